@@ -1,0 +1,3 @@
+# Copied into `dagster/` in each index folder, which is Dagster's home for that vault.
+telemetry:
+  enabled: false

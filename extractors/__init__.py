@@ -1,0 +1,1 @@
+"""Text in, evidence out. Nothing here touches the index."""

@@ -1,0 +1,23 @@
+"""What an extractor says about a note."""
+
+from msgspec import Struct
+
+from extractors.note import Problem
+from ontology_packs.confidence import Method, Value
+
+
+class Evidence(Struct, array_like=True, gc=False):
+    field: str
+    value: Value | None  # None when the words do not coerce
+    line: int  # from 1, in the file as saved
+    quote: str  # stands in the note, and starts on `line`
+    words: str  # the part of the quote that gave the value
+    method: Method
+    rule: str
+    problem: str | None = None  # why the words do not coerce
+    about_note: bool = False  # from a key that any note might use for itself, such as `title`
+
+
+class Extraction(Struct, array_like=True, gc=False):
+    evidence: list[Evidence] = []
+    problems: list[Problem] = []

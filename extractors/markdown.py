@@ -1,0 +1,75 @@
+"""Where a note's Markdown has code, math, headings and links."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from pyromark import Options, events_with_range
+
+from extractors.note import Span
+
+OPTIONS = (
+    Options.ENABLE_TABLES
+    | Options.ENABLE_WIKILINKS
+    | Options.ENABLE_MATH
+    | Options.ENABLE_STRIKETHROUGH
+    | Options.ENABLE_TASKLISTS
+    | Options.ENABLE_FOOTNOTES
+)
+
+
+class Heading(NamedTuple):
+    start: int
+    end: int
+    level: int
+
+
+@dataclass
+class Structure:
+    code_blocks: list[Span] = field(default_factory=list)
+    inline_code: list[Span] = field(default_factory=list)
+    math: list[Span] = field(default_factory=list)
+    struck: list[Span] = field(default_factory=list)
+    headings: list[Heading] = field(default_factory=list)
+    markdown_links: list[tuple[int, str]] = field(default_factory=list)
+
+
+class _Offsets:
+    """Turns the parser's UTF-8 offsets into offsets in the note. Quick when asked in rising order."""
+
+    def __init__(self, body: str, body_start: int) -> None:
+        self._data = None if body.isascii() else body.encode()
+        self._byte, self._character = 0, body_start
+
+    def span(self, place: Any) -> Span:
+        start, end = place["start"], place["end"]
+        if self._data is None:
+            return self._character + start, self._character + end
+        passed = len(self._data[min(start, self._byte) : max(start, self._byte)].decode())
+        self._character += passed if start > self._byte else -passed
+        self._byte = start
+        return self._character, self._character + len(self._data[start:end].decode())
+
+
+def read_structure(text: str, body_start: int) -> Structure:
+    body = text[body_start:]
+    structure, offsets = Structure(), _Offsets(body, body_start)
+    events: Any = events_with_range(body, options=OPTIONS)
+    for event, place in events:
+        if type(event) is not dict or "Text" in event or "End" in event:
+            continue
+        if "Code" in event:
+            structure.inline_code.append(offsets.span(place))
+        elif "InlineMath" in event or "DisplayMath" in event:
+            structure.math.append(offsets.span(place))
+        elif (tag := event.get("Start")) == "Strikethrough":
+            start, end = offsets.span(place)
+            if text.startswith("~~", start):  # one tilde means "about"
+                structure.struck.append((start, end))
+        elif type(tag) is dict:
+            if "Heading" in tag:
+                structure.headings.append(Heading(*offsets.span(place), int(tag["Heading"]["level"][1])))
+            elif "CodeBlock" in tag:
+                structure.code_blocks.append(offsets.span(place))
+            elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] in ("Inline", "Reference"):
+                structure.markdown_links.append((offsets.span(place)[0], link["dest_url"]))
+    return structure

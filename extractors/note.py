@@ -1,0 +1,101 @@
+"""A parsed note. It depends on the file's bytes alone, so it is cached by their hash."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Span = tuple[int, int]  # offsets into `Note.text`
+PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_field"]
+
+MAX_QUOTE = 400
+
+
+class Property(Struct, array_like=True, gc=False):
+    key: str
+    value: Any  # None, text as typed, or lists and mappings of these
+    line: int
+    source: PropertySource
+    item_lines: list[int] = []
+
+
+class Link(Struct, array_like=True, gc=False):
+    target: str
+    line: int
+    in_body: bool = True
+
+
+class Chunk(Struct, array_like=True, gc=False):
+    """A passage to embed and to show as a snippet."""
+
+    heading: str  # the headings above it, joined by " > "
+    line: int
+    text: str
+
+
+class Problem(Struct, array_like=True, gc=False):
+    """Why a note could not be read in full."""
+
+    kind: str
+    line: int | None
+    message: str
+
+
+class Note(Struct, array_like=True, gc=False):
+    text: str  # the whole file, with every line end as "\n"
+    body_start: int
+    title: str | None
+    aliases: list[str]
+    tags: list[str]
+    headings: list[str]
+    properties: list[Property]
+    links: list[Link]
+    chunks: list[Chunk]
+    problems: list[Problem]
+    not_prose: list[Span]  # code, comments, struck-out text and machine-readable fields
+    not_words: list[Span]  # base64 and drawing data
+
+    def prose(self) -> str:
+        """The text with all but its prose blanked, so that offsets and lines are those of the file."""
+        return blanked(self.text, [(0, self.body_start), *self.not_prose, *self.not_words])
+
+
+class Lines:
+    """Line numbers, from 1, for offsets into a text."""
+
+    def __init__(self, text: str) -> None:
+        self._starts = [0]
+        for line in text.split("\n"):
+            self._starts.append(self._starts[-1] + len(line) + 1)
+        self._text = text
+
+    def number(self, offset: int) -> int:
+        return bisect_right(self._starts, offset)
+
+    def quote(self, number: int, around: str = "") -> str:
+        """The line as it stands, or of a long line the part around some words."""
+        number = min(number, len(self._starts) - 1)
+        start, end = self._starts[number - 1], self._starts[number] - 1
+        if end - start > MAX_QUOTE:
+            start = max(start, self._text.find(around, start, min(end, start + 20_000)) - MAX_QUOTE // 4)
+        return self._text[start : min(end, start + MAX_QUOTE)].strip()
+
+
+def blanked(text: str, spans: Iterable[Span], filler: str = " ") -> str:
+    """`text` with the spans overwritten. Line ends stay."""
+    parts, position = [], 0
+    for start, end in sorted(spans):
+        start = max(start, position)
+        if end > start:
+            parts += (text[position:start], "\n".join([filler * len(line) for line in text[start:end].split("\n")]))
+            position = end
+    return "".join(parts) + text[position:] if parts else text
+
+
+def texts_of(value: Any) -> list[str]:
+    """Every non-blank scalar in a property's value."""
+    if isinstance(value, str):
+        return [value] if value and not value.isspace() else []
+    items = value.values() if isinstance(value, dict) else value or ()
+    return [text for item in items for text in texts_of(item)]

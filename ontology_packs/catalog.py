@@ -1,0 +1,160 @@
+"""The active packs, bound to their SQL names and key spellings."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from ontology_packs.errors import unknown
+from ontology_packs.fields import Field
+from ontology_packs.format import Pack, TypeSpec
+from ontology_packs.ids import IdFormat
+from ontology_packs.names import digest, fold_key, snake_case
+
+# Names that the index uses for itself. A declared name that collides gets a suffix.
+ENTITY_COLUMNS = ("id", "vault_note_path", "last_ingested_at", "ingest_version")
+CORE_TABLES = (
+    *("meta", "generations", "files", "notes", "note_texts", "note_names", "properties", "links", "tags", "chunks"),
+    *("findings", "field_confidence", "field_evidence", "field_values", "reference_keys"),
+)
+_OTHER_RESERVED = (
+    *(f"keyword_index{part}" for part in ("", "_data", "_idx", "_content", "_docsize", "_config")),
+    *("vault", "vault_notes", "machine_readable_values", "pattern_values", "llm_values", "note_embeddings"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class EntityType:
+    name: str
+    pack_name: str
+    pack: Pack
+    spec: TypeSpec
+    table: str
+    fields: Mapping[str, Field]
+
+    @property
+    def schema(self) -> str:
+        return f"{self.pack_name}.{self.name}"
+
+    @cached_property
+    def id_field(self) -> Field | None:
+        return self.fields[self.spec.identity.field] if self.spec.identity else None
+
+    @cached_property
+    def name_fields(self) -> tuple[str, ...]:
+        """The fields by whose value a reference may name an entity."""
+        declared = self.spec.name_fields
+        return declared if declared is not None else tuple(name for name in ("name", "title") if name in self.fields)
+
+    @cached_property
+    def version(self) -> str:
+        """Changes with anything that changes this type's values or table, and with nothing else."""
+        bindings = [(field.column, field.id_format) for field in self.fields.values()]
+        options = (self.schema, self.table, self.pack.key_prefix, self.pack.date_order, bindings)
+        return digest(self.spec.model_dump_json(exclude_defaults=True), repr(options))
+
+    def field(self, name: str, place: str) -> Field:
+        """The field that a request names."""
+        if name not in self.fields:
+            raise unknown(place, f"{self.schema} field", name, self.fields)
+        return self.fields[name]
+
+    def field_for_key(self, key: str) -> Field | None:
+        """The field that a note's key sets. An exact key beats a folded one."""
+        return self.fields.get(key) or self._by_key.get(fold_key(key)) or self._by_key.get(self.bare_key(key))
+
+    def bare_key(self, key: str) -> str:
+        """A key folded, and without the pack's prefix."""
+        return fold_key(key).removeprefix(fold_key(self.pack.key_prefix or ""))
+
+    @cached_property
+    def _by_key(self) -> dict[str, Field]:
+        fields = self.fields.values()
+        spellings = [(field.name, field) for field in fields]
+        spellings += [(alias, field) for field in fields for alias in field.spec.aliases]
+        spellings += [(self.name + spelling, field) for spelling, field in spellings]
+        if self.spec.identity and self.id_field:
+            spellings += [(key, self.id_field) for key in self.spec.identity.keys]
+        return {fold_key(spelling): field for spelling, field in reversed(spellings)}
+
+
+class Catalog:
+    """Every active entity type, in the order that membership rules are tried."""
+
+    def __init__(self, packs: Mapping[str, Pack]) -> None:
+        self.packs = dict(packs)
+        specs = {name: spec for pack in packs.values() for name, spec in pack.object_types.items()}
+        id_formats = {
+            name: IdFormat(spec.identity.format)
+            for name, spec in specs.items()
+            if spec.identity and spec.identity.format
+        }
+        tables = {*CORE_TABLES, *_OTHER_RESERVED}
+        self.types = {
+            name: EntityType(
+                name,
+                pack_name,
+                pack,
+                spec,
+                _unused(spec.table or snake_case(name), tables),
+                _bind_fields(name, spec, pack, id_formats),
+            )
+            for pack_name, pack in packs.items()
+            for name, spec in pack.object_types.items()
+        }
+
+    def __iter__(self) -> Iterator[EntityType]:
+        return iter(self.types.values())
+
+    @cached_property
+    def document(self) -> str:
+        """The packs as JSON: what the index stores, and what a worker is sent."""
+        return json.dumps(
+            {name: pack.model_dump(mode="json", exclude_defaults=True) for name, pack in self.packs.items()}
+        )
+
+    def named(self, name: str) -> EntityType | None:
+        """The type that `Matter`, `matter` or `legal.Matter` means."""
+        return self.types.get(name) or self._by_folded_name.get(fold_key(name))
+
+    def type_for_schema(self, schema: str, place: str = "schema") -> EntityType:
+        if found := self.named(schema):
+            return found
+        raise unknown(place, "schema", schema, (entity_type.schema for entity_type in self))
+
+    def target_of(self, field: Field) -> EntityType:
+        assert field.spec.to
+        return self.types[field.spec.to]
+
+    @cached_property
+    def _by_folded_name(self) -> dict[str, EntityType]:
+        return {fold_key(name): found for found in self for name in (found.name, found.schema)}
+
+
+@lru_cache(maxsize=8)
+def catalog_from_document(document: str) -> Catalog:
+    return Catalog({name: Pack.model_validate(pack) for name, pack in json.loads(document).items()})
+
+
+def _bind_fields(name: str, spec: TypeSpec, pack: Pack, id_formats: Mapping[str, IdFormat]) -> dict[str, Field]:
+    columns = set(ENTITY_COLUMNS)
+    fields = {}
+    for field_name, field_spec in spec.fields.items():
+        if spec.identity and spec.identity.field == field_name:
+            column, id_format = "id", id_formats.get(name)
+        else:
+            column = _unused(field_spec.column or snake_case(field_name), columns)
+            id_format = id_formats.get(field_spec.to or "")
+        fields[field_name] = Field(field_name, field_spec, column, pack.date_order, id_format)
+    return fields
+
+
+def _unused(wanted: str, taken: set[str]) -> str:
+    # A leading underscore is the index's own, and SQLite keeps `sqlite_` for itself.
+    stem = f"x{wanted}" if wanted.lower().startswith(("_", "sqlite_")) else wanted
+    name, number = stem, 1
+    while name.lower() in taken:
+        number += 1
+        name = f"{stem}_{number}"
+    taken.add(name.lower())
+    return name

@@ -1,0 +1,98 @@
+"""Dates and times as people type them, as ISO text."""
+
+import re
+from datetime import UTC, date, datetime
+from typing import Literal
+
+from ontology_packs.errors import InvalidValue
+from ontology_packs.quantities import MAX_LENGTH
+
+DateOrder = Literal["dmy", "mdy"]
+
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
+_MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
+_ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
+_ZONE_HOURS |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
+
+
+def read_date(text: str, order: DateOrder | None = None) -> str:
+    """The day as written, whatever time follows it."""
+    return _moment(text, order).date().isoformat()
+
+
+def read_datetime(text: str, order: DateOrder | None = None) -> str:
+    """The instant in UTC, to the millisecond. A time without a zone is UTC."""
+    moment = _moment(text, order)
+    try:
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment
+    except (OverflowError, ValueError):
+        raise InvalidValue("it is outside the calendar") from None
+    precision = "milliseconds" if moment.microsecond >= 1000 else "seconds"
+    return moment.replace(tzinfo=None).isoformat(timespec=precision) + "Z"
+
+
+def has_time(text: str) -> bool:
+    return bool(re.search(r"\d:\d|\dT\d|\d ?[ap]\.?m\b", text, re.IGNORECASE))
+
+
+def _moment(text: str, order: DateOrder | None) -> datetime:
+    if len(text) > MAX_LENGTH:
+        raise InvalidValue("it is too long to be a date")
+    text = " ".join(text.split())
+    if found := _YEAR_FIRST.fullmatch(text):
+        text = _day(int(found[1]), int(found[3]), int(found[4])) + found[5]
+    elif found := _YEAR_LAST.fullmatch(text):
+        text = _day_with_year_last(int(found[1]), int(found[3]), found[4], order) + found[5]
+    elif not (_MONTH_NAME.search(text) and re.search(r"\d{4}", text)):
+        raise InvalidValue("it is not a date with a day, a month and a four-digit year")
+    if found and found[5] and not has_time(text):
+        raise InvalidValue("it is not one date")
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return _worded(text)
+
+
+def _day(year: int, month: int, day: int) -> str:
+    try:
+        return date(year, month, day).isoformat()
+    except ValueError:
+        raise InvalidValue("there is no such day") from None
+
+
+def _day_with_year_last(first: int, second: int, year: str, order: DateOrder | None) -> str:
+    if len(year) == 2:
+        raise InvalidValue("its year has two digits, so it is ambiguous; write YYYY-MM-DD")
+    if order is None and first != second and 0 < first <= 12 and 0 < second <= 12:
+        raise InvalidValue(
+            "it is ambiguous: it reads two ways, day first or month first; "
+            "write YYYY-MM-DD or set dateOrder in the pack"
+        )
+    day_first = order == "dmy" if order else first > 12
+    return _day(int(year), second, first) if day_first else _day(int(year), first, second)
+
+
+def _worded(text: str) -> datetime:
+    from dateutil import parser, tz
+
+    def zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
+        if offset is None and name is not None:
+            offset = _ZONE_HOURS[name] * 3600
+        return None if offset is None else tz.tzoffset(name, offset)
+
+    # dateutil reads GMT+2 the POSIX way, as two hours behind.
+    text = re.sub(r"(?:GMT|UTC)(?=[+-])| \([A-Za-z ]+\)$|\bday of\b|^the\b", "", text, flags=re.IGNORECASE)
+    if len(re.findall(r"\d+", re.split(r"T?\d+:|\d+ ?[apAP]\.?[mM]\b", text)[0])) > (
+        2 if _MONTH_NAME.search(text) else 3
+    ):
+        raise InvalidValue("it is not one date")
+    try:
+        # A part that the text lacks is taken from the default, so two defaults expose it.
+        one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=zone) for n in (1, 3))  # type: ignore[arg-type]
+        complete = one == other
+    except (ValueError, OverflowError, KeyError, ArithmeticError):
+        raise InvalidValue("it is not a date") from None
+    if not complete:
+        raise InvalidValue("it lacks a day, a month or a year")
+    return one

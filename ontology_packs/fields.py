@@ -1,0 +1,120 @@
+"""A declared field, and how text becomes its value."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from ontology_packs import dates, quantities
+from ontology_packs.confidence import Value
+from ontology_packs.errors import InvalidValue, suggestion
+from ontology_packs.format import NUMERIC_TYPES, FieldSpec
+from ontology_packs.ids import IdFormat
+from ontology_packs.names import fold_key, unlinked
+
+Cast = Literal["text", "number", "datetime", "boolean"]
+
+_DECORATED = re.compile(r"(\*{1,3}|_{1,3}|==|`|\")([^*_=`\"]+)\1")
+
+
+def read_boolean(text: str) -> bool:
+    if text.lower() not in ("true", "false"):
+        raise InvalidValue("it is neither true nor false")
+    return text.lower() == "true"
+
+
+def as_typed(value: Value) -> str:
+    """A JSON scalar as it would stand in a note."""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 1e16 else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Field:
+    name: str
+    spec: FieldSpec
+    column: str = ""
+    date_order: dates.DateOrder | None = None
+    id_format: IdFormat | None = None  # of the type's own id, or of the type that a reference points to
+
+    @cached_property
+    def cast(self) -> Cast:
+        """How the field's values compare."""
+        if self.spec.type in NUMERIC_TYPES:
+            return "number"
+        if self.spec.type in ("date", "datetime"):
+            return "datetime"
+        return "boolean" if self.spec.type == "boolean" else "text"
+
+    @property
+    def unit(self) -> str | None:
+        units = {"percent": "%", "money": self.spec.currency or "USD", "duration": self.spec.unit}
+        return units.get(self.spec.type)
+
+    def coerce(self, text: str) -> Value:
+        """The value that `text` spells, within the field's range. Raises `InvalidValue`."""
+        value = self.read(text)
+        if isinstance(value, int | float):
+            if self.spec.min is not None and value < self.spec.min:
+                raise InvalidValue(f"it is under the minimum of {as_typed(self.spec.min)}")
+            if self.spec.max is not None and value > self.spec.max:
+                raise InvalidValue(f"it is over the maximum of {as_typed(self.spec.max)}")
+        return value
+
+    def read(self, text: str) -> Value:
+        """Like `coerce`, without the range: a filter may ask for more than any value can be."""
+        text = unicodedata.normalize("NFC", text.strip())
+        if self.spec.type == "reference":
+            return (self.id_format and self.id_format.whole(text)) or text
+        if self.spec.type == "enum" and text in (self.spec.values or ()):
+            return text
+        text = unlinked(text)
+        if self.spec.type == "text" and not self.id_format:
+            return text
+        if decorated := _DECORATED.fullmatch(text):
+            text = decorated[2]
+        match self.spec.type:
+            case "text":
+                return self._read_id(text)
+            case "enum":
+                return self._read_choice(text)
+            case "boolean":
+                return read_boolean(text)
+            case "number":
+                return quantities.read_number(text)
+            case "integer":
+                return quantities.read_integer(text)
+            case "percent":
+                return quantities.read_percent(text)
+            case "money":
+                return quantities.read_money(text, self.spec.currency or "USD")
+            case "duration":
+                return quantities.read_duration(text, self.spec.unit or "days")
+            case "date":
+                return dates.read_date(text, self.date_order)
+            case "datetime":
+                return dates.read_datetime(text, self.date_order)
+
+    def _read_id(self, text: str) -> str:
+        assert self.id_format
+        if found := self.id_format.whole(text):
+            return found
+        raise InvalidValue(f"it is not an id of the form {self.id_format.source}")
+
+    def _read_choice(self, text: str) -> str:
+        if (choice := self._choices.get(fold_key(text[:200].removeprefix("#")))) is not None:
+            return choice
+        raise InvalidValue(f"it is not one of the field's values. {suggestion(text, self.spec.values or ())[:-1]}")
+
+    @cached_property
+    def _choices(self) -> dict[str, str | None]:
+        """Each folded spelling's value; None where two values fold alike."""
+        choices: dict[str, str | None] = {}
+        for value in self.spec.values or ():
+            choices[fold_key(value)] = value if choices.get(fold_key(value), value) == value else None
+        for value, synonyms in (self.spec.synonyms or {}).items():
+            for synonym in synonyms:
+                choices.setdefault(fold_key(synonym), value)
+        return choices

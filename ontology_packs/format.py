@@ -1,0 +1,113 @@
+"""The pack document: a `Memory.schema` with optional additions."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StrictBool, StringConstraints, model_validator
+
+from ontology_packs.dates import DateOrder
+from ontology_packs.quantities import DurationUnit
+from ontology_packs.rules import ProseRules
+from ontology_packs.validation import Document
+
+FORMAT_VERSION = 1
+MAX_ITEMS = 200  # types in a pack, fields in a type, values in an enum
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+SqlName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
+FieldType = Literal[
+    "text", "number", "datetime", "boolean", "enum", "integer", "percent", "money", "duration", "date", "reference"
+]
+NUMERIC_TYPES = ("number", "integer", "percent", "money", "duration")
+
+_TYPES_WITH_KEY = {
+    "values": ("enum",),
+    "synonyms": ("enum",),
+    "to": ("reference",),
+    "from_links": ("reference",),
+    "unit": ("duration",),
+    "currency": ("money",),
+    "min": NUMERIC_TYPES,
+    "max": NUMERIC_TYPES,
+}
+_KEY_NEEDED_BY = {"enum": "values", "reference": "to", "duration": "unit"}
+
+
+class FieldSpec(Document):
+    type: FieldType
+    required: StrictBool = False
+    description: str | None = None
+    values: Annotated[tuple[str, ...], Field(min_length=1, max_length=MAX_ITEMS)] | None = None
+    synonyms: dict[str, tuple[str, ...]] | None = None
+    is_list: StrictBool = Field(False, alias="list")
+    to: str | None = None
+    from_links: StrictBool = False
+    unit: DurationUnit | None = None
+    currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] | None = None
+    min: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    max: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    column: SqlName | None = None
+    aliases: tuple[str, ...] = ()
+    prose: ProseRules | None = None
+
+    @model_validator(mode="after")
+    def _keys_fit_the_type(self) -> Self:
+        problems = [
+            f"`{FieldSpec.model_fields[key].alias}` belongs only to {', '.join(types)} fields"
+            for key, types in _TYPES_WITH_KEY.items()
+            if self.type not in types and getattr(self, key) is not None and getattr(self, key) is not False
+        ]
+        if (needed := _KEY_NEEDED_BY.get(self.type)) and getattr(self, needed) is None:
+            problems.append(f"a field of type {self.type} needs `{needed}`")
+        if strangers := set(self.synonyms or ()) - set(self.values or ()):
+            problems.append(f"`synonyms` names {', '.join(sorted(strangers))}, which `values` lacks")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            problems.append("`min` is over `max`")
+        if self.from_links and not self.is_list:
+            problems.append("`fromLinks` needs `list: true`")
+        if problems:
+            raise ValueError("; ".join(problems))
+        return self
+
+
+class Identity(Document):
+    """The field that holds a type's id, and how an id makes a note a member."""
+
+    field: str = "id"
+    format: str | None = None
+    keys: tuple[str, ...] = ()
+    along_with: tuple[str, ...] = ()
+    prose_folders: tuple[str, ...] = ()
+
+
+class MemberRule(Document):
+    """A note belongs to the type if all that the rule names holds."""
+
+    folder: str | None = None
+    tag: str | None = None
+    property: str | None = None
+    value: str | None = None
+
+    @model_validator(mode="after")
+    def _names_something(self) -> Self:
+        if not (self.folder or self.tag or self.property) or (self.value and not self.property):
+            raise ValueError("a rule needs `folder`, `tag` or `property`, and `value` needs `property`")
+        return self
+
+
+class TypeSpec(Document):
+    description: str | None = None
+    strict: StrictBool = False
+    table: SqlName | None = None
+    identity: Identity | None = None
+    members: tuple[MemberRule, ...] = ()
+    name_fields: tuple[str, ...] | None = None
+    fields: Annotated[dict[Name, FieldSpec], Field(min_length=1, max_length=MAX_ITEMS)]
+
+
+class Pack(Document):
+    format_version: int = FORMAT_VERSION
+    description: str | None = None
+    key_prefix: str | None = None
+    date_order: DateOrder | None = None
+    template_folders: tuple[str, ...] = ()
+    object_types: Annotated[dict[Name, TypeSpec], Field(min_length=1, max_length=MAX_ITEMS)]

@@ -1,0 +1,74 @@
+"""How names compare, whatever way people spell them."""
+
+import re
+import unicodedata
+from functools import lru_cache
+from hashlib import blake2b
+
+WIKILINK = re.compile(r"!?\[\[([^\[\]\n]+)\]\]")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\(<?([^<>\n]+?\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
+_SEPARATORS = re.compile(r"[\s_\-‐-―]+")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+
+
+def fold(text: str) -> str:
+    """Text without its letter case, in one Unicode form."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.casefold())
+
+
+@lru_cache(maxsize=8192)
+def fold_key(key: str) -> str:
+    """`Escrow Pct`, `escrow_pct` and `escrowPct` are one key."""
+    return _SEPARATORS.sub("", fold(key)) or key
+
+
+def snake_case(name: str) -> str:
+    return _WORD_START.sub("_", name).replace("-", "_").lower()
+
+
+def wikilink_target(inside: str) -> str:
+    """The file part of what stands between `[[` and `]]`."""
+    return inside.partition("|")[0].removesuffix("\\").partition("#")[0].strip()
+
+
+def link_target(text: str) -> str | None:
+    """The file that `text` links to, if it is one link and nothing else."""
+    if "[" not in text:
+        return None
+    if link := WIKILINK.fullmatch(text):
+        return wikilink_target(link[1])
+    if len(text) < 1000 and (link := _MARKDOWN_LINK.fullmatch(text)) and "://" not in link[1]:
+        from urllib.parse import unquote
+
+        return unquote(link[1])
+    return None
+
+
+def note_name(path: str) -> str:
+    """What Obsidian calls a file: no folder, and no `.md`."""
+    name = path.rpartition("/")[2]
+    return name[:-3] if name[-3:].lower() == ".md" else name
+
+
+def name_key(path_or_name: str) -> str:
+    """What a link or a reference shares with every file it could mean."""
+    return fold(note_name(path_or_name))
+
+
+def unlinked(text: str) -> str:
+    """`[[People/Ada|her]]` is `Ada`. Other text stays as it is."""
+    target = link_target(text)
+    return note_name(target) if target else text
+
+
+def in_folder(path: str, folder: str) -> bool:
+    """Whether a folder of this name, at any depth, holds the file."""
+    return f"/{fold(folder).strip('/')}/" in f"/{fold(path)}"
+
+
+def digest(*parts: str | bytes) -> str:
+    hasher = blake2b(digest_size=12)
+    for part in parts:
+        hasher.update(part if isinstance(part, bytes) else part.encode("utf-8", "surrogatepass"))
+        hasher.update(b"\0")
+    return hasher.hexdigest()
