@@ -1,12 +1,137 @@
 """The part of a pack that says how to find a field in prose."""
 
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, StrictBool, StringConstraints
+
+from ontology_packs.errors import suggestion
 from ontology_packs.validation import Document
+
+VALUE_MARK = "{value}"
+TYPES_WITH_OWN_SPELLING = ("number", "integer", "percent", "money", "duration", "date", "datetime", "enum", "boolean")
+
+# spaCy's Matcher has no time limit, and these multiply its work.
+_MAX_REPEATED_TOKENS = 2
+_MAX_OPTIONAL_TOKENS = 6
+
+Phrase = Annotated[str, StringConstraints(strip_whitespace=True, max_length=80, pattern=r"\w")]
+RuleName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
+
+
+class WordSet(Document):
+    among: tuple[str, ...] | None = Field(None, alias="IN")
+    not_among: tuple[str, ...] | None = Field(None, alias="NOT_IN")
+
+
+class TokenSpec(Document):
+    """One token of a spaCy Matcher pattern. `VALUE` stands for the field's value, however many words spell it."""
+
+    value: StrictBool = Field(False, alias="VALUE")
+    lower: str | WordSet | None = Field(None, alias="LOWER")
+    orth: str | WordSet | None = Field(None, alias="ORTH")
+    is_alpha: StrictBool | None = Field(None, alias="IS_ALPHA")
+    is_lower: StrictBool | None = Field(None, alias="IS_LOWER")
+    is_title: StrictBool | None = Field(None, alias="IS_TITLE")
+    is_upper: StrictBool | None = Field(None, alias="IS_UPPER")
+    is_punct: StrictBool | None = Field(None, alias="IS_PUNCT")
+    is_stop: StrictBool | None = Field(None, alias="IS_STOP")
+    op: Literal["?", "*", "+", "!"] | None = Field(None, alias="OP")
+
+    def for_spacy(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"value"})
+
+    def required_words(self) -> tuple[str, ...]:
+        """The words of which this token must be one. Empty if it may be any other, or absent."""
+        words = self.lower or self.orth
+        if words is None or self.op not in (None, "+"):
+            return ()
+        return (words,) if isinstance(words, str) else words.among or ()
+
+
+class TokenRule(Document):
+    name: RuleName
+    tokens: Annotated[tuple[TokenSpec, ...], Field(max_length=20)]
+
+    def keywords(self) -> tuple[str, ...]:
+        """Only a sentence with one of these words can match."""
+        return next((words for token in self.tokens if (words := token.required_words())), ())
+
+
+class RegexRule(Document):
+    name: RuleName
+    regex: Annotated[str, StringConstraints(max_length=4000)]
+    within: Annotated[int, Field(gt=0)] | None = None  # characters from the start of the prose
+    keep: Literal["all", "first", "largest"] = "all"
+    means: str | None = None  # the value, where the marked words imply one that they do not spell
+    fallback: StrictBool = False  # tried only while the field has no value
 
 
 class ProseRules(Document):
-    anchors: tuple[str, ...] = ()
+    anchors: tuple[Phrase, ...] = ()
+    bare_anchors: tuple[Phrase, ...] = ()  # anchors only where no unknown word qualifies them
+    share_of: tuple[Phrase, ...] = ()  # what a percentage may be "of"
+    choices: tuple[Phrase, ...] = ()
+    synonyms: dict[str, tuple[Phrase, ...]] = {}
+    token_rules: tuple[TokenRule, ...] = ()
+    regex_rules: tuple[RegexRule, ...] = ()
+    # These describe the domain, so the fields of a type pool them.
+    rivals: tuple[Phrase, ...] = ()  # other things that have numbers
+    fillers: tuple[Phrase, ...] = ()  # words that may stand between an anchor and its value
+    hedges: tuple[Phrase, ...] = ()  # words that keep a statement from being a fact
+    peers: tuple[Phrase, ...] = ()  # what an entity of this type is called, to notice talk of another one
+    read_indented: StrictBool = False  # text from a PDF indents its paragraphs, which Markdown takes for code
 
 
 def rule_problems(rules: ProseRules, field_type: str) -> list[str]:
     """What is wrong with rules that fit the format, each as `place: message`. Runs when a pack is loaded."""
-    return []
+    problems = []
+    if rules.choices and field_type not in ("text", "reference"):
+        problems.append("choices: belongs only to text and reference fields")
+    if rules.share_of and field_type != "percent":
+        problems.append("shareOf: belongs only to percent fields")
+    problems += [
+        f"synonyms: {name!r} is not among `choices`. {suggestion(name, rules.choices)}"
+        for name in rules.synonyms
+        if name not in rules.choices
+    ]
+    spelled = field_type in TYPES_WITH_OWN_SPELLING or bool(rules.choices)
+    for number, token_rule in enumerate(rules.token_rules):
+        problems += [f"tokenRules.{number}.tokens: {problem}" for problem in _token_problems(token_rule, spelled)]
+    for number, regex_rule in enumerate(rules.regex_rules):
+        problems += [f"regexRules.{number}.regex: {problem}" for problem in _regex_problems(regex_rule, spelled)]
+    return problems
+
+
+def _token_problems(rule: TokenRule, spelled: bool) -> Iterator[str]:
+    values = [token for token in rule.tokens if token.value]
+    if not spelled:
+        yield "a token rule on a text field needs `choices`"
+    if len(values) != 1 or values[0].for_spacy():
+        yield "exactly one token must be {VALUE: true}, with no other key"
+    if not rule.keywords():
+        yield "one token must name a word that is always there, with LOWER or ORTH"
+    for token in rule.tokens:
+        words = [*(token.lower.among or ()), *(token.lower.not_among or ())] if isinstance(token.lower, WordSet) else []
+        for word in [token.lower] if isinstance(token.lower, str) else words:
+            if word != word.lower() or " " in word or "-" in word[1:]:
+                yield f"LOWER takes one word in lower case, so {word!r} never matches. A hyphen parts words"
+    operators = [token.op for token in rule.tokens]
+    if operators.count("*") + operators.count("+") > _MAX_REPEATED_TOKENS:
+        yield f"at most {_MAX_REPEATED_TOKENS} tokens may repeat"
+    if operators.count("?") > _MAX_OPTIONAL_TOKENS:
+        yield f"at most {_MAX_OPTIONAL_TOKENS} tokens may be optional"
+
+
+def _regex_problems(rule: RegexRule, spelled: bool) -> Iterator[str]:
+    import regex
+
+    if VALUE_MARK in rule.regex and not spelled:
+        yield f"{VALUE_MARK} on a text field needs `choices`. Or mark the value with (?P<value>...)"
+    try:
+        compiled = regex.compile(rule.regex.replace(VALUE_MARK, "(?P<value>.)"))
+    except (regex.error, RecursionError, OverflowError) as error:
+        yield f"not a regular expression: {error}"
+    else:
+        if "value" not in compiled.groupindex:
+            yield f"it must mark the value, with {VALUE_MARK} or (?P<value>...)"

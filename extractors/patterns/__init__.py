@@ -2,10 +2,27 @@
 
 from extractors.evidence import Extraction
 from extractors.note import Note
+from extractors.patterns.anchored import anchored_findings
+from extractors.patterns.findings import as_evidence
+from extractors.patterns.markup import prose_with_indented
+from extractors.patterns.plan import plan_for
+from extractors.patterns.regex_rules import regex_findings
+from extractors.patterns.tagging import english_pipeline
 from ontology_packs.catalog import EntityType
 
-VERSION = "1"
+VERSION = "2"
 
 
 def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
-    return Extraction()
+    plan = plan_for(entity_type)
+    if not plan.fields:
+        return Extraction()
+    prose = prose_with_indented(note) if plan.reads_indented else note.prose()
+    findings = anchored_findings(prose, note.title or "", plan)
+    by_regex, problems = regex_findings(prose, plan, {finding.field for finding in findings})
+    return Extraction(as_evidence([*findings, *by_regex], note.text), problems)
+
+
+def warm_up() -> None:
+    """Does the slow imports now, so that forked workers share them."""
+    english_pipeline()

@@ -55,27 +55,129 @@ objectTypes:
         min: 0
         description: The purchase price or total value of the deal.
         aliases: [deal value, purchase price]
+        prose:
+          anchors: [purchase price, deal value, deal size, deal price, transaction value, transaction size,
+            transaction price, enterprise value, EV, TEV, acquisition price, sale price, sales price, selling price,
+            headline price, headline value, headline number, closing price, base price, aggregate price,
+            total consideration, aggregate consideration, merger consideration, purchase consideration,
+            deal consideration, value of the deal, value of the transaction, size of the deal]
+          bareAnchors: [price, consideration, deal, transaction, acquisition, merger, buyout, takeover, carve-out,
+            divestiture, asset sale, stock sale, asset purchase, stock purchase, cash deal, stock deal, share deal,
+            asset deal, cash transaction, cash acquisition, cash merger]
+          tokenRules:
+            - name: business-bought-for
+              tokens:
+                - LOWER: &trades {IN: [buy, buys, buying, bought, acquire, acquires, acquiring, acquired, acquisition,
+                    purchase, purchases, purchasing, purchased, sell, sells, selling, sold, sale]}
+                - {LOWER: {NOT_IN: [for, ",", ;, and]}, OP: "*"}
+                - LOWER: &businesses {IN: [business, company, target, division, subsidiary, unit, group, assets,
+                    shares, stock, equity]}
+                - {LOWER: {NOT_IN: [for, ",", ;, and]}, OP: "*"}
+                - {LOWER: for}
+                - &roughly {LOWER: {IN: [about, approximately, roughly]}, OP: "?"}
+                - {VALUE: true}
+            - name: name-bought-for
+              tokens:
+                - {LOWER: *trades}
+                - {LOWER: {IN: [of, to, by]}, OP: "?"}
+                - {IS_LOWER: false, IS_ALPHA: true}
+                - {IS_LOWER: false, OP: "*"}
+                - {LOWER: {IN: [to, from, by]}, OP: "?"}
+                - {IS_TITLE: true, OP: "*"}
+                - {LOWER: for}
+                - *roughly
+                - {VALUE: true}
+            - name: business-sold-for
+              tokens:
+                - {LOWER: {IN: [sold, acquired, bought, purchased]}}
+                - {LOWER: for}
+                - *roughly
+                - {VALUE: true}
+            - name: paid-for-business
+              tokens:
+                - {LOWER: {IN: [pay, pays, paying, paid]}}
+                - *roughly
+                - {VALUE: true}
+                - {LOWER: in, OP: "?"}
+                - {LOWER: cash, OP: "?"}
+                - {LOWER: to, OP: "?"}
+                - {LOWER: {IN: [for, acquire, buy]}}
+                - {LOWER: {IN: [all, of, the, entire, whole, outstanding]}, OP: "*"}
+                - {LOWER: *businesses}
+            - name: paid-for-name
+              tokens:
+                - {LOWER: {IN: [pay, pays, paying, paid]}}
+                - *roughly
+                - {VALUE: true}
+                - {LOWER: to, OP: "?"}
+                - {LOWER: {IN: [for, acquire, buy]}}
+                - {IS_TITLE: true}
+            - name: values-business-at
+              tokens:
+                - {LOWER: {IN: [values, valuing]}}
+                - {LOWER: the}
+                - {LOWER: *businesses}
+                - {LOWER: at}
+                - *roughly
+                - {VALUE: true}
+          peers: [deal, transaction, matter, acquisition, merger]
+          hedges: [bid, bidder, indication of interest, IOI, non-binding, markup, mark-up, redline, their draft,
+            buyer's draft, seller's draft, court, statute, state law, enforceable up to]
+          fillers: [account, agreement, arrangement, clause, provision, section, covenant, obligation, undertaking,
+            restriction, protection, aggregate, headline, base, overall, general, indemnity, indemnification,
+            all-cash, all-in]
+          rivals: [fee, cost, expense, budget, bill, invoice, commission, interest, yield, tax rate, taxes, stamp duty,
+            cap, basket, deductible, threshold, de minimis, liability, damages, penalty, fine, loss, earn-out, earnout,
+            milestone, royalty, bonus, salary, severance, compensation, payment, installment, instalment, rollover,
+            stake, seller note, promissory note, loan, debt, financing, facility, revenue, sales, ARR, EBITDA, margin,
+            profit, growth, working capital, adjustment, true-up, allocation, insurance, RWI, policy, retention,
+            per share, a share, per unit, share price, stock price, exercise price, strike price, down payment,
+            earnest money, good faith deposit, survival, warranty, warranties, reps, representations, lease, rent,
+            equipment, inventory, license, licence, exclusivity, no-shop, standstill, lock-up, vesting, notice,
+            transition services, TSA, employment, consulting, garden leave, confidentiality, NDA, non-solicit,
+            nonsolicit, non-solicitation, nonsolicitation, solicit, soliciting, no-hire, no-poach, non-disparagement,
+            negotiation, review, delay, deadline, dispute, litigation, lawsuit, breach, waiver, tolling]
       escrowPct:
         type: percent
         min: 0
         max: 100
         description: The share of the purchase price that is held in escrow.
         aliases: [escrow, escrow percent, escrow percentage, escrow %]
+        prose:
+          anchors: &escrow [escrow, escrowed, holdback, hold-back, held back, holds back, holding back, escrow fund,
+            escrow deposit]
+          shareOf: [purchase price, price, consideration, total consideration, aggregate consideration,
+            merger consideration, proceeds, deal value, transaction value, enterprise value, equity value, EV, PP,
+            headline price, sale price, closing payment]
+          rivals: [source code escrow, software escrow, code escrow, technology escrow, working capital escrow,
+            adjustment escrow, NWC escrow, working capital holdback, adjustment holdback]
       escrowDurationMonths:
         type: duration
         unit: months
         min: 0
         description: How long the escrow is held.
         aliases: [escrow duration, escrow months, escrow period, escrow term]
+        prose:
+          anchors: *escrow
       nonCompeteMonths:
         type: duration
         unit: months
         min: 0
         description: How long the non-compete lasts.
         aliases: [non-compete, non-compete duration, non-compete period, non-compete term, nc months]
-      nonCompeteGeography: {type: text, description: Where the non-compete applies., aliases: [nc geography]}
+        prose:
+          anchors: [non-compete, noncompete, non-competition, noncompetition, non-comp, NC, CNC, not to compete,
+            not compete, cannot compete, can't compete, won't compete, may not compete, from competing,
+            restraint of trade, restriction on competition, restriction on competing, competition restriction,
+            competition ban, not engage in a competing business, not engage in any competing business,
+            not to engage in a competing business, not to engage in any competing business]
+      nonCompeteGeography:
+        type: text
+        description: Where the non-compete applies.
+        aliases: [nc geography]
+        prose: {anchors: [non-compete geography, non-compete territory, restricted territory]}
       clientId: {type: reference, to: Client, required: true, aliases: [client]}
-      counterparty: {type: text}
+      counterparty: {type: text, prose: {anchors: [counterparty]}}
       supervisionPartnerId:
         type: reference
         to: Attorney

@@ -1,0 +1,148 @@
+"""Precision, recall and CPU time of the pattern extractor, without an index.
+
+    python benchmarks/extraction.py sentences tests/data/deal_prose_tuning.jsonl
+    python benchmarks/extraction.py contracts FOLDER --part held-out
+    python benchmarks/extraction.py speed
+
+A field counts as served when all its evidence agrees. A label of null or "AMBIGUOUS" means that none may be served.
+"""
+
+import argparse
+import json
+import random
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from extractors.parser import parse_note
+from extractors.patterns import extract_patterns
+from ontology_packs.catalog import EntityType
+from ontology_packs.loading import load_catalog
+from ontology_packs.sources import read_pack
+
+SENTENCE_FILES = sorted((Path(__file__).parent.parent / "tests" / "data").glob("deal_prose*.jsonl"))
+DEAL_FIELDS = ("escrowPct", "escrowDurationMonths", "nonCompeteMonths", "dealValueUSD")
+
+
+class Case(NamedTuple):
+    name: str
+    text: str
+    labels: dict[str, Any]
+
+
+class Score(NamedTuple):
+    right: int
+    served: int
+    stated: int
+
+    @property
+    def precision(self) -> float:
+        return self.right / max(self.served, 1)
+
+    @property
+    def recall(self) -> float:
+        return self.right / max(self.stated, 1)
+
+    @property
+    def f1(self) -> float:
+        return 2 * self.right / max(self.served + self.stated, 1)
+
+
+def built_in_type(pack: str, name: str) -> EntityType:
+    return load_catalog((read_pack(pack),)).types[name]
+
+
+def served_values(text: str, entity_type: EntityType) -> dict[str, Any]:
+    values = defaultdict(set)
+    for evidence in extract_patterns(parse_note(text.encode()), entity_type).evidence:
+        values[evidence.field].add(evidence.value)
+    return {field: found.pop() for field, found in values.items() if len(found) == 1}
+
+
+def sentence_cases(file: Path) -> Iterator[Case]:
+    """A deal field without a label is one that the text does not state."""
+    for row in _rows(file):
+        yield Case(repr(row["text"]), f"# Deal notes\n\n{row['text']}\n", dict.fromkeys(DEAL_FIELDS) | row["fields"])
+
+
+def contract_cases(folder: Path, part: str = "all") -> Iterator[Case]:
+    """`folder` holds `labels.jsonl` and `vault`. Every third contract is held out."""
+    for number, row in enumerate(_rows(folder / "labels.jsonl")):
+        if part in ("all", "held-out" if number % 3 == 2 else "tuning"):
+            yield Case(row["path"], (folder / "vault" / row["path"]).read_text(encoding="utf-8"), row["fields"])
+
+
+def score(cases: Iterable[Case], entity_type: EntityType) -> tuple[dict[str, Score], list[str]]:
+    """The score of each field and of "all", and a line for each error."""
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    errors = []
+    for case in cases:
+        served = served_values(case.text, entity_type)
+        for field, label in case.labels.items():
+            value, stated = served.get(field), label not in (None, "AMBIGUOUS")
+            right = value is not None and stated and _agrees(field, value, label)
+            for name in (field, "all"):
+                counts[name].update(right=int(right), served=int(value is not None), stated=int(stated))
+            if not right and (stated or value is not None):
+                errors.append(f"{'missed' if value is None else 'WRONG'} {case.name}: {field} is {value}, not {label}")
+    return {name: Score(count["right"], count["served"], count["stated"]) for name, count in counts.items()}, errors
+
+
+def milliseconds_per_note(count: int = 10_000) -> float:
+    """CPU time for notes of 1.4 KB, each with three of the labelled passages and figures of its own."""
+    chance, matter = random.Random(0), built_in_type("legal", "Matter")
+    passages = [row["text"] for file in SENTENCE_FILES for row in _rows(file)]
+    filler = "The team met on site to go through the open diligence list, and circulated minutes afterwards. " * 3
+    notes = []
+    for number in range(count + 1):
+        body = "".join(f"{passage}\n\n{filler}\n\n" for passage in chance.sample(passages, 3))
+        body = body.replace("0", str(chance.randrange(10)))
+        notes.append(
+            parse_note(f"---\nid: {number}\n---\n# Matter {number}\n\n{filler}\n\n## Terms\n\n{body}".encode())
+        )
+    served_values(passages[0], matter)  # the one-time imports
+    started = time.process_time()
+    for note in notes:
+        extract_patterns(note, matter)
+    return (time.process_time() - started) / len(notes) * 1000
+
+
+def _rows(file: Path) -> list[dict[str, Any]]:
+    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
+
+
+def _agrees(field: str, value: Any, label: Any) -> bool:
+    if isinstance(label, list):
+        return str(value).casefold() in [name.casefold() for name in label]
+    if field.endswith("Days"):
+        return bool(abs(value - label) <= 0.03 * label)  # six months is 180 to 183 days
+    return bool(value == label)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("what", choices=["sentences", "contracts", "speed"])
+    parser.add_argument("paths", nargs="*", type=Path)
+    parser.add_argument("--part", choices=["all", "tuning", "held-out"], default="all")
+    parser.add_argument("--errors", action="store_true", help="list each wrong or missed value")
+    options = parser.parse_args()
+    if options.what == "speed":
+        print(f"{milliseconds_per_note():.2f} ms of CPU time a note")
+        return
+    if options.what == "sentences":
+        cases = [case for file in options.paths or SENTENCE_FILES for case in sentence_cases(file)]
+        scores, errors = score(cases, built_in_type("legal", "Matter"))
+    else:
+        cases = [case for folder in options.paths for case in contract_cases(folder, options.part)]
+        scores, errors = score(cases, built_in_type("contracts", "Contract"))
+    for line in errors if options.errors else ():
+        print(line)
+    for name, result in sorted(scores.items()):
+        figures = f"precision {result.precision:.3f}  recall {result.recall:.3f}  F1 {result.f1:.3f}"
+        print(f"{name:22} {figures}  ({result.right} right, {result.served} served, {result.stated} stated)")
+
+
+if __name__ == "__main__":
+    main()

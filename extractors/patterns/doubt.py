@@ -1,0 +1,107 @@
+"""Whether a sentence states a value as a fact. Each test takes the roles before and after the value."""
+
+from extractors.patterns.roles import Role, shape
+
+_DOUBT = "[HEDGE RETRACT CONDITION QUESTION]"
+_PAUSE = "COMMA SEMICOLON OPEN CLOSE DASH BUT"
+
+ANY_DOUBT = shape(_DOUBT)
+_ANY_DOUBT_OR_DENIAL = shape("[HEDGE RETRACT CONDITION QUESTION NOT NO]")
+_QUESTION_AT_END = shape("QUESTION $")
+# A closed parenthesis about some other figure keeps its doubts to itself.
+_OWN_PARENTHESIS = shape("OPEN [^ OPEN CLOSE]* [VALUE OTHER] [^ OPEN CLOSE]* CLOSE")
+_LAST_CLAUSE = shape("[^ SEMICOLON BUT]* $")
+# "asked for 15%, and we agreed on": settling ends a hedge, unless it is itself hedged.
+_SETTLED_SINCE = shape(".* [COMMA AND DASH COLON OPEN] [^ HEDGE RETRACT NOT NO COMMA AND]* [SETTLE NOW]")
+# "non-compete TBD, escrow 10%": a remark on one thing ends where the next is named.
+_EARLIER_ITEM = shape("[RIVAL WHOLE] [^ COMMA]* COMMA | [WORD NAME]+ COLON [^ COMMA]* COMMA")
+# "although 8% is usual, ours is"
+_CONCESSION = shape("^ BUT [^ COMMA]* COMMA")
+_CONDITION = shape("CONDITION")
+_DENIED = shape(
+    "(?: NOT [^ COMMA AND SEMICOLON BUT DASH CLOSE]* | NO [^ COMMA AND SEMICOLON BUT DASH CLOSE COLON]* ) $"
+)
+_REST_OF_PHRASE = shape(f"(?: [^ {_PAUSE} AND WITH] | [AND WITH] (?! [^ {_PAUSE}]* [VALUE OTHER RIVAL] ) )*")
+_DOUBTED_OR_DENIED = shape(f"{_DOUBT} | ^ [^ WITH AND PREPOSITION TO]* NOT")
+_REMARK = shape(f"[{_PAUSE} AND WITH]+ ( [^ {_PAUSE}]* )")
+_OWN_SUBJECT = shape("[VALUE OTHER RIVAL WHOLE]")
+_TAKES_BACK = shape("[RETRACT QUESTION] | CONDITION [^ SETTLE]* SETTLE")
+_NEW_CLAUSE = shape("[SEMICOLON BUT]")
+# "is 10%, which is usual", "is 10% and should be paid on Friday": said as a fact, and then commented on.
+_ASSERTED = shape("[LINK SETTLE] [AT ON FOR]? AN? $")
+_GOES_ON = shape("COMMA? [AND WITH] | COMMA LINK LINK")
+# "to cover potential claims"
+_HEDGE_ON_ANOTHER_NOUN = shape("(?: TO [WORD LINK] | PREPOSITION | FOR ) AN? HEDGE (?= [WORD RIVAL] )")
+# "released after 18 months if there are no claims": the length holds, whatever becomes of the condition.
+_ENDS_AT = shape("END AFTER? $")
+# "proposed 10% and they agreed", "accepted their proposal of 10%"
+_ACCEPTED_AFTERWARDS = shape("[ANCHOR NOUN]* [COMMA SEMICOLON AND]+ LINK? [THE WE WORD NAME]{0,2} SETTLE IT?")
+_ACCEPTED_AHEAD = shape("[^ HEDGE RETRACT NOT NO]* SETTLE TO? (?: THE | THE? [WORD NAME] LINK ) HEDGE [OF FOR]")
+
+_LIMIT_BEFORE = shape("BOUND [OF AT TO AN THE NOUN COLON LINK FOR CLOSE ANCHOR]* $")
+_LIMIT_AFTER = shape("(?: OF THE? WHOLE )? [OPEN COMMA]? BOUND (?! [VALUE OTHER NUMBER WORD NAME THE AT OF] )")
+_ROUGH = shape("ROUGHLY AN? $")
+_RANGE_BEFORE = shape("[VALUE NUMBER] (?: [DASH TO OR] AN? ) $ | NUMBER SLASH $ | BOUND [VALUE NUMBER] AND $")
+_RANGE_AFTER = shape("COMMA? [DASH TO OR] AN? VALUE | [DASH TO OR SLASH] NUMBER | AND $")
+_CHANGED_FROM = shape("(?: CHANGE .* | PLACE ) FROM [THE AN HEDGE]* [VALUE NUMBER] TO $")
+
+_SUPERSEDED = shape(
+    """[^ RIVAL VALUE OTHER]*? (?:
+         CHANGE (?! [LINK COLON]* FROM | [^ VALUE]* VALUE (?: OF THE? WHOLE )? (?: [AFTER AT ON] THE? OTHER | FOR [WORD NAME THE] ) )
+           (?= [^ RIVAL]* VALUE | $ )
+       | (?: NOW | [COMMA SEMICOLON BUT AND DASH] [^ RIVAL VALUE]* SETTLE ) [LINK AT ON TO AN COLON]* VALUE | ARROW VALUE )"""
+)
+_ONLY_A_WISH = shape("[HEDGE CONDITION NOT] [^ COMMA SEMICOLON BUT]* [CHANGE SETTLE]")
+
+
+def is_doubted(before: str, after: str) -> bool:
+    """Proposed, asked, conditional, customary, denied or taken back."""
+    if not _ANY_DOUBT_OR_DENIAL.search(before + after):
+        return False
+    if _QUESTION_AT_END.search(after):
+        return True
+    if _ACCEPTED_AFTERWARDS.fullmatch(after) and not _CONDITION.search(before):
+        return bool(_DENIED.search(before))
+    if _ENDS_AT.search(before):
+        after = after.partition(Role.CONDITION)[0]
+    return _doubted_ahead(before) or _doubted_afterwards(after, is_asserted=bool(_ASSERTED.search(before)))
+
+
+def is_limit(before: str, after: str, kind: str) -> bool:
+    """A bound, one end of a range, or a rough figure. Large sums are always rounded, so a rough one counts."""
+    near = before[-6:]
+    if _LIMIT_BEFORE.search(near) or _LIMIT_AFTER.match(after) or _RANGE_AFTER.match(after):
+        return True
+    if _RANGE_BEFORE.search(near):
+        return not _CHANGED_FROM.search(before)
+    return kind != "money" and bool(_ROUGH.search(near))
+
+
+def is_superseded(after: str) -> bool:
+    """The sentence goes on to change the value."""
+    change = _SUPERSEDED.match(after)
+    return change is not None and not _ONLY_A_WISH.search(change[0])
+
+
+def _doubted_ahead(before: str) -> bool:
+    last = _LAST_CLAUSE.search(_CONCESSION.sub("", _OWN_PARENTHESIS.sub("", before)))
+    clause = last[0] if last else ""
+    if _CONDITION.search(clause) or _DENIED.search(clause):
+        return True
+    ended = _SETTLED_SINCE.match(clause) or _ACCEPTED_AHEAD.match(clause) or _EARLIER_ITEM.match(clause)
+    return bool(ANY_DOUBT.search(clause, ended.end() if ended else 0))
+
+
+def _doubted_afterwards(after: str, *, is_asserted: bool) -> bool:
+    after = _HEDGE_ON_ANOTHER_NOUN.sub(Role.PREPOSITION, after)
+    rest = _REST_OF_PHRASE.match(after)
+    assert rest
+    if _DOUBTED_OR_DENIED.search(rest[0]):
+        return True
+    for remark in _REMARK.finditer(after, rest.end()):
+        if _OWN_SUBJECT.search(remark[1]):
+            return False
+        in_new_clause = _NEW_CLAUSE.search(after, 0, remark.end()) or (is_asserted and _GOES_ON.match(remark[0]))
+        if (_TAKES_BACK if in_new_clause else ANY_DOUBT).search(remark[1]):
+            return True
+    return False

@@ -1,0 +1,41 @@
+"""Where a rule found a value, and the evidence that shows it."""
+
+from typing import NamedTuple
+
+from extractors.evidence import Evidence
+from extractors.note import MAX_QUOTE, Span
+from ontology_packs.confidence import Value
+
+
+class Finding(NamedTuple):
+    words: Span
+    passage: Span
+    field: str
+    value: Value
+    rule: str
+
+
+def as_evidence(findings: list[Finding], text: str) -> list[Evidence]:
+    """In the order of the note. Words that several rules found count once."""
+    evidence, line, counted_to = [], 1, 0
+    distinct = {(finding.words, finding.field): finding for finding in reversed(findings)}
+    for place in sorted(distinct):
+        (start, end), passage, field, value, rule = distinct[place]
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        end = min(end, start + MAX_QUOTE)
+        evidence.append(
+            Evidence(field, value, line, _quote(text, (start, end), passage), text[start:end], "pattern", rule)
+        )
+    return evidence
+
+
+def _quote(text: str, words: Span, passage: Span) -> str:
+    """As much of the passage as fits, from no earlier than the line on which the words start."""
+    room = MAX_QUOTE - (words[1] - words[0])
+    start = max(min(passage[0], words[0]), words[0] - room * 2 // 3)
+    if (line_end := text.rfind("\n", start, words[0])) >= 0:
+        start = line_end + 1
+    elif start > passage[0]:
+        start = max(start, text.find(" ", start, words[0]))
+    return text[start : max(words[1], min(passage[1], start + MAX_QUOTE))].strip()

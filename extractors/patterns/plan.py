@@ -1,0 +1,90 @@
+"""A type's prose rules, prepared once for all its notes."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+
+from extractors.patterns.mentions import SPELLINGS, QuantityFinder, any_of, plain_spelling
+from extractors.patterns.tagging import Tagger
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import Value
+from ontology_packs.errors import InvalidValue
+from ontology_packs.fields import Field
+from ontology_packs.names import fold_key
+from ontology_packs.rules import ProseRules
+
+_KIND_OF_TYPE = {"integer": "number", "datetime": "date"}
+_REMEMBERED_SPELLINGS = 4096
+
+
+class FieldPlan:
+    def __init__(self, field: Field, rules: ProseRules) -> None:
+        self.name, self.rules, self._field = field.name, rules, field
+        self._choices = dict(_choices(field, rules))
+        self._by_folded = {fold_key(spelling): choice for spelling, choice in self._choices.items()}
+        kind = _KIND_OF_TYPE.get(field.spec.type, field.spec.type)
+        # Choices differ from field to field, so each such field is a kind of its own.
+        self.kind = f"choice of {field.name}" if self._choices else kind if kind in SPELLINGS else "text"
+        self.value_of = lru_cache(_REMEMBERED_SPELLINGS)(self._value_of)
+
+    @cached_property
+    def spelling(self) -> str:
+        """A regex for a value of this field, in lower case."""
+        if self._choices:
+            return rf"(?<!\w){any_of(spelling.lower() for spelling in self._choices)}(?!\w)"
+        return SPELLINGS.get(self.kind, "")
+
+    @cached_property
+    def choice_finder(self) -> re.Pattern[str] | None:
+        return re.compile(self.spelling) if self._choices else None
+
+    def _value_of(self, words: str) -> Value | None:
+        if self._choices:
+            spelling = self._by_folded.get(fold_key(words), "")
+        else:
+            spelling = " ".join(words.split()) if self.kind == "text" else plain_spelling(words, self.kind)
+        try:
+            return self._field.coerce(spelling) if spelling else None
+        except InvalidValue:
+            return None
+
+
+class Plan:
+    def __init__(self, entity_type: EntityType) -> None:
+        self.fields = [FieldPlan(field, field.spec.prose) for field in entity_type.fields.values() if field.spec.prose]
+        self.reads_indented = any(field.rules.read_indented for field in self.fields)
+        by_keyword: dict[str, list[FieldPlan]] = {}
+        for field in self.fields:
+            phrases = [*field.rules.anchors, *field.rules.bare_anchors]
+            phrases += [word for rule in field.rules.token_rules for word in rule.keywords()]
+            for keyword in _keywords(phrases):
+                by_keyword.setdefault(keyword, []).append(field)
+        self.keywords = [(keyword, keyword.isupper(), fields) for keyword, fields in by_keyword.items()]
+
+    @cached_property
+    def quantities(self) -> QuantityFinder:
+        return QuantityFinder()
+
+    @cached_property
+    def tagger(self) -> Tagger:
+        return Tagger({field.name: field.rules for field in self.fields})
+
+
+@lru_cache(maxsize=256)
+def plan_for(entity_type: EntityType) -> Plan:
+    return Plan(entity_type)
+
+
+def _choices(field: Field, rules: ProseRules) -> Iterator[tuple[str, str]]:
+    """Each spelling, with the choice that it means."""
+    for choice in ("true", "false") if field.spec.type == "boolean" else field.spec.values or rules.choices:
+        spellings = [*(field.spec.synonyms or rules.synonyms).get(choice, ()), choice]
+        spellings.append(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", choice))
+        yield from ((spelling, choice) for spelling in spellings if spelling.strip(" -"))
+
+
+def _keywords(phrases: list[str]) -> list[str]:
+    """The fewest strings such that a text with one of the phrases holds one of them."""
+    longest = {max(re.findall(r"[^\W_]+", phrase) or [phrase], key=len): phrase.isupper() for phrase in phrases}
+    words = {word if is_acronym else word.lower() for word, is_acronym in longest.items()}
+    return sorted(word for word in words if word and not any(other != word and other in word for other in words))

@@ -1,0 +1,114 @@
+"""A pack's regular expressions, run over a note's prose under a time limit."""
+
+import re
+import time
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from operator import attrgetter
+
+from extractors.note import Problem, Span
+from extractors.patterns.findings import Finding
+from extractors.patterns.markup import without_markup
+from extractors.patterns.plan import FieldPlan, Plan
+from ontology_packs.rules import VALUE_MARK, RegexRule
+
+# Seconds for a note, and for each of its characters.
+_TIME_LIMIT = (0.5, 5e-6)
+# A rule that keeps running out of time still gets enough for the notes on which it behaves.
+_SHORT_TIME_LIMIT = (0.001, 3e-7)
+_TIMEOUTS_FORGIVEN = 3
+_QUOTED_AFTER_MATCH = 80
+
+
+class _FlatText:
+    """Prose with each run of white space as one space, so that a rule need not care how lines wrap."""
+
+    def __init__(self, prose: str) -> None:
+        self._source = without_markup(prose)
+        self.text = " ".join(self._source.split())
+
+    @cached_property
+    def _shifts(self) -> tuple[list[int], list[int]]:
+        """Offsets in the flat text, and how many characters were dropped before each."""
+        offsets, dropped = [0], [len(self._source) - len(self._source.lstrip())]
+        for run in re.compile(r"\s\s+").finditer(self._source, dropped[0]):
+            dropped.append(dropped[-1] + len(run[0]) - 1)
+            offsets.append(run.end() - dropped[-1])
+        return offsets, dropped
+
+    def in_note(self, start: int, end: int) -> Span:
+        offsets, dropped = self._shifts
+        return start + dropped[bisect_right(offsets, start) - 1], end + dropped[bisect_right(offsets, end - 1) - 1]
+
+
+class _TimedRule:
+    def __init__(self, field: FieldPlan, rule: RegexRule) -> None:
+        import regex
+
+        self.field, self.rule, self.timeouts = field, rule, 0
+        source = rule.regex.replace(VALUE_MARK, f"(?P<value>{field.spelling})")
+        self._compiled = regex.compile(source, regex.IGNORECASE)
+
+    def findings(self, flat: _FlatText) -> list[Finding]:
+        """Raises `TimeoutError`."""
+        found = list(self._matches(flat))
+        return [max(found, key=attrgetter("value"))] if found and self.rule.keep == "largest" else found
+
+    def _matches(self, flat: _FlatText) -> Iterator[Finding]:
+        for_note, for_character = _TIME_LIMIT if self.timeouts < _TIMEOUTS_FORGIVEN else _SHORT_TIME_LIMIT
+        # The margin lets a match that starts in time end whole.
+        last_start = min(self.rule.within or len(flat.text), len(flat.text))
+        text = flat.text[: last_start + 1000]
+        position, time_left = 0, for_note + for_character * len(text)
+        while position < last_start:
+            if time_left <= 0:
+                raise TimeoutError
+            started = time.thread_time()
+            found = self._compiled.search(text, position, timeout=time_left)
+            time_left -= time.thread_time() - started
+            if found is None or found.start() >= last_start:
+                return
+            passage = flat.in_note(found.start(), min(found.end() + _QUOTED_AFTER_MATCH, len(text)))
+            for start, end in found.spans("value"):
+                words = text[start:end].strip()
+                if words and (value := self.field.value_of(self.rule.means or words)) is not None:
+                    start = text.index(words, start)
+                    yield Finding(
+                        flat.in_note(start, start + len(words)), passage, self.field.name, value, self.rule.name
+                    )
+            if self.rule.keep == "first":
+                return
+            position = max(found.end(), position + 1)
+
+
+@lru_cache(maxsize=256)
+def _timed_rules(plan: Plan) -> list[_TimedRule]:
+    return [_TimedRule(field, rule) for field in plan.fields for rule in field.rules.regex_rules]
+
+
+def regex_findings(prose: str, plan: Plan, filled: set[str]) -> tuple[list[Finding], list[Problem]]:
+    """`filled` names the fields that have a value already."""
+    findings: list[Finding] = []
+    problems: list[Problem] = []
+    if not (rules := _timed_rules(plan)):
+        return findings, problems
+    flat, closed = _FlatText(prose), set(filled)
+    for timed in rules:
+        if timed.rule.fallback and timed.field.name in closed:
+            continue
+        try:
+            found = timed.findings(flat)
+        except TimeoutError:
+            # What it found so far may lack a value that disagrees, and a fallback would answer in its place.
+            timed.timeouts += 1
+            closed.add(timed.field.name)
+            message = (
+                f"The rule {timed.rule.name!r} of {timed.field.name} ran out of time and gave no value. "
+                "Simplify its regex: bound its repeats, and do not nest them."
+            )
+            problems.append(Problem("pattern_timeout", None, message))
+        else:
+            findings += found
+            closed.update(finding.field for finding in found)
+    return findings, problems

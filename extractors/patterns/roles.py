@@ -1,0 +1,78 @@
+"""The parts that words play in a sentence, and shapes over them.
+
+A tagged sentence is a string with one character for each word or phrase, so a shape is a regular expression.
+`english.yaml` lists the words that play each role.
+"""
+
+import re
+from enum import StrEnum, auto
+
+
+class Role(StrEnum):
+    @staticmethod
+    def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
+        return chr(0xC0 + count)  # beyond every character that a regex treats specially
+
+    # From the pack
+    ANCHOR = auto()
+    RIVAL = auto()
+    WHOLE = auto()
+    PEER = auto()
+    # Mentions: of the field's kind, of another kind, and a bare number
+    VALUE = auto()
+    OTHER = auto()
+    NUMBER = auto()
+    # Words that no list knows
+    WORD = auto()
+    NAME = auto()
+    # From english.yaml
+    NOUN = auto()
+    LINK = auto()
+    PERFECT = auto()
+    PLACE = auto()
+    END = auto()
+    SETTLE = auto()
+    CHANGE = auto()
+    NOW = auto()
+    HEDGE = auto()
+    RETRACT = auto()
+    CONDITION = auto()
+    NOT = auto()
+    NO = auto()
+    BOUND = auto()
+    ROUGHLY = auto()
+    OFFSET = auto()
+    ELSEWHERE = auto()
+    PORTION = auto()
+    THE = auto()
+    AN = auto()
+    IT = auto()
+    WE = auto()
+    OF = auto()
+    FOR = auto()
+    TO = auto()
+    AT = auto()
+    IN = auto()
+    ON = auto()
+    FROM = auto()
+    WITH = auto()
+    AFTER = auto()
+    PREPOSITION = auto()
+    AND = auto()
+    OR = auto()
+    BUT = auto()
+    COMMA = auto()
+    SEMICOLON = auto()
+    COLON = auto()
+    DASH = auto()
+    SLASH = auto()
+    ARROW = auto()
+    OPEN = auto()
+    CLOSE = auto()
+    QUESTION = auto()
+    SILENT = auto()
+
+
+def shape(source: str) -> re.Pattern[str]:
+    """Compiles a regex in which role names stand for roles, and white space for nothing."""
+    return re.compile("".join(re.sub(r"[A-Z]{2,}", lambda name: Role[name[0]], source).split()))

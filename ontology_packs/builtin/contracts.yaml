@@ -1,0 +1,232 @@
+description: Commercial contracts, read from their own text.
+
+objectTypes:
+  Contract:
+    description: A contract, as a note under a folder named contracts.
+    table: contracts
+    members: [{folder: contracts}]
+    fields:
+      title:
+        type: text
+        description: What the contract calls itself.
+        prose:
+          readIndented: true
+          regexRules:
+            - name: this-agreement
+              regex: >-
+                \bthis (?P<value>(?-i:(?:(?!(?i:this|agreement)\b)(?:[A-Z][\w&/-]*,?|and|&) ){1,8}?)(?:agreement|contract))\b(?=,?
+                (?:\(|is |dated|made|effective|entered))
+              within: 4000
+              keep: first
+
+      parties:
+        type: text
+        list: true
+        description: The companies that enter into the contract.
+        prose:
+          regexRules:
+            - name: company-between
+              regex: >-
+                (?:\b(?:between|among):?|(?<=\b(?:between|among)\b[^;]{1,500}?)(?:\)[,;]? and|, and))
+                (?:\(\d\) )?(?P<value>(?-i:[A-Z0-9][\w&.'’-]*(?: (?:[A-Z0-9][\w&.'’-]*|&|of)){0,6}?),?
+                (?:(?:inc|corp|ltd|l\.l\.c|l\.p|n\.a|s\.a|b\.v|n\.v)\.|(?:co\.,? ltd\.?)|(?:inc|incorporated|corporation|company|limited|ltd|llc|llp|lp|plc|gmbh|ag)\b))(?=,?
+                (?:\(|an? |with |having |located |whose ))
+              within: 2000
+
+      governingLaw:
+        type: text
+        description: The state, province or country whose law governs the contract.
+        aliases: [choice of law]
+        prose:
+          anchors: [governing law, choice of law]
+          choices: [Alabama, Alaska, Arizona, Arkansas, California, Colorado, Connecticut, Delaware,
+            District of Columbia, Florida, Georgia, Hawaii, Idaho, Illinois, Indiana, Iowa, Kansas, Kentucky,
+            Louisiana, Maine, Maryland, Massachusetts, Michigan, Minnesota, Mississippi, Missouri, Montana, Nebraska,
+            Nevada, New Hampshire, New Jersey, New Mexico, New York, North Carolina, North Dakota, Ohio, Oklahoma,
+            Oregon, Pennsylvania, Puerto Rico, Rhode Island, South Carolina, South Dakota, Tennessee, Texas, Utah,
+            Vermont, Virginia, Washington, West Virginia, Wisconsin, Wyoming, Alberta, British Columbia, Manitoba,
+            New Brunswick, Newfoundland and Labrador, Nova Scotia, Ontario, Prince Edward Island, Quebec,
+            Saskatchewan, New South Wales, Queensland, South Australia, Tasmania, Victoria, Western Australia,
+            England, Scotland, Northern Ireland, Argentina, Australia, Austria, Bahamas, Bahrain, Bangladesh,
+            Barbados, Belgium, Bermuda, Brazil, British Virgin Islands, Bulgaria, Canada, Cayman Islands, Chile,
+            China, Colombia, Costa Rica, Croatia, Cyprus, Czech Republic, Denmark, Ecuador, Egypt, Estonia, Finland,
+            France, Germany, Ghana, Gibraltar, Greece, Guernsey, Hong Kong, Hungary, Iceland, India, Indonesia,
+            Ireland, Isle of Man, Israel, Italy, Japan, Jersey, Kazakhstan, Kenya, Kuwait, Latvia, Liechtenstein,
+            Lithuania, Luxembourg, Macau, Malaysia, Malta, Marshall Islands, Mauritius, Mexico, Monaco, Morocco,
+            Netherlands, New Zealand, Nigeria, Norway, Pakistan, Panama, Papua New Guinea, Peru, Philippines, Poland,
+            Portugal, Qatar, Romania, Russia, Saudi Arabia, Serbia, Singapore, Slovakia, Slovenia, South Africa,
+            South Korea, Spain, Sweden, Switzerland, Taiwan, Thailand, Turkey, Ukraine, United Arab Emirates,
+            United Kingdom, Uruguay, Venezuela, Vietnam]
+          synonyms:
+            England: [English, England and Wales, England & Wales]
+            China: [PRC, P.R.C., People's Republic of China, People’s Republic of China, Chinese]
+            France: [French]
+            Germany: [German]
+            Ireland: [Irish]
+            Israel: [Israeli]
+            Italy: [Italian]
+            Japan: [Japanese]
+            Netherlands: [Dutch]
+            Quebec: [Québec]
+            Russia: [Russian Federation]
+            South Korea: [Korea]
+            Spain: [Spanish]
+            Sweden: [Swedish]
+            Switzerland: [Swiss]
+            Taiwan: [Republic of China]
+          regexRules:
+            # The contract's own clause first: an exhibit, or an arbitration clause, may name another law.
+            - name: agreement-governed-by
+              regex: >-
+                \b(?:governed|construed|interpreted)\b(?<=\b(?:this|the) (?:[\w-]+ ){0,3}(?:agreement|contract|amendment|addendum)\b(?:[^.]|\.\d){0,400})(?:(?!organized|incorporated|existing)[^.;]){0,160}?\b(?:laws?\b(?:(?!organized|incorporated|existing)[^.;]){0,100}?\b(?:of|in)
+                (?:the )?(?:(?:state|commonwealth|province|(?:federal )?republic|kingdom) of )?(?:the )?{value}|{value}
+                (?:state |substantive )?laws?\b)
+            - name: governed-by
+              regex: >-
+                \b(?:governed|construed|interpreted|(?:governing|applicable|choice of) law[.:]|(?:determined|decided|resolved|enforced)
+                (?:in accordance|under|according|by|pursuant)|(?:agreement|contract) (?:is|shall be|will be) subject
+                to)(?:(?!organized|incorporated|existing)[^.;]){0,160}?\b(?:laws?\b(?:(?!organized|incorporated|existing)[^.;]){0,100}?\b(?:of|in)
+                (?:the )?(?:(?:state|commonwealth|province|(?:federal )?republic|kingdom) of )?(?:the )?{value}|{value}
+                (?:state |substantive )?laws?\b)
+              fallback: true
+            - name: law-governs
+              regex: >-
+                \blaws?(?: of (?:the )?(?:(?:state|commonwealth|province|republic) of )?{value}|(?<={value} laws?))[^.;]{0,160}?
+                (?:govern|governs|shall apply|will apply|applies|shall control)\b
+              fallback: true
+            - name: law-of-that-state
+              regex: >-
+                \b(?:state|commonwealth|province) of {value}[^.;]{0,40} (?:governed|construed)\b[^.;]{0,80}?\blaws?
+                (?:thereof|of (?:that|such|said) )
+              fallback: true
+
+      agreementDate:
+        type: date
+        description: The date on which the contract was made.
+        aliases: [date of agreement]
+        prose:
+          anchors: [agreement date]
+          regexRules:
+            # The look-behind passes over "that certain Supply Agreement dated", which is another contract.
+            - name: made-on
+              regex: >-
+                \b(?:made|entered|dated|executed|is effective)(?<!\b(?:certain|an?|the|their|to|into) (?:[\w-]+
+                ){1,7}(?:agreement|contract|plan),? (?:\([^()]{0,40}\),? )?\w+)(?:[,:]?
+                (?:and|is|entered|into|made|effective|executed|as|of|on|at|this|the|for|reference|purposes|only|in|duplicate|to|be))*[,:]?
+                {value}
+              within: 2000
+              keep: first
+            # On a cover page, only a date in words: one in digits is as often a filing stamp.
+            - name: opens-with-date
+              regex: >-
+                (?:\b(?:effective|as of|date|dated)(?:[,:]? (?:as|of|on|from|this|the))*[,:]?|\bagreement|^.{0,250}?(?=
+                \d{0,2} ?[a-z])) {value}
+              within: 1200
+              keep: first
+              fallback: true
+            - name: this-agreement-made-on
+              regex: >-
+                \bthis (?:[\w&-]+ ){0,8}?(?:agreement|contract|amendment)\b(?:[^.]|\.\S|\. [(,a-z]){0,200}?\b(?:made|entered
+                into|dated|executed|effective|as of)(?:,? (?:and|is|entered|into|made|effective|as|of|on|this|the))* {value}
+              within: 15000
+              keep: first
+              fallback: true
+            - name: witnessed-on
+              regex: '\b(?:in witness whereof\b[^.]{0,200}?|signed (?:and \w+ )?(?:on )?this) {value}'
+              keep: first
+              fallback: true
+            - name: last-signature
+              regex: '\bdated?:(?<=(?:/s/|\bby:|\btitle:).{0,400}) ?{value}'
+              keep: largest
+              fallback: true
+
+      effectiveDate:
+        type: date
+        description: The date on which the contract takes effect.
+        prose:
+          anchors: [effective date]
+          regexRules:
+            - name: defined-as-effective-date
+              regex: '{value},? \((?:the |hereinafter (?:referred to as )?(?:the )?)?["“]? ?effective date'
+              within: 15000
+              keep: first
+            - name: agreement-effective-on
+              regex: >-
+                \bthis (?:[\w&-]+ ){0,8}?(?:agreement|contract)\b[^.]{0,120}?\beffective(?:,? (?:as|of|on|from|this|the))* {value}
+              within: 15000
+              keep: first
+              fallback: true
+
+      renewalTermMonths:
+        type: duration
+        unit: months
+        min: 0
+        description: How long each renewal of the contract lasts.
+        aliases: [renewal term, renewal period]
+        prose:
+          anchors: [renewal term, renewal period]
+          regexRules:
+            # A renewal that needs mutual agreement is a new bargain, and no term of this one.
+            - name: renews-for
+              regex: >-
+                \b(?:renew(?:s|ed|able)?|automatically (?:be )?(?:extend|continue)\w*|(?:extend|continue)\w*
+                automatically)\b(?![^.;]{0,100}\bmutual)(?:[^.;]|\.\d){0,100}?\b(?:for|by) (?:(?:an?|up
+                to|further|additional|another|successive|successor|consecutive|subsequent|renewal|extension|terms?|periods?|of|equal
+                to|or more|unlimited|number|one|two|three|four|five|\(?\d\)?),? ){0,10}?{value}
+            - name: renews-yearly
+              regex: >-
+                \b(?:renew(?:s|ed|able)?|continues?|extend(?:s|ed)?)\b(?<=\b(?:agreement|contract|term)\b(?:[^.;]|\.\d){0,250})(?:(?:
+                automatically)? (?P<value>annually|each year)|[^.;]{0,100}?\b(?P<value>year.to.year|(?:annual|yearly)
+                (?:periods?|terms?|renewal)|(?<=automatic[^.;]{0,80})(?:annual|yearly) basis|(?:additional|another|further) year))\b
+              means: 1 year
+              keep: first
+              fallback: true
+            - name: extended-for
+              regex: >-
+                \b(?:extend(?:s|ed)?|continues?)\b(?<=\b(?:agreement|contract|term)\b[^.;]{0,200})(?![^.;]{0,100}\bmutual)[^.;]{0,60}?\bfor
+                (?:(?!up to)\S+ ){0,4}?(?:successive|additional|consecutive|subsequent|further|another),?
+                (?:(?:successive|additional|consecutive|renewal|terms?|periods?|of),? ){0,5}{value}
+              fallback: true
+            - name: renews-monthly
+              regex: >-
+                \b(?:renew(?:s|ed|able)?|continues?|extend(?:s|ed)?)\b(?<=\b(?:agreement|contract|term)\b[^.;]{0,250})[^.;]{0,100}?\b(?P<value>month.to.month|monthly
+                (?:periods?|terms?)|(?:additional|another|further) month)\b
+              means: 1 month
+              keep: first
+              fallback: true
+            - name: renews-for-the-same-term
+              regex: >-
+                \b(?:term|period) (?:of|shall be|is)(?: for)? {value}(?:[^.]|\.\d){0,300}?(?:\. [^.]{0,250}?)?\brenew\w*
+                [^.;]{0,60}?\b(?:(?:same|like|equal|identical) (?:duration|length|periods?|term\b)|equal to the (?:initial|original) term)
+              keep: first
+              fallback: true
+
+      renewalNoticeDays:
+        type: duration
+        unit: days
+        min: 0
+        description: How long before a renewal a party must give notice to prevent it.
+        aliases: [renewal notice, non-renewal notice]
+        prose:
+          anchors: [renewal notice period, non-renewal notice, notice of non-renewal]
+          regexRules:
+            - name: renews-unless-notice
+              regex: >-
+                \b(?:renew(?:s|ed|able)?|automatically (?:be )?(?:extend|continue)\w*|(?:extend|continue)\w*
+                (?:automatically|[^.]{0,40}?(?:year.to.year|successive)))\b(?:[^.]|\.\d){0,250}?\b(?:unless|until)\b(?:[^.]|\.\d){0,300}?{value}['’]?
+                (?:prior|before|in advance|advance|written|notice|preceding)
+            - name: unless-notice-renews
+              regex: >-
+                \bunless\b[^.]{0,250}?{value}['’]? (?:prior|before|in advance|advance|written|notice)[^.]{0,250}?\b(?:automatically
+                (?:be )?(?:renew|extend)|(?:renew|extend)\w* automatically)
+              fallback: true
+            - name: notice-not-to-renew
+              regex: >-
+                \b(?:not to (?:renew|extend)|to not renew|non-?renewal)\b(?:[^.;]{0,120}?|\. (?:such|this|the) notice [^.;]{0,60}?){value}['’]?
+                (?:prior|before|in advance)
+              fallback: true
+            - name: notice-before-term-ends
+              regex: >-
+                \b(?:terminat\w+|cancel\w*)\b(?<=\b(?:automatic\w* (?:be )?(?:renew|extend)|renew\w* automatic|successive).{0,400})[^.]{0,200}?{value}['’]?
+                (?:(?:prior |advance )?(?:written )?notice )?(?:prior to|before) the (?:end|expir\w+|anniversary|renewal)
+              fallback: true
