@@ -1,6 +1,6 @@
 """Precision, recall and CPU time of the pattern extractor, without an index.
 
-    python benchmarks/extraction.py sentences tests/data/deal_prose_tuning.jsonl
+    python benchmarks/extraction.py sentences [FILE] --errors
     python benchmarks/extraction.py contracts FOLDER --part held-out
     python benchmarks/extraction.py speed
 
@@ -22,7 +22,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
 
-SENTENCE_FILES = sorted((Path(__file__).parent.parent / "tests" / "data").glob("deal_prose*.jsonl"))
+SENTENCES = Path(__file__).parent.parent / "tests" / "data" / "deal_prose.jsonl"
 DEAL_FIELDS = ("escrowPct", "escrowDurationMonths", "nonCompeteMonths", "dealValueUSD")
 
 
@@ -61,7 +61,7 @@ def served_values(text: str, entity_type: EntityType) -> dict[str, Any]:
     return {field: found.pop() for field, found in values.items() if len(found) == 1}
 
 
-def sentence_cases(file: Path) -> Iterator[Case]:
+def sentence_cases(file: Path = SENTENCES) -> Iterator[Case]:
     """A deal field without a label is one that the text does not state."""
     for row in _rows(file):
         yield Case(repr(row["text"]), f"# Deal notes\n\n{row['text']}\n", dict.fromkeys(DEAL_FIELDS) | row["fields"])
@@ -93,7 +93,7 @@ def score(cases: Iterable[Case], entity_type: EntityType) -> tuple[dict[str, Sco
 def milliseconds_per_note(count: int = 10_000) -> float:
     """CPU time for notes of 1.4 KB, each with three of the labelled passages and figures of its own."""
     chance, matter = random.Random(0), built_in_type("legal", "Matter")
-    passages = [row["text"] for file in SENTENCE_FILES for row in _rows(file)]
+    passages = [row["text"] for row in _rows(SENTENCES)]
     filler = "The team met on site to go through the open diligence list, and circulated minutes afterwards. " * 3
     notes = []
     for number in range(count + 1):
@@ -132,7 +132,7 @@ def main() -> None:
         print(f"{milliseconds_per_note():.2f} ms of CPU time a note")
         return
     if options.what == "sentences":
-        cases = [case for file in options.paths or SENTENCE_FILES for case in sentence_cases(file)]
+        cases = [case for file in options.paths or [SENTENCES] for case in sentence_cases(file)]
         scores, errors = score(cases, built_in_type("legal", "Matter"))
     else:
         cases = [case for folder in options.paths for case in contract_cases(folder, options.part)]

@@ -39,7 +39,12 @@ CURRENCY_SIGNS = {
     **dict.fromkeys(("€", "euro", "euros"), "EUR"),
     **dict.fromkeys(("£", "pounds", "pounds sterling"), "GBP"),
     **dict.fromkeys(("¥", "yen"), "JPY"),
-    **{"nz$": "NZD", "hk$": "HKD", "s$": "SGD", "r$": "BRL", "₹": "INR", "rmb": "CNY"},
+    "nz$": "NZD",
+    "hk$": "HKD",
+    "s$": "SGD",
+    "r$": "BRL",
+    "₹": "INR",
+    "rmb": "CNY",
     **{
         code.lower(): code
         for code in re.findall(
@@ -67,6 +72,11 @@ _DAYS_IN = {"days": 1, "weeks": 7, "months": 30, "years": 365}
 
 def read_number(text: str) -> Number:
     return _plain(_digits(_tidy(text)))
+
+
+def read_worded_number(text: str) -> Number:
+    """Like `read_number`, and also `nine` and `nine (9)`."""
+    return _plain(_amount(_tidy(text)))
 
 
 def read_integer(text: str) -> int:

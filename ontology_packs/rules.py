@@ -72,7 +72,7 @@ class ProseRules(Document):
     bare_anchors: tuple[Phrase, ...] = ()  # anchors only where no unknown word qualifies them
     share_of: tuple[Phrase, ...] = ()  # what a percentage may be "of"
     choices: tuple[Phrase, ...] = ()
-    synonyms: dict[str, tuple[Phrase, ...]] = {}
+    synonyms: dict[str, tuple[Phrase, ...]] = Field(default_factory=dict)
     token_rules: tuple[TokenRule, ...] = ()
     regex_rules: tuple[RegexRule, ...] = ()
     # These describe the domain, so the fields of a type pool them.

@@ -11,7 +11,7 @@ from extractors.patterns.findings import Finding
 from extractors.patterns.layout import Block, Scope, blocks_of
 from extractors.patterns.markup import lowered, without_markup
 from extractors.patterns.plan import FieldPlan, Plan
-from extractors.patterns.reading import Sentence, label_terms
+from extractors.patterns.reading import Sentence
 from extractors.patterns.roles import shape
 from extractors.patterns.sentences import sentence_spans
 from extractors.patterns.tagging import english
@@ -33,16 +33,17 @@ def anchored_findings(prose: str, title: str, plan: Plan) -> list[Finding]:
 class _NoteReader:
     def __init__(self, prose: str, title: str, plan: Plan) -> None:
         self._prose, self._title, self._plan = prose, title, plan
-        self._fields_at: dict[int, list[FieldPlan]] = {}
-        lower = lowered(prose)
-        for keyword, is_acronym, fields in plan.keywords:
+        hits, lower = [], lowered(prose)
+        for number, (keyword, is_acronym, _) in enumerate(plan.keywords):
             text, offset = prose if is_acronym else lower, -1
             while (offset := text.find(keyword, offset + 1)) >= 0:
-                self._fields_at[offset] = self._fields_at.get(offset, []) + fields
-        self.keyword_offsets = sorted(self._fields_at)
+                hits.append((offset, number))
+        hits.sort()
+        self.keyword_offsets = [offset for offset, _ in hits]
+        self._keyword_fields = [plan.keywords[number][2] for _, number in hits]
 
     def findings(self, block: Block) -> list[Finding]:
-        labels = self._labels(block)
+        labels = self._labels(block) if block.row else block.scopes[-1:]
         labelled = [field for label in labels for field in self._fields_in(label.start, label.end)]
         if not labelled and not self._fields_in(block.start, block.end):
             return []
@@ -51,41 +52,37 @@ class _NoteReader:
 
     def _fields_in(self, start: int, end: int) -> list[FieldPlan]:
         """The fields that have a keyword between two offsets."""
-        first = bisect_left(self.keyword_offsets, start)
-        offsets = self.keyword_offsets[first : bisect_left(self.keyword_offsets, end, first)]
-        return [field for offset in offsets for field in self._fields_at[offset]] if offsets else []
+        first, last = bisect_left(self.keyword_offsets, start), bisect_left(self.keyword_offsets, end)
+        return [field for fields in self._keyword_fields[first:last] for field in fields] if first < last else []
 
-    def _labels(self, block: Block) -> tuple[Scope, ...]:
-        """What names the block's subject: a cell's row and column, else the nearest heading or item above."""
-        if not block.row:
-            return block.scopes[-1:]
-        row, column = block.scopes[-2:]
+    def _labels(self, cell: Block) -> tuple[Scope, ...]:
+        """What names a cell's subject: its row, else its column, else the heading above the table."""
+        row, column = cell.scopes[-2:]
         if self._fields_in(row.start, row.end):
             return row, column
-        return (column, row) if self._fields_in(column.start, column.end) else (*block.scopes[-3:-2], row)
+        return (column, row) if self._fields_in(column.start, column.end) else (*cell.scopes[-3:-2], row)
 
     def _read(self, block: Block, labels: tuple[Scope, ...], labelled: list[FieldPlan]) -> Iterator[Finding]:
         text = without_markup(self._prose[block.start : block.end])
-        label_texts = [self._text(label.start, label.end) for label in labels]
-        spans = list(sentence_spans(text))
-        previous, previous_fields = None, []
+        label_texts = tuple([without_markup(self._prose[label.start : label.end]).strip() for label in labels])
+        spans = sentence_spans(text)
+        previous: Sentence | None = None
+        previous_fields: list[FieldPlan] = []
         for number, (start, end) in enumerate(spans):
-            own = self._fields_in(block.start + start, block.start + end)
-            fields = list(dict.fromkeys([*own, *labelled, *previous_fields]))
+            offset = block.start + start
+            own = self._fields_in(offset, block.start + end)
+            fields = dict.fromkeys(own + labelled + previous_fields)
             if not fields or end - start > MAX_SENTENCE:
                 previous, previous_fields = None, []
                 continue
             sentence = Sentence(text[start:end], self._plan, fields, label_texts, self._title)
             if wanted := [field for field in fields if sentence.may_state(field)]:
-                subject = previous.topic() if previous else []
-                subject = subject or (label_terms(self._plan, tuple(label_texts)) if labels else [])
-                offset = block.start + start
                 passage = block.row or (offset, block.start + end)
                 for field in wanted:
-                    for (first, last), value, rule in sentence.values(field, subject):
+                    for (first, last), value, rule in sentence.values(field, previous):
                         if not self._is_retracted(text, spans[number + 1 : number + 2]):
                             yield Finding((offset + first, offset + last), passage, field.name, value, rule)
-            previous, previous_fields = (sentence, own) if own else (None, [])
+            previous, previous_fields = sentence if own else None, own
 
     def _is_retracted(self, text: str, following: list[Span]) -> bool:
         """By a next sentence such as "They refused."."""
@@ -108,9 +105,6 @@ class _NoteReader:
     def _casts_doubt(self, text: str) -> bool:
         return bool(ANY_DOUBT.search(_roles(self._plan, text)))
 
-    def _text(self, start: int, end: int) -> str:
-        return without_markup(self._prose[start:end]).strip()
-
 
 @lru_cache(maxsize=1)
 def _doubtful_title() -> re.Pattern[str]:
@@ -120,6 +114,4 @@ def _doubtful_title() -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def _roles(plan: Plan, text: str) -> str:
     """Remembered, because many notes share their headings."""
-    return "".join(
-        term.role for term in Sentence(without_markup(_CALLOUT_MARK.sub(r"\1 ", text)), plan, [], [], "").terms
-    )
+    return Sentence(without_markup(_CALLOUT_MARK.sub(r"\1 ", text)), plan).roles()

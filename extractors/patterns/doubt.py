@@ -13,26 +13,30 @@ _OWN_PARENTHESIS = shape("OPEN [^ OPEN CLOSE]* [VALUE OTHER] [^ OPEN CLOSE]* CLO
 _LAST_CLAUSE = shape("[^ SEMICOLON BUT]* $")
 # "asked for 15%, and we agreed on": settling ends a hedge, unless it is itself hedged.
 _SETTLED_SINCE = shape(".* [COMMA AND DASH COLON OPEN] [^ HEDGE RETRACT NOT NO COMMA AND]* [SETTLE NOW]")
-# "non-compete TBD, escrow 10%": a remark on one thing ends where the next is named.
-_EARLIER_ITEM = shape("[RIVAL WHOLE] [^ COMMA]* COMMA | [WORD NAME]+ COLON [^ COMMA]* COMMA")
+# "fee TBD, reserve 10%": a remark on one thing ends where the next is named.
+_EARLIER_ITEM = shape("[RIVAL WHOLE] [^ COMMA]* COMMA")
+# "their offer: fee 2%; reserve 10%"
+_HEDGED_LIST = shape("[^ VALUE OTHER RIVAL WHOLE ANCHOR COLON]* HEDGE [^ VALUE OTHER COLON]* COLON [^ SETTLE]* $")
 # "although 8% is usual, ours is"
 _CONCESSION = shape("^ BUT [^ COMMA]* COMMA")
 _CONDITION = shape("CONDITION")
 _DENIED = shape(
     "(?: NOT [^ COMMA AND SEMICOLON BUT DASH CLOSE]* | NO [^ COMMA AND SEMICOLON BUT DASH CLOSE COLON]* ) $"
 )
-_REST_OF_PHRASE = shape(f"(?: [^ {_PAUSE} AND WITH] | [AND WITH] (?! [^ {_PAUSE}]* [VALUE OTHER RIVAL] ) )*")
+_REST_OF_PHRASE = shape(
+    f"""(?: [^ {_PAUSE} AND WITH AFTER] | [AND WITH AFTER] (?! [^ {_PAUSE}]* [VALUE OTHER RIVAL] | HEDGE LINK ) )*"""
+)
 _DOUBTED_OR_DENIED = shape(f"{_DOUBT} | ^ [^ WITH AND PREPOSITION TO]* NOT")
-_REMARK = shape(f"[{_PAUSE} AND WITH]+ ( [^ {_PAUSE}]* )")
+_REMARK = shape(f"[{_PAUSE} AND WITH AFTER]+ ( [^ {_PAUSE}]* )")
 _OWN_SUBJECT = shape("[VALUE OTHER RIVAL WHOLE]")
 _TAKES_BACK = shape("[RETRACT QUESTION] | CONDITION [^ SETTLE]* SETTLE")
 _NEW_CLAUSE = shape("[SEMICOLON BUT]")
 # "is 10%, which is usual", "is 10% and should be paid on Friday": said as a fact, and then commented on.
 _ASSERTED = shape("[LINK SETTLE] [AT ON FOR]? AN? $")
 _GOES_ON = shape("COMMA? [AND WITH] | COMMA LINK LINK")
-# "to cover potential claims"
+# "to cover potential repairs"
 _HEDGE_ON_ANOTHER_NOUN = shape("(?: TO [WORD LINK] | PREPOSITION | FOR ) AN? HEDGE (?= [WORD RIVAL] )")
-# "released after 18 months if there are no claims": the length holds, whatever becomes of the condition.
+# "released after 18 months if all goes well": the length holds, whatever becomes of the condition.
 _ENDS_AT = shape("END AFTER? $")
 # "proposed 10% and they agreed", "accepted their proposal of 10%"
 _ACCEPTED_AFTERWARDS = shape("[ANCHOR NOUN]* [COMMA SEMICOLON AND]+ LINK? [THE WE WORD NAME]{0,2} SETTLE IT?")
@@ -41,15 +45,17 @@ _ACCEPTED_AHEAD = shape("[^ HEDGE RETRACT NOT NO]* SETTLE TO? (?: THE | THE? [WO
 _LIMIT_BEFORE = shape("BOUND [OF AT TO AN THE NOUN COLON LINK FOR CLOSE ANCHOR]* $")
 _LIMIT_AFTER = shape("(?: OF THE? WHOLE )? [OPEN COMMA]? BOUND (?! [VALUE OTHER NUMBER WORD NAME THE AT OF] )")
 _ROUGH = shape("ROUGHLY AN? $")
-_RANGE_BEFORE = shape("[VALUE NUMBER] (?: [DASH TO OR] AN? ) $ | NUMBER SLASH $ | BOUND [VALUE NUMBER] AND $")
+_RANGE_BEFORE = shape("[VALUE NUMBER] [DASH TO OR] AN? $ | NUMBER SLASH $ | BOUND [VALUE NUMBER] AND $")
 _RANGE_AFTER = shape("COMMA? [DASH TO OR] AN? VALUE | [DASH TO OR SLASH] NUMBER | AND $")
-_CHANGED_FROM = shape("(?: CHANGE .* | PLACE ) FROM [THE AN HEDGE]* [VALUE NUMBER] TO $")
+_CHANGED_FROM = shape("[CHANGE SETTLE PLACE] .* FROM [THE AN HEDGE]* [VALUE NUMBER] TO $")
 
+# A change for a later time or for one group leaves the value standing.
+_PARTIAL_CHANGE = "[^ VALUE]* VALUE (?: OF THE? WHOLE )? (?: [AFTER AT ON] THE? OTHER | FOR [WORD NAME THE] )"
 _SUPERSEDED = shape(
-    """[^ RIVAL VALUE OTHER]*? (?:
-         CHANGE (?! [LINK COLON]* FROM | [^ VALUE]* VALUE (?: OF THE? WHOLE )? (?: [AFTER AT ON] THE? OTHER | FOR [WORD NAME THE] ) )
-           (?= [^ RIVAL]* VALUE | $ )
-       | (?: NOW | [COMMA SEMICOLON BUT AND DASH] [^ RIVAL VALUE]* SETTLE ) [LINK AT ON TO AN COLON]* VALUE | ARROW VALUE )"""
+    f"""[^ RIVAL VALUE OTHER]*? (?:
+          CHANGE (?! [LINK COLON]* FROM | {_PARTIAL_CHANGE} ) (?= [^ RIVAL]* VALUE | $ )
+        | (?: NOW | [COMMA SEMICOLON BUT AND DASH] [^ RIVAL VALUE]* SETTLE ) [LINK AT ON TO AN COLON]* VALUE
+        | ARROW VALUE )"""
 )
 _ONLY_A_WISH = shape("[HEDGE CONDITION NOT] [^ COMMA SEMICOLON BUT]* [CHANGE SETTLE]")
 
@@ -86,7 +92,7 @@ def is_superseded(after: str) -> bool:
 def _doubted_ahead(before: str) -> bool:
     last = _LAST_CLAUSE.search(_CONCESSION.sub("", _OWN_PARENTHESIS.sub("", before)))
     clause = last[0] if last else ""
-    if _CONDITION.search(clause) or _DENIED.search(clause):
+    if _CONDITION.search(clause) or _DENIED.search(clause) or _HEDGED_LIST.match(before):
         return True
     ended = _SETTLED_SINCE.match(clause) or _ACCEPTED_AHEAD.match(clause) or _EARLIER_ITEM.match(clause)
     return bool(ANY_DOUBT.search(clause, ended.end() if ended else 0))

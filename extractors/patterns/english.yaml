@@ -8,7 +8,7 @@ roles:
   # Nouns that name a measure of a thing, and so add no second thing.
   NOUN: [amount, amounts, period, periods, term, terms, duration, length, size, sizing, percentage, percent, pct, "%",
     level, figure, number, count, total, sum, value, date, day, time, timing, tenor, window, days, weeks, months,
-    years, mos, yrs, $, usd, eur, gbp, details, summary, basis, requirement, "no."]
+    years, mos, yrs, $, usd, eur, gbp, details, summary, basis, requirement, rate, tail, scope, anniversary, "no."]
   # Words that tie a thing to its value without changing the claim.
   LINK: [is, are, was, were, be, being, will, shall, must, has, have, had, did, does, do, which, that, lasts, last,
     lasted, lasting, runs, run, ran, running, set, sets, fixed, stands, stood, standing, sit, sits, sat, sitting, equals,
@@ -18,12 +18,18 @@ roles:
     pegged, priced, valued, worth, stated, specified, defined, recorded, listed, reads, says, states, means,
     represents, representing, covers, constitutes, constituting, applies, apply, applying, continues, continue, continuing,
     extends, extend, extending, spans, spanning, survives, binds, binding, bound, in force, in effect, in place,
-    effective, imposed, required, provides, provided for, calls for, subject to, carries, "i.e.", namely, up, down,
+    effective, imposed, required, provides, provided for, calls for, subject to, carries, "i.e.", namely, set up, receives, receive, received,
     out, back, here, there, currently, again, therefore, indeed, actually, as amended, as usual, as is standard, goes,
-    falls, occurs, occurred, takes place, took place, happened, as follows, as expected, as proposed, as requested, as discussed, "'s", "’s"]
+    falls, occurs, occurred, takes place, took place, happened, as follows, as expected, as proposed, as requested, as discussed, "'s", "’s", "'ll", "’ll", "'ve", "’ve", "'re", "’re"]
   PERFECT: [has been, have been, had been, been]
+  # Verbs whose object exists. After any verb that no list knows ("opposes a 10% reserve"), it may not.
+  GRANT: [includes, include, included, contains, contain, contained, features, featured, requires, require, imposes,
+    impose, gives, give, gave, given, giving, grants, grant, granted, gets, get, takes, take, took, taken, obtained,
+    secured, won, uses, used, adds, added, creates, establishes, specifies, stipulates, mandates, involves, shows,
+    lists, records, reflects, provide, provided, carry, carried, sign, signs, accepts, faces, face, posted, announced,
+    announces, completed, completes, handled, handling, documented, leaves, left with, entered]
   # Verbs that put an amount somewhere, or keep it there.
-  PLACE: [held, hold, holds, holding, placed, place, places, put, puts, deposited, deposit, deposits, funded, fund,
+  PLACE: [held, hold, holds, holding, placed, place, places, put, puts, deposited, delivered, transferred, deposit, deposits, funded, funded with, established, created, fund,
     funds, kept, keep, keeps, retained, withheld, set aside, reserved, parked, paid, payable, wired, allocated, going,
     go, went, locked, locked up, tied up, maintained, stays open, remains in place]
   # Verbs for which a time after them is the thing's length.
@@ -31,16 +37,16 @@ roles:
     ends, end, ended, ending, lapses, lapse, lapsing, terminates, terminating, falls away, sunsets, paid out, until,
     through]
   SETTLE: [agreed, agree, agrees, agreed upon, settled, settle, landed, ended up, ended at, finalized, finalised, final, finally,
-    confirmed, accepted, signed off, closed, locked in, ultimately, eventually, in the end, compromised, conceded,
+    confirmed, confirms, accepted, signed off, closed, locked in, ultimately, eventually, in the end, compromised, conceded,
     approved, negotiated, got, signed, executed, actual]
   CHANGE: [reduced, increased, raised, lowered, cut, extended, shortened, lengthened, changed, revised, amended,
     corrected, updated, adjusted, bumped, trimmed, dropped, rose, fell, moved, grew, shrank, renegotiated, reset,
-    doubled, halved, upped, pared, narrowed, went up, went down, came down, brought down, negotiated down,
+    up, down, doubled, halved, upped, pared, narrowed, went up, went down, came down, brought down, negotiated down,
     negotiated up, talked down, knocked down, pushed up, scaled back, repriced, upsized, downsized]
   NOW: [now, today, later, subsequently, since then]
 
   # A wish, an offer, a guess, a custom or an earlier state.
-  HEDGE: [would, "'d", could, might, may, should, ought, can, maybe, perhaps, possibly, possible, probably, probable,
+  HEDGE: [would, "'d", "’d", could, might, may, should, ought, can, maybe, perhaps, possibly, possible, probably, probable,
     likely, unlikely, potential, potentially, hopefully, ideally, ideal, apparently, reportedly, allegedly, supposedly,
     rumor, rumour, rumored, rumoured, heard, propose, proposes, proposed, proposing, proposal, proposals, suggest,
     suggests, suggested, suggesting, suggestion, recommend, recommends, recommended, recommending, recommendation,
@@ -64,8 +70,9 @@ roles:
     open items, todo, to do, check, verify, confirm, need to, needs to, typical, typically, usual, usually, normal,
     normally, generally, in general, common, commonly, customary, customarily, often, rarely, seldom, sometimes,
     always, tend, tends, average, averages, averaged, median, norm, market, is standard, are standard,
-    industry standard, our standard, standard practice, rule of thumb, policy is, guideline, guidelines, benchmark,
-    benchmarks, survey, surveys, study, studies, comparable, comparables, comps, comparison, for reference, precedent,
+    industry standard, our standard, standard practice, rule of thumb, as a rule, failed to, unable to, needs, need, opposed, opposes, policy is, guideline, guidelines, benchmark,
+    benchmarks, survey, surveys, study, studies, comparable, comparables, comps, comparison, compare, cf, idea, possibility, chance, seems, seem, doubt, urge, urged, urges, lobbying, threatened,
+    standard for, live with, go in at, went in at, for reference, precedent,
     precedents, unrelated, unlike, limits, this industry, this sector, this space, elsewhere, we saw, we have seen, we see, last time, last year, historically, range, ranges,
     ranged, ranging, varies, vary, either, respectively, originally, original, initially, at first, previously,
     formerly, former, used to, old, earlier draft, prior draft, previous draft, first draft, earlier version,
@@ -83,7 +90,7 @@ roles:
     unacceptable, is gone, is out, is dead, non starter]
   CONDITION: [if, unless, whether, provided that, assuming, in the event, in case, as long as, so long as, depending,
     depends, contingent on, contingent upon, conditional on, conditioned on, on condition, otherwise]
-  NOT: [not, "n't", "n’t", never, cannot, nor, neither]
+  NOT: [not, "'t", "’t", never, cannot, nor, neither]
   NO: ["no", none, without, nobody, instead of, rather than, in lieu of, in place of, as opposed to, versus, vs, "vs.",
     compared to, compared with, replacing, replaces]
   # Makes a value a limit, and not the value.
@@ -96,7 +103,7 @@ roles:
   ROUGHLY: [about, around, approximately, approx, "approx.", roughly, nearly, almost, circa, "c.", "ca.", "~", "≈",
     close to]
   # After a value, makes it a distance or a rate.
-  OFFSET: [ago, earlier, before, prior to, ahead, late, early, left, remaining, overdue, longer, shorter, higher, lower,
+  OFFSET: [ago, earlier, before, prior to, ahead, behind, away, late, early, left, remaining, overdue, longer, shorter, higher, lower,
     more, less, increase, decrease, reduction, extension, discount, premium, per annum, per year, per month, annually,
     monthly, "p.a.", apiece, complete, done]
   # Before the name for an entity, makes it another one.
@@ -122,7 +129,7 @@ roles:
   WITH: [with]
   AFTER: [after, following, post, once]
   PREPOSITION: [by, under, over, per, against, across, throughout, via, among, regarding, re, including, excluding,
-    covering, pursuant to, according to, in may, of may, since, anywhere in]
+    covering, pending the, pending any, pursuant to, according to, in may, of may, since, anywhere in]
   AND: [and, "&", plus, "+", as well as, along with, together with]
   OR: [or]
   BUT: [but, however, although, though, while, whereas, despite, notwithstanding, yet, so, because]
@@ -135,4 +142,4 @@ roles:
   OPEN: ["("]
   CLOSE: [")"]
   QUESTION: ["?", "[", "]"]  # square brackets mark a figure that is not settled
-  SILENT: [".", "!", '"', "'", "“", "”", "‘", "’", "#", "…", "..."]
+  SILENT: [".", "!", '"', "'", "“", "”", "‘", "’", "#", "…"]

@@ -16,11 +16,14 @@ class Finding(NamedTuple):
 
 
 def as_evidence(findings: list[Finding], text: str) -> list[Evidence]:
-    """In the order of the note. Words that several rules found count once."""
+    """In the order of the note. Words that several rules found count once, and a text keeps its first capitals."""
     evidence, line, counted_to = [], 1, 0
+    spellings: dict[tuple[str, str], str] = {}
     distinct = {(finding.words, finding.field): finding for finding in reversed(findings)}
     for place in sorted(distinct):
         (start, end), passage, field, value, rule = distinct[place]
+        if isinstance(value, str):
+            value = spellings.setdefault((field, value.casefold()), value)
         line += text.count("\n", counted_to, start)
         counted_to = start
         end = min(end, start + MAX_QUOTE)

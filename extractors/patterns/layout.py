@@ -15,6 +15,9 @@ _MARKER = re.compile(
 )
 _TABLE_RULE = re.compile(r"[ \t>|:]*+-[ \t|:-]*+")
 _CELL = re.compile(r"(?:\[\[[^\[\]]{0,200}\]\]|\\.|[^|])++|(?<=\|)(?=\|)")
+_DIGIT = re.compile(r"\d")
+_ROW_NUMBER = re.compile(r"\s*[\d.]*\s*")
+_UNDERLINE = re.compile(r"(?:={3,}|-{3,})\s*")
 _BOLD_LINE = re.compile(r"\s*(\*\*|__)[^*_]+\1\s*")
 
 
@@ -30,7 +33,7 @@ class Block(NamedTuple):
     start: int
     end: int
     scopes: tuple[Scope, ...]  # from the outermost
-    row: Span | None = None  # for a cell, whose last two scopes are its row's first cell and its column's head
+    row: Span | None = None  # for a cell, whose last two scopes are its row's name and its column's head
     remarks: tuple[Span, ...] = ()  # the row's other cells
 
 
@@ -68,6 +71,8 @@ def blocks_of(prose: str) -> Iterator[Block]:
                 in_callout = False
         elif kind == "header":
             header = _cells(prose, start, end)
+            if _DIGIT.search(prose, start, end):  # a first row, in the place of a header
+                yield from _row_blocks(prose, (start, end), [], outline.scopes)
         elif kind == "row":
             yield from _row_blocks(prose, (start, end), header or [], outline.scopes)
         elif kind == "text":
@@ -109,6 +114,9 @@ def _runs(prose: str) -> list[tuple[str, int, int, int]]:
                 runs.append((*above[:3], header_start - 1))
             runs.append((previous := "header", 0, header_start, above[3]))
             continue
+        elif previous == "text" and _UNDERLINE.fullmatch(line) and "\n" not in prose[runs[-1][2] : start - 1]:
+            runs[-1] = (previous := "heading", 1 if line[0] == "=" else 2, *runs[-1][2:])
+            continue
         elif "|" in line and previous in ("row", "header"):
             kind, depth = "row", 0
         elif line[0].isalpha():
@@ -149,7 +157,8 @@ def _cells(prose: str, start: int, end: int) -> list[Span]:
 def _row_blocks(prose: str, row: Span, header: list[Span], scopes: tuple[Scope, ...]) -> Iterator[Block]:
     cells = _cells(prose, *row)
     nothing = (row[0], row[0])
+    named = 1 if len(cells) > 2 and _ROW_NUMBER.fullmatch(prose, *cells[0]) else 0
     for column, cell in enumerate(cells):
-        labels = (cells[0] if column else nothing, header[column] if column < len(header) else nothing)
+        labels = (cells[named] if column > named else nothing, header[column] if column < len(header) else nothing)
         own = tuple(Scope(start, min(end, start + _MAX_LABEL)) for start, end in labels)
         yield Block(*cell, scopes + own, row, tuple(other for other in cells[1:] if other != cell))

@@ -13,92 +13,119 @@ _ANCHOR, _VALUE, _CHANGE, _TO = Role.ANCHOR.value, Role.VALUE.value, Role.CHANGE
 _REACH = 30  # terms between an anchor and its value
 
 _UNKNOWN = "[WORD NAME NUMBER PEER]"
+_THING = "[GRANT WORD NAME NUMBER PEER NOUN WHOLE]"
 _ARTICLE = "[THE AN]"
 _PAUSE = "[COMMA COLON DASH SLASH OPEN CLOSE SEMICOLON ARROW]"
-_PREPOSITION = "[OF FOR TO AT IN ON FROM WITH AFTER PREPOSITION]"
+_PREPOSITION = "(?: [OF FOR TO AT IN ON FROM WITH AFTER PREPOSITION] | BOUND (?= NUMBER WORD ) )"
 _VERB = "[LINK PERFECT PLACE END SETTLE CHANGE NOW]"
-# Doubt is judged apart, so its words do not break a link.
-_GLUE = f"(?: [NOUN WE IT THE AN AND BUT HEDGE NOT ROUGHLY BOUND OTHER] | (?<= OTHER ) COMMA? OR | {_VERB} | {_PAUSE} | {_PREPOSITION} )"
-_THING = "[WORD NAME NUMBER PEER NOUN WHOLE]"
-# "for the two founders", "of the price", "in Texas and Ohio"
-_PHRASE = f"{_PREPOSITION} {_ARTICLE}? (?: {_THING} | OTHER (?= WHOLE) ){{1,5}}+ (?: [AND OR COMMA] NAME++ )*+"
-# ": worldwide,", "the parties agreed"
-_ASIDE = f"(?<= {_PAUSE} ) {_UNKNOWN}{{1,4}}+ (?: AND {_UNKNOWN}{{1,2}}+ )? (?= {_PAUSE} ) (?! COLON | OPEN | DASH )"
-_AGENT = f"{_UNKNOWN}{{1,2}}+ (?= LINK? [SETTLE CHANGE] )"
+_MODIFIER = "[WORD NAME OTHER NOUN SETTLE AFTER HEDGE CHANGE]"
+_OF_THE_WHOLE = "OF THE? [OTHER WORD SETTLE NOUN]{0,2} WHOLE++"
 
-_PARENTHESIS = shape("OPEN [^ OPEN CLOSE RIVAL ANCHOR VALUE]* CLOSE")
-_TIGHT_PATH = shape(f"(?: {_PHRASE} | {_GLUE} | {_ASIDE} | {_AGENT} )*+")
-# "bars the founders from the trade for": a length after "for" tolerates unknown verbs, but no second subject.
+# "opposes a", but not "at delivery a"
+_OBJECT_OF_UNKNOWN_VERB = shape(f"(?<! [THE AN AT IN ON OF AFTER PREPOSITION FOR WITH] ) WORD {_ARTICLE} $")
+_HAS_VERB = shape("[LINK PERFECT PLACE END SETTLE CHANGE COLON]")
+
+# ---- The anchor comes first: "the reserve for repairs is set at 10%"
+
+# Doubt is judged apart, so its words do not break a link.
+_GLUE = f"""(?: [NOUN WE IT THE AN AND BUT HEDGE NOT ROUGHLY BOUND OTHER] | (?<= OTHER ) COMMA? OR
+              | {_VERB} | {_PAUSE} | {_PREPOSITION} )"""
+# "for the two owners", "of the price", "in Texas and Ohio"
+_PHRASE = f"{_PREPOSITION} {_ARTICLE}? (?: {_THING} | OTHER (?= WHOLE ) ){{1,5}}+ (?: [AND OR COMMA] NAME++ )*+"
+# ": worldwide,"
+_ASIDE = f"""(?<= {_PAUSE} ) {_UNKNOWN}{{1,4}}+ (?: [AND OR] {_UNKNOWN}{{1,2}}+ )?
+             (?= LINK? [COMMA SLASH CLOSE SEMICOLON] )"""
+# "the owners agreed", "is a hefty"
+_HARMLESS_WORDS = f"{_UNKNOWN}{{1,2}}+ (?= LINK? [SETTLE CHANGE] ) | (?<= LINK AN ) WORD $"
+_TIGHT_PATH = shape(f"(?: {_PHRASE} | {_GLUE} | {_ASIDE} | {_HARMLESS_WORDS} )*+")
+# "keeps the owners out of the city for": a length after "for" tolerates unknown verbs, but no second subject.
 _LOOSE_PATH = shape(
-    f"""(?: {_GLUE}*? (?: COLON | IT | OTHER (?: OF THE? WHOLE )? | COMMA (?= LINK | PLACE ) ) )?
-        (?: {_THING} | {_ARTICLE} | {_PREPOSITION} | [LINK PLACE SETTLE] | (?<= NAME ) [AND OR COMMA]+ THE? NAME
-          | AND (?= LINK | PLACE ) | OR )*+ (?<= [FOR OF AN NOUN THE] )"""
+    f"""(?! WORD LINK ) (?: {_GLUE}*? (?: COLON | IT | OTHER (?: OF THE? WHOLE )? | COMMA (?= LINK | PLACE ) ) )?
+        (?: {_THING} | {_ARTICLE} | {_PREPOSITION} | [LINK PLACE SETTLE OR] | (?<= NAME ) [AND COMMA]+ THE? NAME
+          | AND (?= [LINK PLACE FOR] ) )*+"""
 )
-_ENDS_IN_FOR = shape(f"FOR (?: {_ARTICLE} NOUN OF | AN | THE )? $")
+_PARENTHESIS = shape("OPEN [^ OPEN CLOSE RIVAL ANCHOR VALUE]* CLOSE")
+_ENDS_IN_FOR = shape(f"FOR (?: {_ARTICLE} NOUN OF | {_ARTICLE} )? $")
 _SHARED_WITH_RIVAL = shape("^ NOUN? [AND OR SLASH] TO? RIVAL")
 _FROM_OLD_VALUE = shape("FROM (?: THE HEDGE? | AN )? [VALUE NUMBER] (?: OF THE? WHOLE )? LINK? TO $")
+_TELLS_OF_CHANGE = shape("[CHANGE SETTLE PLACE]")
+# "reduced by", "rose", "for repairs of", "signed three"
 _WRONG_CONNECTOR = shape(
-    f"(?: [FROM WITH AND] | (?<! [OTHER WHOLE] ) PREPOSITION | AND FOR (?: AN (?: NOUN OF )? | THE )? | {_UNKNOWN} OF | [WORD NAME] [TO IN] | [SETTLE CHANGE] {_UNKNOWN}+ ) ROUGHLY? $"
+    f"""(?: [FROM WITH AND] | (?<! [OTHER WHOLE] ) PREPOSITION | (?: ^ | COMMA ) AND FOR (?: AN (?: NOUN OF )? | THE )?
+          | {_UNKNOWN} OF | [WORD NAME] [TO IN] | [SETTLE CHANGE] {_UNKNOWN}+ | CHANGE ) ROUGHLY? $"""
 )
-_POINT_IN_TIME = shape("(?: [AFTER IN ON] | PLACE AT? ) THE? $")
+_AMOUNT_THAT_ENDS = shape("END [COLON NOUN OF LINK]* $")
+# "is 100% funded"
+_DEGREE = shape(f"[WORD PLACE] (?: $ | {_PAUSE} )")
+# Under a heading, "$5M is deferred" speaks of a part.
+_OWN_PREDICATE = shape("(?: OF THE? WHOLE )? LINK+ [END WORD]")
+_POINT_IN_TIME = shape("(?: [AFTER ON] | PLACE AT ) THE? $")
+# "funded 3 months after", but not "held 18 months"
+_PLACED_AT_A_TIME = shape("PLACE VALUE [AFTER FROM]")
 _ENDS_THEN = shape(f"END (?: {_PHRASE} | {_GLUE} )*+ $")
-_ONGOING = shape("PERFECT WORD")
-_PARTIAL = shape("(?: PORTION | OTHER OF THE? ANCHOR | OTHER LINK* END )")
+# "has been in reserve for", "have been chasing it for": time spent so far.
+_ONGOING = shape("PERFECT [WORD IN]")
+_PARTIAL = shape("PORTION | OTHER OF THE? ANCHOR | OTHER LINK* END")
 # "interest on the", "half of the": the sentence is about the thing before the anchor.
 _OBJECT_OF_ANOTHER = shape(
     f"""(?: RIVAL NOUN? {_PREPOSITION} | [WORD NAME OTHER VALUE PORTION OFFSET] [OF ON TO FROM] | WORD FOR )
         THE? [WORD NAME SETTLE]? $"""
 )
-_PLACED_IN = shape(f"(?: OTHER | WHOLE | PLACE ) [TO IN] {_ARTICLE}? {_UNKNOWN}? $")
+_PLACED_IN = shape(f"[OTHER WHOLE PLACE] [TO IN] {_ARTICLE}? {_UNKNOWN}? $")
 _APPOSITION = shape("NOUN* OF ROUGHLY?")
+_ENDS_IN_ARTICLE = shape(f"{_ARTICLE} WORD? $")
+_DESCRIBES_UNKNOWN = shape(f"{_UNKNOWN}++ (?! NOUN | ANCHOR )")
 
-_MODIFIER = "[WORD NAME OTHER NOUN SETTLE AFTER HEDGE CHANGE]"
-_NOT_A_COMPOUND = "ANCHOR++ (?! NOUN? [RIVAL OFFSET] (?! COLON? [VALUE OTHER] ) )"
-# "10% indemnity escrow", "24 months of non-compete"
+# ---- The value comes first
+
+# Not the first half of "reserve fee"
+_WHOLE_ANCHOR = "ANCHOR++ (?! (?: [NOUN WORD]? RIVAL | NOUN? OFFSET ) (?! COLON? [VALUE OTHER] ) )"
+# "10% cash reserve", "18-month, 10% reserve"
 _DESCRIBES_ANCHOR = shape(
-    f"(?: OPEN [VALUE OTHER] CLOSE | COMMA (?= [OTHER WORD] COMMA? ANCHOR ) )? (?: WORD COMMA )? {_MODIFIER}{{0,3}} {_NOT_A_COMPOUND}"
+    f"""(?: OPEN [VALUE OTHER] CLOSE | COMMA (?= [OTHER WORD] COMMA? ANCHOR ) )? (?: WORD COMMA )?
+        {_MODIFIER}{{0,3}} {_WHOLE_ANCHOR}"""
 )
-_LENGTH_OF_ANCHOR = shape(
-    f"(?: LINK? OF | RIVAL [AND SLASH] | [FOR ON] THE? | LINK THE SETTLE? ) {_NOT_A_COMPOUND} (?! COLON? VALUE )"
-)
-# "10% of the price was placed in escrow"
+# "24 months of reserve", "two years is the reserve period"
+_LENGTH_OF_ANCHOR = shape(f"(?: LINK? OF | RIVAL [AND SLASH] | LINK THE SETTLE? ) {_WHOLE_ANCHOR} (?! COLON? VALUE )")
+# "10% of the price was placed in reserve"
 _GOES_TO_ANCHOR = shape(
-    f"""(?: OPEN [VALUE OTHER] CLOSE )? (?: OF THE? [OTHER WORD SETTLE NOUN]{{0,2}} WHOLE++ )?
-        (?: OPEN [^ OPEN CLOSE]* CLOSE | COMMA OR? OTHER COMMA )?
-        (?: [LINK PERFECT PLACE TO HEDGE NOT] | [AT FOR] [OTHER WORD SETTLE] | [PREPOSITION WITH] THE? {_UNKNOWN}{{1,2}} )*
+    f"""(?: OPEN [VALUE OTHER] CLOSE )? (?: {_OF_THE_WHOLE} )? (?: OPEN [^ OPEN CLOSE]* CLOSE | COMMA OR? OTHER COMMA )?
+        (?: [LINK PERFECT PLACE TO HEDGE NOT] | [AT FOR] [OTHER WORD SETTLE]
+          | [PREPOSITION WITH] THE? {_UNKNOWN}{{1,2}} ){{0,8}}
         (?: [IN TO AT WITH FOR] {_ARTICLE}? {_MODIFIER}{{0,3}} | (?<= LINK ) THE | (?<= [LINK PERFECT WHOLE] ) )
-        {_NOT_A_COMPOUND} (?! NOUN? [COLON OF LINK]? VALUE )"""
+        {_WHOLE_ANCHOR} (?! NOUN? [COLON OF LINK]? VALUE )"""
 )
-# "For two years after closing, the seller shall not compete"
+# "For two years after delivery, the funds stay in reserve"
 _FRONTED = shape(f"(?: ^ | {_PAUSE} | LINK ) FOR (?: AN NOUN OF )? $")
 _FRONTED_CLAUSE = shape(f"(?: {_THING} | {_ARTICLE} | {_PREPOSITION} | [COMMA LINK SETTLE WE] ){{1,14}} ANCHOR")
+
+# ---- The value is something else's
 
 _AFTER_RIVAL = shape("RIVAL NOUN* [COLON DASH OF AT LINK]* $")
 _AFTER_ANCHOR = shape("ANCHOR NOUN* [COLON DASH OF AT LINK]* $")
 _BEFORE_RIVAL = shape(
-    f"""(?: OPEN | [OF FOR IN ON AT] {_ARTICLE}? | LINK )? {_MODIFIER}{{0,2}} RIVAL (?! [AND SLASH] ANCHOR )
-        | OFFSET | NOW (?! {_VERB} | VALUE )"""
+    f"""(?: [OF FOR IN ON AT] {_ARTICLE}? | LINK )? {_MODIFIER}{{0,2}} RIVAL (?! [AND SLASH] ANCHOR )
+        | OPEN RIVAL CLOSE | OFFSET | NOW (?! {_VERB} | VALUE )"""
 )
-# "escrow 10% cap 20%", "escrow of 10% bears interest at 3%": the rival has a figure of its own.
+# "reserve 10% cap 20%", "reserve of 10% bears interest at 3%": the rival has a figure of its own.
 _MOVES_ON = shape("WORD? RIVAL NOUN* [COLON AT OF]? [VALUE OTHER]")
-_DESCRIBES_UNKNOWN = shape(f"{_UNKNOWN}++ (?! NOUN | ANCHOR )")
-_ENDS_IN_ARTICLE = shape(f"{_ARTICLE} $")
-_SHARE_OF_UNKNOWN = shape(
-    "(?: OPEN VALUE CLOSE )? OF (?! THE? [OTHER WORD SETTLE NOUN]{0,2} WHOLE | THE? NOUN (?! ANCHOR ) )"
-)
+_SHARE_OF_UNKNOWN = shape(f"(?: OPEN VALUE CLOSE )? (?= OF ) (?! {_OF_THE_WHOLE} | OF THE? NOUN (?! ANCHOR ) )")
 
-# What stands between a value of the field and a further one that replaces it, or stands beside it.
+# ---- What stands between a value of the field and a further one, which replaces it or stands beside it
+
 _REVISION = shape(
-    f"""[^ RIVAL VALUE]* (?: [CHANGE SETTLE NOW] (?: [LINK IT NOUN THE AN COLON WE] | {_UNKNOWN}{{1,2}} LINK )* [TO AT ON FOR]? AN?
-      | ARROW | BUT [^ RIVAL VALUE]* LINK ) $"""
+    f"""[^ RIVAL VALUE]* (?: ARROW | BUT [^ RIVAL VALUE]* LINK
+          | [CHANGE SETTLE NOW] (?: [LINK IT NOUN THE AN COLON WE] | {_UNKNOWN}{{1,2}} LINK )*
+            [TO AT ON FOR]? AN? ) $"""
 )
 _COORDINATION = shape(
-    f"""[^ RIVAL VALUE]* (?: [AND COMMA SEMICOLON SLASH BUT] | OPEN (?= $ ) )
+    f"""[^ RIVAL VALUE]* (?: [AND COMMA SEMICOLON SLASH BUT] | OPEN $ )
         (?: [FOR IN] THE? {_UNKNOWN}+ [COMMA IT LINK]* | {_UNKNOWN}+ COLON )? [FOR AT LINK]* $"""
 )
-_FOR_A_GROUP = shape(f"[FOR IN] THE? (?: {_UNKNOWN} | ELSEWHERE | PORTION )")
-_RESTATEMENT = shape("CLOSE")
 _OPENS = shape("OPEN $")
+# Anything else in a parenthesis is a part of the value before it: "$45M ($30M cash)".
+_RESTATED_OR_FOR_A_GROUP = shape(f"CLOSE | [FOR IN] THE? (?: {_UNKNOWN} | ELSEWHERE | PORTION )")
+# "reduced to 5% after a year"
 _LATER_STEP = shape("(?: OF THE? WHOLE )? [AFTER AT ON] THE? (?: OTHER | NOUN NUMBER | PORTION )")
 
 
@@ -135,13 +162,15 @@ def _continuation(between: str, after: str) -> str | None:
         return None
     if _REVISION.match(between):
         return "revised-value"
-    if _OPENS.search(between) and not (_RESTATEMENT.match(after) or _FOR_A_GROUP.match(after)):
+    if _OPENS.search(between) and not _RESTATED_OR_FOR_A_GROUP.match(after):
         return None
     return "further-value" if _COORDINATION.match(between) else None
 
 
 def _precedes_anchor(before: str, after: str, kind: str) -> bool:
-    if _DESCRIBES_ANCHOR.match(after):
+    if described := _DESCRIBES_ANCHOR.match(after):
+        if _OBJECT_OF_UNKNOWN_VERB.search(before) and not _HAS_VERB.match(after, described.end()):
+            return False
         return not _AFTER_RIVAL.search(before[-4:])
     if kind == "duration":
         return bool(_LENGTH_OF_ANCHOR.match(after) or (_FRONTED.search(before) and _FRONTED_CLAUSE.match(after)))
@@ -155,30 +184,36 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
     lead = lead.rstrip(_ANCHOR)[-6:]
     if _OBJECT_OF_ANOTHER.search(lead) and not (_APPOSITION.fullmatch(path) or _PLACED_IN.search(lead)):
         return False
-    if (
-        _ENDS_IN_ARTICLE.search(path)
-        and _DESCRIBES_UNKNOWN.match(after)
-        or _LATER_STEP.match(after)
-        and _CHANGE in path
-    ):
+    if _ENDS_IN_ARTICLE.search(path) and _DESCRIBES_UNKNOWN.match(after):
+        return False
+    if _CHANGE in path and _LATER_STEP.match(after):
         return False
     path = _PARENTHESIS.sub("", path)
-    if _CHANGE in before or Role.PLACE in path:
+    if _TELLS_OF_CHANGE.search(before):
         path = _FROM_OLD_VALUE.sub(_TO, path)
     if _WRONG_CONNECTOR.search(path):
         return False
-    return _gives_length(lead, path, after) if kind == "duration" else bool(_TIGHT_PATH.fullmatch(path))
+    if _OBJECT_OF_UNKNOWN_VERB.search(lead) and not _HAS_VERB.search(path):
+        return False
+    if kind == "duration":
+        return _gives_length(lead, path, after)
+    if kind != "date" and _AMOUNT_THAT_ENDS.search(path):
+        return False
+    if path.endswith(Role.COLON) and _OWN_PREDICATE.match(after):
+        return False
+    if kind == "percent" and path.endswith(Role.LINK) and _DEGREE.match(after):
+        return False
+    return bool(_TIGHT_PATH.fullmatch(path))
 
 
 def _gives_length(lead: str, path: str, after: str) -> bool:
     """A time may also say when something happens to the thing, or to a part of it."""
     path = _SHARED_WITH_RIVAL.sub("", path)
-    if _PARTIAL.search(lead + _ANCHOR + path):
+    if _PARTIAL.search(lead + _ANCHOR + path) or path.endswith(Role.IN):
         return False
     if _ENDS_IN_FOR.search(path):
-        if _ONGOING.search(lead):  # "have been chasing the agent for 2 months" is time spent
-            return False
-        return bool(_TIGHT_PATH.fullmatch(path) or _LOOSE_PATH.fullmatch(path))
-    if _POINT_IN_TIME.search(path) and not _ENDS_THEN.search(path):
+        return not _ONGOING.search(lead) and bool(_TIGHT_PATH.fullmatch(path) or _LOOSE_PATH.fullmatch(path))
+    is_point_in_time = _POINT_IN_TIME.search(path) or _PLACED_AT_A_TIME.match(path[-1:] + _VALUE + after)
+    if is_point_in_time and not _ENDS_THEN.search(path):
         return False
     return bool(_TIGHT_PATH.fullmatch(path))

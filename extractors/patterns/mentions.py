@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS, MAGNITUDES
+from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS, MAGNITUDES, read_worded_number
 
 _ORDINALS = re.findall(
     r"\w+",
@@ -41,8 +41,12 @@ _WORDS = (
     rf"(?:{_GAP}(?:{_SMALL}|point(?=\s{_SMALL})|{_LARGE}(?:\sand(?=\s{_SMALL}))?)\b){{0,12}}"
     rf"(?:{_GAP}and{_GAP}(?:a|one){_GAP}(?:half|quarter)\b)?"
 )
-_DIGITS = r"(?:\d{1,3}(?:[ \xa0\u202f'’]\d{3}(?!\d)){2,4}|\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,6})(?:\s?[½¼¾]|[ -][13]/[24]\b)?"
-_NUMBER = rf"(?:{_DIGITS}(?:\s?\({_WORDS}\))?|{_WORDS}(?:{_SPACE}\({_SPACE}{_DIGITS}{_SPACE}\))?)"
+_DIGITS = (
+    r"(?:\d{1,3}(?:[ \xa0\u202f'’]\d{3}(?!\d)){1,4}|\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,6})"
+    r"(?:\s?[½¼¾]|[ -][13]/[24]\b)?"
+)
+_MINUS = r"(?:(?<![^\s(:])[-−])?"  # after a space, so not the dash of a range
+_NUMBER = rf"(?:{_MINUS}{_DIGITS}(?:\s?\({_WORDS}\))?|{_WORDS}(?:{_SPACE}\({_SPACE}{_DIGITS}{_SPACE}\))?)"
 _CURRENCY = rf"(?:{any_of(CURRENCY_SIGNS)}|\$|dollars?)"
 _SIGN = rf"(?:[a-z]{{0,3}}\$|u\.s\.\s?\$|[€£¥₹]|{any_of(sign for sign in CURRENCY_SIGNS if len(sign) == 3)}\s?\$?)"
 _MAGNITUDE = rf"{_GAP}{any_of(MAGNITUDES)}\b"
@@ -82,7 +86,7 @@ SPELLINGS = {
 }
 # One pass for all kinds. The look-ahead lets most words fail at once.
 _QUANTITY = (
-    rf"{_START}(?=[\d$€£¥₹.]|{_SMALL}|{_MONTH}[\s,.-]|an?\s[ymwht]|half|[a-z]{{1,3}}\s?\$|[a-z]{{3}}\s?\d|u\.s|[a-z]+(?:st|nd|rd|th)\s[ado])"
+    rf"{_START}(?=[\d$€£¥₹.−-]|{_SMALL}|{_MONTH}[\s,.-]|an?\s[ymwht]|half|[a-z]{{1,3}}\s?\$|[a-z]{{3}}\s?\d|u\.s|[a-z]+(?:st|nd|rd|th)\s[ado])"
     rf"(?:(?P<date>{_DATE})|(?P<money_>{_SIGNED_MONEY}{_END})"
     rf"|{_NUMBER}(?:(?P<percent>{_PERCENT_SIGN})|(?P<duration>{_TIME_UNIT})|(?P<money>{_MONEY_TAIL})"
     rf"|(?P<number>(?:{_MAGNITUDE})?{_END}))|(?P<duration_>{_WORDED_TIME}))"
@@ -93,7 +97,7 @@ _UNIT_IN_LABEL = re.compile(
 )
 _ORDINAL_WORD = re.compile(rf"\b(?:(twenty|thirty) )?({'|'.join(_ORDINAL_VALUES)})\b")
 _DAY_SUFFIX = re.compile(r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|of)\b|[,.-]")
-_TIME_NOISE = re.compile(r"\b(?:full|consecutive|additional) |[~‐‑]|(?<![a-z])-|-(?![a-z])")
+_TIME_NOISE = re.compile(r"\b(?:full|consecutive|additional) |[~‐‑]|(?<=[^a-z])-|(?<=[a-z])-(?![a-z])")
 
 
 class QuantityFinder:
@@ -113,7 +117,7 @@ def unit_in_label(label: str) -> tuple[str, str] | None:
 
 
 def plain_spelling(words: str, kind: str) -> str:
-    """A mention without the turns of phrase that prose has and a property's value has not."""
+    """A mention without the turns of phrase that prose has and a property's value has not. May raise `InvalidValue`."""
     words = " ".join(words.lower().split())
     if kind == "date" and re.search("[a-z]", words):
         return " ".join(_DAY_SUFFIX.sub(" ", _ordinals_as_digits(words)).split())
@@ -122,6 +126,8 @@ def plain_spelling(words: str, kind: str) -> str:
             return re.sub(r"\D", "", _ordinals_as_digits(words)) + " years"
         words = re.sub(r"^(.+) (years?|months?) and a half$", r"\1 and a half \2", re.sub(r"^an? ", "one ", words))
         return " ".join(_TIME_NOISE.sub(" ", words).split())
+    if kind == "number":
+        return str(read_worded_number(words))
     if kind == "money":
         return re.sub(r" in | ?\((\D+)\)$", r" \1", words)
     return words.replace("-%", "%").replace("-p", " p")

@@ -15,6 +15,7 @@ from ontology_packs.rules import ProseRules
 
 _KIND_OF_TYPE = {"integer": "number", "datetime": "date"}
 _REMEMBERED_SPELLINGS = 4096
+_STEM_LENGTH = 6  # so that forms of one word cost one search
 
 
 class FieldPlan:
@@ -39,11 +40,11 @@ class FieldPlan:
         return re.compile(self.spelling) if self._choices else None
 
     def _value_of(self, words: str) -> Value | None:
-        if self._choices:
-            spelling = self._by_folded.get(fold_key(words), "")
-        else:
-            spelling = " ".join(words.split()) if self.kind == "text" else plain_spelling(words, self.kind)
         try:
+            if self._choices:
+                spelling = self._by_folded.get(fold_key(words), "")
+            else:
+                spelling = " ".join(words.split()) if self.kind == "text" else plain_spelling(words, self.kind)
             return self._field.coerce(spelling) if spelling else None
         except InvalidValue:
             return None
@@ -84,7 +85,11 @@ def _choices(field: Field, rules: ProseRules) -> Iterator[tuple[str, str]]:
 
 
 def _keywords(phrases: list[str]) -> list[str]:
-    """The fewest strings such that a text with one of the phrases holds one of them."""
-    longest = {max(re.findall(r"[^\W_]+", phrase) or [phrase], key=len): phrase.isupper() for phrase in phrases}
-    words = {word if is_acronym else word.lower() for word, is_acronym in longest.items()}
-    return sorted(word for word in words if word and not any(other != word and other in word for other in words))
+    """A few strings, of which every text with one of the phrases holds one. Acronyms keep their capitals."""
+    keywords: list[str] = []
+    for phrase in sorted(phrases, key=len):
+        words = re.findall(r"[^\W_]+", phrase) or [phrase]
+        words = words if len(words) == 1 and phrase.isupper() else [word.lower() for word in words]
+        if not any(keyword in word for keyword in keywords for word in words):
+            keywords.append(max(words, key=len)[:_STEM_LENGTH])
+    return keywords

@@ -29,6 +29,7 @@ class Role(StrEnum):
     NOUN = auto()
     LINK = auto()
     PERFECT = auto()
+    GRANT = auto()
     PLACE = auto()
     END = auto()
     SETTLE = auto()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import yaml
 
 from extractors.patterns.roles import Role
-from ontology_packs.rules import ProseRules
+from ontology_packs.rules import ProseRules, TokenRule
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -21,15 +21,25 @@ MENTION = "\ue000"
 
 _TOKEN_RULE_REACH = 16  # tokens on each side of the value
 _ARROW = re.compile(r"--?>|=>")
-_HYPHEN = re.compile(r"(?<=[^\W\d])[-‐‑](?=[^\W\d])|(?<=\ue000 )-(?=[^\W\d])")
-_SYMBOL = re.compile(r"[^\w\s.'’]")
+_HYPHEN = re.compile(r"[-‐‑](?=[^\W\d])(?:(?<=[^\W\d].)|(?<=\ue000 .))")
+_SYMBOL = r"[^\w\s]"
+_WORD_OR_SYMBOL = re.compile(rf"\w+|{_SYMBOL}")
 
 
 @cache
 def english_pipeline() -> "Language":
+    """Every symbol is a token. spaCy's own rules leave some inside words (`size:large`), and run slower."""
     import spacy
+    from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
 
-    return spacy.blank("en")
+    pipeline = spacy.blank("en")
+    pipeline.tokenizer = Tokenizer(
+        pipeline.vocab,
+        prefix_search=re.compile(f"^{_SYMBOL}").search,
+        suffix_search=re.compile(f"{_SYMBOL}$").search,
+        infix_finditer=re.compile(_SYMBOL).finditer,
+    )
+    return pipeline
 
 
 @cache
@@ -48,7 +58,7 @@ class Term:
 
 
 TERMS = {role: Term(role.value) for role in Role}
-_MENTION_TERM, _WORD_TERM, _NAME_TERM = TERMS[Role.OTHER], TERMS[Role.WORD], TERMS[Role.NAME]
+_WORD_TERM, _NAME_TERM = TERMS[Role.WORD], TERMS[Role.NAME]
 _SILENT = Role.SILENT.value
 
 
@@ -60,15 +70,19 @@ class Tagged(NamedTuple):
 
 class Tagger:
     def __init__(self, rules: Mapping[str, ProseRules]) -> None:
+        from spacy.attrs import LOWER, ORTH  # type: ignore[import-not-found]
         from spacy.matcher import Matcher, PhraseMatcher
 
         pipeline = english_pipeline()
         self._tokenizer = pipeline.tokenizer
+        self._attributes: Any = [ORTH, LOWER]
         self._strings = pipeline.vocab.strings
-        self._mention = self._strings.add(MENTION)
-        self._phrases = PhraseMatcher(pipeline.vocab, attr="LOWER")
-        self._acronyms = PhraseMatcher(pipeline.vocab, attr="ORTH")
-        self._terms: dict[int, Term] = {}
+        self._phrase_matcher = PhraseMatcher(pipeline.vocab, attr="LOWER")
+        # By spaCy's hash of the text. Single words are looked up, which is quicker than matching them.
+        self._phrases: dict[int, Term] = {}
+        self._words: dict[int, Term] = {}
+        self._acronyms: dict[int, Term] = {}
+        self._words[self._strings.add(MENTION)] = TERMS[Role.OTHER]
         for role, phrase in _vocabulary(rules):
             self._term(phrase, role).role = role.value
         for name, own in rules.items():
@@ -80,64 +94,64 @@ class Tagger:
                 term = self._term(phrase, Role.RIVAL)
                 term.names.add(name)
                 term.role = term.role if term.role in (Role.WHOLE, Role.PEER) else Role.RIVAL.value
-        self._token_rules = {
-            name: [(rule, Matcher(pipeline.vocab)) for rule in own.token_rules] for name, own in rules.items()
-        }
-        for rule, matcher in (pair for pairs in self._token_rules.values() for pair in pairs):
-            matcher.add(rule.name, [[{"ORTH": MENTION} if spec.value else spec.for_spacy() for spec in rule.tokens]])
+        self._token_rules: dict[str, list[tuple[TokenRule, frozenset[str], Matcher]]] = {name: [] for name in rules}
+        for name, own in rules.items():
+            for rule in own.token_rules:
+                matcher = Matcher(pipeline.vocab)
+                matcher.add(
+                    rule.name, [[{"ORTH": MENTION} if spec.value else spec.for_spacy() for spec in rule.tokens]]
+                )
+                self._token_rules[name].append((rule, frozenset(map(str.lower, rule.keywords())), matcher))
 
     def tag(self, text: str) -> Tagged:
         """`text` has `MENTION` for each mention, with a space on either side."""
         doc = self._tokens(text)
-        found: list[Any] = [*self._phrases(doc), *self._acronyms(doc)]
-        longest = {start: (end, key) for key, start, end in sorted(found, key=_end_of_match)}
+        longest: dict[int, tuple[int, Term]] = {}
+        matches: Any = self._phrase_matcher(doc)
+        for key, start, end in matches:
+            if start not in longest or end > longest[start][0]:
+                longest[start] = (end, self._phrases[key])
         terms, starts, position = [], [], 0
-        for start, (orth, lower) in enumerate(doc.to_array(["ORTH", "LOWER"]).tolist()):
+        for start, (orth, lower) in enumerate(doc.to_array(self._attributes).tolist()):
             if start < position:
                 continue
             if start in longest:
-                position, key = longest[start]
-                term = self._terms[key]
-                if term.role == _SILENT:
-                    continue
-            elif orth == self._mention:
-                term = _MENTION_TERM
+                position, term = longest[start]
+            elif orth == lower:
+                term = self._words.get(lower, _WORD_TERM)
             else:
-                term = _NAME_TERM if start and orth != lower else _WORD_TERM
-            terms.append(term)
-            starts.append(start)
+                term = self._acronyms.get(orth) or self._words.get(lower, _NAME_TERM if start else _WORD_TERM)
+            if term.role != _SILENT:
+                terms.append(term)
+                starts.append(start)
         return Tagged(doc, terms, starts)
 
-    def token_rule_matches(self, field_name: str, doc: "Doc", value: int) -> Iterator[tuple[str, int, int]]:
+    def token_rule_matches(self, field_name: str, text: str, doc: "Doc", value: int) -> Iterator[tuple[str, int, int]]:
         """The name, first token and end of each match of a field's token rules whose value is the given token."""
-        offset = max(0, value - _TOKEN_RULE_REACH)
-        for rule, matcher in self._token_rules[field_name]:
+        offset, words = max(0, value - _TOKEN_RULE_REACH), _WORD_OR_SYMBOL.findall(text.lower())
+        for rule, keywords, matcher in self._token_rules[field_name]:
+            if keywords.isdisjoint(words):
+                continue
             matches: Any = matcher(doc[offset : value + _TOKEN_RULE_REACH], with_alignments=True)
             for _, start, end, specs in matches:
                 if 0 <= value - offset - start < len(specs) and rule.tokens[specs[value - offset - start]].value:
                     yield rule.name, offset + start, offset + end
 
     def _tokens(self, text: str) -> "Doc":
-        """spaCy leaves some symbols inside words (`size:large`), so they are set apart first."""
-        text = _SYMBOL.sub(_spaced, _HYPHEN.sub(" ", _ARROW.sub("→", text) if ">" in text else text))
+        if "-" in text or ">" in text or not text.isascii():
+            text = _HYPHEN.sub(" ", _ARROW.sub("→", text))
         return self._tokenizer(" ".join(text.split()))
 
     def _term(self, phrase: str, role: Role) -> Term:
-        is_acronym = phrase.removesuffix("s").isupper()
-        doc = self._tokens(phrase if is_acronym else phrase.lower())
-        key = self._strings.add(f"phrase: {doc.text}")
-        if key not in self._terms:
-            self._terms[key] = Term(role.value)
-            (self._acronyms if is_acronym else self._phrases).add(f"phrase: {doc.text}", [doc])
-        return self._terms[key]
-
-
-def _spaced(symbol: re.Match[str]) -> str:
-    return f" {symbol[0]} "
-
-
-def _end_of_match(match: tuple[int, int, int]) -> int:
-    return match[2]
+        doc = self._tokens(phrase.lower())
+        if len(doc) > 1:
+            terms, key = self._phrases, self._strings.add(doc.text)
+            self._phrase_matcher.add(doc.text, [doc])
+        elif phrase.removesuffix("s").isupper():
+            terms, key = self._acronyms, self._strings.add(phrase)
+        else:
+            terms, key = self._words, doc[0].lower
+        return terms.setdefault(key, Term(role.value))
 
 
 def _vocabulary(rules: Mapping[str, ProseRules]) -> Iterator[tuple[Role, str]]:

@@ -18,6 +18,13 @@ objectTypes:
                 (?:\(|is |dated|made|effective|entered))
               within: 4000
               keep: first
+            - name: heading-in-capitals
+              regex: >-
+                (?-i:(?<!\S)(?P<value>(?:(?!THIS|AGREEMENT|FORM\b|OF\b|EXHIBIT|COPY|EXECUTION|VERSION|CONFIDENTIAL\b|INC\b|LLC|LTD|CORP)[A-Z][A-Z&/-]+
+                ){1,6}(?:AGREEMENT|CONTRACT)))\b(?<!\b(?:amendment|addendum)\b.{0,200})
+              within: 600
+              keep: first
+              fallback: true
 
       parties:
         type: text
@@ -27,10 +34,10 @@ objectTypes:
           regexRules:
             - name: company-between
               regex: >-
-                (?:\b(?:between|among):?|(?<=\b(?:between|among)\b[^;]{1,500}?)(?:\)[,;]? and|, and))
+                (?:\b(?:between|among):?|(?<=\b(?:between|among)\b[^;]{1,500}?)(?:[),;.\d"”]|(?-i:\b[a-z]+)) (?:and|&):?)
                 (?:\(\d\) )?(?P<value>(?-i:[A-Z0-9][\w&.'’-]*(?: (?:[A-Z0-9][\w&.'’-]*|&|of)){0,6}?),?
                 (?:(?:inc|corp|ltd|l\.l\.c|l\.p|n\.a|s\.a|b\.v|n\.v)\.|(?:co\.,? ltd\.?)|(?:inc|incorporated|corporation|company|limited|ltd|llc|llp|lp|plc|gmbh|ag)\b))(?=,?
-                (?:\(|an? |with |having |located |whose ))
+                (?:\(|an? |and |with |having |located |whose |of |dated |effective |hereinafter))
               within: 2000
 
       governingLaw:

@@ -61,7 +61,7 @@ objectTypes:
             headline price, headline value, headline number, closing price, base price, aggregate price,
             total consideration, aggregate consideration, merger consideration, purchase consideration,
             deal consideration, value of the deal, value of the transaction, size of the deal]
-          bareAnchors: [price, consideration, deal, transaction, acquisition, merger, buyout, takeover, carve-out,
+          bareAnchors: [price, consideration, deal, transaction, acquisition, merger, buyout, takeover, take-private, carve-out,
             divestiture, asset sale, stock sale, asset purchase, stock purchase, cash deal, stock deal, share deal,
             asset deal, cash transaction, cash acquisition, cash merger]
           tokenRules:
@@ -69,8 +69,8 @@ objectTypes:
               tokens:
                 - LOWER: &trades {IN: [buy, buys, buying, bought, acquire, acquires, acquiring, acquired, acquisition,
                     purchase, purchases, purchasing, purchased, sell, sells, selling, sold, sale]}
-                - {LOWER: {NOT_IN: [for, ",", ;, and]}, OP: "*"}
-                - LOWER: &businesses {IN: [business, company, target, division, subsidiary, unit, group, assets,
+                - {LOWER: {NOT_IN: [for, ",", ;, and]}, OP: +}
+                - LOWER: &businesses {IN: [business, company, target, division, subsidiary, unit, group, practice, firm, assets,
                     shares, stock, equity]}
                 - {LOWER: {NOT_IN: [for, ",", ;, and]}, OP: "*"}
                 - {LOWER: for}
@@ -104,14 +104,6 @@ objectTypes:
                 - {LOWER: {IN: [for, acquire, buy]}}
                 - {LOWER: {IN: [all, of, the, entire, whole, outstanding]}, OP: "*"}
                 - {LOWER: *businesses}
-            - name: paid-for-name
-              tokens:
-                - {LOWER: {IN: [pay, pays, paying, paid]}}
-                - *roughly
-                - {VALUE: true}
-                - {LOWER: to, OP: "?"}
-                - {LOWER: {IN: [for, acquire, buy]}}
-                - {IS_TITLE: true}
             - name: values-business-at
               tokens:
                 - {LOWER: {IN: [values, valuing]}}
@@ -120,12 +112,12 @@ objectTypes:
                 - {LOWER: at}
                 - *roughly
                 - {VALUE: true}
-          peers: [deal, transaction, matter, acquisition, merger]
+          peers: [deal, transaction, matter, project, acquisition, merger]
           hedges: [bid, bidder, indication of interest, IOI, non-binding, markup, mark-up, redline, their draft,
-            buyer's draft, seller's draft, court, statute, state law, enforceable up to]
+            buyer's draft, seller's draft, court, statute, state law, standard escrow, standard non-compete, target price, target escrow, competitor was, target acquired, target bought]
           fillers: [account, agreement, arrangement, clause, provision, section, covenant, obligation, undertaking,
             restriction, protection, aggregate, headline, base, overall, general, indemnity, indemnification,
-            all-cash, all-in]
+            all-cash, all-in, expected to close]
           rivals: [fee, cost, expense, budget, bill, invoice, commission, interest, yield, tax rate, taxes, stamp duty,
             cap, basket, deductible, threshold, de minimis, liability, damages, penalty, fine, loss, earn-out, earnout,
             milestone, royalty, bonus, salary, severance, compensation, payment, installment, instalment, rollover,
@@ -166,11 +158,21 @@ objectTypes:
         description: How long the non-compete lasts.
         aliases: [non-compete, non-compete duration, non-compete period, non-compete term, nc months]
         prose:
-          anchors: [non-compete, noncompete, non-competition, noncompetition, non-comp, NC, CNC, not to compete,
+          anchors: [non-compete, noncompete, non-competition, noncompetition, not to compete,
             not compete, cannot compete, can't compete, won't compete, may not compete, from competing,
             restraint of trade, restriction on competition, restriction on competing, competition restriction,
             competition ban, not engage in a competing business, not engage in any competing business,
             not to engage in a competing business, not to engage in any competing business]
+          bareAnchors: [NC]
+          tokenRules:
+            - name: shall-not-for-a-time-compete
+              tokens:
+                - {LOWER: not}
+                - {LOWER: ","}
+                - {LOWER: {IN: [for, during, a, the, period, of]}, OP: +}
+                - {VALUE: true}
+                - {LOWER: {NOT_IN: [;, solicit]}, OP: "*"}
+                - {LOWER: compete}
       nonCompeteGeography:
         type: text
         description: Where the non-compete applies.

@@ -1,0 +1,219 @@
+"""The pattern extractor, with packs of the tests' own that know nothing of law."""
+
+import subprocess
+import sys
+import time
+from typing import Any
+
+import pytest
+import yaml
+
+from extractors.evidence import Extraction
+from extractors.parser import parse_note
+from extractors.patterns import extract_patterns
+from ontology_packs.catalog import EntityType
+from ontology_packs.errors import BadUserInput
+from ontology_packs.loading import load_catalog
+from ontology_packs.sources import PackSource
+
+FLAT = yaml.safe_load("""
+rent: {type: money, currency: EUR, prose: {anchors: [rent], rivals: [parking rent, deposit], hedges: [listing]}}
+leaseMonths: {type: duration, unit: months, prose: {anchors: [lease]}}
+commission: {type: percent, max: 100, prose: {anchors: [commission]}}
+moveIn: {type: date, prose: {anchors: [move-in]}}
+rooms: {type: integer, prose: {anchors: [room]}}
+area: {type: number, prose: {anchors: [floor area, GFA]}}
+heating: {type: enum, values: [Gas, HeatPump], synonyms: {Gas: [gas boiler]}, prose: {anchors: [heating]}}
+district: {type: text, prose: {anchors: [district], choices: [Old Town, Harbour], synonyms: {Harbour: [docks]}}}
+landlord: {type: text, prose: {anchors: [landlord]}}
+""")
+
+
+def type_with(fields: dict[str, Any]) -> EntityType:
+    text = yaml.safe_dump({"objectTypes": {"Flat": {"fields": fields}}})
+    return load_catalog((PackSource(location="flats.yaml", text=text),)).types["Flat"]
+
+
+def extract(text: str, fields: dict[str, Any] = FLAT) -> Extraction:
+    return extract_patterns(parse_note(text.encode()), type_with(fields))
+
+
+def values(text: str, fields: dict[str, Any] = FLAT) -> list[tuple[str, Any]]:
+    return [(evidence.field, evidence.value) for evidence in extract(text, fields).evidence]
+
+
+def regex_field(*rules: dict[str, Any], **spec: Any) -> dict[str, Any]:
+    named = [{"name": f"rule-{number}", **rule} for number, rule in enumerate(rules)]
+    return {"code": {"type": "text", **spec, "prose": {"regexRules": named}}}
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "value"),
+    [
+        ("The rent is €1,250.", "rent", 1250),
+        ("Rent: 1 250 euros", "rent", 1250),
+        ("Rent (EUR): 900", "rent", 900),
+        ("We signed an eighteen (18) month lease.", "leaseMonths", 18),
+        ("The lease runs for two years and six months.", "leaseMonths", 30),
+        ("The lease ends on the third anniversary.", "leaseMonths", 36),
+        ("Commission is two and a half percent.", "commission", 2.5),
+        ("Commission: -5%", "commission", -5),
+        ("Commission: 150 bps", "commission", 1.5),
+        ("Move-in is on the twenty-first day of March, 2026.", "moveIn", "2026-03-21"),
+        ("Move in date: Sept. 3rd, 2026", "moveIn", "2026-09-03"),
+        ("It has three rooms.", "rooms", 3),
+        ("GFA: 71.5", "area", 71.5),
+        ("The heating is a heat pump.", "heating", "HeatPump"),
+        ("Heating: gas boiler", "heating", "Gas"),
+        ("It is in the Old Town district.", "district", "Old Town"),
+        ("District: docks", "district", "Harbour"),
+        ("**Landlord:** [[People/Ada Byron|Ada Byron]]", "landlord", "Ada Byron"),
+        ("| Item | Detail |\n|---|---|\n| Landlord | Ada Byron |", "landlord", "Ada Byron"),
+    ],
+)
+def test_a_type_and_an_anchor_are_enough(text: str, field: str, value: Any) -> None:
+    assert values(text) == [(field, value)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The rent is $900.",
+        "Commission: 140%",
+        "Commission: 1/3%",
+        "Move-in: 03/04/2026",
+        "Rooms: 2.5",
+        "The lease is eighteen (12) months.",
+        "gfa: 71",
+        "The current account is €900.",
+        "Parking rent: €80",
+        "The rent deposit is €2,000.",
+        "The listing has the rent at €900.",
+        "The heating is not gas.",
+        "Landlord: TBD",
+        "Landlord: none",
+        "Landlord: ?",
+        "Note for the landlord: fix the tap",
+        "| Landlord | Tenant |\n|---|---|",
+        "    Rent: €900",
+    ],
+)
+def test_gives_nothing_rather_than_a_doubtful_value(text: str) -> None:
+    assert values(text) == []
+
+
+def test_values_that_disagree_are_all_given() -> None:
+    assert values("The rent is €900 in winter and €1,100 in summer.") == [("rent", 900), ("rent", 1100)]
+
+
+def test_evidence_starts_on_the_line_of_the_value() -> None:
+    text = "---\r\ntags: [İzmir]\r\n---\r\n\r\n> İİ. The lease runs for\r\n> **two\r\n> years** in all. Fine."
+    (evidence,) = extract(text).evidence
+    assert (evidence.value, evidence.line, evidence.method, evidence.rule) == (24, 6, "pattern", "anchor-then-value")
+    assert (evidence.words, evidence.quote) == ("two\n> years", "> **two\n> years** in all.")
+
+
+def test_the_quote_of_a_long_sentence_holds_the_value() -> None:
+    text = "Along " + "the river and " * 50 + "so on, the rent is €900, " + "very " * 50 + "nice."
+    (evidence,) = extract(text).evidence
+    assert len(evidence.quote) <= 400
+    assert "the rent is €900" in evidence.quote
+    assert evidence.quote in text
+
+
+def test_a_token_rule_finds_what_anchors_do_not_and_is_still_doubted() -> None:
+    tokens = [{"LOWER": {"IN": ["lets", "let"]}}, {"IS_ALPHA": True, "OP": "*"}, {"LOWER": "for"}, {"VALUE": True}]
+    rules = {"tokenRules": [{"name": "lets-for", "tokens": tokens}]}
+    fields = {"rent": {"type": "money", "currency": "EUR", "prose": rules}}
+    (evidence,) = extract("For €5 a visit, she lets the flat for nine hundred euros.", fields).evidence
+    assert (evidence.value, evidence.rule) == (900, "lets-for")
+    assert values("She might let the flat for €900.", fields) == []
+
+
+def test_a_regex_reads_across_lines_and_markup() -> None:
+    fields = regex_field({"regex": r"door code is (?P<value>\w+)"})
+    (evidence,) = extract("\n\nThe   door\ncode is\n   **A17**. `door code is B2`", fields).evidence
+    assert (evidence.value, evidence.line, evidence.words) == ("A17", 5, "A17")
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [({}, [3, 9, 5]), ({"keep": "first"}, [3]), ({"keep": "largest"}, [9]), ({"within": 12}, [3, 9])],
+)
+def test_which_matches_of_a_regex_count(options: dict[str, Any], expected: list[int]) -> None:
+    fields = regex_field({"regex": "floor {value}", **options}, type="integer")
+    assert [value for _, value in values("floor 3, floor nine, floor 5", fields)] == expected
+
+
+def test_a_fallback_runs_only_while_the_field_is_empty() -> None:
+    yearly = {"regex": "(?P<value>yearly)", "means": "1 year", "fallback": True}
+    fields = regex_field({"regex": "every {value}"}, yearly, type="duration", unit="months")
+    assert values("Inspected every 6 months, billed yearly.", fields) == [("code", 6)]
+    assert values("Inspected yearly.", fields) == [("code", 12)]
+
+
+def test_indented_text_is_read_on_request_and_fenced_code_never() -> None:
+    fields = {"rent": {"type": "money", "currency": "EUR", "prose": {"anchors": ["rent"], "readIndented": True}}}
+    assert values("Terms\n\n      The rent is €900.\n\n```\nThe rent is €1.\n```", fields) == [("rent", 900)]
+
+
+def test_a_runaway_regex_is_reported_and_soon_costs_little() -> None:
+    entity_type = type_with(regex_field({"regex": "(?P<value>(a|aa|a+a)+)+b$"}))
+    bad = parse_note(("a" * 80 + "b!").encode())
+    started = time.process_time()
+    extractions = [extract_patterns(bad, entity_type) for _ in range(100)]
+    assert time.process_time() - started < 5
+    assert {problem.kind for extraction in extractions for problem in extraction.problems} == {"pattern_timeout"}
+    assert all(extraction.problems and not extraction.evidence for extraction in extractions)
+    assert [evidence.value for evidence in extract_patterns(parse_note(b"ab"), entity_type).evidence] == ["a"]
+
+
+@pytest.mark.parametrize(
+    "piece",
+    ["The rent is €900. ", "rent €900 ", "- rent: €900\n", "rent\n", "| rent | €900 |\n|---|---|\n", "rent [[(*<1,"],
+)
+def test_cost_grows_in_step_with_size(piece: str) -> None:
+    def seconds(repeats: int) -> float:
+        note, entity_type = parse_note((piece * repeats).encode()), type_with(FLAT)
+        started = time.process_time()
+        extract_patterns(note, entity_type)
+        return time.process_time() - started
+
+    seconds(1)
+    assert seconds(3000) < 30 * seconds(300) + 0.05
+
+
+@pytest.mark.parametrize(
+    ("prose", "message"),
+    [
+        ({"regexRules": [{"name": "a", "regex": "("}]}, "regexRules.0.regex: not a regular expression"),
+        ({"regexRules": [{"name": "a", "regex": "rent"}]}, "must mark the value"),
+        ({"tokenRules": [{"name": "a", "tokens": [{"LOWER": "rent"}]}]}, "exactly one token"),
+        ({"tokenRules": [{"name": "a", "tokens": [{"VALUE": True}]}]}, "must name a word"),
+        ({"tokenRules": [{"name": "a", "tokens": [{"LOWER": "Rent"}, {"VALUE": True}]}]}, "never matches"),
+        ({"tokenRules": [{"name": "a", "tokens": [{"LEMMA": "rent"}]}]}, "LEMMA: unknown key"),
+        ({"tokenRules": [{"name": "a", "tokens": [{"OP": "*"}] * 3}]}, "at most 2 tokens may repeat"),
+        ({"choices": ["a"]}, "belongs only to text"),
+        ({"synonyms": {"a": ["b"]}}, "is not among `choices`"),
+        ({"anchors": [" "]}, "anchors.0"),
+    ],
+)
+def test_a_bad_rule_is_refused_when_the_pack_loads(prose: dict[str, Any], message: str) -> None:
+    with pytest.raises(BadUserInput, match=message):
+        type_with({"rent": {"type": "money", "prose": prose}})
+
+
+def test_spacy_is_imported_only_for_a_passage_with_an_anchor() -> None:
+    script = """
+import sys
+import ontology_packs.rules
+assert "regex" not in sys.modules
+from extractors.parser import parse_note
+from extractors.patterns import extract_patterns
+from ontology_packs.loading import load_catalog
+from ontology_packs.sources import read_pack
+matter = load_catalog((read_pack("legal"), read_pack("contracts"))).types["Matter"]
+extract_patterns(parse_note(b"Lunch took 2 hours, and the tip was 10%."), matter)
+assert "spacy" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -1,0 +1,87 @@
+"""The prose rules of the built-in packs, against labelled text."""
+
+from pathlib import Path
+
+import pytest
+
+from benchmarks.extraction import built_in_type, contract_cases, score, sentence_cases, served_values
+from extractors.parser import parse_note
+from extractors.patterns import extract_patterns
+
+SHARED = Path(__file__).parents[2] / "shared" / "data"
+needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the labelled data in ../shared is absent")
+
+CONTRACT = """\
+Source: ACME INC, 8-K, 5/20/2021
+
+        MASTER SUPPLY AGREEMENT
+
+     This Master Supply Agreement (the "Agreement") is made as of the 3rd day of May, 2021 by and between
+Acme Widgets, Inc., a Delaware corporation ("Acme"), and Borealis Trading Ltd., a company organized under the laws
+of Ontario ("Borealis"). It replaces that certain Pilot Agreement dated June 1, 2019.
+
+1. Term. This Agreement starts on July 1, 2021 (the "Effective Date") and runs for three (3) years. It shall
+automatically renew for two (2) successive one-year terms unless either party gives notice at least ninety (90) days
+prior to the end of the term. Either party may terminate for breach on thirty (30) days notice.
+
+2. Law. This Agreement shall be governed by the laws of the Commonwealth of West
+Virginia, and the parties submit to the courts of New York.
+"""
+
+
+def test_deal_sentences() -> None:
+    scores, errors = score(sentence_cases(), built_in_type("legal", "Matter"))
+    assert scores["all"].precision == 1, errors
+    assert scores["all"].recall >= 0.96, errors
+
+
+def test_every_quote_stands_on_its_line() -> None:
+    texts = [("legal", "Matter", case.text) for case in sentence_cases()]
+    for pack, name, text in [*texts, ("contracts", "Contract", CONTRACT)]:
+        for evidence in extract_patterns(parse_note(text.encode()), built_in_type(pack, name)).evidence:
+            from_its_line = text.split("\n", evidence.line - 1)[-1]
+            assert 0 <= from_its_line.index(evidence.quote) < from_its_line.index("\n")
+            assert evidence.words in evidence.quote
+
+
+def test_a_named_deal_counts_only_in_the_note_that_has_its_name() -> None:
+    matter, sentence = built_in_type("legal", "Matter"), "In the Birch deal the escrow is 10%."
+    assert served_values(f"# Birch\n\n{sentence}", matter) == {"escrowPct": 10}
+    assert served_values(f"# Maple\n\n{sentence}", matter) == {}
+
+
+def test_a_contract() -> None:
+    evidence = extract_patterns(parse_note(CONTRACT.encode()), built_in_type("contracts", "Contract")).evidence
+    assert [(found.field, found.value) for found in evidence] == [
+        ("title", "Master Supply Agreement"),
+        ("agreementDate", "2021-05-03"),
+        ("parties", "Acme Widgets, Inc."),
+        ("parties", "Borealis Trading Ltd."),
+        ("effectiveDate", "2021-07-01"),
+        ("renewalTermMonths", 12),
+        ("renewalNoticeDays", 90),
+        ("governingLaw", "West Virginia"),
+    ]
+
+
+@needs_shared
+def test_the_five_matters_among_120_in_prose() -> None:
+    matter = built_in_type("legal", "Matter")
+    texts = [file.read_text(encoding="utf-8") for file in (SHARED / "b7" / "prose120").rglob("*.md")]
+    found = [(text, served_values(text, matter)) for text in texts]
+    for text, served in found:
+        # Each note restates its worded figures in digits.
+        assert f"({served['escrowPct']} pct" in text if "escrowPct" in served else " pct" not in text
+        assert f"({served['nonCompeteMonths']} months" in text if "nonCompeteMonths" in served else "months" not in text
+        assert set(served) <= {"escrowPct", "nonCompeteMonths"}
+    hits = [
+        text for text, served in found if served.get("escrowPct", 0) >= 10 and served.get("nonCompeteMonths", 0) > 18
+    ]
+    assert sorted(text.partition("MAT-")[2][:4] for text in hits) == ["2388", "2401", "2415", "2450", "2462"]
+
+
+@needs_shared
+def test_contracts_that_the_rules_were_not_tuned_on() -> None:
+    scores, _ = score(contract_cases(SHARED / "cuad", "held-out"), built_in_type("contracts", "Contract"))
+    assert scores["all"].precision >= 0.94
+    assert scores["all"].f1 >= 0.89
