@@ -35,11 +35,12 @@ class Chunk(Struct, array_like=True, gc=False):
 
 
 class Problem(Struct, array_like=True, gc=False):
-    """Why a note could not be read in full."""
+    """What is wrong with a note, and how to mend it."""
 
     kind: str
     line: int | None
     message: str
+    field: str | None = None
 
 
 class Note(Struct, array_like=True, gc=False):
@@ -48,7 +49,7 @@ class Note(Struct, array_like=True, gc=False):
     title: str | None
     aliases: list[str]
     tags: list[str]
-    headings: list[str]
+    headings: list[tuple[int, int, str]]  # level, line and text
     properties: list[Property]
     links: list[Link]
     chunks: list[Chunk]
@@ -84,7 +85,8 @@ class Lines:
 
 def blanked(text: str, spans: Iterable[Span], filler: str = " ") -> str:
     """`text` with the spans overwritten. Line ends stay."""
-    parts, position = [], 0
+    parts: list[str] = []
+    position = 0
     for start, end in sorted(spans):
         start = max(start, position)
         if end > start:

@@ -42,7 +42,7 @@ def parse_note(data: bytes) -> Note:
         title=unlinked(titles[0].strip())[:300] if titles else None,
         aliases=_listed(properties, "aliases", "alias", separator=","),
         tags=_tags(properties, blanked(outside_code, structure.math, _CODE_FILLER)),
-        headings=[heading_text(visible, heading) for heading in headings],
+        headings=[(h.level, lines.number(h.start), heading_text(visible, h)) for h in headings],
         properties=properties + [Property(f.key, f.value, lines.number(f.span[0]), f.source) for f in fields],
         links=[*_property_links(properties), *_body_links(outside_code, structure, lines)],
         chunks=chunks_of(visible, body_start, headings, lines),

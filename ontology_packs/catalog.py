@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from ontology_packs.errors import unknown
+from ontology_packs.errors import BadUserInput, shorten, suggestion, unknown
 from ontology_packs.fields import Field
 from ontology_packs.format import Pack, TypeSpec
 from ontology_packs.ids import IdFormat
@@ -15,7 +15,7 @@ from ontology_packs.names import digest, fold_key, snake_case
 ENTITY_COLUMNS = ("id", "vault_note_path", "last_ingested_at", "ingest_version")
 CORE_TABLES = (
     *("meta", "generations", "files", "notes", "note_texts", "note_names", "properties", "links", "tags", "chunks"),
-    *("findings", "field_confidence", "field_evidence", "field_values", "reference_keys"),
+    *("entity_notes", "findings", "field_confidence", "field_evidence", "field_values", "reference_keys"),
 )
 _OTHER_RESERVED = (
     *(f"keyword_index{part}" for part in ("", "_data", "_idx", "_content", "_docsize", "_config")),
@@ -41,6 +41,14 @@ class EntityType:
         return self.fields[self.spec.identity.field] if self.spec.identity else None
 
     @cached_property
+    def required_fields(self) -> list[str]:
+        return [name for name, field in self.fields.items() if field.spec.required]
+
+    @cached_property
+    def link_fields(self) -> list[Field]:
+        return [field for field in self.fields.values() if field.spec.from_links]
+
+    @cached_property
     def name_fields(self) -> tuple[str, ...]:
         """The fields by whose value a reference may name an entity."""
         declared = self.spec.name_fields
@@ -55,13 +63,22 @@ class EntityType:
 
     def field(self, name: str, place: str) -> Field:
         """The field that a request names."""
-        if name not in self.fields:
-            raise unknown(place, f"{self.schema} field", name, self.fields)
-        return self.fields[name]
+        if name in self.fields:
+            return self.fields[name]
+        meant = self.field_for_key(name)
+        hint = suggestion(meant.name if meant else name, self.fields)
+        raise BadUserInput(f"{place}: unknown field {shorten(name)!r} of {self.schema}. {hint}")
 
     def field_for_key(self, key: str) -> Field | None:
         """The field that a note's key sets. An exact key beats a folded one."""
-        return self.fields.get(key) or self._by_key.get(fold_key(key)) or self._by_key.get(self.bare_key(key))
+        if key not in self._seen_keys:
+            folded = self._by_key.get(fold_key(key)) or self._by_key.get(self.bare_key(key))
+            self._seen_keys[key] = self.fields.get(key) or folded
+        return self._seen_keys[key]
+
+    @cached_property
+    def _seen_keys(self) -> dict[str, Field | None]:
+        return {}
 
     def bare_key(self, key: str) -> str:
         """A key folded, and without the pack's prefix."""
@@ -112,6 +129,10 @@ class Catalog:
         return json.dumps(
             {name: pack.model_dump(mode="json", exclude_defaults=True) for name, pack in self.packs.items()}
         )
+
+    @cached_property
+    def key_prefixes(self) -> tuple[str, ...]:
+        return tuple(pack.key_prefix for pack in self.packs.values() if pack.key_prefix)
 
     def named(self, name: str) -> EntityType | None:
         """The type that `Matter`, `matter` or `legal.Matter` means."""

@@ -89,7 +89,7 @@ def _worded(text: str) -> datetime:
         raise InvalidValue("it is not one date")
     try:
         # A part that the text lacks is taken from the default, so two defaults expose it.
-        one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=zone) for n in (1, 3))  # type: ignore[arg-type]
+        one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=zone) for n in (1, 3))
         complete = one == other
     except (ValueError, OverflowError, KeyError, ArithmeticError):
         raise InvalidValue("it is not a date") from None

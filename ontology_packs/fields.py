@@ -53,6 +53,13 @@ class Field:
         units = {"percent": "%", "money": self.spec.currency or "USD", "duration": self.spec.unit}
         return units.get(self.spec.type)
 
+    @property
+    def type_label(self) -> str:
+        """The type as docs and agents see it, such as `duration in months` or `list of Matter`."""
+        label = f"reference to {self.spec.to}" if self.spec.to else self.spec.type
+        label += f" in {self.unit}" if self.spec.type in ("money", "duration") else ""
+        return f"list of {label}" if self.spec.is_list else label
+
     def coerce(self, text: str) -> Value:
         """The value that `text` spells, within the field's range. Raises `InvalidValue`."""
         value = self.read(text)
@@ -118,3 +125,9 @@ class Field:
             for synonym in synonyms:
                 choices.setdefault(fold_key(synonym), value)
         return choices
+
+
+# For values that no pack declares, in the order in which a bare operand is tried.
+PLAIN_FIELDS: dict[str, Field] = {
+    cast: Field(cast, FieldSpec.model_construct(type=cast)) for cast in ("number", "datetime", "boolean", "text")
+}

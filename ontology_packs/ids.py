@@ -18,9 +18,9 @@ class IdFormat:
 
     @cached_property
     def _pattern(self) -> "Pattern[str]":
-        import regex
+        from ontology_packs.regexes import compile_regex
 
-        return regex.compile(rf"(?<![^\W_])(?:{self.source})(?![^\W_])", regex.IGNORECASE)
+        return compile_regex(rf"(?<![^\W_])(?:{self.source})(?![^\W_])", ignore_case=True)
 
     def whole(self, text: str) -> str | None:
         found = self.leading(text)

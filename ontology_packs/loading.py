@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-import regex
 import yaml
 from pydantic import ValidationError
 
@@ -15,9 +14,10 @@ from ontology_packs.errors import BadUserInput, suggestion
 from ontology_packs.format import FORMAT_VERSION, Pack, TypeSpec
 from ontology_packs.names import fold_key
 from ontology_packs.plain_yaml import AsTypedLoader, YamlProblem
+from ontology_packs.regexes import BadRegex, compile_regex
 from ontology_packs.rules import rule_problems
 from ontology_packs.sources import PackSource
-from ontology_packs.validation import problems_of
+from ontology_packs.validation import problems_of, without_repeats
 
 
 class _PackLoader(AsTypedLoader):
@@ -37,7 +37,7 @@ def load_catalog(sources: tuple[PackSource, ...]) -> Catalog:
     for source in sources:
         if source.name in packs:
             raise BadUserInput(f"Two packs are named {source.name!r}. Rename one file.")
-        packs[source.name] = _parse(source)
+        packs[source.name] = parse_pack(source)
         for name in packs[source.name].object_types:
             if owners.setdefault(fold_key(name), source.name) != source.name:
                 raise BadUserInput(
@@ -56,7 +56,7 @@ def load_catalog(sources: tuple[PackSource, ...]) -> Catalog:
     return Catalog(packs)
 
 
-def _parse(source: PackSource) -> Pack:
+def parse_pack(source: PackSource) -> Pack:
     try:
         document = _document(source)
     except YamlProblem as problem:
@@ -76,17 +76,8 @@ def _parse(source: PackSource) -> Pack:
 
 def _document(source: PackSource) -> Any:
     if source.location.lower().endswith(".json"):
-        return json.loads(source.text, object_pairs_hook=_without_repeats)
-    return _without_repeats([entry[:2] for entry in yaml.load(source.text, Loader=_PackLoader)])
-
-
-def _without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise ValueError(f"the key {key!r} is written twice")
-        mapping[key] = value
-    return mapping
+        return json.loads(source.text, object_pairs_hook=without_repeats)
+    return without_repeats([entry[:2] for entry in yaml.load(source.text, Loader=_PackLoader)])
 
 
 def _type_problems(spec: TypeSpec, type_names: list[str]) -> Iterator[str]:
@@ -100,9 +91,9 @@ def _type_problems(spec: TypeSpec, type_names: list[str]) -> Iterator[str]:
         if identity.prose_folders and not identity.format:
             yield "identity.proseFolders: needs `format`"
         try:
-            regex.compile(identity.format or "")
-        except (regex.error, RecursionError) as error:
-            yield f"identity.format: not a regular expression: {error}"
+            compile_regex(identity.format or "")
+        except BadRegex as error:
+            yield f"identity.format: not a usable regular expression: {error}"
     for name, field in spec.fields.items():
         if field.to and field.to not in type_names:
             yield f"fields.{name}.to: unknown type {field.to!r}. {suggestion(field.to, type_names)}"

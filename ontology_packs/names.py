@@ -7,6 +7,7 @@ from hashlib import blake2b
 
 WIKILINK = re.compile(r"!?\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\(<?([^<>\n]+?\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
+_LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
 _SEPARATORS = re.compile(r"[\s_\-‐-―]+")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -59,6 +60,14 @@ def unlinked(text: str) -> str:
     """`[[People/Ada|her]]` is `Ada`. Other text stays as it is."""
     target = link_target(text)
     return note_name(target) if target else text
+
+
+def readable(markdown: str) -> str:
+    """Text for a snippet: on one line, with each link as the words that a reader sees."""
+    if "[" in markdown:
+        markdown = WIKILINK.sub(lambda link: link[1].partition("|")[2] or note_name(link[1]), markdown)
+        markdown = _LINK_WITH_URL.sub(r"\1", markdown)
+    return " ".join(markdown.replace("**", "").split())
 
 
 def in_folder(path: str, folder: str) -> bool:

@@ -114,6 +114,7 @@ class AsTypedLoader(yaml.CBaseLoader):
 
     def _sequence(self, start: Any, depth: int, item_lines: list[int]) -> Any:
         items = []
+        event: Any
         while type(event := self._next()) is not yaml.SequenceEndEvent:
             item_lines.append(event.start_mark.line)
             items.append(self._value(event, depth + 1, []))

@@ -124,13 +124,13 @@ def _token_problems(rule: TokenRule, spelled: bool) -> Iterator[str]:
 
 
 def _regex_problems(rule: RegexRule, spelled: bool) -> Iterator[str]:
-    import regex
+    from ontology_packs.regexes import BadRegex, compile_regex
 
     if VALUE_MARK in rule.regex and not spelled:
         yield f"{VALUE_MARK} on a text field needs `choices`. Or mark the value with (?P<value>...)"
     try:
-        compiled = regex.compile(rule.regex.replace(VALUE_MARK, "(?P<value>.)"))
-    except (regex.error, RecursionError, OverflowError) as error:
+        compiled = compile_regex(rule.regex.replace(VALUE_MARK, "(?P<value>.)"))
+    except BadRegex as error:
         yield f"not a regular expression: {error}"
     else:
         if "value" not in compiled.groupindex:

@@ -1,12 +1,14 @@
 """Pydantic's findings as messages that give the place and the nearest valid name."""
 
-from collections.abc import Iterator
-from typing import Any, get_args
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
-from ontology_packs.errors import shorten, suggestion
+from ontology_packs.errors import BadUserInput, shorten, suggestion
+
+Model = TypeVar("Model", bound=BaseModel)
 
 MAX_PROBLEMS = 100
 
@@ -22,6 +24,27 @@ class Document(BaseModel):
         frozen=True,
         defer_build=True,
     )
+
+
+def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
+    """For `json.loads`, which would silently keep the last of two equal keys."""
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"the key {shorten(key)!r} is written twice")
+        mapping[key] = value
+    return mapping
+
+
+def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
+    """A known key that is null counts as left out."""
+    known = {key for name, field in model.model_fields.items() for key in (name, field.alias)}
+    try:
+        return model.model_validate(
+            {key: value for key, value in given.items() if value is not None or key not in known}
+        )
+    except ValidationError as error:
+        raise BadUserInput("\n".join(problems_of(error, model))) from None
 
 
 def problems_of(error: ValidationError, model: type[BaseModel]) -> list[str]:

@@ -10,19 +10,22 @@ from extractors.patterns.regex_rules import regex_findings
 from extractors.patterns.tagging import english_pipeline
 from ontology_packs.catalog import EntityType
 
-VERSION = "2"
+
+def prose_for(note: Note, entity_type: EntityType) -> str:
+    """The text that may state a type's values, at the offsets of the file."""
+    return prose_with_indented(note) if plan_for(entity_type).reads_indented else note.prose()
 
 
 def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
     plan = plan_for(entity_type)
     if not plan.fields:
         return Extraction()
-    prose = prose_with_indented(note) if plan.reads_indented else note.prose()
+    prose = prose_for(note, entity_type)
     findings = anchored_findings(prose, note.title or "", plan)
     by_regex, problems = regex_findings(prose, plan, {finding.field for finding in findings})
     return Extraction(as_evidence([*findings, *by_regex], note.text), problems)
 
 
 def warm_up() -> None:
-    """Does the slow imports now, so that forked workers share them."""
+    """Does the slow imports now, ahead of the first note that needs them."""
     english_pipeline()

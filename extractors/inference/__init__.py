@@ -1,0 +1,1 @@
+"""Drafting a pack from the conventions that a vault already follows."""

@@ -1,0 +1,66 @@
+"""The type that a property's values suggest."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from extractors.note import texts_of
+from ontology_packs.dates import has_time
+from ontology_packs.errors import InvalidValue
+from ontology_packs.fields import Field
+from ontology_packs.format import FieldSpec
+from ontology_packs.names import fold_key, link_target, name_key
+
+_MOSTLY = 0.8  # the rest are then findings of the audit
+_MAX_ENUM = 12
+_OBSIDIAN_TYPES = {"number": "number", "checkbox": "boolean", "date": "date", "datetime": "datetime"}
+_WITH_UNIT: list[tuple[str, dict[str, str]]] = [
+    (r"%", {"type": "percent"}),
+    (r"\$|USD", {"type": "money", "currency": "USD"}),
+    (r"€|EUR", {"type": "money", "currency": "EUR"}),
+    (r"£|GBP", {"type": "money", "currency": "GBP"}),
+    (r"months?|years?", {"type": "duration", "unit": "months"}),
+    (r"days?|weeks?", {"type": "duration", "unit": "days"}),
+]
+
+
+def infer_field(values: Sequence[Any], obsidian_type: object, type_by_name: Mapping[str, str]) -> dict[str, Any]:
+    """`values` has an entry for each note. `type_by_name` gives the drafted type of the note that a link names."""
+    texts = [text.strip() for text in texts_of(list(values))]
+    spec = _scalar_spec(texts, _OBSIDIAN_TYPES.get(str(obsidian_type)), type_by_name)
+    has_several = any(len(texts_of(value)) > 1 for value in values)
+    in_lists = obsidian_type == "multitext" or any(isinstance(value, list) for value in values)
+    return spec | (
+        {"list": True} if has_several or (in_lists and spec["type"] in ("text", "reference", "enum")) else {}
+    )
+
+
+def _scalar_spec(texts: list[str], declared: str | None, type_by_name: Mapping[str, str]) -> dict[str, Any]:
+    has_codes = any(re.fullmatch(r"0\d+|\+?\d{10,}", text) for text in texts)  # postcodes, ISBNs, phone numbers
+    tried: list[dict[str, Any]] = [{"type": declared}] if declared else []
+    tried += [{"type": "boolean"}, {"type": "datetime" if any(map(has_time, texts)) else "date"}]
+    tried += [spec for sign, spec in _WITH_UNIT if any(re.search(sign, text) for text in texts)]
+    tried += [] if has_codes else [{"type": "number"}]
+    for spec in tried:
+        if _share_read(spec, texts) >= _MOSTLY:
+            return spec
+    links = [target for text in texts if (target := link_target(text))]
+    if len(links) >= _MOSTLY * len(texts):
+        [(target, count)] = Counter(type_by_name.get(name_key(link)) for link in links).most_common(1)
+        return {"type": "reference", "to": target} if target and count >= _MOSTLY * len(links) else {"type": "text"}
+    choices = {fold_key(text): text for text in reversed(texts)}
+    if not links and 1 < len(choices) <= min(_MAX_ENUM, len(texts) / 2) and max(map(len, texts)) <= 30:
+        return {"type": "enum", "values": sorted(choices.values())}
+    return {"type": "text"}
+
+
+def _share_read(spec: dict[str, Any], texts: list[str]) -> float:
+    field, read = Field("", FieldSpec.model_validate(spec)), 0
+    for text in texts[:500]:
+        try:
+            field.coerce(text)
+            read += 1
+        except InvalidValue:
+            pass
+    return read / len(texts[:500])

@@ -1,0 +1,82 @@
+"""Values that a note declares: frontmatter, `KEY=value` lines and Dataview fields."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from extractors.evidence import Evidence, Extraction
+from extractors.membership import DISCRIMINATORS, counted_properties
+from extractors.note import MAX_QUOTE, Lines, Note, Problem, Property
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import Value
+from ontology_packs.errors import InvalidValue, shorten, suggestion
+from ontology_packs.fields import Field
+from ontology_packs.names import fold_key
+
+LINK_RULE = "link"
+NOTE_KEYS = ("id", "title", "name", "status")  # any note might use these for itself
+OBSIDIAN_KEYS = ("tags", "tag", "aliases", "alias", "cssclasses", "cssclass", "publish", "permalink")
+# A comma inside a link, inside quotes or between thousands does not end an item.
+_LIST_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\"[^\"]*\"|(?<=\d),(?=\d{3}(?!\d))|[^,;])+")
+_ADJACENT_LINKS = re.compile(r"(?<=\]\])\s+(?=\[\[)")
+
+
+def extract_machine_readable(note: Note, entity_type: EntityType) -> Extraction:
+    extraction, lines = Extraction(), Lines(note.text)
+    prefix = entity_type.pack.key_prefix
+    for entry in counted_properties(note, (prefix,) if prefix else ()):
+        if field := entity_type.field_for_key(entry.key):
+            about_note = entity_type.bare_key(entry.key) in NOTE_KEYS
+            for item, line in _items(entry, field):
+                words = item.strip() if isinstance(item, str) else ""
+                value, problem = _coerced(field, words) if words else (None, "it is a nested structure, not a value")
+                quote = lines.quote(line, words)
+                rule = "key_line" if entry.source == "fenced_key_line" else entry.source
+                extraction.evidence.append(
+                    Evidence(
+                        field.name, value, line, quote, words[:MAX_QUOTE], "machine_readable", rule, problem, about_note
+                    )
+                )
+        elif entity_type.spec.strict and not is_exempt(entry.key, entity_type):
+            message = (
+                f"{entity_type.schema} is strict and has no field {shorten(entry.key)!r}. "
+                f"Remove the key or declare it. {suggestion(entry.key, entity_type.fields)}"
+            )
+            extraction.problems.append(Problem("undeclared_key", entry.line, message, entry.key))
+    extraction.evidence += _linked(note, entity_type, lines)
+    return extraction
+
+
+def is_exempt(key: str, entity_type: EntityType) -> bool:
+    """Whether a strict type allows a key that it does not declare."""
+    member_keys = [fold_key(rule.property) for rule in entity_type.spec.members if rule.property]
+    return fold_key(key) in (*DISCRIMINATORS, *OBSIDIAN_KEYS, *member_keys)
+
+
+def _items(entry: Property, field: Field) -> Iterator[tuple[Any, int]]:
+    if isinstance(entry.value, list):
+        items = list(zip(entry.value, entry.item_lines or [entry.line] * len(entry.value), strict=True))
+    elif isinstance(entry.value, str) and field.spec.is_list and field.cast != "datetime":
+        typed = _LIST_ITEM.findall(_ADJACENT_LINKS.sub(",", entry.value))
+        items = [(item.strip().strip('"'), entry.line) for item in typed]
+    else:
+        items = [(entry.value, entry.line)]
+    return ((item, line) for item, line in items if item and not (isinstance(item, str) and item.isspace()))
+
+
+@lru_cache(maxsize=4096)
+def _coerced(field: Field, words: str) -> tuple[Value | None, str | None]:
+    try:
+        return field.coerce(words), None
+    except InvalidValue as cause:
+        return None, str(cause)
+
+
+def _linked(note: Note, entity_type: EntityType, lines: Lines) -> Iterator[Evidence]:
+    """Each link is a candidate. Resolution keeps those that lead to another entity of the right type."""
+    for field in entity_type.link_fields:
+        first_lines = {link.target: link.line for link in reversed(note.links) if link.in_body}
+        for target, line in reversed(first_lines.items()):
+            quote = lines.quote(line, target)
+            yield Evidence(field.name, f"[[{target}]]", line, quote, target, "machine_readable", LINK_RULE)

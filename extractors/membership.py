@@ -1,0 +1,134 @@
+"""Which type a note belongs to, and under which id."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from extractors.evidence import Evidence
+from extractors.note import Lines, Note, Property, texts_of
+from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.errors import InvalidValue
+from ontology_packs.format import MemberRule
+from ontology_packs.names import fold, fold_key, in_folder, note_name, unlinked
+
+DISCRIMINATORS = ("objecttype", "type")
+_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^<.*>$|(?:^|[\W_])(?:[xX]{3,}|N{3,}|#{3,}|_{3,}|\?{3,})$")
+
+
+class Membership(Struct, array_like=True, gc=False):
+    object_type: str | None = None  # what the note calls itself, declared or not
+    undeclared_line: int | None = None  # of an `objectType` that no active pack declares
+    type_name: str | None = None
+    entity_id: str | None = None
+    id_evidence: Evidence | None = None  # for an id that no property gave
+
+    @property
+    def inferred(self) -> bool:
+        return self.id_evidence is not None and self.id_evidence.method == "pattern"
+
+
+def counted_properties(note: Note, prefixes: tuple[str, ...]) -> list[Property]:
+    """In code, a `KEY=value` line counts only with a pack's prefix, so that a pasted `.env` file is not data."""
+    return [entry for entry in note.properties if entry.source != "fenced_key_line" or entry.key.startswith(prefixes)]
+
+
+def classify(path: str, note: Note, catalog: Catalog, template_folders: Sequence[str] = ()) -> Membership:
+    if any(fold(path).startswith(fold(folder).strip("/") + "/") for folder in template_folders):
+        return Membership()
+    properties = counted_properties(note, catalog.key_prefixes)
+    named = [
+        (entry, unlinked(text.strip()))
+        for key in DISCRIMINATORS
+        for entry in properties
+        if fold_key(entry.key) == key
+        for text in texts_of(entry.value)
+    ]
+    membership = Membership(named[0][1] if named else None)
+    if named and fold_key(named[0][0].key) == "objecttype" and not catalog.named(named[0][1]):
+        membership.undeclared_line = named[0][0].line
+    entity_type = (
+        next((found for _, name in named if (found := catalog.named(name))), None)
+        or next((found for found in catalog if _has_identity(path, properties, found)), None)
+        or next((found for found in catalog for rule in found.spec.members if _meets(rule, path, note)), None)
+        or next((found for found in catalog if _id_in_prose(path, note, found)), None)
+    )
+    if entity_type is None:
+        return membership
+    ids = [text for _, text in _id_texts(properties, entity_type)]
+    if any(_PLACEHOLDER.search(text[:200]) for text in ids):
+        return Membership()
+    membership.type_name = entity_type.name
+    membership.entity_id = next(filter(None, (_well_formed(text, entity_type) for text in ids)), None)
+    if membership.entity_id is None:
+        evidence = _id_in_file_name(path, entity_type) or (None if ids else _id_in_prose(path, note, entity_type))
+        membership.id_evidence = evidence
+        membership.entity_id = str(evidence.value) if evidence else path
+    return membership
+
+
+def _id_texts(properties: list[Property], entity_type: EntityType) -> list[tuple[str, str]]:
+    if entity_type.id_field is None:
+        return []
+    return [
+        (entry.key, text)
+        for entry in properties
+        if entity_type.field_for_key(entry.key) is entity_type.id_field
+        for text in texts_of(entry.value)
+    ]
+
+
+def _well_formed(text: str, entity_type: EntityType) -> str | None:
+    assert entity_type.id_field
+    try:
+        return str(entity_type.id_field.coerce(text))
+    except InvalidValue:
+        return None
+
+
+def _has_identity(path: str, properties: list[Property], entity_type: EntityType) -> bool:
+    identity = entity_type.spec.identity
+    if identity is None:
+        return False
+    for key, text in _id_texts(properties, entity_type):
+        if entity_type.bare_key(key) in map(fold_key, identity.keys):
+            present = {entity_type.bare_key(entry.key) for entry in properties if entry.value}
+            if present.issuperset(map(fold_key, identity.along_with)):
+                return True
+        elif identity.format and _well_formed(text, entity_type):
+            return True
+    return _id_in_file_name(path, entity_type) is not None
+
+
+def _meets(rule: MemberRule, path: str, note: Note) -> bool:
+    if rule.folder and not in_folder(path, rule.folder):
+        return False
+    if rule.tag and not any(f"{tag}/".startswith(fold(rule.tag).strip("#/") + "/") for tag in note.tags):
+        return False
+    if rule.property:
+        texts = texts_of([entry.value for entry in note.properties if fold_key(entry.key) == fold_key(rule.property)])
+        values = {fold_key(unlinked(text.strip())) for text in texts}
+        return fold_key(unlinked(rule.value)) in values if rule.value else bool(values)
+    return True
+
+
+def _id_in_file_name(path: str, entity_type: EntityType) -> Evidence | None:
+    field, name = entity_type.id_field, note_name(path)
+    if field and field.id_format and (found := field.id_format.leading(name)):
+        return Evidence(field.name, found, 1, name, name[: len(found)], "machine_readable", "file_name")
+    return None
+
+
+def _id_in_prose(path: str, note: Note, entity_type: EntityType) -> Evidence | None:
+    field, identity = entity_type.id_field, entity_type.spec.identity
+    if not (field and field.id_format and identity and any(in_folder(path, name) for name in identity.prose_folders)):
+        return None
+    # A link names another note, and so does not say which entity this one is.
+    prose = re.sub(r"\[\[[^\[\]\n]+\]\]", lambda link: " " * len(link[0]), note.prose())
+    mentions = field.id_format.mentions(prose)
+    if len(mentions) != 1:
+        return None
+    [(found, offset)] = mentions.items()
+    lines, words = Lines(note.text), note.text[offset : offset + len(found)]
+    line = lines.number(offset)
+    return Evidence(field.name, found, line, lines.quote(line, words), words, "pattern", "only_id_in_prose")

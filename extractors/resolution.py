@@ -1,0 +1,130 @@
+"""From the evidence of an entity's notes to one value and one confidence per field."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from extractors.evidence import Evidence
+from extractors.machine_readable import LINK_RULE, NOTE_KEYS
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import METHODS, Method, State, Value
+from ontology_packs.fields import Field
+from ontology_packs.names import fold
+
+Role = Literal["primary", "member", "mention"]
+
+
+class Claim(NamedTuple):
+    """A note that gives an entity's id as its own."""
+
+    path: str
+    inferred: bool
+    declared_fields: int
+
+
+class Target(NamedTuple):
+    """Where a reference leads."""
+
+    value: str  # an id, or else the reference's own text
+    is_id: bool
+    exists: bool
+    by_link: bool = False
+
+
+@dataclass(slots=True)
+class Sighting:
+    """Evidence in its note, with a reference followed."""
+
+    path: str
+    evidence: Evidence
+    value: Value | None
+    target: Target | None = None
+
+    @property
+    def unresolved(self) -> bool:
+        return self.target is not None and not self.target.is_id
+
+
+@dataclass(slots=True)
+class Resolved:
+    state: State
+    method: Method
+    candidates: list[Sighting]  # one for each distinct value, or for each element of a list
+    sightings: list[Sighting]
+
+
+Follow = Callable[[Field, str, str], Target]  # field, the reference's text, the referring note
+
+
+def roles(claims: Sequence[Claim]) -> dict[str, Role]:
+    """A note whose id comes only from prose never pools with notes that declare it."""
+    pooled = [claim for claim in claims if not claim.inferred] or claims
+    primary = min(pooled, key=lambda claim: (-claim.declared_fields, claim.path))
+    found: dict[str, Role] = dict.fromkeys((claim.path for claim in claims), "mention")
+    found.update(dict.fromkeys((claim.path for claim in pooled), "member"))
+    return found | {primary.path: "primary"}
+
+
+def count_declared(evidence: Sequence[Evidence]) -> int:
+    return len({item.field for item in evidence if item.method == "machine_readable" and item.rule != LINK_RULE})
+
+
+def resolve(
+    entity_type: EntityType, entity_id: str, notes: Sequence[tuple[str, Sequence[Evidence]]], follow: Follow
+) -> dict[str, Resolved]:
+    """The fields that have evidence. `notes` starts with the primary note."""
+    by_field: dict[str, list[Sighting]] = {}
+    fields, id_field = entity_type.fields, entity_type.id_field
+    for position, (path, evidence) in enumerate(notes):
+        for item in evidence:
+            field = fields[item.field]
+            if position and field is not id_field and not counts_for_entity(item, "member"):
+                continue
+            sighting = Sighting(path, item, item.value)
+            if field.spec.to and item.value is not None:
+                sighting.target = target = follow(field, str(item.value), path)
+                sighting.value = target.value
+                if item.rule == LINK_RULE and (not target.by_link or target.value == entity_id):
+                    continue
+            by_field.setdefault(item.field, []).append(sighting)
+    if id_field and len(ids := by_field.get(id_field.name, [])) > 1:
+        # A bare `id` that is not of this type is the note's own, such as a Zettelkasten number.
+        by_field[id_field.name] = [s for s in ids if s.value is not None or not s.evidence.about_note] or ids
+    return {name: _decide(fields[name], sightings) for name, sightings in by_field.items()}
+
+
+def agreement_key(value: Value | None) -> Value | None:
+    return " ".join(fold(value).split()) if isinstance(value, str) else value
+
+
+def counts_for_entity(item: Evidence, role: Role) -> bool:
+    """Only the primary note gives the keys that any note might use for itself."""
+    about_note = item.about_note if item.method == "machine_readable" else item.field in NOTE_KEYS
+    return role == "primary" or (role == "member" and not about_note)
+
+
+def _decide(field: Field, sightings: list[Sighting]) -> Resolved:
+    method = sightings[0].evidence.method
+    if len(sightings) == 1 and sightings[0].value is not None:
+        return Resolved(_agreed(method), method, sightings, sightings)
+    method = min((sighting.evidence.method for sighting in sightings), key=METHODS.index)
+    deciding = [sighting for sighting in sightings if sighting.evidence.method == method]
+    distinct: dict[Value | None, Sighting] = {}
+    for sighting in deciding:
+        distinct.setdefault(sighting.value if field.spec.type == "enum" else agreement_key(sighting.value), sighting)
+    has_invalid = distinct.pop(None, None) is not None
+    candidates = list(distinct.values())
+    if not field.spec.is_list:
+        # A name that resolved to nothing is unknown against an id, so it does not dispute one.
+        candidates = [candidate for candidate in candidates if not candidate.unresolved] or candidates
+    if not candidates:
+        state = State.INVALID
+    elif has_invalid or (len(candidates) > 1 and not field.spec.is_list):
+        state = State.AMBIGUOUS
+    else:
+        state = _agreed(method)
+    return Resolved(state, method, candidates, sightings)
+
+
+def _agreed(method: Method) -> State:
+    return State.EXTRACTED if method == "machine_readable" else State.INFERRED

@@ -1,0 +1,27 @@
+"""Regular expressions that someone else wrote. Whoever matches with one passes a `timeout`."""
+
+import math
+import re
+from functools import lru_cache
+
+import regex
+
+MAX_REGEX_LENGTH = 10_000
+MAX_REPEATS = 200_000  # the engine unrolls counted repeats, and nested ones multiply
+
+
+class BadRegex(ValueError):
+    pass
+
+
+@lru_cache(maxsize=256)
+def compile_regex(source: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
+    if len(source) > MAX_REGEX_LENGTH:
+        raise BadRegex(f"it is over {MAX_REGEX_LENGTH:,} characters")
+    counts = re.findall(r"\{(\d{1,20})", re.sub(r"\s", "", source))
+    if math.prod(max(1, int(count)) for count in counts) > MAX_REPEATS:
+        raise BadRegex(f"its counted repeats multiply to more than {MAX_REPEATS:,}")
+    try:
+        return regex.compile(source, regex.MULTILINE | (regex.IGNORECASE if ignore_case else 0))
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        raise BadRegex(str(error)) from None
