@@ -1,0 +1,58 @@
+"""How text goes into the keyword index, and how a query is put to it."""
+
+import re
+import unicodedata
+
+COLUMN_WEIGHTS = (2.0, 2.0, 1.0, 1.0, 1.0)  # title, aliases, headings, properties, body
+MAX_TERMS = 256
+# These scripts put no spaces between words, so each character is a token, and a word is a phrase.
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
+_UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
+_UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
+_PHRASE = re.compile(r"[\"“”]([^\"“”]+)[\"“”]")
+_WORD = re.compile(r"[^\W_][^\s\"“”,;:!?()\[\]{}<>|*=，。、；：！？\0]*")
+_PART = re.compile(r"[^\W_]+")
+_UNFOLDED = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D"})
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about an and are as at be been but by can did do does for from had has have how i in into is it its me my
+        of on or our s should so than that the their them then there these they this those to was we were what when
+        where which who whom why will with would you your""",
+    )
+)
+
+
+def searchable(text: str) -> str:
+    if text.isascii():
+        return text
+    text = unicodedata.normalize("NFKC", text)
+    if re.search("[ßøØłŁđĐ]", text):
+        text = text.translate(_UNFOLDED)
+    return _UNSPACED_CHARACTER.sub(r" \g<0> ", text)
+
+
+def query_terms(query: str) -> tuple[list[str], list[str]]:
+    """The phrases that a match must hold, and the terms that rank it."""
+    phrases = [phrase for phrase in _PHRASE.findall(query) if _PART.search(phrase)]
+    words = [re.sub(r"['’]s$", "", word.rstrip(".'’-")) for word in _WORD.findall(_PHRASE.sub(" ", query))]
+    terms: list[str] = []
+    for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
+        for piece in filter(_PART.search, _UNSPACED_RUN.split(word)):
+            terms.append(piece)
+            if _UNSPACED_CHARACTER.match(piece):
+                terms += [piece[at : at + 2] for at in range(len(piece) - 1)]
+            elif not any(map(str.isdigit, piece)):  # the parts of an id mean nothing alone
+                terms += [part for part in _PART.findall(piece) if len(part) > 1 and part.lower() not in STOP_WORDS]
+    return phrases[:MAX_TERMS], list(dict.fromkeys(term.lower() for term in terms))[:MAX_TERMS]
+
+
+def match_expression(query: str) -> str | None:
+    """An FTS5 query in which all of the user's text is quoted, or None if it holds no word."""
+    phrases, terms = (list(map(_quoted, texts)) for texts in query_terms(query))
+    ranking = " OR ".join([*phrases, *terms])
+    return " AND ".join([*phrases, f"({ranking})"]) if phrases else ranking or None
+
+
+def _quoted(text: str) -> str:
+    return '"' + searchable(text).replace('"', " ").replace("\0", " ") + '"'

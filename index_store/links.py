@@ -1,0 +1,49 @@
+"""Which file a link means, by Obsidian's rules."""
+
+import posixpath
+import sqlite3
+
+from ontology_packs.names import fold, name_key
+
+
+class LinkResolver:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._namesakes: dict[str, dict[str, list[str]]] = {}
+        self._shortest: dict[str, str | None] = {}
+
+    def resolve(self, target: str, source: str) -> str | None:
+        namesakes = self._namesakes_of(name_key(target))
+        if not namesakes:
+            return None
+        folder = source.rpartition("/")[0]
+        if target.startswith(("./", "../")):
+            return _exact(namesakes, posixpath.normpath(posixpath.join(folder, target)))
+        target = target.removeprefix("/")
+        return (
+            _exact(namesakes, target)
+            or _exact(namesakes, f"{folder}/{target}")
+            or self._shortest_ending(namesakes, fold(target))
+        )
+
+    def _namesakes_of(self, key: str) -> dict[str, list[str]]:
+        """Paths by their folded form, shortest first."""
+        if key not in self._namesakes:
+            self._namesakes[key] = {}
+            sql = "SELECT path FROM main.files WHERE name_key = ? ORDER BY length(path), path"
+            for (path,) in self._connection.execute(sql, [key]):
+                self._namesakes[key].setdefault(fold(path), []).append(path)
+        return self._namesakes[key]
+
+    def _shortest_ending(self, namesakes: dict[str, list[str]], target: str) -> str | None:
+        if target not in self._shortest:
+            endings = (f"/{target}", f"/{target}.md")
+            self._shortest[target] = next((paths[0] for key, paths in namesakes.items() if key.endswith(endings)), None)
+        return self._shortest[target]
+
+
+def _exact(namesakes: dict[str, list[str]], path: str) -> str | None:
+    for spelling in (path, f"{path}.md") if "." in path.rpartition("/")[2] else (f"{path}.md", path):
+        if paths := namesakes.get(fold(spelling)):
+            return spelling if spelling in paths else paths[0]
+    return None

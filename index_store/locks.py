@@ -1,0 +1,25 @@
+"""The file locks that every writer of an index shares. The system frees them when a process dies."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Literal
+
+from filelock import FileLock, Timeout
+
+from index_store.place import Place
+
+
+@contextmanager
+def locked(place: Place, work: Literal["indexing", "embedding"], say: Callable[[str], None]) -> Iterator[None]:
+    """A thread that holds a lock may take it again."""
+    place.index.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(place.index / f"{work}.lock", is_singleton=True)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another run that is {work} this vault…")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()

@@ -1,0 +1,88 @@
+"""The tables of `ontology.db`. A released migration never changes; a new format adds one."""
+
+from sqlite_utils import Database, Migrations
+
+MIGRATIONS = Migrations("ontology")
+
+_FORMAT_1 = """
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE generations (generation INTEGER PRIMARY KEY, indexed_at TEXT NOT NULL UNIQUE, run_id TEXT);
+
+CREATE TABLE files (
+    path TEXT PRIMARY KEY, name_key TEXT NOT NULL, stamp TEXT, hash TEXT, signature TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX "files by name" ON files (name_key);
+
+CREATE TABLE notes (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, title TEXT NOT NULL, modified_ns INTEGER NOT NULL,
+    object_type TEXT, object_type_key TEXT
+);
+CREATE TABLE note_texts (
+    id INTEGER PRIMARY KEY, snippet TEXT NOT NULL, headings TEXT NOT NULL, properties TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE TABLE properties (
+    path TEXT NOT NULL, key_fold TEXT NOT NULL, position INTEGER NOT NULL, key TEXT NOT NULL, value TEXT,
+    line INTEGER NOT NULL, field TEXT,
+    PRIMARY KEY (path, key_fold, position)
+) WITHOUT ROWID;
+CREATE TABLE links (
+    path TEXT NOT NULL, position INTEGER NOT NULL, line INTEGER NOT NULL, target TEXT NOT NULL,
+    name_key TEXT NOT NULL, target_path TEXT,
+    PRIMARY KEY (path, position)
+) WITHOUT ROWID;
+CREATE INDEX "links by name" ON links (name_key, target_path);
+CREATE INDEX "broken links" ON links (path) WHERE target_path IS NULL;
+CREATE TABLE tags (path TEXT NOT NULL, tag TEXT NOT NULL, PRIMARY KEY (path, tag)) WITHOUT ROWID;
+CREATE TABLE chunks (
+    path TEXT NOT NULL, key INTEGER NOT NULL, line INTEGER NOT NULL, heading TEXT NOT NULL, text TEXT NOT NULL
+);
+CREATE INDEX "chunks by note" ON chunks (path, key);
+CREATE INDEX "chunks by key" ON chunks (key);
+CREATE VIRTUAL TABLE keyword_index USING fts5 (
+    title, aliases, headings, properties, body, tokenize = 'porter unicode61 remove_diacritics 2'
+);
+
+CREATE TABLE entity_notes (
+    path TEXT PRIMARY KEY, entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, inferred INTEGER NOT NULL,
+    declared_fields INTEGER NOT NULL, role TEXT NOT NULL, names TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX "notes by entity" ON entity_notes (entity_type, entity_id);
+CREATE TABLE note_names (name TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (name, path)) WITHOUT ROWID;
+CREATE TABLE reference_keys (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, name_key TEXT NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, name_key)
+) WITHOUT ROWID;
+CREATE INDEX "entities by reference" ON reference_keys (name_key);
+
+CREATE TABLE field_confidence (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, field_name TEXT NOT NULL, confidence TEXT NOT NULL,
+    extraction_method TEXT NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, field_name)
+) WITHOUT ROWID;
+CREATE TABLE field_values (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, field_name TEXT NOT NULL, position INTEGER NOT NULL,
+    value NOT NULL, unresolved INTEGER NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, field_name, position)
+) WITHOUT ROWID;
+CREATE TABLE field_evidence (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, position INTEGER NOT NULL, field_name TEXT NOT NULL, value,
+    path TEXT NOT NULL, line INTEGER NOT NULL, quote TEXT NOT NULL, words TEXT NOT NULL, method TEXT NOT NULL,
+    rule TEXT NOT NULL, problem TEXT,
+    PRIMARY KEY (entity_type, entity_id, position)
+) WITHOUT ROWID;
+
+CREATE TABLE findings (
+    kind TEXT NOT NULL, path TEXT NOT NULL, line INTEGER, field_name TEXT, message TEXT NOT NULL,
+    entity_type TEXT, entity_id TEXT
+);
+CREATE INDEX "findings by note" ON findings (path) WHERE entity_id IS NULL;
+CREATE INDEX "findings by entity" ON findings (entity_type, entity_id) WHERE entity_id IS NOT NULL;
+CREATE INDEX "findings by kind" ON findings (kind, path);
+PRAGMA user_version = 1
+"""
+
+
+@MIGRATIONS()
+def m001_first_format(database: Database) -> None:
+    for statement in _FORMAT_1.split(";"):
+        database.execute(statement)

@@ -1,0 +1,70 @@
+"""The packs and options that an index was built with, so that later commands need only the vault."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from index_store.place import Place
+from ontology_packs.errors import IndexUnavailable
+from ontology_packs.sources import DEFAULT_PACK, PackSource, read_pack
+
+FORMAT_VERSION = 1
+DEFAULT_EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True)
+class Settings:
+    packs: dict[str, str] | None = None  # text by location; None until the user chooses
+    include: list[str] = field(default_factory=list)
+    exclude: list[str] = field(default_factory=list)
+    embed: bool = True
+    embedding_model: str = DEFAULT_EMBEDDING_MODEL
+    embedding_url: str | None = None
+    llm: bool = False
+    llm_url: str | None = None
+    llm_model: str | None = None
+    llm_max_calls: int = 500
+    llm_concurrency: int = 4
+    llm_timeout: float = 120.0
+
+    def pack_sources(self) -> tuple[PackSource, ...]:
+        """Each pack as it is now. The stored copy stands in for a file that is gone."""
+        if self.packs is None:
+            return (read_pack(DEFAULT_PACK),)
+        return tuple(
+            PackSource(location, text) if self.is_gone(location) else read_pack(location)
+            for location, text in self.packs.items()
+        )
+
+    @staticmethod
+    def is_gone(location: str) -> bool:
+        return os.path.isabs(location) and not os.path.exists(location)
+
+    def changed(self, **changes: Any) -> "Settings":
+        """With the changes that are not None, and with the packs' stored copies brought up to date."""
+        settings = replace(self, **{key: value for key, value in changes.items() if value is not None})
+        return settings if settings.packs is None else replace(settings, packs=dict(settings.pack_sources()))
+
+
+def load_settings(place: Place) -> Settings:
+    try:
+        stored = json.loads(place.settings.read_bytes())
+        if stored["format_version"] > FORMAT_VERSION:
+            raise IndexUnavailable(f"The index {place.index} is from a newer release. Upgrade ontovault.")
+        return Settings(**stored["settings"])
+    except FileNotFoundError:
+        return Settings()
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise IndexUnavailable(
+            f"{place.settings} cannot be read ({error}). Delete it, and run `ontovault index` with your options."
+        ) from None
+
+
+def save_settings(place: Place, settings: Settings) -> None:
+    from index_store.files import write_atomically
+
+    stored = {"format_version": FORMAT_VERSION, "vault": str(place.vault), "settings": asdict(settings)}
+    data = json.dumps(stored, indent=1).encode()
+    if not place.settings.exists() or place.settings.read_bytes() != data:
+        write_atomically(place.settings, data)

@@ -1,0 +1,149 @@
+"""Reading `ontology.db`, one whole generation at a time."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from index_store.place import Place
+from index_store.sql import connect, storage_errors
+from ontology_packs.errors import IndexMissing, IndexUnavailable
+
+if TYPE_CHECKING:
+    from ontology_packs.catalog import Catalog
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Publication:
+    """What the `meta` table says of a generation."""
+
+    generation: int
+    indexed_at: str
+    run_id: str | None
+    vault: str
+    packs: str  # the catalog's document
+    type_versions: dict[str, list[str]]  # table and version by type name
+    recipe: str  # of the code, packs and options
+    listing: str
+    retry: bool  # some work failed for a reason that may pass
+    notes: int
+    chunks: int
+    skipped: int
+    unreadable: int
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from ontology_packs.catalog import catalog_from_document
+
+        return catalog_from_document(self.packs)
+
+
+def format_version(connection: sqlite3.Connection, place: Place) -> int:
+    version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+    if version > FORMAT_VERSION:
+        raise IndexUnavailable(
+            f"The index {place.index} has format {version}, from a newer release; this one reads up to "
+            f"{FORMAT_VERSION}. Upgrade ontovault, or pass another --index."
+        )
+    return version
+
+
+def read_publication(connection: sqlite3.Connection, place: Place) -> Publication | None:
+    if not format_version(connection, place):
+        return None
+    rows = connection.execute("SELECT key, value FROM meta").fetchall()
+    try:
+        return Publication(**{key: json.loads(value) for key, value in rows}) if rows else None
+    except (ValueError, TypeError) as error:
+        raise sqlite3.DatabaseError("malformed meta table") from error
+
+
+def last_publication(place: Place) -> Publication | None:
+    if not place.database.exists():
+        return None
+    with storage_errors(place.index), closing(connect(place.database, read_only=True)) as connection:
+        return read_publication(connection, place)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    place: Place
+    connection: sqlite3.Connection
+    publication: Publication
+
+    @property
+    def catalog(self) -> "Catalog":
+        return self.publication.catalog
+
+    def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def one(self, sql: str, parameters: Any = ()) -> Any:
+        """The first column of the first row, or None."""
+        row = self.connection.execute(sql, parameters).fetchone()
+        return row[0] if row else None
+
+
+class Reader:
+    """Lends out snapshots to any number of threads, and follows the index when it is rebuilt."""
+
+    def __init__(self, place: Place, prepare: Callable[[Snapshot], None] | None = None) -> None:
+        """`prepare` sees each connection once per generation."""
+        self.place = place
+        self._prepare = prepare
+        self._idle: list[tuple[int, int, Snapshot]] = []  # with the file's inode and SQLite's data version
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Snapshot]:
+        with storage_errors(self.place.index):
+            inode, seen_version, snapshot = self._borrow()
+            connection = snapshot.connection if snapshot else connect(self.place.database, read_only=True)
+            try:
+                connection.execute("BEGIN")
+                version = connection.execute("PRAGMA data_version").fetchone()[0]
+                if snapshot is None or version != seen_version:
+                    snapshot = self._current(connection)
+                yield snapshot
+                connection.rollback()
+            except BaseException:
+                connection.close()
+                raise
+            self._idle.append((inode, version, snapshot))
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for _, _, snapshot in idle:
+            snapshot.connection.close()
+
+    def _borrow(self) -> tuple[int, int | None, Snapshot | None]:
+        try:
+            inode = os.stat(self.place.database).st_ino
+        except FileNotFoundError:
+            raise self._missing() from None
+        while True:
+            try:
+                idle = self._idle.pop()
+            except IndexError:
+                return inode, None, None
+            if idle[0] == inode:
+                return idle
+            idle[2].connection.close()
+
+    def _current(self, connection: sqlite3.Connection) -> Snapshot:
+        publication = read_publication(connection, self.place)
+        if publication is None:
+            raise self._missing()
+        snapshot = Snapshot(self.place, connection, publication)
+        if self._prepare:
+            self._prepare(snapshot)
+        return snapshot
+
+    def _missing(self) -> IndexMissing:
+        self.place.require_vault()
+        return IndexMissing(f"{self.place.vault} has no index yet. Run `ontovault index --vault {self.place.vault}`.")

@@ -1,0 +1,137 @@
+"""Writing one generation of `ontology.db`, in one transaction."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from sqlite_utils import Database
+
+from index_store.entity_tables import columns_of, indexed_columns
+from index_store.files import remove_database
+from index_store.migrations import MIGRATIONS
+from index_store.place import Place
+from index_store.snapshot import Publication, format_version, read_publication
+from index_store.sql import IN_LIST, connect, is_damage, json_list, quoted, transaction
+from ontology_packs.catalog import CORE_TABLES, Catalog, EntityType
+
+NOTE_TABLES = ("properties", "links", "tags", "chunks", "entity_notes")
+ENTITY_TABLES = ("field_confidence", "field_values", "field_evidence", "reference_keys")
+_CACHE_KIB = 128_000
+
+
+class Writer:
+    def __init__(self, database: Database, previous: Publication | None) -> None:
+        self._database = database
+        self.connection: sqlite3.Connection = database.conn
+        self.previous = previous
+
+    def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
+        return self.connection.execute(sql, parameters).fetchall()
+
+    def insert(self, table: str, rows: Sequence[Sequence[Any]], columns: str = "") -> None:
+        if rows:
+            marks = ", ".join("?" * len(rows[0]))
+            self.connection.executemany(f"INSERT INTO {quoted(table)} {columns} VALUES ({marks})", rows)
+
+    def clear(self) -> None:
+        """For a rebuild. Readers keep the last generation until this one commits."""
+        for table in ("keyword_index", *CORE_TABLES):
+            if table != "generations":
+                self.connection.execute(f"DELETE FROM {table}")
+        for table, _ in self.previous.type_versions.values() if self.previous else ():
+            self._database.table(table).drop(ignore=True)
+        self.previous = None
+
+    def fit_tables(self, catalog: Catalog) -> None:
+        """Drops the table of each type that changed or went, and creates those that are missing."""
+        before = self.previous.type_versions if self.previous else {}
+        now = type_versions(catalog)
+        for name, (table, version) in before.items():
+            if now.get(name) != [table, version]:
+                self._database.table(table).drop(ignore=True)
+                for side_table in (*ENTITY_TABLES, "findings"):
+                    self.connection.execute(f"DELETE FROM {side_table} WHERE entity_type = ?", [name])
+        for entity_type in catalog:
+            if before.get(entity_type.name) != now[entity_type.name]:
+                self._create(entity_type)
+
+    def delete_notes(self, paths: Iterable[str]) -> None:
+        listed = [json_list(paths)]
+        ids = f"IN (SELECT id FROM notes WHERE path {IN_LIST})"
+        names = f"SELECT value, e.path FROM entity_notes e, json_each(e.names) WHERE e.path {IN_LIST}"
+        self.connection.executemany("DELETE FROM note_names WHERE name = ? AND path = ?", self.rows(names, listed))
+        self.connection.execute(f"DELETE FROM keyword_index WHERE rowid {ids}", listed)
+        self.connection.execute(f"DELETE FROM note_texts WHERE id {ids}", listed)
+        self.connection.execute(f"DELETE FROM findings WHERE entity_id IS NULL AND path {IN_LIST}", listed)
+        for table in (*NOTE_TABLES, "notes"):
+            self.connection.execute(f"DELETE FROM {table} WHERE path {IN_LIST}", listed)
+
+    def delete_entities(self, entity_type: EntityType, ids: Iterable[str]) -> None:
+        listed = json_list(ids)
+        self.connection.execute(f"DELETE FROM {quoted(entity_type.table)} WHERE id {IN_LIST}", [listed])
+        for table in (*ENTITY_TABLES, "findings"):
+            self.connection.execute(
+                f"DELETE FROM {table} WHERE entity_type = ? AND entity_id {IN_LIST} AND entity_id IS NOT NULL",
+                [entity_type.name, listed],
+            )
+
+    def record(self, publication: Publication) -> None:
+        rows = [(key, json.dumps(value)) for key, value in asdict(publication).items()]
+        self.connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
+        self.connection.execute(
+            "INSERT OR IGNORE INTO generations VALUES (?, ?, ?)",
+            [publication.generation, publication.indexed_at, publication.run_id],
+        )
+
+    def _create(self, entity_type: EntityType) -> None:
+        table = entity_type.table
+        columns = columns_of(entity_type)
+        defaults = {name: 0 for name in columns if name.startswith("_")}
+        self._database.table(table).create(columns, pk="id", not_null={"id"}, defaults=defaults)
+        self._database.table(table).create_index(["vault_note_path"], index_name=f"{table} by note path")
+        for column in indexed_columns(entity_type):
+            self.connection.execute(
+                f"CREATE INDEX {quoted(f'{table} by {column}')} ON {quoted(table)} ({quoted(column)}) "
+                f"WHERE {quoted(column)} IS NOT NULL"
+            )
+
+
+def type_versions(catalog: Catalog) -> dict[str, list[str]]:
+    return {entity_type.name: [entity_type.table, entity_type.version] for entity_type in catalog}
+
+
+@contextmanager
+def writing(place: Place) -> Iterator[Writer]:
+    """The stage caches are attached as `stages`. The caller holds the indexing lock."""
+    with closing(connect(place.database)) as connection:
+        format_version(connection, place)
+        connection.executescript(
+            f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+            f"PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA journal_size_limit = {2**24}; PRAGMA secure_delete = OFF"
+        )
+        database = Database(connection, execute_plugins=False, recursive_triggers=False)
+        MIGRATIONS.apply(database)
+        connection.execute("ATTACH ? AS stages", [place.stages.as_uri() + "?mode=ro"])
+        with transaction(connection):
+            yield Writer(database, read_publication(connection, place))
+
+
+def discard_if_damaged(place: Place) -> None:
+    """Before a rebuild. A sound file stays, so that its readers are served until the new generation commits."""
+    if not place.database.exists():
+        return
+    try:
+        with closing(connect(place.database)) as connection:
+            sound = connection.execute("PRAGMA integrity_check(1)").fetchone() == ("ok",)
+            if sound and read_publication(connection, place):
+                for table in CORE_TABLES:
+                    connection.execute(f"SELECT 1 FROM {table} LIMIT 1")
+                connection.execute("INSERT INTO keyword_index (keyword_index) VALUES ('integrity-check')")
+                return
+    except sqlite3.Error as error:
+        if not is_damage(error):
+            raise
+    remove_database(place.database)
