@@ -1,3 +1,26 @@
 # Copied into `dagster/` in each index folder, which is Dagster's home for that vault.
 telemetry:
   enabled: false
+
+# Runs never overlap. A pool would do the same, but a killed command-line run would keep its slot.
+concurrency:
+  runs:
+    max_concurrent_runs: 1
+
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 180
+
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 30
+      success: 30
+
+# Capturing output would take over the terminal of the command line, and the protocol of the MCP server.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager

@@ -1,0 +1,52 @@
+"""Checking a run's options before they are remembered."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlsplit
+
+from index_store.settings import Settings
+from ontology_packs.errors import BadUserInput
+from ontology_packs.sources import read_pack
+
+LLM_URL_VARIABLE = "ONTOVAULT_LLM_URL"
+LLM_MODEL_VARIABLE = "ONTOVAULT_LLM_MODEL"
+LLM_KEY_VARIABLE = "ONTOVAULT_LLM_API_KEY"
+
+
+def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) -> Settings:
+    """An option that is None stays as it was."""
+    if model := options.get("embedding_model"):
+        folder = os.path.expanduser(model)
+        options["embedding_model"] = os.path.abspath(folder) if os.path.isdir(folder) else model
+        settings = replace(settings, embedding_url=None)
+    for name in ("include", "exclude"):
+        options[name] = [glob for glob in options[name] if glob] if options.get(name) else None
+    for name in ("llm_url", "embedding_url"):
+        if options.get(name):
+            _check_url(options[name], "--" + name.replace("_", "-"))
+    return settings.changed(packs=dict(map(read_pack, packs)) or None, **options)
+
+
+def llm_endpoint(settings: Settings) -> tuple[str, str]:
+    url = settings.llm_url or os.environ.get(LLM_URL_VARIABLE)
+    model = settings.llm_model or os.environ.get(LLM_MODEL_VARIABLE)
+    if not (url and model):
+        raise BadUserInput(
+            "LLM extraction needs an endpoint and a model, and has no default. Pass --llm-url and --llm-model "
+            f"(or set {LLM_URL_VARIABLE} and {LLM_MODEL_VARIABLE}), or pass --no-llm."
+        )
+    return url, model
+
+
+def _check_url(url: str, flag: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise BadUserInput(f"{flag} must be an http or https address, such as http://127.0.0.1:11434/v1.")
+    if parts.username or parts.query:
+        raise BadUserInput(f"{flag} is remembered, so it may hold no password or query. Give a key in the environment.")

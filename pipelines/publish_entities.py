@@ -1,0 +1,152 @@
+"""The rows that an entity yields, which depend on all its notes and on those it refers to."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from typing import Any
+
+from extractors.conformance import violations
+from extractors.evidence import Evidence
+from extractors.resolution import Claim, Resolved, Target, resolve, roles
+from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
+from index_store.findings import FindingRow
+from index_store.links import LinkResolver
+from index_store.references import entities_named, entity_of_note
+from index_store.sql import IN_LIST, json_list, quoted
+from index_store.writer import Writer
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State
+from ontology_packs.fields import Field
+from ontology_packs.names import link_target, name_key, note_name
+from pipelines.batches import batched
+from pipelines.extracting import extractions
+from pipelines.indexer import Step
+from pipelines.publish_notes import EntityKey
+
+
+class EntityPublisher:
+    def __init__(self, step: Step, writer: Writer, links: LinkResolver, indexed_at: str) -> None:
+        self._step, self._writer, self._links, self._indexed_at = step, writer, links, indexed_at
+        self._rows: defaultdict[str, list[Any]] = defaultdict(list)
+        self._entity_rows: defaultdict[tuple[str, ...], list[Any]] = defaultdict(list)
+        self._entity_at = lru_cache(maxsize=50_000)(partial(entity_of_note, writer.connection))
+        self._target_named = lru_cache(maxsize=50_000)(self._find_target_named)
+
+    def run(self, touched: set[EntityKey], changed_names: set[str]) -> None:
+        changed_names = changed_names | self._assign_roles(touched)
+        sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
+        due = touched | set(self._writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
+        with self._step.indexer.progress.track("Publishing entities", len(due)) as advance:
+            for name in sorted(self._step.catalog.types):
+                for ids in batched(sorted(entity_id for type_name, entity_id in due if type_name == name)):
+                    self._publish(self._step.catalog.types[name], ids)
+                    advance(len(ids))
+
+    def _assign_roles(self, touched: set[EntityKey]) -> set[str]:
+        """Returns the names of the notes whose role changed."""
+        names: set[str] = set()
+        for batch in batched(sorted(touched)):
+            by_entity = defaultdict(list)
+            for row in self._writer.rows(
+                """SELECT entity_type, entity_id, n.path, inferred, declared_fields, role, names
+                   FROM json_each(?) CROSS JOIN entity_notes n
+                   ON entity_type = value ->> 0 AND entity_id = value ->> 1""",
+                [json_list(batch)],
+            ):
+                by_entity[row[:2]].append(row[2:])
+            for notes in by_entity.values():
+                assigned = roles([Claim(*note[:3]) for note in notes])
+                for path, _, _, role, note_names in notes:
+                    if assigned[path] != role:
+                        self._writer.rows("UPDATE entity_notes SET role = ? WHERE path = ?", [assigned[path], path])
+                        names.update(json.loads(note_names))
+        return names
+
+    def _publish(self, entity_type: EntityType, ids: list[str]) -> None:
+        writer = self._writer
+        if writer.previous:
+            writer.delete_entities(entity_type, ids)
+        paths_of = defaultdict(list)
+        for entity_id, path in writer.rows(
+            f"""SELECT entity_id, path FROM entity_notes WHERE entity_type = ? AND entity_id {IN_LIST}
+                AND role != 'mention' ORDER BY entity_id, role != 'primary', path""",
+            [entity_type.name, json_list(ids)],
+        ):
+            paths_of[entity_id].append(path)
+        files = self._step.stages.files(path for paths in paths_of.values() for path in paths)
+        found = extractions(self._step.stages, files)
+        for entity_id, paths in paths_of.items():
+            self._add(entity_type, entity_id, [(path, found[path].evidence) for path in paths])
+        for columns, rows in self._entity_rows.items():
+            writer.insert(entity_type.table, rows, f"({', '.join(map(quoted, columns))})")
+        for table, rows in self._rows.items():
+            writer.insert(table, rows)
+        self._rows.clear()
+        self._entity_rows.clear()
+
+    def _add(self, entity_type: EntityType, entity_id: str, notes: Sequence[tuple[str, Sequence[Evidence]]]) -> None:
+        entity, rows = (entity_type.name, entity_id), self._rows
+        depends_on: set[str] = set()
+
+        def follow(field: Field, text: str, path: str) -> Target:
+            link = link_target(text)
+            depends_on.add(name_key(link or text))
+            return self._follow(field, text, link, path)
+
+        fields = resolve(entity_type, entity_id, notes, follow)
+        paths = [path for path, _ in notes]
+        row = _entity_row(entity_type, entity_id, fields)
+        row |= {
+            "vault_note_path": paths[0],
+            "last_ingested_at": self._indexed_at,
+            "ingest_version": entity_type.version,
+        }
+        self._entity_rows[tuple(row)].append(tuple(row.values()))
+        rows["reference_keys"] += [(*entity, key) for key in depends_on]
+        position = 0
+        for name, resolved in fields.items():
+            if resolved.candidates:
+                rows["field_confidence"].append((*entity, name, resolved.state.name, resolved.method))
+            if resolved.state == State.AMBIGUOUS or entity_type.fields[name].spec.is_list:
+                rows["field_values"] += [
+                    (*entity, name, index, candidate.value, candidate.unresolved)
+                    for index, candidate in enumerate(resolved.candidates)
+                ]
+            for sighting in resolved.sightings:
+                item, position = sighting.evidence, position + 1
+                source = (sighting.path, item.line, item.quote, item.words, item.method, item.rule, item.problem)
+                rows["field_evidence"].append((*entity, position, name, sighting.value, *source))
+        rows["findings"] += [FindingRow(*found, *entity) for found in violations(entity_type, entity_id, paths, fields)]
+
+    def _follow(self, field: Field, text: str, link: str | None, path: str) -> Target:
+        if link and (linked := self._links.resolve(link, path)):
+            entity = self._entity_at(linked)
+            if entity and entity[0] == field.spec.to:
+                return Target(entity[1], is_id=True, exists=True, by_link=True)
+        return self._target_named(field, note_name(link) if link else text) or Target(text, False, False)
+
+    def _find_target_named(self, field: Field, name: str) -> Target | None:
+        ids = entities_named(self._writer.connection, field.spec.to or "", name)
+        if well_formed := field.id_format and field.id_format.whole(name):
+            return Target(well_formed, is_id=True, exists=well_formed in ids)
+        if name in ids or len(ids) == 1:
+            return Target(name if name in ids else ids[0], is_id=True, exists=True)
+        return None
+
+
+def _entity_row(entity_type: EntityType, entity_id: str, fields: dict[str, Resolved]) -> dict[str, Any]:
+    """Only the columns that have a value."""
+    row: dict[str, Any] = {}
+    for name, resolved in sorted(fields.items()):
+        field = entity_type.fields[name]
+        row[state_column(field)] = resolved.state.value
+        if resolved.candidates:
+            values = [candidate.value for candidate in resolved.candidates]
+            row[field.column] = json_list(values) if field.spec.is_list else values[0]
+            if field.spec.to:
+                row[unresolved_column(field)] = resolved.candidates[0].unresolved
+    identity = fields.get(entity_type.id_field.name) if entity_type.id_field else None
+    # An entity without a usable id goes by its note's path, of which there is no doubt.
+    row[IDENTITY_STATE] = (identity.state if identity and identity.candidates else State.EXTRACTED).value
+    return row | {"id": entity_id}
