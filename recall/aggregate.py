@@ -1,0 +1,95 @@
+"""Totals over every match, each with the number of entities that it had to leave out."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+from ontology_packs.confidence import State
+from ontology_packs.errors import BadUserInput
+from ontology_packs.names import fold
+from recall.hits import from_cell
+from recall.plan import Plan
+from recall.predicate import FieldAddress, PropertyAddress
+from recall.request import MAX_LIMIT, Aggregate, Metric
+from recall.result import Figure, Group
+from recall.values import values_at
+
+_ARITHMETIC: dict[str, Callable[[list[Any]], Any]] = {
+    "sum": lambda values: sum(values) if all(isinstance(value, int) for value in values) else math.fsum(values),
+    "average": statistics.fmean,
+    "median": statistics.median,
+}
+
+
+def aggregate(plan: Plan, asked: Aggregate) -> list[Group]:
+    """An entity with a list counts in the group of each element. Groups come largest first."""
+    keys = [_values(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by]
+    measures = [_measure(plan, metric, f"aggregate.metrics.{at}") for at, metric in enumerate(asked.metrics)]
+    members: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list, {} if keys else {(): []})
+    for (entity_id,) in plan.rows(f"SELECT {plan.row.id} FROM {plan.row.table} WHERE {plan.scope} AND {plan.truth}"):
+        for key in product(*(dict.fromkeys(values.get(entity_id, [None])) for values in keys)):
+            members[key].append(entity_id)
+            if len(members) > MAX_LIMIT:
+                raise BadUserInput(f"aggregate.groupBy: this makes more than {MAX_LIMIT:,} groups. Add a filter.")
+    return [
+        Group(
+            key=dict(zip(asked.group_by, key, strict=True)),
+            count=len(ids),
+            figures=[_figure(metric, values, ids) for metric, values in zip(asked.metrics, measures, strict=True)],
+        )
+        for key, ids in sorted(
+            members.items(), key=lambda item: (None in item[0], -len(item[1]), [*map(_rank, item[0])])
+        )
+    ]
+
+
+def _values(plan: Plan, address: FieldAddress | PropertyAddress) -> dict[str, list[Any]]:
+    # A disputed value is no single figure, whatever the minimum.
+    values = values_at(address, plan.row, plan.compiler, max(plan.compiler.minimum, State.INFERRED))
+    tables = " CROSS JOIN ".join([plan.row.table, *values.tables])
+    conditions = " AND ".join([plan.scope, plan.truth, *values.conditions])
+    by_id = defaultdict(list)
+    for entity_id, value in plan.rows(f"SELECT {plan.row.id}, {values.value} FROM {tables} WHERE {conditions}"):
+        if value is not None:
+            by_id[entity_id].append(from_cell(address.field, value) if isinstance(address, FieldAddress) else value)
+    return dict(by_id)
+
+
+def _measure(plan: Plan, metric: Metric, place: str) -> dict[str, list[Any]] | None:
+    if metric.field is None:
+        if metric.op != "count":
+            raise BadUserInput(f"{place}: {metric.op} needs a `field`.")
+        return None
+    address = plan.address(metric.field, f"{place}.field")
+    if isinstance(address, PropertyAddress):
+        values = _values(plan, replace(address, cast="number") if metric.op in _ARITHMETIC else address)
+        if metric.op == "count":
+            return values
+        if any(not isinstance(value, str) for found in values.values() for value in found):
+            values = _values(plan, replace(address, cast="number"))  # a stray word is not the greatest number
+        return {entity_id: found[:1] for entity_id, found in values.items() if len(set(found)) == 1}
+    if metric.op in _ARITHMETIC and address.field.cast != "number":
+        raise BadUserInput(f"{place}: {metric.field} is {address.field.type_label}, and {metric.op} is for numbers.")
+    return _values(plan, address)
+
+
+def _figure(metric: Metric, by_id: dict[str, list[Any]] | None, ids: list[str]) -> Figure:
+    if by_id is None:
+        return Figure(op=metric.op, value=len(ids), left_out=0)
+    counted = [by_id[entity_id] for entity_id in ids if entity_id in by_id]
+    values, value = [value for found in counted for value in found], None
+    if metric.op == "count":
+        value = len(counted)
+    elif values and metric.op in _ARITHMETIC:
+        value = _ARITHMETIC[metric.op](values)
+    elif values:
+        value = (min if metric.op == "minimum" else max)(values, key=_rank)
+    return Figure(op=metric.op, field=metric.field, value=value, left_out=len(ids) - len(counted))
+
+
+def _rank(value: Any) -> tuple[int, Any]:
+    return (2, 0) if value is None else (1, fold(value)) if isinstance(value, str) else (0, value)

@@ -1,0 +1,58 @@
+"""All that a steward should mend, each with its place and its fix."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from index_store.findings import KINDS, FindingRow, Severity, find
+from index_store.snapshot import Snapshot
+from ontology_packs.errors import BadUserInput, unknown
+from recall.explain import Evidence, evidence_of
+from recall.result import Answer
+
+_WITH_EVIDENCE = ("conflict", "contradiction")
+_MAX_EVIDENCE = 12
+
+
+class Finding(Answer):
+    kind: str
+    severity: Severity
+    path: str
+    line: int | None
+    entity_id: str | None
+    entity_type: str | None
+    field: str | None
+    message: str
+    evidence: list[Evidence] | None = None  # the lines that disagree
+
+
+class Audit(Answer):
+    errors: int
+    warnings: int
+    counts: dict[str, int]  # by kind
+    findings: list[Finding]
+    next_offset: int | None = None
+
+
+def audit(snapshot: Snapshot, kinds: Sequence[str], limit: int | None, offset: int) -> Audit:
+    if min(limit or 0, offset) < 0:
+        raise BadUserInput("limit and offset cannot be negative.")
+    for kind in kinds:
+        if kind not in KINDS:
+            raise unknown("kinds", "kind", kind, KINDS)
+    rows = find(snapshot, kinds or KINDS)
+    errors = sum(KINDS[row.kind].severity == "error" for row in rows)
+    page = rows[offset:][:limit]
+    return Audit(
+        errors=errors,
+        warnings=len(rows) - errors,
+        counts=Counter(row.kind for row in rows),
+        findings=[_finding(snapshot, row) for row in page],
+        next_offset=offset + len(page) if offset + len(page) < len(rows) else None,
+    )
+
+
+def _finding(snapshot: Snapshot, row: FindingRow) -> Finding:
+    evidence = None
+    if row.kind in _WITH_EVIDENCE and row.entity_type and row.entity_id and row.field:
+        evidence = evidence_of(snapshot, snapshot.catalog.types[row.entity_type], row.entity_id)[row.field]
+    return Finding(severity=KINDS[row.kind].severity, evidence=evidence and evidence[:_MAX_EVIDENCE], **row._asdict())

@@ -1,0 +1,268 @@
+"""The one compiler from a predicate to SQL. NULL is unknown, and every value is a bound parameter."""
+
+import json
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
+from index_store.property_keys import path_fold, path_text
+from index_store.sql import json_list, quoted
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State
+from ontology_packs.fields import Cast, Field
+from ontology_packs.names import fold
+from recall import predicate as p
+from recall.result import REASONS, Reason
+
+LABELS = 10_000  # a reason's code is its rank times this, plus the number of its label
+_DECIDED = len(REASONS) * LABELS
+_MAX_ARGUMENTS = 100
+
+
+class Row(NamedTuple):
+    """A row of the notes, or of an entity table."""
+
+    alias: str
+    owner: EntityType | None
+
+    @property
+    def table(self) -> str:
+        return f"{quoted(self.owner.table) if self.owner else 'notes'} {self.alias}"
+
+    @property
+    def id(self) -> str:
+        return f"{self.alias}.id" if self.owner else self.path
+
+    @property
+    def path(self) -> str:
+        return f"{self.alias}.{'vault_note_path' if self.owner else 'path'}"
+
+    @property
+    def identity(self) -> str:
+        return f"{self.alias}.{IDENTITY_STATE}"
+
+    def value(self, field: Field) -> str:
+        return f"{self.alias}.{quoted(field.column)}"
+
+    def state(self, field: Field) -> str:
+        return f"{self.alias}.{quoted(state_column(field))}"
+
+
+def _any(test: str, rows: str) -> str:
+    """True if the test is for a row; else unknown if it is for a row, or if there is none."""
+    return f"(SELECT nullif(max(coalesce(2 * ({test}), 1)), 1) / 2 FROM {rows})"
+
+
+def _least(codes: Sequence[str]) -> str:
+    if len(codes) > _MAX_ARGUMENTS:
+        return _least([_least(codes[at : at + _MAX_ARGUMENTS]) for at in range(0, len(codes), _MAX_ARGUMENTS)])
+    return codes[0] if len(codes) == 1 else f"min({', '.join(codes) or f'{_DECIDED}, {_DECIDED}'})"
+
+
+class Compiler:
+    def __init__(self, minimum: State) -> None:
+        self.minimum = minimum
+        self.parameters: dict[str, Any] = {}
+        self._names: dict[tuple[type, Any], str] = {}
+        self._labels: dict[str, int] = {}
+        self._aliases = count()
+
+    def bind(self, value: Any) -> str:
+        name = self._names.setdefault((type(value), value), f"p{len(self._names)}")
+        self.parameters[name] = value
+        return f":{name}"
+
+    def alias(self) -> str:
+        return f"t{next(self._aliases)}"
+
+    def truth(self, node: p.Node, row: Row) -> str:
+        """1, 0 or NULL."""
+        return self._logic(node, lambda leaf: self._leaf(leaf, row))
+
+    def reason(self, node: p.Node, row: Row) -> str:
+        """For a row where the node is unknown, the code of the first reason why."""
+        match node:
+            case p.All(parts) | p.AnyOf(parts):
+                codes = [f"iif({self.truth(x, row)} IS NULL, {self.reason(x, row)}, {_DECIDED})" for x in parts]
+                return self.reason(parts[0], row) if len(parts) == 1 else _least(codes)
+            case p.Not(part):
+                return self.reason(part, row)
+            case p.IdTrusted(label):
+                return self._by_state(row.identity, label, str(_DECIDED))
+            case p.OnField():
+                return self._by_state(row.state(node.field), node.label, self._reason_of_value(node, row))
+            case p.OnProperty(address):
+                present = f"EXISTS (SELECT 1 FROM {self.property_rows(address, row, self.alias())})"
+                return f"iif({present}, {self._code('invalid', address.label)}, {self._code('missing', address.label)})"
+            case p.OnEntity(label=label):
+                return f"coalesce({self._on_entity(node, row, self.reason, 'NULL')}, {self._code('missing', label)})"
+        return str(_DECIDED)
+
+    def decode_reason(self, code: int) -> tuple[Reason, str]:
+        return REASONS[code // LABELS], list(self._labels)[code % LABELS]
+
+    def candidate_test(self, node: p.OnField, candidate: str) -> str:
+        """Whether a row of `field_values` satisfies the whole of a field's condition."""
+        value = self.cast(f"{candidate}.value", node.field, node.cast)
+        return self._logic(node.condition, lambda test: self._test(test, value, f"{candidate}.unresolved"))
+
+    def field_values(self, row: Row, field: Field, alias: str) -> str:
+        assert row.owner
+        return (
+            f"field_values {alias} WHERE {alias}.entity_type = {self.bind(row.owner.name)} "
+            f"AND {alias}.entity_id = {row.id} AND {alias}.field_name = {self.bind(field.name)}"
+        )
+
+    def property_rows(self, address: p.PropertyAddress, row: Row, alias: str) -> str:
+        tests = [f"{alias}.field = {self.bind(label)}" for label in address.declared]
+        if not address.only_declared:
+            folded, exact = self.bind(path_fold(address.keys)), self.bind(path_text(address.keys))
+            has_exact = (
+                f"SELECT 1 FROM properties x WHERE x.path = {row.path} AND x.key_fold = {folded} AND x.key = {exact}"
+            )
+            tests.append(f"{alias}.key_fold = {folded} AND ({alias}.key = {exact} OR NOT EXISTS ({has_exact}))")
+        return f"properties {alias} WHERE {alias}.path = {row.path} AND ({' OR '.join(tests)})"
+
+    def property_value(self, address: p.PropertyAddress, alias: str) -> str:
+        return f"cast_value({self.bind(address.cast)}, {alias}.value, {alias}.field)"
+
+    def cast(self, value: str, field: Field, cast: Cast | None) -> str:
+        if cast and field.cast == "boolean":
+            value = f"iif({value}, 'true', 'false')"
+        return f"cast_value({self.bind(cast)}, {value}, NULL)" if cast else value
+
+    def _logic(self, node: p.Node, leaf: Callable[[p.Node], str]) -> str:
+        if isinstance(node, p.Not):
+            return f"(NOT {self._logic(node.part, leaf)})"
+        if isinstance(node, p.All | p.AnyOf):
+            word = " AND " if isinstance(node, p.All) else " OR "
+            return f"({word.join(self._logic(part, leaf) for part in node.parts) or 1})"
+        return leaf(node)
+
+    def _leaf(self, leaf: p.Node, row: Row) -> str:
+        match leaf:
+            case p.IdTrusted():
+                return f"nullif({row.identity} >= {self.minimum.value}, 0)"
+            case p.InFolder(folder):
+                return f"(instr(fold({row.path}), {self.bind(f'{folder}/')}) = 1)"
+            case p.HasTag(tag):
+                covers = f"instr(tag || '/', {self.bind(f'{tag}/')}) = 1"
+                return f"EXISTS (SELECT 1 FROM tags WHERE tags.path = {row.path} AND {covers})"
+            case p.OnField():
+                return self._on_field(leaf, row)
+            case p.OnProperty(address, condition):
+                return self._logic(condition, lambda test: self._on_property(address, test, row))
+            case p.OnEntity(of_other_notes=other):
+                return self._on_entity(leaf, row, self.truth, self.bind(other))
+        raise AssertionError(leaf)
+
+    def _on_field(self, node: p.OnField, row: Row) -> str:
+        field, state, alias = node.field, row.state(node.field), self.alias()
+        if field.spec.is_list:
+            rows = self.field_values(row, field, alias)
+            value = self.cast(f"{alias}.value", field, node.cast)
+            known = self._logic(node.condition, lambda test: _any(self._test(test, value, f"{alias}.unresolved"), rows))
+            cases = [f"WHEN {state} >= {self.minimum.value} THEN {known}"]
+        else:
+            value = self.cast(row.value(field), field, node.cast)
+            unresolved = f"{row.alias}.{quoted(unresolved_column(field))}"
+            known = self._logic(node.condition, lambda test: self._test(test, value, unresolved))
+            cases = [f"WHEN {state} >= {max(self.minimum, State.INFERRED).value} THEN {known}"]
+            if self.minimum == State.AMBIGUOUS:
+                by_candidate = _any(self.candidate_test(node, alias), self.field_values(row, field, alias))
+                cases.append(f"WHEN {state} = {State.AMBIGUOUS.value} THEN {by_candidate}")
+        if p.IsNull() in p.leaves(node.condition):
+            missing = self._logic(node.condition, lambda test: "1" if test == p.IsNull() else "NULL")
+            cases.append(f"WHEN {state} = {State.MISSING.value} THEN {missing}")
+        return f"CASE {' '.join(cases)} END"
+
+    def _on_property(self, address: p.PropertyAddress, test: p.Node, row: Row) -> str:
+        alias = self.alias()
+        rows = self.property_rows(address, row, alias)
+        if isinstance(test, p.IsNull):
+            return f"(NOT EXISTS (SELECT 1 FROM {rows}))"
+        if isinstance(test, p.HasJson):
+            document = f"(SELECT properties FROM notes JOIN note_texts USING (id) WHERE notes.path = {row.path})"
+            return _any(f"property_contains({document}, {alias}.key, {self.bind(json.dumps(test.document))})", rows)
+        return _any(self._test(test, self.property_value(address, alias), "0"), rows)
+
+    def _on_entity(self, node: p.OnEntity, row: Row, compile_: Callable[[p.Node, Row], str], otherwise: str) -> str:
+        membership = f"FROM entity_notes m WHERE m.path = {row.path} AND m.role != 'mention'"
+        cases = []
+        for owner, predicate in node.by_type:
+            entity = Row(self.alias(), owner)
+            inner = compile_(p.All((p.IdTrusted(node.label), predicate)), entity)
+            found = f"SELECT {inner} FROM {entity.table} WHERE {entity.id} = (SELECT entity_id {membership})"
+            cases.append(f"WHEN {self.bind(owner.name)} THEN ({found})")
+        return f"CASE (SELECT entity_type {membership}) {' '.join(cases)} ELSE {otherwise} END"
+
+    def _test(self, test: p.Node, value: str, unresolved: str) -> str:
+        """Of a value that is present, and is NULL only if its cast failed."""
+        match test:
+            case p.IsNull():
+                return "0"
+            case p.OneOf(values, names_id):
+                found = self._among(value, values)
+                return f"({found} OR nullif({unresolved}, 1))" if names_id else found
+            case p.Within(intervals, of_times):
+                tests = [self._within(value, interval, of_times) for interval in intervals]
+                return f"({' OR '.join(tests)})" if tests else self._among(value, ())
+            case p.HasText(text, where):
+                return f"(instr(fold({value}), {self.bind(fold(text))}) {'= 1' if where == 'start' else '> 0'})"
+            case p.Through(target, predicate):
+                row = Row(self.alias(), target)
+                trusted = f"{row.id} = {value} AND {row.identity} >= {self.minimum.value}"
+                return f"(SELECT {self.truth(predicate, row)} FROM {row.table} WHERE {trusted})"
+        raise AssertionError(test)
+
+    def _among(self, value: str, values: Sequence[Any]) -> str:
+        if not values:
+            return f"({value} != {value})"
+        if len(values) > 8 and all(isinstance(item, str | int) for item in values):
+            return f"({value} IN (SELECT value FROM json_each({self.bind(json_list(values))})))"
+        return f"({value} IN ({', '.join(map(self.bind, values))}))"
+
+    def _within(self, value: str, interval: p.Interval, of_times: bool) -> str:
+        scale = "julianday({})" if of_times else "{}"
+        ends = (
+            (interval.low, ">=" if interval.includes_low else ">"),
+            (interval.high, "<=" if interval.includes_high else "<"),
+        )
+        return " AND ".join(
+            f"{scale.format(value)} {sign} {scale.format(self.bind(end))}" for end, sign in ends if end is not None
+        )
+
+    def _code(self, reason: Reason, label: str) -> str:
+        return str(REASONS.index(reason) * LABELS + self._labels.setdefault(label, len(self._labels)))
+
+    def _by_state(self, state: str, label: str, otherwise: str) -> str:
+        reasons: dict[State, Reason] = {
+            State.MISSING: "missing",
+            State.INVALID: "invalid",
+            State.AMBIGUOUS: "conflict",
+            State.INFERRED: "below_confidence",
+        }
+        cases = (
+            f"WHEN {s.value} THEN {self._code(reason, label)}" for s, reason in reasons.items() if s < self.minimum
+        )
+        return f"CASE {state} {' '.join(cases)} ELSE {otherwise} END"
+
+    def _reason_of_value(self, node: p.OnField, row: Row) -> str:
+        """Why a trusted value leaves a condition unknown."""
+        hops = [test for test in p.leaves(node.condition) if isinstance(test, p.Through)]
+        own = self._code("invalid" if node.cast else "unresolved", node.label)
+        if not hops:
+            return own
+        alias = self.alias()
+        several = f"SELECT {alias}.value FROM {self.field_values(row, node.field, alias)}"
+        codes = []
+        for hop in hops:
+            target = Row(self.alias(), hop.target)
+            inner = f"iif({self.truth(hop.predicate, target)} IS NULL, {self.reason(hop.predicate, target)}, NULL)"
+            code = (
+                f"iif({target.identity} < {self.minimum.value}, {self.reason(p.IdTrusted(hop.label), target)}, {inner})"
+            )
+            reached = f"{target.id} IN (SELECT {row.value(node.field)} UNION {several})"
+            codes.append(f"coalesce((SELECT min({code}) FROM {target.table} WHERE {reached}), {own})")
+        return _least(codes)

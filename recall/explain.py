@@ -1,0 +1,148 @@
+"""From a value back to the lines, rules and run behind it."""
+
+from collections import defaultdict
+from typing import Any
+
+from index_store.entity_tables import state_column
+from index_store.references import entities_named, entity_of_note
+from index_store.snapshot import Snapshot
+from index_store.sql import quoted
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import METHODS, Confidence, Method, State
+from ontology_packs.errors import BadUserInput, shorten, suggestion
+from ontology_packs.fields import Field
+from recall.hits import from_cell, from_column
+from recall.result import Answer
+
+_SOURCES = {"machine_readable": "declared", "pattern": "read from prose by a rule", "llm": "quoted by the LLM"}
+
+
+class Evidence(Answer):
+    value: Any
+    path: str
+    line: int
+    quote: str
+    words: str  # the part of the quote that gave the value
+    method: Method
+    rule: str
+    problem: str | None = None
+
+
+class FieldExplanation(Answer):
+    value: Any
+    confidence: Confidence | None
+    extraction_method: Method | None
+    why: str
+    evidence: list[Evidence]
+
+
+class Run(Answer):
+    """The run that last published an entity."""
+
+    run_id: str | None
+    generation: int
+    indexed_at: str
+
+
+class Explanation(Answer):
+    entity_id: str
+    entity_type: str
+    path: str
+    paths: list[str]  # of all its notes, the primary one first
+    run: Run
+    fields: dict[str, FieldExplanation]
+    missing: list[str]
+
+
+def explain(snapshot: Snapshot, entity_id: str, field_name: str | None) -> Explanation:
+    owner, entity_id = find_entity(snapshot, entity_id)
+    wanted = [owner.field(field_name, "field")] if field_name else list(owner.fields.values())
+    entity = [owner.name, entity_id]
+    evidence = evidence_of(snapshot, owner, entity_id)
+    columns = "".join(f", e.{quoted(field.column)}, e.{quoted(state_column(field))}" for field in wanted)
+    [(run_id, generation, indexed_at, *cells)] = snapshot.rows(
+        f"""SELECT g.run_id, g.generation, g.indexed_at {columns} FROM {quoted(owner.table)} e
+            JOIN generations g ON g.indexed_at = e.last_ingested_at WHERE e.id = ?""",
+        [entity_id],
+    )
+    notes = "SELECT path FROM entity_notes WHERE entity_type = ? AND entity_id = ? AND role != 'mention'"
+    paths = [path for (path,) in snapshot.rows(f"{notes} ORDER BY role != 'primary', path", entity)]
+    return Explanation(
+        entity_id=entity_id,
+        entity_type=owner.name,
+        path=paths[0],
+        paths=paths,
+        run=Run(run_id=run_id, generation=generation, indexed_at=indexed_at),
+        fields={
+            field.name: _explain_field(field, value, State(state), evidence.get(field.name, []))
+            for field, value, state in zip(wanted, cells[::2], cells[1::2], strict=True)
+            if field_name or field.name in evidence
+        },
+        missing=[field.name for field in wanted if field.name not in evidence],
+    )
+
+
+def evidence_of(snapshot: Snapshot, owner: EntityType, entity_id: str) -> dict[str, list[Evidence]]:
+    """By field, with the strongest method first."""
+    rows = snapshot.rows(
+        """SELECT field_name, value, path, line, quote, words, method, rule, problem FROM field_evidence
+           WHERE entity_type = ? AND entity_id = ? ORDER BY position""",
+        [owner.name, entity_id],
+    )
+    by_field = defaultdict(list)
+    for name, value, *source in sorted(rows, key=lambda row: METHODS.index(row[6])):
+        cells = (from_cell(owner.fields[name], value), *source)
+        by_field[name].append(Evidence(**dict(zip(Evidence.model_fields, cells, strict=True))))
+    return dict(by_field)
+
+
+def find_entity(snapshot: Snapshot, name: str) -> tuple[EntityType, str]:
+    """By id, by the path of one of its notes, or by a name. `Type:name` chooses among types."""
+    type_name, _, rest = name.partition(":")
+    only = snapshot.catalog.named(type_name) if rest else None
+    name = (rest if only else name).strip()
+    if of_note := entity_of_note(snapshot.connection, name):
+        return snapshot.catalog.types[of_note[0]], of_note[1]
+    found = [
+        (owner, entity_id)
+        for owner in ([only] if only else snapshot.catalog)
+        for entity_id in entities_named(snapshot.connection, owner.name, name)
+    ]
+    found = [entity for entity in found if entity[1].casefold() == name.casefold()] or found
+    if len(found) == 1:
+        return found[0]
+    if found:
+        choices = ", ".join(f"{owner.name}:{entity_id}" for owner, entity_id in found[:10])
+        raise BadUserInput(f"{shorten(name)!r} names several entities. Choose one: {choices}.")
+    sql = "SELECT * FROM (SELECT entity_id FROM entity_notes WHERE role = 'primary' LIMIT 2000) ORDER BY 1"
+    hint = suggestion(name, (entity_id for (entity_id,) in snapshot.rows(sql))).partition(" Valid:")[0]
+    raise BadUserInput(f"No entity has the id or name {shorten(name)!r}. {hint}")
+
+
+def _explain_field(field: Field, value: Any, state: State, evidence: list[Evidence]) -> FieldExplanation:
+    has_value = state >= State.AMBIGUOUS
+    confidence: Any = state.name if has_value else None
+    return FieldExplanation(
+        value=from_column(field, value) if has_value else None,
+        confidence=confidence,
+        extraction_method=evidence[0].method if evidence else None,
+        why=_why(field, state, evidence),
+        evidence=evidence,
+    )
+
+
+def _why(field: Field, state: State, evidence: list[Evidence]) -> str:
+    if not evidence:
+        return "No note states it."
+    deciding = [item for item in evidence if item.method == evidence[0].method]
+    source = _SOURCES[evidence[0].method]
+    if state == State.INVALID:
+        return f"The declared value is invalid ({deciding[0].problem}), and prose never stands in for one."
+    if state == State.AMBIGUOUS:
+        cause = "an invalid value stands beside it" if any(item.problem for item in deciding) else "the values disagree"
+        return f"It is {source} more than once, and {cause}. The first candidate is shown."
+    together = "the values add up" if field.spec.is_list else "they agree"
+    why = f"It is {source} once." if len(deciding) == 1 else f"It is {source} {len(deciding)} times, and {together}."
+    if any(item.value not in [decided.value for decided in deciding] for item in evidence):
+        why += " A weaker source says otherwise, which changes nothing."
+    return why

@@ -1,0 +1,47 @@
+"""How far an answer may lag behind the vault."""
+
+import time
+
+from index_store.freshness import changed_notes
+from index_store.ledger import ledger_stamp, open_ledger
+from index_store.snapshot import Snapshot
+from index_store.sql import storage_errors
+from ontology_packs.errors import IndexUnavailable
+from recall.result import Freshness
+
+LISTING_SECONDS = 10
+
+
+class FreshnessProbe:
+    """Lists the vault at most every ten seconds, and once more for each new publication."""
+
+    def __init__(self) -> None:
+        self._changed: tuple[object, float, int] = (None, 0.0, 0)
+        self._pending: tuple[object, int] = (None, 0)
+
+    def look(self, snapshot: Snapshot) -> Freshness:
+        publication = snapshot.publication
+        published = (publication.indexed_at, publication.listing)
+        seen, listed_at, changed = self._changed
+        if seen != published or time.monotonic() - listed_at >= LISTING_SECONDS:
+            changed = len(changed_notes(snapshot))
+            self._changed = (published, time.monotonic(), changed)
+        stamp = ledger_stamp(snapshot.place)
+        seen, pending = self._pending
+        if seen != (published, stamp):
+            pending = _pending_chunks(snapshot) if stamp else publication.chunks
+            self._pending = ((published, stamp), pending)
+        return Freshness(
+            indexed_at=publication.indexed_at,
+            changed_notes=changed,
+            unreadable_notes=publication.unreadable,
+            pending_chunks=pending,
+        )
+
+
+def _pending_chunks(snapshot: Snapshot) -> int:
+    try:
+        with storage_errors(snapshot.place.index), open_ledger(snapshot.place) as ledger:
+            return ledger.pending_count()
+    except IndexUnavailable:  # damaged vectors must not take the facts down with them
+        return snapshot.publication.chunks

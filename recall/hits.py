@@ -1,0 +1,152 @@
+"""What is shown of each entity or note that an answer holds."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from index_store.entity_tables import IDENTITY_STATE, state_column, value_fields
+from index_store.snapshot import Snapshot
+from index_store.sql import IN_LIST, json_list, quoted
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import METHODS, State
+from ontology_packs.fields import Field
+from recall import predicate as p
+from recall.compiler import Row
+from recall.functions import values_at
+from recall.plan import Plan
+from recall.result import Hit, Source
+
+_STATE_NAMES = {state.value: state.name for state in State}
+
+
+def from_column(field: Field, value: Any) -> Any:
+    if field.spec.is_list and value is not None:
+        return json.loads(value)
+    return from_cell(field, value)
+
+
+def from_cell(field: Field, value: Any) -> Any:
+    """One value as SQLite gave it back."""
+    return bool(value) if field.cast == "boolean" and value is not None else value
+
+
+def hits_for(plan: Plan, ids: Sequence[str]) -> list[Hit]:
+    """In the order of `ids`, each with its note's opening words as the snippet."""
+    if not ids:
+        return []
+    found = _EntityHits(plan, plan.owner, ids).build() if plan.owner else _note_hits(plan, ids)
+    if plan.properties:
+        _add_properties(plan, {hit.path: hit for hit in found.values()})
+    return [found[entity_id] for entity_id in ids]
+
+
+def add_notes(snapshot: Snapshot, hits: Sequence[Hit]) -> None:
+    by_path = {hit.path: hit for hit in hits}
+    sql = f"""SELECT path, hash, properties FROM notes JOIN files USING (path) JOIN note_texts USING (id)
+              WHERE path {IN_LIST}"""
+    for path, content_hash, properties in snapshot.rows(sql, [json_list(by_path)]):
+        by_path[path].hash, by_path[path].properties = content_hash, json.loads(properties)
+
+
+def _note_hits(plan: Plan, paths: Sequence[str]) -> dict[str, Hit]:
+    sql = f"SELECT path, title, snippet, object_type FROM notes JOIN note_texts USING (id) WHERE path {IN_LIST}"
+    return {
+        path: Hit(path=path, title=title, score=1.0, snippet=snippet, entity_id=path, entity_type=object_type)
+        for path, title, snippet, object_type in plan.snapshot.rows(sql, [json_list(paths)])
+    }
+
+
+def _add_properties(plan: Plan, by_path: dict[str, Hit]) -> None:
+    compiler, note = plan.compiler, Row("n", None)
+    among = f"n.path IN (SELECT value FROM json_each({compiler.bind(json_list(by_path))}))"
+    for address in plan.properties:
+        key = f"(SELECT k.key FROM {compiler.property_rows(address, note, 'k')})"
+        sql = f"SELECT n.path, {key} AS found, properties FROM notes n JOIN note_texts USING (id) WHERE {among}"
+        for path, found, document in plan.rows(sql):
+            if found is not None and (values := values_at(json.loads(document), found)):
+                hit = by_path[path]
+                hit.properties = {**(hit.properties or {}), address.label: values[0] if len(values) == 1 else values}
+
+
+class _EntityHits:
+    def __init__(self, plan: Plan, owner: EntityType, ids: Sequence[str]) -> None:
+        self._plan, self._owner, self._ids = plan, owner, json_list(ids)
+        self._tests = [leaf for leaf in p.leaves(plan.predicate) if isinstance(leaf, p.OnField)]
+        self._named = list(dict.fromkeys(test.field.name for test in self._tests))
+
+    def build(self) -> dict[str, Hit]:
+        owner, minimum, fields = self._owner, self._plan.compiler.minimum.value, value_fields(self._owner)
+        columns = "".join(f", e.{quoted(field.column)}, e.{quoted(state_column(field))}" for field in fields)
+        rows = self._plan.snapshot.rows(
+            f"""SELECT e.id, n.path, n.title, t.snippet, e.{IDENTITY_STATE} {columns}
+                FROM {quoted(owner.table)} e CROSS JOIN notes n ON n.path = e.vault_note_path
+                CROSS JOIN note_texts t ON t.id = n.id WHERE e.id {IN_LIST}""",
+            [self._ids],
+        )
+        hits, states_of = {}, {}
+        for entity_id, path, title, snippet, identity, *cells in rows:
+            shown = [entry for entry in zip(fields, cells[::2], cells[1::2], strict=True) if entry[2] >= minimum]
+            hits[entity_id] = Hit(
+                path=path,
+                title=title,
+                score=1.0,
+                snippet=snippet,
+                entity_id=entity_id,
+                entity_type=owner.name,
+                fields={field.name: from_column(field, value) for field, value, _ in shown},
+            )
+            states_of[entity_id] = (identity, {field.name: state for field, _, state in shown})
+        if minimum == State.AMBIGUOUS:
+            self._add_candidates(hits)
+        if self._plan.request.include_confidence_tags:
+            self._add_confidence(hits, states_of)
+            self._add_evidence(hits)
+        return hits
+
+    def _of_page(self, columns: str, table: str, rest: str = "", *parameters: Any) -> list[Any]:
+        sql = (
+            f"SELECT entity_id, field_name, {columns} FROM {table} WHERE entity_type = ? AND entity_id {IN_LIST} {rest}"
+        )
+        return self._plan.snapshot.rows(sql, [self._owner.name, self._ids, *parameters])
+
+    def _add_candidates(self, hits: dict[str, Hit]) -> None:
+        """A disputed field shows the candidate that satisfied the filter, and lists them all."""
+        plan, fields = self._plan, self._owner.fields
+        candidates: defaultdict[str, dict[str, list[Any]]] = defaultdict(dict)
+        for entity_id, name, value in self._of_page("value", "field_values", "ORDER BY 1, 2, position"):
+            if not fields[name].spec.is_list:
+                candidates[entity_id].setdefault(name, []).append(from_cell(fields[name], value))
+        for entity_id, by_field in candidates.items():
+            hits[entity_id].candidates = by_field
+        among = f"e.id IN (SELECT value FROM json_each({plan.compiler.bind(json_list(candidates))}))"
+        for test in reversed(self._tests if candidates else []):
+            rows = plan.compiler.field_values(plan.row, test.field, "v")
+            first = f"SELECT v.value FROM {rows} AND {plan.compiler.candidate_test(test, 'v')} ORDER BY v.position"
+            for entity_id, value in plan.rows(f"SELECT e.id, ({first}) FROM {plan.row.table} WHERE {among}"):
+                if value is not None and test.field.name in hits[entity_id].fields and not test.field.spec.is_list:
+                    hits[entity_id].fields[test.field.name] = from_cell(test.field, value)
+
+    def _add_confidence(self, hits: dict[str, Hit], states_of: dict[str, tuple[int, dict[str, int]]]) -> None:
+        id_name = self._owner.id_field.name if self._owner.id_field else ""
+        weaker = {}
+        if self._plan.compiler.minimum < State.EXTRACTED:
+            rows = self._of_page("extraction_method", "field_confidence", "AND extraction_method != ?", METHODS[0])
+            weaker = {(entity_id, name): METHODS.index(method) for entity_id, name, method in rows}
+        for entity_id, hit in hits.items():
+            identity, states = states_of[entity_id]
+            named = [name for name in self._named if name in states]
+            tags: Any = {name: _STATE_NAMES[state] for name, state in states.items()}
+            weakest: Any = _STATE_NAMES[min([identity, *(states[name] for name in named)])]
+            hit.field_confidence, hit.confidence = tags, weakest
+            hit.extraction_method = METHODS[max(weaker.get((entity_id, name), 0) for name in (id_name, *named))]
+
+    def _add_evidence(self, hits: dict[str, Hit]) -> None:
+        if not self._named:
+            return
+        rest = f"AND field_name {IN_LIST} AND value IS NOT NULL"
+        rows = self._of_page("value, path, line, quote, method", "field_evidence", rest, json_list(self._named))
+        for entity_id, name, value, path, line, quote, _ in sorted(rows, key=lambda row: METHODS.index(row[-1])):
+            hit, shown = hits[entity_id], hits[entity_id].fields.get(name)
+            if name not in (hit.evidence or ()) and (value in shown if isinstance(shown, list) else value == shown):
+                hit.evidence = {**(hit.evidence or {}), name: Source(path=path, line=line, quote=quote)}

@@ -1,0 +1,50 @@
+"""The structured route: every match, exactly, a page at a time."""
+
+import os
+from typing import NamedTuple
+
+from ontology_packs.errors import IndexUnavailable
+from recall.aggregate import aggregate
+from recall.census import Census
+from recall.cursors import cursor_at, offset_of
+from recall.hits import hits_for
+from recall.ordering import order_terms
+from recall.plan import Plan
+from recall.result import Group, Hit, IndexUsed
+
+SWITCH = "CLAWQL_ONTOLOGY_DB"
+
+
+class Page(NamedTuple):
+    index_used: IndexUsed
+    ids: list[str]
+    hits: list[Hit]
+    matches: int
+    truncated: bool
+    next_cursor: str | None = None
+    groups: list[Group] | None = None
+
+
+def list_matches(plan: Plan, census: Census) -> Page:
+    request, row = plan.request, plan.row
+    if os.environ.get(SWITCH, "").strip().lower() in ("0", "false", "off"):
+        raise IndexUnavailable(f"Exact queries are switched off by {SWITCH}=0, and a search is no stand-in. Unset it.")
+    if request.query.strip():
+        plan.notes.append("The filters alone decided this answer. To rank its matches by the query, add `mode`.")
+    if request.max_depth:
+        plan.notes.append("maxDepth was not applied: links are followed only from the hits of a search.")
+    offset, order = offset_of(plan), ", ".join([*order_terms(plan), row.id])
+    sql = f"SELECT {row.id} FROM {row.table} WHERE {plan.scope} AND {plan.truth} ORDER BY {order}"
+    ids = (
+        [entity_id for (entity_id,) in plan.rows(f"{sql} LIMIT {plan.limit} OFFSET {offset}")] if census.matched else []
+    )
+    truncated = offset + len(ids) < census.matched
+    return Page(
+        "ontology",
+        ids,
+        [] if request.ids_only else hits_for(plan, ids),
+        census.matched,
+        truncated,
+        cursor_at(plan, offset + len(ids)) if truncated else None,
+        aggregate(plan, request.aggregate) if request.aggregate else None,
+    )

@@ -1,0 +1,118 @@
+"""The public handle on an index."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+from index_store.place import PathLike, Place, locate
+from index_store.snapshot import Reader
+from recall.audit import Audit, audit
+from recall.census import take_census
+from recall.describe import Description, describe
+from recall.explain import Explanation, explain
+from recall.freshness import FreshnessProbe
+from recall.functions import register_functions
+from recall.hits import add_notes
+from recall.listing import list_matches
+from recall.plan import make_plan
+from recall.read_note import NoteView, read_note
+from recall.request import Request, checked_text, parse_request
+from recall.result import Result
+from recall.search.ranking import search
+from recall.search.vector import VectorSearch
+from recall.shorthand import with_conditions
+from recall.status import Status, status
+
+
+class Recall:
+    """Each call reads one whole generation, the newest. Threads may share one `Recall`."""
+
+    def __init__(self, place: Place) -> None:
+        self._reader = Reader(place, register_functions)
+        self._freshness = FreshnessProbe()
+        self._vectors = VectorSearch(place)
+
+    @classmethod
+    def open(cls, vault: PathLike | None = None, *, index: PathLike | None = None) -> Self:
+        """Raises `IndexMissing` if the vault has not been indexed."""
+        memory = cls(locate(vault, index))
+        with memory._reader.snapshot() as snapshot:
+            memory._freshness.look(snapshot)
+        return memory
+
+    def close(self) -> None:
+        self._reader.close()
+        self._vectors.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def query(
+        self, request: Request | Mapping[str, Any], *, conditions: Sequence[str] = (), with_notes: bool = False
+    ) -> Result:
+        """Lists what matches exactly, or searches.
+
+        `conditions` adds filters in the command line's short form, such as `rating>=7`.
+        `with_notes` gives each hit all the properties of its note, and the note's hash.
+        """
+        request = parse_request(request)
+        with self._reader.snapshot() as snapshot:
+            if conditions:
+                request = with_conditions(request, conditions, snapshot.catalog)
+            plan, freshness = make_plan(snapshot, request), self._freshness.look(snapshot)
+            census = take_census(plan)
+            if plan.query_type == "structured_predicate":
+                page = list_matches(plan, census)
+            else:
+                page = search(plan, census, self._vectors, freshness.pending_chunks)
+            if with_notes:
+                add_notes(snapshot, page.hits)
+            if freshness.changed_notes and not snapshot.place.vault.is_dir():
+                plan.notes.append(f"The vault {snapshot.place.vault} is gone. This is its last index.")
+        return Result(
+            query_type=plan.query_type,
+            index_used=page.index_used,
+            schema=plan.owner.schema if plan.owner else None,
+            query=request.query,
+            filters=request.filters,
+            confidence_minimum=request.confidence_minimum,
+            scanned_entities=census.scanned,
+            filtered_entities=page.matches,
+            truncated=page.truncated,
+            next_cursor=page.next_cursor,
+            undecided=census.undecided,
+            freshness=freshness,
+            generation=snapshot.publication.generation,
+            source_notes=plan.notes,
+            hits=page.hits,
+            entity_ids=page.ids if request.ids_only else None,
+            groups=page.groups,
+        )
+
+    def explain(self, entity_id: str, field: str | None = None) -> Explanation:
+        """Each value of an entity, why it won, and every candidate with its line and rule."""
+        with self._reader.snapshot() as snapshot:
+            return explain(snapshot, checked_text(entity_id), field)
+
+    def audit(self, kinds: Sequence[str] = (), *, limit: int | None = None, offset: int = 0) -> Audit:
+        """What is wrong in the vault, of every kind or of those given."""
+        with self._reader.snapshot() as snapshot:
+            return audit(snapshot, kinds, limit, offset)
+
+    def describe(self, schema: str | None = None) -> Description:
+        """The active types, with their fields and how well each is filled, and the vault's own properties."""
+        with self._reader.snapshot() as snapshot:
+            return describe(snapshot, schema)
+
+    def read_note(
+        self, note: str, *, section: str | None = None, start_line: int | None = None, end_line: int | None = None
+    ) -> NoteView:
+        """An indexed note by path, link or id, with its links and backlinks."""
+        with self._reader.snapshot() as snapshot:
+            return read_note(snapshot, checked_text(note), section, start_line, end_line)
+
+    def status(self) -> Status:
+        with self._reader.snapshot() as snapshot:
+            return status(snapshot, self._freshness.look(snapshot))

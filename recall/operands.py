@@ -1,0 +1,114 @@
+"""From an operator and its operand to a test, for both grammars."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from index_store.links import LinkResolver
+from index_store.references import entities_named, entity_of_note
+from index_store.snapshot import Snapshot
+from ontology_packs.dates import has_time, read_datetime
+from ontology_packs.errors import BadUserInput, InvalidValue, shorten
+from ontology_packs.fields import PLAIN_FIELDS, Cast, Field, as_typed
+from ontology_packs.names import link_target, unlinked
+from recall.predicate import Interval, Node, Not, OneOf, Within
+
+MAX_OPERANDS = 10_000
+MAX_TIME_OPERANDS = 200
+ORDERED = ("gt", "gte", "lt", "lte", "between")
+_EXPECTED = {"number": "a number", "boolean": "true or false", "text": "text", "datetime": "an ISO date"}
+
+
+@dataclass(frozen=True)
+class Operands:
+    """How operands are read for one field or property."""
+
+    snapshot: Snapshot
+    cast: Cast
+    field: Field | None = None
+    strict: bool = False  # an operand must have the JSON type of the cast
+    resolved: bool = False  # the values are an entity's, in which references have become ids
+
+    def test(self, operator: str, operand: Any, place: str) -> Node:
+        if operator in ("ne", "nin"):
+            return Not(self.test("eq" if operator == "ne" else "in", operand, place))
+        if operator in ORDERED:
+            return Within((self._interval(operator, operand, place),), of_times=self.cast == "datetime")
+        most = MAX_TIME_OPERANDS if self.cast == "datetime" else MAX_OPERANDS
+        if operator == "in" and not (isinstance(operand, list) and len(operand) <= most):
+            raise BadUserInput(f"{place}: expected a list of at most {most:,} values, not {shown(operand)}.")
+        operands = operand if operator == "in" else [operand]
+        if self.cast == "datetime":
+            return Within(tuple(Interval(*self._extent(item, place)) for item in operands), of_times=True)
+        values = [self.read(item, place) for item in operands]
+        if self.field and self.field.spec.to:
+            return self._references(self.field, values)
+        return OneOf(tuple(values))
+
+    def read(self, operand: Any, place: str) -> Any:
+        if operand is None:
+            raise BadUserInput(f"{place}: null is no value. Ask for a missing one with isNull or exists.")
+        kind = {bool: "boolean", int: "number", float: "number", str: "text"}.get(type(operand))
+        if kind is None or (self.strict and kind != self.cast.replace("datetime", "text")):
+            raise BadUserInput(f"{place}: expected {_EXPECTED[self.cast]}, not {shown(operand)}.")
+        field = PLAIN_FIELDS[self.cast] if self.field is None or kind == self.cast == "number" else self.field
+        text = as_typed(operand)
+        if field.id_format and not field.spec.to:
+            return field.id_format.whole(text.strip()) or text
+        return _reading(field.read, text, place)
+
+    def _extent(self, operand: Any, place: str) -> tuple[Any, Any]:
+        """The first and last value that an operand stands for: a date means the whole day."""
+        if self.cast != "datetime":
+            return (value := self.read(operand, place)), value
+        if not isinstance(operand, str):
+            raise BadUserInput(f'{place}: expected an ISO date such as "2025-03-04", not {shown(operand)}.')
+        first = _reading(
+            lambda text: read_datetime(text, self.field.date_order if self.field else None), operand, place
+        )
+        return first, first if has_time(operand) else f"{first[:10]}T23:59:59.999Z"
+
+    def _interval(self, operator: str, operand: Any, place: str) -> Interval:
+        if operator != "between":
+            first, last = self._extent(operand, place)
+            return {
+                "gt": Interval(low=last, includes_low=False),
+                "gte": Interval(low=first),
+                "lt": Interval(high=first, includes_high=False),
+                "lte": Interval(high=last),
+            }[operator]
+        if not isinstance(operand, list) or len(operand) != 2:
+            raise BadUserInput(f"{place}: expected [low, high], not {shown(operand)}.")
+        low, high = self._extent(operand[0], place)[0], self._extent(operand[1], place)[1]
+        if low[:-1] > high[:-1] if self.cast == "datetime" else low > high:
+            raise BadUserInput(f"{place}: {shown(operand)} has its low end over its high end. Swap them.")
+        return Interval(low, high)
+
+    def _references(self, field: Field, texts: list[str]) -> OneOf:
+        """An operand may name its entity as a note would: by id, link or name."""
+        names = [unlinked(text) for text in texts]
+        if not self.resolved:
+            return OneOf(tuple(names))
+        ids = [found for text in texts for found in self._ids_of(field, text)]
+        return OneOf((*ids, *texts, *names, *(f"[[{name}]]" for name in names)), names_id=bool(ids))
+
+    def _ids_of(self, field: Field, text: str) -> list[str]:
+        connection, link = self.snapshot.connection, link_target(text)
+        if link and (path := LinkResolver(connection).resolve(link, "")):
+            entity = entity_of_note(connection, path)
+            if entity and entity[0] == field.spec.to:
+                return [entity[1]]
+        well_formed = field.id_format and field.id_format.whole(unlinked(text))
+        return [well_formed] if well_formed else entities_named(connection, field.spec.to or "", unlinked(text))
+
+
+def _reading(read: Callable[[str], Any], text: str, place: str) -> Any:
+    try:
+        return read(text)
+    except InvalidValue as cause:
+        raise BadUserInput(f"{place}: {shorten(text)!r} cannot be used: {cause}.") from None
+
+
+def shown(operand: Any) -> str:
+    return shorten(json.dumps(operand, ensure_ascii=False))

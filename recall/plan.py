@@ -1,0 +1,145 @@
+"""A request checked against a generation: what it is about, its predicate, and its route."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from index_store.property_keys import path_fold
+from index_store.snapshot import Snapshot
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State
+from ontology_packs.errors import BadUserInput, shorten, suggestion
+from ontology_packs.names import fold, fold_key
+from recall import predicate as p
+from recall.addresses import field_address, property_address
+from recall.compiler import Compiler, Row
+from recall.filters import parse_filters
+from recall.request import MAX_LIMIT, Request
+from recall.result import QueryType
+from recall.where import parse_where
+
+_LIST_LIMIT = 20
+_SEARCH_LIMIT = 10
+
+
+@dataclass
+class Plan:
+    snapshot: Snapshot
+    request: Request
+    owner: EntityType | None  # with a declared type, hits are entities; without one, notes
+    compiler: Compiler
+    conditions: list[p.Node] = field(default_factory=list)
+    properties: list[p.PropertyAddress] = field(default_factory=list)  # those that the request names
+    notes: list[str] = field(default_factory=list)  # for `sourceNotes`
+
+    @property
+    def row(self) -> Row:
+        return Row("e", self.owner)
+
+    @property
+    def query_type(self) -> QueryType:
+        request = self.request
+        if not request.query.strip() or (request.schema and request.filters is not None and request.mode is None):
+            return "structured_predicate"
+        return "schema_typed_semantic" if self.owner or self.undeclared_type else "semantic"
+
+    @property
+    def undeclared_type(self) -> str | None:
+        return None if self.owner else (self.request.object_type or "").strip() or None
+
+    @property
+    def limit(self) -> int:
+        usual = _LIST_LIMIT if self.query_type == "structured_predicate" else _SEARCH_LIMIT
+        return self.request.limit or (MAX_LIMIT if self.request.ids_only else usual)
+
+    @cached_property
+    def predicate(self) -> p.Node:
+        id_field = self.owner and self.owner.id_field
+        return p.all_of([*self.conditions, *([p.IdTrusted(id_field.name)] if id_field else [])])
+
+    @cached_property
+    def truth(self) -> str:
+        return self.compiler.truth(self.predicate, self.row)
+
+    @cached_property
+    def scope(self) -> str:
+        """The condition for a row to be scanned at all."""
+        return (
+            f"e.object_type_key = {self.compiler.bind(fold_key(self.undeclared_type))}" if self.undeclared_type else "1"
+        )
+
+    def rows(self, sql: str) -> list[Any]:
+        return self.snapshot.rows(sql, self.compiler.parameters)
+
+    def address(self, name: str, place: str) -> p.FieldAddress | p.PropertyAddress:
+        """A field of the request's type. Without a type, a property, read as a number or a date where it is one."""
+        if self.owner:
+            return field_address(self.snapshot.catalog, self.owner, [name], place)
+        address = property_address(self.snapshot.catalog, None, name.split("."), place, None)[0]
+        self.uses(address)
+        return replace(address, cast="natural")
+
+    def uses(self, address: p.PropertyAddress) -> None:
+        if any(known.keys == address.keys for known in self.properties):
+            return
+        self.properties.append(address)
+        sql = "SELECT 1 FROM properties WHERE key_fold = ? LIMIT 1"
+        if not (address.declared or self.snapshot.one(sql, [path_fold(address.keys)])):
+            self._none_has("the property", address.label, "SELECT DISTINCT key FROM properties")
+
+    def _none_has(self, what: str, name: str, choices_sql: str) -> None:
+        choices = [choice for (choice,) in self.snapshot.rows(f"{choices_sql} LIMIT 2000") if choice]
+        self.notes.append(f"No note has {what} {shorten(name)!r}. {suggestion(name, choices)}")
+
+    def narrow(self) -> None:
+        request, snapshot = self.request, self.snapshot
+        if self.undeclared_type and not self.rows(f"SELECT 1 FROM notes e WHERE {self.scope} LIMIT 1"):
+            declared = " ".join(f"UNION SELECT '{name}'" for name in snapshot.catalog.types)
+            self._none_has("the objectType", self.undeclared_type, f"SELECT object_type FROM notes {declared}")
+        if folder := fold(request.folder or "").replace("\\", "/").removeprefix("./").strip("/").removesuffix("."):
+            self._require(p.InFolder(folder), "the folder", folder, _FOLDERS)
+        for tag in request.tags:
+            self._require(p.HasTag(fold(tag).strip("#/ ")), "the tag", tag, "SELECT DISTINCT tag FROM tags")
+
+    def _require(self, condition: p.Node, what: str, name: str, choices_sql: str) -> None:
+        self.conditions.append(condition)
+        if not self.rows(f"SELECT 1 FROM notes e WHERE {self.compiler.truth(condition, Row('e', None))} LIMIT 1"):
+            self._none_has(what, name, choices_sql)
+
+
+_FOLDERS = "SELECT DISTINCT rtrim(rtrim(path, replace(path, '/', '')), '/') FROM notes"
+
+
+def make_plan(snapshot: Snapshot, request: Request) -> Plan:
+    owner = _declared_type(snapshot, request)
+    plan = Plan(snapshot, request, owner, Compiler(State[request.confidence_minimum]))
+    if request.filters is not None:
+        if owner is None or request.schema is None:
+            schemas = suggestion(request.object_type or "", (found.schema for found in snapshot.catalog))
+            raise BadUserInput(f"filters: needs `schema`; for a note's own properties use `where`. {schemas}")
+        plan.conditions += parse_filters(request.filters, owner, snapshot)
+    if request.where is not None:
+        plan.conditions.append(parse_where(request.where, owner, snapshot))
+        for leaf in p.leaves(plan.conditions[-1]):
+            if isinstance(leaf, p.OnProperty):
+                plan.uses(leaf.address)
+    plan.narrow()
+    if request.mode and not request.query.strip():
+        raise BadUserInput(f"mode: {request.mode} needs a `query`. Leave `mode` out to list without ranking.")
+    for source in dict.fromkeys(request.sources or ()):
+        if source not in ("vault", "vector"):
+            plan.notes.append(f"{source} is another product, and was not consulted.")
+    return plan
+
+
+def _declared_type(snapshot: Snapshot, request: Request) -> EntityType | None:
+    named = snapshot.catalog.named(request.object_type.strip()) if request.object_type else None
+    if request.schema is None:
+        return named
+    owner = snapshot.catalog.type_for_schema(request.schema)
+    if (request.object_type or "").strip() and named is not owner:
+        raise BadUserInput(
+            f"objectType: {shorten(request.object_type or '')!r} contradicts schema {owner.schema}. "
+            f"Leave it out, or make it {owner.name!r}."
+        )
+    return owner

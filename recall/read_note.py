@@ -1,0 +1,100 @@
+"""A note as it was indexed. Nothing is read from the vault, so only indexed notes can be reached."""
+
+import json
+from typing import Any
+
+from index_store.links import LinkResolver
+from index_store.references import entity_of_note
+from index_store.snapshot import Snapshot
+from index_store.sql import quoted
+from ontology_packs.errors import BadUserInput, shorten, unknown
+from ontology_packs.names import WIKILINK, fold, link_target
+from recall.explain import find_entity
+from recall.result import Answer
+from recall.search.neighbours import links_from, links_to
+
+MAX_CHARACTERS = 20_000
+MAX_LINKS = 100
+
+
+class NoteView(Answer):
+    path: str
+    title: str
+    hash: str  # of the file as indexed; a write that passes it is refused if the file has changed
+    object_type: str | None = None
+    entity_id: str | None = None
+    properties: dict[str, Any]
+    start_line: int
+    end_line: int
+    total_lines: int
+    truncated: bool  # the text stops short of what was asked for
+    text: str
+    links: list[str]
+    link_count: int
+    backlinks: list[str]
+    backlink_count: int
+
+
+def read_note(
+    snapshot: Snapshot, note: str, section: str | None, start_line: int | None, end_line: int | None
+) -> NoteView:
+    path = find_note(snapshot, note)
+    if section is None and (link := WIKILINK.fullmatch(note.strip())) and "#^" not in link[1]:
+        section = link[1].partition("|")[0].partition("#")[2].rpartition("#")[2] or None
+    [(title, object_type, content_hash, headings, properties, text)] = snapshot.rows(
+        """SELECT title, object_type, hash, headings, properties, text
+           FROM notes JOIN files USING (path) JOIN note_texts USING (id) WHERE path = ?""",
+        [path],
+    )
+    lines = text.removesuffix("\n").split("\n")
+    first, last = _section(json.loads(headings), section, len(lines)) if section else (1, len(lines))
+    first, last = max(first, start_line or 1), min(last, last if end_line is None else end_line)
+    if first > last:
+        raise BadUserInput(f"There are no such lines: {path} has lines 1 to {len(lines)}.")
+    asked = "\n".join(lines[first - 1 : last])
+    cut = asked.rfind("\n", 0, MAX_CHARACTERS) if len(asked) > MAX_CHARACTERS else len(asked)
+    shown = asked[: cut if cut > 0 else MAX_CHARACTERS]
+    entity = entity_of_note(snapshot.connection, path)
+    links, backlinks = links_from(snapshot, path), links_to(snapshot, path)
+    return NoteView(
+        path=path,
+        title=title,
+        hash=content_hash,
+        object_type=entity[0] if entity else object_type,
+        entity_id=entity[1] if entity else None,
+        properties=json.loads(properties),
+        start_line=first,
+        end_line=first + shown.count("\n"),
+        total_lines=len(lines),
+        truncated=len(shown) < len(asked),
+        text=shown,
+        links=links[:MAX_LINKS],
+        link_count=len(links),
+        backlinks=backlinks[:MAX_LINKS],
+        backlink_count=len(backlinks),
+    )
+
+
+def find_note(snapshot: Snapshot, note: str) -> str:
+    """By path, by link, or by the id or name of its entity."""
+    target = link_target(note.strip()) or note.strip()
+    for path in (note, LinkResolver(snapshot.connection).resolve(target, "")):
+        if snapshot.one("SELECT 1 FROM notes WHERE path = ?", [path]):
+            return str(path)
+    try:
+        owner, entity_id = find_entity(snapshot, target)
+    except BadUserInput as error:
+        if "several" in str(error):
+            raise
+        raise BadUserInput(
+            f"No indexed note has the path, link or id {shorten(note)!r}. Search for it, and use the hit's path."
+        ) from None
+    return str(snapshot.one(f"SELECT vault_note_path FROM {quoted(owner.table)} WHERE id = ?", [entity_id]))
+
+
+def _section(headings: list[tuple[int, int, str]], section: str, total: int) -> tuple[int, int]:
+    spellings = (fold(section.strip("# ")), fold(section.rpartition(" > ")[2].strip()))
+    for at, (level, line, text) in enumerate(headings):
+        if fold(text) in spellings:
+            return line, next((start - 1 for depth, start, _ in headings[at + 1 :] if depth <= level), total)
+    raise unknown("section", "heading", section, (text for _, _, text in headings))

@@ -1,0 +1,1 @@
+"""The ranked routes: keyword, vector, hybrid and regex search under any filter."""

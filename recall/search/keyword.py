@@ -1,0 +1,18 @@
+"""BM25 over the keyword index."""
+
+from index_store.keywords import COLUMN_WEIGHTS, match_expression
+from index_store.snapshot import Snapshot
+from recall.search.scope import Match, Scope, best_per_subject
+
+_SCORED = f"""SELECT rowid AS id, -bm25(keyword_index, {", ".join(map(str, COLUMN_WEIGHTS))}) AS score
+              FROM keyword_index WHERE keyword_index MATCH ?"""
+
+
+def search_keywords(snapshot: Snapshot, scope: Scope, query: str, window: int | None = None) -> list[Match]:
+    """All matches, best first. With a `window`, perhaps only so many."""
+    expression = match_expression(query)
+    if expression is None:
+        return []
+    best = f"ORDER BY score DESC LIMIT {window}" if window and scope.subjects is None else ""
+    rows = snapshot.rows(f"SELECT path, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)", [expression])
+    return best_per_subject(Match(subject, path, score) for path, score in rows if (subject := scope.subject(path)))

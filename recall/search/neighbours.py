@@ -1,0 +1,48 @@
+"""Following links and backlinks from the hits of a search."""
+
+from index_store.snapshot import Snapshot
+from ontology_packs.names import name_key
+from recall.search.scope import Match, Scope
+
+MAX_PER_NOTE = 5  # so that a hub cannot flood the answer
+_MAX_FRONTIER = 200
+_DECAY = 0.5
+
+
+def linked_matches(snapshot: Snapshot, scope: Scope, hits: list[Match], depth: int) -> list[Match]:
+    """Nearest first. A note that the filters exclude is no hit, but links may lead through it."""
+    seen_paths, seen_subjects = {hit.path for hit in hits}, {hit.subject for hit in hits}
+    frontier, score = [hit.path for hit in hits], min((hit.score for hit in hits), default=0.0)
+    found = []
+    for _ in range(depth):
+        score, reached = score * _DECAY, []
+        for path in frontier[:_MAX_FRONTIER]:
+            fresh = [other for other in _neighbours(snapshot, path) if other not in seen_paths]
+            inside = [other for other in fresh if scope.subject(other)][:MAX_PER_NOTE]
+            outside = [other for other in fresh if not scope.subject(other)][:MAX_PER_NOTE]
+            for other in inside:
+                if (subject := scope.subject(other)) and subject not in seen_subjects:
+                    seen_subjects.add(subject)
+                    found.append(Match(subject, other, score, via=path))
+            seen_paths.update(inside, outside)
+            reached += inside + outside
+        frontier = reached
+    return found
+
+
+def links_from(snapshot: Snapshot, path: str) -> list[str]:
+    sql = "SELECT target_path FROM links l JOIN notes n ON n.path = target_path WHERE l.path = ? ORDER BY position"
+    return list(dict.fromkeys(target for (target,) in snapshot.rows(sql, [path]) if target != path))
+
+
+def links_to(snapshot: Snapshot, path: str) -> list[str]:
+    sql = "SELECT DISTINCT path FROM links WHERE name_key = ? AND target_path = ? AND path != target_path ORDER BY path"
+    return [source for (source,) in snapshot.rows(sql, [name_key(path), path])]
+
+
+def _neighbours(snapshot: Snapshot, path: str) -> list[str]:
+    """Links in both directions come first, and then the two directions take turns."""
+    outgoing, incoming = links_from(snapshot, path), links_to(snapshot, path)
+    mutual = set(outgoing) & set(incoming)
+    turns = sorted([*enumerate(outgoing), *enumerate(incoming)], key=lambda turn: (turn[1] not in mutual, turn[0]))
+    return list(dict.fromkeys(other for _, other in turns))

@@ -1,0 +1,34 @@
+"""A regular expression over the text of each note, within a bound on time."""
+
+import time
+from itertools import islice
+
+from index_store.snapshot import Snapshot
+from ontology_packs.errors import BadUserInput
+from ontology_packs.regexes import BadRegex, compile_regex
+from recall.search.scope import Match, Scope, best_per_subject
+
+MAX_SECONDS = 5.0
+_COUNTED_MATCHES = 100
+
+
+def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
+    """Notes with more matches come first. Running out of time is an error, never a shorter answer."""
+    try:
+        pattern = compile_regex(source)
+    except BadRegex as error:
+        raise BadUserInput(f"query: not a usable regular expression: {error}.") from None
+    matches, deadline = [], time.monotonic() + MAX_SECONDS
+    try:
+        for path, text in snapshot.connection.execute("SELECT path, text FROM notes JOIN note_texts USING (id)"):
+            if subject := scope.subject(path):
+                if (seconds := deadline - time.monotonic()) <= 0:
+                    raise TimeoutError
+                if found := list(islice(pattern.finditer(text, timeout=seconds, concurrent=True), _COUNTED_MATCHES)):
+                    line = text.count("\n", 0, found[0].start()) + 1
+                    matches.append(Match(subject, path, len(found), line=line, words=found[0][0].partition("\n")[0]))
+    except (TimeoutError, MemoryError):
+        raise BadUserInput(
+            f"query: the regular expression timed out after {MAX_SECONDS:g} seconds. Simplify it, or add a filter."
+        ) from None
+    return best_per_subject(matches)

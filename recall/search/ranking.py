@@ -1,0 +1,121 @@
+"""Choosing the mode, fusing the scores, and turning the best matches into hits."""
+
+from dataclasses import replace
+
+from index_store.sql import json_list
+from ontology_packs.errors import BadUserInput, OntovaultError
+from recall.census import Census
+from recall.hits import hits_for
+from recall.listing import Page
+from recall.ordering import order_terms
+from recall.plan import Plan
+from recall.request import Mode
+from recall.result import Hit, IndexUsed
+from recall.search.keyword import search_keywords
+from recall.search.neighbours import linked_matches
+from recall.search.passages import Passages
+from recall.search.scope import Match, Scope, best_per_subject, scope_of
+from recall.search.vector import VectorSearch
+
+FUSED = 100  # of each ranking
+_SOURCES_OF = {"hybrid": {"vault", "vector"}, "keyword": {"vault"}, "regex": {"vault"}, "vector": {"vector"}}
+
+
+def search(plan: Plan, census: Census, vectors: VectorSearch, pending_chunks: int) -> Page:
+    request = plan.request
+    for key in ("cursor", "aggregate"):
+        if getattr(request, key):
+            raise BadUserInput(f"{key}: only an exact query has this. Leave out `query` and `mode`, or `{key}`.")
+    order, scope = order_terms(plan), scope_of(plan)
+    index_used, ranked = _rank(plan, scope, vectors, pending_chunks)
+    chosen = ranked[: plan.limit]
+    if request.max_depth:
+        chosen = _with_linked(plan, scope, chosen)
+    if order:
+        chosen = _reordered(plan, chosen, order)
+    # Words match or do not. Vectors rank everything that passes the filters.
+    matches = len(ranked) if index_used == "vault" else census.matched
+    truncated = sum(not match.via for match in chosen) < len(ranked)
+    hits = [] if request.ids_only else _hits(plan, chosen)
+    return Page(index_used, [match.subject for match in chosen], hits, matches, truncated)
+
+
+def _mode(plan: Plan) -> Mode:
+    request = plan.request
+    ours = {source for source in request.sources or () if source in ("vault", "vector")}
+    if request.sources and not ours:
+        plan.notes.append("None of the sources asked for is ontovault's, so its own were searched.")
+    mode = request.mode or "hybrid"
+    if not ours or _SOURCES_OF[mode] <= ours:
+        return mode
+    if mode != "hybrid":
+        raise BadUserInput(f"sources: mode {mode} needs the source {min(_SOURCES_OF[mode])!r}. Add it.")
+    return "keyword" if "vault" in ours else "vector"
+
+
+def _rank(plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int) -> tuple[IndexUsed, list[Match]]:
+    snapshot, query, mode = plan.snapshot, plan.request.query, _mode(plan)
+    if mode == "regex":
+        from recall.search.pattern import search_regex
+
+        return "vault", _scaled(search_regex(snapshot, scope, query), 0)
+    if mode != "keyword":
+        window = max(FUSED, plan.limit + 1)
+        finish = vectors.start(snapshot, scope, query, window if mode == "hybrid" else plan.limit + 1)
+        by_words = search_keywords(snapshot, scope, query, window)[:window] if mode == "hybrid" else []
+        try:
+            by_meaning = finish()
+        except OntovaultError as cause:
+            plan.notes.append(f"Vector search is unavailable, so this fell back to keyword search. {cause}")
+        else:
+            if pending_chunks:
+                plan.notes.append(f"{pending_chunks:,} chunks have no vector yet, and are found by keyword only.")
+            return ("hybrid", _fused(by_words, by_meaning, window)) if mode == "hybrid" else ("vector", by_meaning)
+    return "vault", _scaled(search_keywords(snapshot, scope, query), 0)
+
+
+def _scaled(matches: list[Match], floor: float) -> list[Match]:
+    """From `floor` to the best score, as 0 to 1."""
+    spread = matches[0].score - floor if matches else 0
+    for match in matches:
+        match.score = (match.score - floor) / spread if spread > 0 else 1.0
+    return matches
+
+
+def _fused(by_words: list[Match], by_meaning: list[Match], window: int) -> list[Match]:
+    """The mean of the two scaled scores. A short keyword list is complete, so its floor is no match at all."""
+    fused = {
+        match.subject: replace(match, score=match.score / 2)
+        for match in _scaled(by_meaning, by_meaning[-1].score if by_meaning else 0)
+    }
+    for match in _scaled(by_words, by_words[-1].score if len(by_words) >= window else 0):
+        near = fused.get(match.subject)
+        shown = near if near and (near.path == match.path or near.score > match.score / 2) else match
+        fused[match.subject] = replace(shown, score=match.score / 2 + (near.score if near else 0))
+    return best_per_subject(fused.values())
+
+
+def _with_linked(plan: Plan, scope: Scope, direct: list[Match]) -> list[Match]:
+    """Linked notes come after the direct hits, and may take up to a third of a full page from them."""
+    kept = direct[: plan.limit - plan.limit // 3]
+    linked = linked_matches(plan.snapshot, scope, kept, plan.request.max_depth)[: plan.limit - len(kept)]
+    reached = {match.subject for match in linked}
+    filling = [match for match in direct[len(kept) :] if match.subject not in reached]
+    shown = [*kept, *filling][: plan.limit - len(linked)]
+    return [*shown, *(replace(match, score=min(match.score, shown[-1].score / 2)) for match in linked)]
+
+
+def _reordered(plan: Plan, matches: list[Match], order: list[str]) -> list[Match]:
+    window = f"json_each({plan.compiler.bind(json_list(match.subject for match in matches))}) w"
+    sql = f"SELECT w.key FROM {window} CROSS JOIN {plan.row.table} ON {plan.row.id} = w.value"
+    return [matches[at] for (at,) in plan.rows(f"{sql} ORDER BY {', '.join(order)}, w.key")]
+
+
+def _hits(plan: Plan, matches: list[Match]) -> list[Hit]:
+    hits, passages = hits_for(plan, [match.subject for match in matches]), Passages(plan.snapshot, plan.request.query)
+    for hit, match in zip(hits, matches, strict=True):
+        hit.score, hit.via = round(match.score, 4), match.via
+        if passage := passages.best(match):
+            hit.snippet, hit.heading, hit.line = passage
+            hit.snippet_path = match.path if match.path != hit.path else None
+    return hits

@@ -1,0 +1,93 @@
+"""Conditions as people type them, such as `rating>=7`, turned into `filters` or `where`."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.errors import BadUserInput, InvalidValue, shorten
+from ontology_packs.fields import PLAIN_FIELDS, Field
+from recall.addresses import field_address
+from recall.request import MAX_QUERY_LENGTH, Request
+
+_SIGNS = {">=": "gte", "≥": "gte", "<=": "lte", "≤": "lte", "!=": "ne", "≠": "ne", "<>": "ne", "^=": "startsWith"}
+_SIGNS |= {"==": "eq", "=": "eq", ">": "gt", "<": "lt", "~": "contains"}
+_WORDS = {"not in": "nin", "in": "in", "between": "between", "contains": "contains", "startswith": "startsWith"}
+_OPERATOR = re.compile(
+    "|".join([*map(re.escape, _SIGNS), rf" (?:{'|'.join(_WORDS)}) ", r" is (?:not )?(?:null|missing)$"]), re.IGNORECASE
+)
+_ITEM = re.compile(r"(?:\[\[.*?\]\]|\"[^\"]*\"|[^,])+")
+SYNTAX = "FIELD then =, !=, >, >=, <, <=, ~ (contains), ^= (starts with), in A,B, not in A,B, between A..B, or is null"
+
+
+def with_conditions(request: Request, conditions: Sequence[str], catalog: Catalog) -> Request:
+    """With a declared type the conditions are on its fields. Without one, on the notes' own properties."""
+    owner = catalog.type_for_schema(request.schema) if request.schema else catalog.named(request.object_type or "")
+    parsed = [(_split(text), f"filter {shorten(text)!r}") for text in conditions]
+    if owner is None:
+        leaves = [*([request.where] if request.where else []), *(_leaf(*parts, place) for parts, place in parsed)]
+        return request.model_copy(update={"where": leaves[0] if len(leaves) == 1 else {"and": leaves}})
+    filters = dict(request.filters or {})
+    for (name, operator, operand), place in parsed:
+        predicate = {operator: _field_operand(catalog, owner, name, operator, operand, place)}
+        earlier = filters.get(name, {})
+        is_new = isinstance(earlier, dict) and operator not in earlier
+        filters[name] = earlier | predicate if is_new else {"and": [earlier, predicate]}
+    return request.model_copy(update={"schema": owner.schema, "filters": filters})
+
+
+def _split(text: str) -> tuple[str, str, Any]:
+    text = text.strip()
+    found = _OPERATOR.search(text) if len(text) <= MAX_QUERY_LENGTH and text.isprintable() else None
+    if found and found.start():
+        name, sign, operand = text[: found.start()].strip(), found[0].strip().lower(), text[found.end() :].strip()
+        if sign.startswith("is "):
+            return name, "isNull", "not" not in sign
+        operator = _SIGNS.get(sign) or _WORDS[sign]
+        if operator == "between":
+            return name, operator, [_unquoted(end) for end in re.split(r"\.\.| and ", operand)]
+        if operator in ("in", "nin"):
+            return name, operator, [_unquoted(item) for item in _ITEM.findall(operand)]
+        if operand and operand[0] not in "<>=~":
+            return name, operator, _unquoted(operand)
+    raise BadUserInput(f"filter {shorten(text)!r} is not a condition. Write {SYNTAX}; quote it in a shell.")
+
+
+def _unquoted(text: str) -> str:
+    text = text.strip()
+    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
+
+
+def _field_operand(catalog: Catalog, owner: EntityType, name: str, operator: str, operand: Any, place: str) -> Any:
+    field = field_address(catalog, owner, [name], place).field
+    if isinstance(operand, list):
+        return [_field_operand(catalog, owner, name, operator, item, place) for item in operand]
+    if operator in ("isNull", "contains", "startsWith") or field.cast not in ("number", "boolean"):
+        return operand
+    try:
+        return (PLAIN_FIELDS["number"] if field.spec.type == "integer" else field).read(operand)
+    except InvalidValue as cause:
+        raise BadUserInput(
+            f"{place}: {name} is {field.type_label}, and {shorten(operand)!r} is not: {cause}."
+        ) from None
+
+
+def _leaf(name: str, operator: str, operand: Any, place: str) -> dict[str, Any]:
+    leaf: dict[str, Any] = {"path": name.split(".")}
+    if operator == "isNull":
+        return leaf | {"exists": not operand}
+    if operator in ("contains", "startsWith"):
+        raise BadUserInput(f"{place}: matching part of a text needs --schema. `=` matches a value or a list's item.")
+    operands = operand if isinstance(operand, list) else [operand]
+    cast = next((cast for cast, field in PLAIN_FIELDS.items() if cast != "text" and _reads_all(field, operands)), None)
+    if cast is None and operator not in ("eq", "ne", "in", "nin") and any(re.search(r"\d", text) for text in operands):
+        raise BadUserInput(f"{place}: without --schema, order is by plain numbers and by dates such as 2025-03-04.")
+    leaf |= {"as": cast} if cast else {}
+    return {"not": leaf | {"in": operand}} if operator == "nin" else leaf | {operator: operand}
+
+
+def _reads_all(field: Field, texts: list[str]) -> bool:
+    try:
+        return all(field.read(text) is not None for text in texts)
+    except InvalidValue:
+        return False

@@ -1,0 +1,53 @@
+"""The state of an index, with every note that was skipped or only partly read."""
+
+from index_store.findings import UNREADABLE_KINDS, find
+from index_store.settings import load_settings
+from index_store.snapshot import FORMAT_VERSION, Snapshot
+from index_store.statistics import row_count
+from recall.result import Answer, Freshness
+
+
+class UnreadNote(Answer):
+    path: str
+    line: int | None = None
+    reason: str
+
+
+class Status(Answer):
+    vault: str
+    index: str
+    format_version: int
+    generation: int
+    run_id: str | None
+    packs: list[str]
+    notes: int
+    entities: dict[str, int]
+    chunks: int
+    embedding_model: str | None  # None while embedding is off
+    llm: bool
+    freshness: Freshness
+    skipped: list[UnreadNote]
+    partly_read: list[UnreadNote]
+
+
+def status(snapshot: Snapshot, freshness: Freshness) -> Status:
+    publication, settings = snapshot.publication, load_settings(snapshot.place)
+    unread: dict[bool, list[UnreadNote]] = {True: [], False: []}
+    for row in find(snapshot, UNREADABLE_KINDS):
+        unread[row.kind == "skipped_file"].append(UnreadNote(path=row.path, line=row.line, reason=row.message))
+    return Status(
+        vault=str(snapshot.place.vault),
+        index=str(snapshot.place.index),
+        format_version=FORMAT_VERSION,
+        generation=publication.generation,
+        run_id=publication.run_id,
+        packs=list(snapshot.catalog.packs),
+        notes=publication.notes,
+        entities={found.schema: row_count(snapshot, found.table) for found in snapshot.catalog},
+        chunks=publication.chunks,
+        embedding_model=settings.embedding_model if settings.embed else None,
+        llm=settings.llm,
+        freshness=freshness,
+        skipped=unread[True],
+        partly_read=unread[False],
+    )

@@ -1,0 +1,151 @@
+"""The `where` grammar: branches of `and`, `or` and `not` over leaves that each have a path and one operator."""
+
+from dataclasses import replace
+from typing import Any
+
+from pydantic import ValidationError
+
+from index_store.snapshot import Snapshot
+from ontology_packs.catalog import EntityType
+from ontology_packs.errors import BadUserInput, unknown
+from ontology_packs.validation import problems_of
+from recall.addresses import data_addresses, property_address
+from recall.operands import ORDERED, Operands, shown
+from recall.predicate import (
+    AnyOf,
+    FieldAddress,
+    HasJson,
+    IsNull,
+    Node,
+    Not,
+    OnEntity,
+    OneOf,
+    OnProperty,
+    all_of,
+    on_address,
+)
+from recall.request import Address
+
+BRANCHES = ("and", "or", "not")
+OPERATORS = ("eq", "ne", "in", *ORDERED, "exists", "contains")
+MAX_DEPTH = 4
+MAX_LEAVES = 32
+_ADDRESS_KEYS = ("path", "field", "as")
+_MAX_OPERAND_DEPTH = 32
+
+
+def parse_where(where: Any, owner: EntityType | None, snapshot: Snapshot) -> Node:
+    return _Parser(owner, snapshot).node(where, "where", 1)
+
+
+class _Parser:
+    def __init__(self, owner: EntityType | None, snapshot: Snapshot) -> None:
+        self._owner, self._snapshot = owner, snapshot
+        self._leaves = 0
+
+    def node(self, node: Any, place: str, depth: int) -> Node:
+        if depth > MAX_DEPTH:
+            raise BadUserInput(f"{place}: where has a depth of at most {MAX_DEPTH}, its leaves included.")
+        if not isinstance(node, dict):
+            raise BadUserInput(f"{place}: expected a branch or a leaf, not {shown(node)}.")
+        for key in node:
+            if key not in (valid := (*BRANCHES, *_ADDRESS_KEYS, *OPERATORS)):
+                raise unknown(place, "key", key, valid)
+        branch = next((key for key in BRANCHES if key in node), None)
+        if branch is None:
+            return self._leaf(node, place)
+        if len(node) > 1:
+            raise BadUserInput(f"{place}: a branch has exactly one of and, or, not; this has {', '.join(node)}.")
+        if branch == "not":
+            return Not(self.node(node["not"], f"{place}.not", depth + 1))
+        if not isinstance(node[branch], list) or not node[branch]:
+            raise BadUserInput(f"{place}.{branch}: expected a list of one or more predicates.")
+        parts = [self.node(part, f"{place}.{branch}.{at}", depth + 1) for at, part in enumerate(node[branch])]
+        return all_of(parts) if branch == "and" else AnyOf(tuple(parts))
+
+    def _leaf(self, leaf: dict[str, Any], place: str) -> Node:
+        self._leaves += 1
+        if self._leaves > MAX_LEAVES:
+            raise BadUserInput(f"{place}: where has at most {MAX_LEAVES} leaves. `in` takes many values in one.")
+        operators = [key for key in leaf if key in OPERATORS]
+        if len(operators) != 1:
+            raise BadUserInput(
+                f"{place}: a leaf has exactly one operator, and this has {' and '.join(operators) or 'none'}. "
+                f"Join several leaves with `and`. Operators: {', '.join(OPERATORS)}."
+            )
+        try:
+            given = Address.model_validate({key: leaf[key] for key in _ADDRESS_KEYS if leaf.get(key) is not None})
+        except ValidationError as error:
+            raise BadUserInput("\n".join(f"{place}.{problem}" for problem in problems_of(error, Address))) from None
+        operator, operand, path_place, place = (
+            operators[0],
+            leaf[operators[0]],
+            f"{place}.path",
+            f"{place}.{operators[0]}",
+        )
+        catalog = self._snapshot.catalog
+        if given.field == "data":
+            addresses = data_addresses(catalog, self._owner, given.path, path_place, given.cast)
+            return self._on_data(addresses, operator, operand, place)
+        address, field = property_address(catalog, self._owner, given.path, path_place, given.cast)
+        if address.cast == "text" and not given.cast and isinstance(operand, bool):
+            address = replace(address, cast="boolean")
+        if operator == "contains":
+            if _depth_of(operand) > _MAX_OPERAND_DEPTH:
+                raise BadUserInput(f"{place}: it is nested more than {_MAX_OPERAND_DEPTH} levels deep.")
+            return OnProperty(address, HasJson(operand))
+        cast = "text" if address.cast == "declared" or address.cast == "natural" else address.cast
+        return OnProperty(address, _condition(Operands(self._snapshot, cast, field), operator, operand, place))
+
+    def _on_data(self, addresses: list[FieldAddress], operator: str, operand: Any, place: str) -> Node:
+        by_type, errors = [], []
+        for address in addresses:
+            field = None if address.cast else address.field
+            operands = Operands(self._snapshot, address.cast or address.field.cast, field, resolved=True)
+            try:
+                if operator == "contains":
+                    condition = _containment(operands, address.field.spec.is_list, operand, place)
+                else:
+                    condition = _condition(operands, operator, operand, place)
+            except BadUserInput as error:  # it may still suit another type's field of this name
+                errors.append(error)
+                condition = OneOf(())
+            by_type.append((address.steps[0][0], on_address(address, condition)))
+        if len(errors) == len(addresses):
+            raise errors[0]
+        of_other_notes = not operand if operator == "exists" else None
+        return by_type[0][1] if self._owner else OnEntity(tuple(by_type), addresses[0].label, of_other_notes)
+
+
+def _condition(operands: Operands, operator: str, operand: Any, place: str) -> Node:
+    if operator == "exists":
+        if not isinstance(operand, bool):
+            raise BadUserInput(f"{place}: expected true or false, not {shown(operand)}.")
+        return Not(IsNull()) if operand else IsNull()
+    bounds = operand if isinstance(operand, list) else [operand]
+    if operator in ORDERED and operands.cast == "text" and any(type(bound) in (int, float) for bound in bounds):
+        raise BadUserInput(
+            f"{place}: this orders text against a number, and as text 9 comes after 10. Add `as: number` to the leaf."
+        )
+    return operands.test(operator, operand, place)
+
+
+def _containment(operands: Operands, is_list: bool, operand: Any, place: str) -> Node:
+    """A list contains its elements and any list of them. Another value contains only itself."""
+    if isinstance(operand, list) and is_list:
+        if len(operand) > MAX_LEAVES:
+            raise BadUserInput(f"{place}: expected at most {MAX_LEAVES} values.")
+        return all_of([operands.test("eq", item, place) for item in operand] or [Not(OneOf(()))])
+    return OneOf(()) if isinstance(operand, list | dict) else operands.test("eq", operand, place)
+
+
+def _depth_of(value: Any) -> int:
+    level, depth = [value], 0
+    while level := [
+        v
+        for item in level
+        if isinstance(item, list | dict)
+        for v in (item.values() if isinstance(item, dict) else item)
+    ]:
+        depth += 1
+    return depth
