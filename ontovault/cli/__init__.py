@@ -1,0 +1,57 @@
+"""The `ontovault` command. Each command imports what it needs when it runs, so that a query starts quickly."""
+
+import gc
+import json
+import os
+import signal
+import sys
+
+import click
+
+from ontology_packs.errors import BadUserInput, OntovaultError
+from ontovault.cli import indexing, packs, reading, serving
+from ontovault.cli.common import say
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="ontovault")
+def cli() -> None:
+    """Turn an Obsidian vault into typed facts, and answer questions about them exactly."""
+
+
+for _command in (indexing.index, *reading.COMMANDS, packs.pack, serving.serve, serving.ui):
+    cli.add_command(_command)
+
+
+def main() -> None:
+    """Exits with 0 when done, 1 on a failure, and 2 on bad input."""
+    gc.set_threshold(100_000)  # importing and indexing make many objects and few cycles
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = cli(standalone_mode=False, prog_name="ontovault")
+        sys.stdout.flush()
+    except click.UsageError as error:
+        error.show()
+        status = _fail(BadUserInput(error.format_message()), shown=True)
+    except OntovaultError as error:
+        status = _fail(error)
+    except (click.Abort, KeyboardInterrupt):
+        say("Stopped. The index is whole, and the next run goes on from here.")
+        status = _INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    gc.freeze()  # or the interpreter would walk every object of Dagster on its way out
+    sys.exit(status or 0)
+
+
+def _fail(error: OntovaultError, *, shown: bool = False) -> int:
+    if "--json" in sys.argv:
+        print(json.dumps({"error": {"code": error.code, "message": str(error)}}))
+    elif not shown:
+        say(f"Error: {error}")
+    return 2 if isinstance(error, BadUserInput) else 1

@@ -1,0 +1,103 @@
+"""`ontovault index`."""
+
+import json
+import sys
+import time
+from contextlib import closing, suppress
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ontovault.cli.common import counted, json_option, place_options, say, show
+
+if TYPE_CHECKING:
+    from pipelines.reports import Report
+
+
+@click.command()
+@place_options
+@click.option("--pack", "packs", multiple=True, metavar="NAME|FILE", help="Replace the active packs. [default: legal]")
+@click.option("--include", multiple=True, metavar="GLOB", help="Index only these, as in .gitignore. '' forgets them.")
+@click.option("--exclude", multiple=True, metavar="GLOB", help="Leave these out, as in .gitignore. '' forgets them.")
+@click.option("--embed/--no-embed", default=None, help="Embed the text for vector search. [default: on]")
+@click.option(
+    "--embedding-model", metavar="NAME|DIR", help="A fastembed model, a local folder, or the endpoint's model."
+)
+@click.option("--embedding-url", metavar="URL", help="Embed through this OpenAI-compatible endpoint.")
+@click.option("--llm/--no-llm", default=None, help="Ask an LLM for fields that are still empty. [default: off]")
+@click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint. [default: ONTOVAULT_LLM_URL]")
+@click.option("--llm-model", metavar="NAME", help="The model to ask. [default: ONTOVAULT_LLM_MODEL]")
+@click.option("--llm-key", metavar="KEY", help="Never stored. [default: ONTOVAULT_LLM_API_KEY]")
+@click.option("--llm-max-calls", type=click.IntRange(0), help="The most notes to ask about in a run. [default: 500]")
+@click.option("--llm-concurrency", type=click.IntRange(1, 64), help="Calls at once. [default: 4]")
+@click.option("--llm-timeout", type=click.FloatRange(0.1, 3600), help="Seconds to wait for a reply. [default: 120]")
+@click.option("--scheduler", metavar="ADDRESS", help="Parse, extract and embed on this Dask cluster.")
+@click.option("--watch", is_flag=True, help="Keep running, and index each change.")
+@click.option("--verify", is_flag=True, help="Hash every note, whatever its size and times say.")
+@click.option("--rebuild", is_flag=True, help="Derive everything again. LLM answers and sound vectors are kept.")
+@json_option
+def index(
+    vault: str | None,
+    index: str | None,
+    scheduler: str | None,
+    llm_key: str | None,
+    watch: bool,
+    verify: bool,
+    rebuild: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Bring the index up to date.
+
+    Packs, globs, and the embedding and LLM options are remembered for later commands.
+    """
+    from index_store.place import locate
+    from ontovault.cli.bars import Bars
+    from pipelines.index import index_facts, index_vault
+    from pipelines.indexer import Indexer
+    from pipelines.workers import Workers
+
+    started, place = time.monotonic(), locate(vault, index)
+    with closing(Workers(scheduler)) as workers:
+        indexer = Indexer(place, Bars(), workers, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)
+        (index_facts if watch else index_vault)(indexer, **options)
+        if as_json:
+            print(_as_json(indexer.report, str(place.index)), flush=True)
+        else:
+            show(f"{summary(indexer.report)} ({time.monotonic() - started:.1f} s)")
+            if options["embed"] is None and not indexer.settings().embed:
+                show("Embedding is off for this index. --embed turns it on.")
+        if watch:
+            from pipelines.watching import Watcher
+
+            sys.stdout.flush()
+            say(f"Watching {place.vault}. Ctrl-C stops it.")
+            with suppress(KeyboardInterrupt):
+                Watcher(indexer, lambda report: say(f"{time.strftime('%H:%M:%S')} {summary(report)}")).run()
+
+
+def _as_json(report: "Report", index: str) -> str:
+    def camel(name: str) -> str:
+        first, *rest = name.split("_")
+        return first + "".join(map(str.title, rest))
+
+    return json.dumps({camel(name): value for name, value in asdict(report).items()} | {"index": index})
+
+
+def summary(report: "Report") -> str:
+    notes, lines = report.notes, []
+    changes = [f"{number:,} {name}" for name in ("added", "changed", "removed") if (number := getattr(notes, name))]
+    if report.generation:
+        lines.append(f"{counted(notes.total, 'note')} indexed: {', '.join(changes) or 'no note changed'}.")
+    if report.unreadable_notes:
+        partly = report.unreadable_notes - notes.skipped
+        lines.append(f"{notes.skipped:,} skipped and {partly:,} partly read: `ontovault status` says which and why.")
+    if llm := report.llm:
+        lines.append(
+            f"LLM: {counted(llm.calls, 'call')}, {llm.cached:,} from the cache; "
+            f"{counted(llm.accepted, 'value')} accepted, {llm.rejected:,} rejected as ungrounded."
+        )
+    if report.chunks_embedded:
+        lines.append(f"{counted(report.chunks_embedded, 'chunk')} embedded.")
+    return " ".join(lines)

@@ -1,0 +1,126 @@
+"""`ontovault pack`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from ontology_packs.errors import BadUserInput
+from ontology_packs.sources import PackSource, builtin_names, read_pack
+from ontovault.cli.common import counted, json_option, place_options, say, show
+
+
+@click.group()
+def pack() -> None:
+    """List, show, check and draft packs."""
+
+
+def _active(vault: str | None, index: str | None) -> tuple[PackSource, ...]:
+    from index_store.place import locate
+    from index_store.settings import Settings, load_settings
+
+    try:
+        place = locate(vault, index)
+    except BadUserInput:  # outside any vault, the default is what would be active
+        return Settings().pack_sources()
+    return load_settings(place).pack_sources()
+
+
+def _with_active(names: tuple[str, ...], vault: str | None, index: str | None) -> tuple[PackSource, ...]:
+    """The packs named, which may be active ones; without names, the active packs."""
+    if names and all(name in builtin_names() or Path(name).suffix for name in names):
+        return tuple(map(read_pack, names))
+    active = {source.name: source for source in _active(vault, index)}
+    return tuple(active.get(name) or read_pack(name) for name in names or active)
+
+
+@pack.command("list")
+@place_options
+@json_option
+def list_packs(vault: str | None, index: str | None, as_json: bool) -> None:
+    """List the active and the built-in packs."""
+    from ontology_packs.loading import parse_pack
+    from ontovault.cli.tables import show_table
+
+    active = _active(vault, index)
+    packs = [
+        {"name": s.name, "active": s in active, "location": s.location, "types": list(parse_pack(s).object_types)}
+        for s in dict.fromkeys([*active, *map(read_pack, builtin_names())])
+    ]
+    if as_json:
+        print(json.dumps({"packs": packs}))
+    else:
+        rows = [
+            [p["name"], p["active"], p["types"], "built in" if p["name"] == p["location"] else p["location"]]
+            for p in packs
+        ]
+        show_table(["pack", "active", "types", "from"], rows)
+
+
+@pack.command("show")
+@click.argument("name", metavar="[NAME|FILE]", required=False)
+@place_options
+@click.option("--source", "as_source", is_flag=True, help="Print the pack's own text, to start another from.")
+@json_option
+def show_pack(name: str | None, vault: str | None, index: str | None, as_source: bool, as_json: bool) -> None:
+    """Show the types and fields of a pack, or of the active ones."""
+    from ontology_packs.loading import load_catalog
+    from ontovault.cli.tables import show_table
+
+    sources = _with_active((name,) if name else (), vault, index)
+    if as_source:
+        return show("\n".join(source.text for source in sources))
+    catalog = load_catalog(sources)
+    if as_json:
+        documents = json.loads(catalog.document)
+        return print(json.dumps(documents[sources[0].name] if name else {"packs": documents}))
+    for entity_type in catalog:
+        show(f"{entity_type.schema} (table {entity_type.table}). {entity_type.spec.description or ''}\n")
+        rows = [
+            [f.name + "*" * f.spec.required, f.type_label, list(f.spec.values or f.spec.aliases), bool(f.spec.prose)]
+            for f in entity_type.fields.values()
+        ]
+        show_table(["field (* required)", "type", "values or other keys", "read from prose"], rows)
+        show()
+    return None
+
+
+@pack.command("check")
+@click.argument("names", metavar="[NAME|FILE]...", nargs=-1)
+@place_options
+@json_option
+def check_pack(names: tuple[str, ...], vault: str | None, index: str | None, as_json: bool) -> None:
+    """List all that is wrong with packs, taken together. Without names, checks the active ones."""
+    from ontology_packs.loading import load_catalog
+
+    catalog = load_catalog(_with_active(names, vault, index))
+    schemas = [entity_type.schema for entity_type in catalog]
+    if as_json:
+        print(json.dumps({"valid": True, "schemas": schemas}))
+    else:
+        show(f"Valid, with {counted(len(schemas), 'type')}: {', '.join(schemas)}.")
+
+
+@pack.command("infer")
+@place_options
+@click.option("--output", "-o", type=click.Path(dir_okay=False, path_type=Path), help="Write it to this new file.")
+@json_option
+def infer_pack(vault: str | None, index: str | None, output: Path | None, as_json: bool) -> None:
+    """Draft a commented pack from the conventions of a vault, and print it."""
+    from index_store.place import locate
+    from ontology_packs.loading import load_catalog
+    from pipelines.drafting import draft_pack
+
+    text = draft_pack(locate(vault, index))
+    catalog = load_catalog((PackSource("draft.yaml", text),))
+    if output:
+        try:
+            with output.open("x", encoding="utf-8") as file:
+                file.write(text)
+        except OSError as error:
+            raise BadUserInput(f"{output} was not written: {error.strerror}. Choose another name.") from None
+        say(f"Wrote {counted(len(catalog.types), 'type')}. Review them, then run `ontovault index --pack {output}`.")
+    if as_json:
+        print(json.dumps(json.loads(catalog.document)["draft"]))
+    elif not output:
+        print(text, end="")

@@ -1,0 +1,195 @@
+"""The commands that read an index: recall, explain, audit and status."""
+
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ontology_packs.errors import BadUserInput, IndexMissing
+from ontovault.cli.common import json_option, place_options, say, show_json
+
+if TYPE_CHECKING:
+    from recall import Recall
+
+_FIGURES = {"sum": "sum", "avg": "average", "median": "median", "min": "minimum", "max": "maximum"}
+
+
+def _opened(vault: str | None, index: str | None) -> "Recall":
+    """Builds the index if there is none, without embedding and without an LLM."""
+    from recall import Recall
+
+    try:
+        return Recall.open(vault, index=index)
+    except IndexMissing:
+        from index_store.place import locate
+        from ontovault.cli.bars import Bars
+        from pipelines.index import index_facts
+        from pipelines.indexer import Indexer
+
+        say("There is no index yet, so one is being built, without embeddings.")
+        indexer = Indexer(locate(vault, index), Bars(), llm=False)
+        with closing(indexer.workers):
+            index_facts(indexer)
+        return Recall.open(vault, index=index)
+
+
+def _figure_options(command: Any) -> Any:
+    for flag, operation in reversed(_FIGURES.items()):
+        command = click.option(f"--{flag}", multiple=True, metavar="FIELD", help=f"The {operation} of all matches.")(
+            command
+        )
+    return command
+
+
+@click.command()
+@click.argument("query", required=False)
+@place_options
+@click.option("--schema", metavar="PACK.TYPE", help="List or search the entities of this type.")
+@click.option("--object-type", metavar="NAME", help="Only notes of this type, declared or not.")
+@click.option(
+    "--filter",
+    "conditions",
+    multiple=True,
+    metavar="CONDITION",
+    help="Such as 'rating>=7'. Also =, !=, >, <, <=, ~ (contains), ^= (starts with), 'in A,B', 'not in A,B', "
+    "'between A..B' and 'is null'. Without --schema it is on the notes' own properties.",
+)
+@click.option(
+    "--confidence", "--confidence-minimum", metavar="LEVEL", help="EXTRACTED (default), INFERRED or AMBIGUOUS."
+)
+@click.option("--folder", metavar="DIR", help="Only notes under this folder.")
+@click.option("--tag", "tags", multiple=True, help="Only notes with this tag.")
+@click.option("--mode", metavar="MODE", help="hybrid (default), keyword, vector or regex.")
+@click.option("--max-depth", type=int, help="Follow this many links from the hits of a search.")
+@click.option("--order-by", multiple=True, metavar="FIELD[:desc]", help="Order by a field or property.")
+@click.option("--sort", metavar="ORDER", help="relevance, path, title or modified.")
+@click.option("--group-by", multiple=True, metavar="FIELD", help="Count the matches by a field or property.")
+@_figure_options
+@click.option("--limit", type=int, help="[default: 20 for a list, 10 for a search, 10,000 for CSV]")
+@click.option("--cursor", help="Go on from an earlier page.")
+@click.option("--ids-only", is_flag=True, help="Print only the ids.")
+@click.option("--request", "given", metavar="JSON|@FILE|-", help="A whole request. Other options are added to it.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print the hits or the groups as CSV.")
+@json_option
+def recall(
+    vault: str | None,
+    index: str | None,
+    conditions: tuple[str, ...],
+    given: str | None,
+    as_csv: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """List exactly what matches the filters, or search for QUERY."""
+    from recall.request import MAX_LIMIT
+
+    if as_csv and as_json:
+        raise BadUserInput("Pass --csv or --json, not both.")
+    request = _given_request(given) | _request_from(options)
+    if as_csv and not request.get("query"):
+        request.setdefault("limit", MAX_LIMIT)
+    with _opened(vault, index) as memory:
+        result = memory.query(request, conditions=conditions)
+    if as_json:
+        return show_json(result)
+    from ontovault.cli import results
+
+    return results.write_csv(result) if as_csv else results.show_result(result, request)
+
+
+def _given_request(given: str | None) -> dict[str, Any]:
+    from ontology_packs.validation import without_repeats
+    from recall.request import MAX_REQUEST_LENGTH
+
+    if given is None:
+        return {}
+    try:
+        text: str | bytes = given
+        if given == "-" or given.startswith("@"):
+            with sys.stdin.buffer if given == "-" else Path(given[1:]).expanduser().open("rb") as stream:
+                text = stream.read(MAX_REQUEST_LENGTH + 1)
+        if len(text) > MAX_REQUEST_LENGTH:
+            raise BadUserInput(f"--request is over the limit of {MAX_REQUEST_LENGTH:,} bytes.")
+        request = json.loads(text, object_pairs_hook=without_repeats)
+    except OSError as error:
+        raise BadUserInput(f"--request: {given[1:]} cannot be read: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise BadUserInput(f"--request is not valid JSON: {error}. For a file, write @FILE.") from None
+    if not isinstance(request, dict):
+        raise BadUserInput('--request is a JSON object, such as {"query": "words to find"}.')
+    return request
+
+
+def _request_from(options: dict[str, Any]) -> dict[str, Any]:
+    metrics = [{"op": operation, "field": field} for flag, operation in _FIGURES.items() for field in options[flag]]
+    orders = [text.rpartition(":") if ":" in text else (text, "", "asc") for text in options["order_by"]]
+    request = {
+        **{key: options[key] for key in ("query", "schema", "folder", "mode", "sort", "limit", "cursor")},
+        "objectType": options["object_type"],
+        "confidenceMinimum": options["confidence"] and options["confidence"].upper(),
+        "tags": list(options["tags"]) or None,
+        "maxDepth": options["max_depth"],
+        "idsOnly": options["ids_only"] or None,
+        "orderBy": [{"field": field, "direction": direction.lower()} for field, _, direction in orders] or None,
+        "aggregate": {"groupBy": options["group_by"], "metrics": metrics} if options["group_by"] or metrics else None,
+    }
+    return {key: value for key, value in request.items() if value is not None}
+
+
+@click.command()
+@click.argument("entity_id")
+@click.argument("field", required=False)
+@place_options
+@json_option
+def explain(entity_id: str, field: str | None, vault: str | None, index: str | None, as_json: bool) -> None:
+    """Show each value of an entity with the lines, rule and run behind it."""
+    from ontovault.cli.reports import show_explanation
+
+    with _opened(vault, index) as memory:
+        (show_json if as_json else show_explanation)(memory.explain(entity_id, field))
+
+
+@click.command()
+@place_options
+@click.option("--kind", "kinds", multiple=True, help="Only findings of this kind, and all of them.")
+@click.option("--all", "show_all", is_flag=True, help="List every finding, not the first few of each kind.")
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), help="Also write a page to review in a browser."
+)
+@json_option
+def audit(
+    vault: str | None, index: str | None, kinds: tuple[str, ...], show_all: bool, html: Path | None, as_json: bool
+) -> int:
+    """Find what needs mending in the vault. Exits with 1 if there are errors; warnings alone pass."""
+    from ontovault.cli.reports import show_audit
+
+    with _opened(vault, index) as memory:
+        found = memory.audit(kinds)
+        if html:
+            from ontovault.html_report import write_report
+
+            write_report(html, found, memory.describe(), memory.status())
+            say(f"Wrote {html}.")
+    if as_json:
+        show_json(found)
+    else:
+        show_audit(found, in_full=show_all or bool(kinds))
+    return 1 if found.errors else 0
+
+
+@click.command()
+@place_options
+@json_option
+def status(vault: str | None, index: str | None, as_json: bool) -> None:
+    """Show what is indexed, how fresh it is, and every note that could not be read."""
+    from ontovault.cli.reports import show_status
+    from recall import Recall
+
+    with Recall.open(vault, index=index) as memory:
+        (show_json if as_json else show_status)(memory.status())
+
+
+COMMANDS = (recall, explain, audit, status)

@@ -1,0 +1,145 @@
+"""A recall's result for people: a table or CSV, and how complete it is."""
+
+import csv
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from ontovault.cli.common import counted, harmless, say, show
+from ontovault.cli.tables import cell, show_table
+from recall import Hit, Result
+
+_SHOWN_FIELDS = 4  # when the request names none
+_LISTED_UNDECIDED = 10
+_REASONS = {
+    "conflict": "has conflicting values",
+    "below_confidence": "is only inferred from prose",
+    "invalid": "is invalid",
+    "unresolved": "does not resolve",
+    "missing": "is missing",
+}
+
+
+def show_result(result: Result, request: dict[str, Any]) -> None:
+    if result.entity_ids is not None:
+        show("\n".join(result.entity_ids))
+        say("\n".join(_completeness(result)))
+        return
+    if result.groups is not None:
+        show_table(*_group_table(result))
+    elif result.query_type != "structured_predicate":
+        for position, hit in enumerate(result.hits, 1):
+            _show_ranked(position, hit)
+    elif result.hits:
+        _show_hits(result, request)
+    show("\n".join(["", *_completeness(result)] if result.hits else _completeness(result)))
+
+
+def write_csv(result: Result) -> None:
+    if result.groups is not None:
+        headers, rows = _group_table(result)
+    elif result.entity_ids is not None:
+        headers, rows = ["entityId"], [[entity_id] for entity_id in result.entity_ids]
+    else:
+        names = list(dict.fromkeys(name for hit in result.hits for name in _values(hit)))
+        ranked = ["score", "snippet"] if result.query_type != "structured_predicate" else []
+        headers = ["entityId", "path", "confidence", *ranked, *names]
+        rows = [
+            [
+                hit.entity_id,
+                hit.path,
+                hit.confidence,
+                *(getattr(hit, key) for key in ranked),
+                *map(_values(hit).get, names),
+            ]
+            for hit in result.hits
+        ]
+    csv.writer(sys.stdout, lineterminator="\n").writerows(map(_csv_cell, row) for row in [headers, *rows])
+    say("\n".join(_completeness(result)))
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, list):
+        value = "; ".join(map(str, value))
+    if isinstance(value, bool):
+        return cell(value)
+    if isinstance(value, str):  # a spreadsheet would run these as formulas
+        return harmless(f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) else value)
+    return value
+
+
+def _values(hit: Hit) -> dict[str, Any]:
+    return {**(hit.properties or {}), **hit.fields}
+
+
+def _show_hits(result: Result, request: dict[str, Any]) -> None:
+    usual = Counter(name for hit in result.hits for name in hit.fields if name not in ("title", "name"))
+    named = [*(result.filters or ()), *(order["field"] for order in request.get("orderBy") or ())]
+    named += [name for hit in result.hits for name in (*(hit.evidence or ()), *(hit.properties or ()))]
+    names = [name for name in dict.fromkeys(named) if any(name in _values(hit) for hit in result.hits)]
+    names = names or [name for name, _ in usual.most_common(_SHOWN_FIELDS)]
+    has_ids = any(hit.entity_id != hit.path for hit in result.hits)
+    rows = [[*[hit.entity_id] * has_ids, *(_marked(hit, name) for name in names), _place(hit)] for hit in result.hits]
+    show_table([*["id"] * has_ids, *names, "note"], rows)
+
+
+def _marked(hit: Hit, name: str) -> Any:
+    value, confidence = _values(hit).get(name), (hit.field_confidence or {}).get(name)
+    if others := [other for other in (hit.candidates or {}).get(name, ()) if other != value]:
+        return f"{cell(value)} (or {cell(others)})"
+    return value if confidence in (None, "EXTRACTED") else f"{cell(value)} ({str(confidence).lower()})"
+
+
+def _place(hit: Hit) -> str:
+    lines = sorted({source.line for source in (hit.evidence or {}).values() if source.path == hit.path})
+    return f"{hit.path}:{','.join(map(str, lines))}" if lines else hit.path
+
+
+def _show_ranked(position: int, hit: Hit) -> None:
+    place = (hit.snippet_path or hit.path) + (f":{hit.line}" if hit.line else "")
+    name = hit.title if hit.entity_id == hit.path else f"{hit.entity_id} {hit.title}"
+    show(f"{position:>2}. {name}  ({place}, {hit.score:.2f}{f', linked with {hit.via}' if hit.via else ''})")
+    if heading := (hit.heading or "").removeprefix(hit.title).removeprefix(" > "):
+        show(f"    § {heading}")
+    if hit.snippet:
+        show(f"    {hit.snippet}")
+
+
+def _group_table(result: Result) -> tuple[list[str], list[list[Any]]]:
+    groups = result.groups or []
+    headers = [*(groups[0].key if groups else ()), "count"]
+    rows: list[list[Any]] = [[*group.key.values(), group.count] for group in groups]
+    for at, figure in enumerate(groups[0].figures if groups else ()):
+        headers += [f"{figure.op} {figure.field or ''}".strip(), "left out"]
+        for row, group in zip(rows, groups, strict=True):
+            row += [group.figures[at].value, group.figures[at].left_out]
+    return headers, rows
+
+
+def _completeness(result: Result) -> Iterator[str]:
+    shown = len(result.hits if result.entity_ids is None else result.entity_ids)
+    scanned = (
+        f"{result.scanned_entities:,} {result.schema}" if result.schema else counted(result.scanned_entities, "note")
+    )
+    if result.index_used in ("vector", "hybrid"):
+        yield f"The best {shown:,} of {result.filtered_entities:,} searched ({result.index_used} search)."
+    elif result.truncated and result.groups is None:
+        more = f"--limit or --cursor {result.next_cursor}" if result.next_cursor else "--limit"
+        yield f"{result.filtered_entities:,} matched of {scanned}; {shown:,} shown. For more, pass {more}"
+    else:
+        yield f"{result.filtered_entities:,} matched of {scanned}."
+    if (undecided := result.undecided).count:
+        reasons = ", ".join(f"{number:,} {reason}" for reason, number in (undecided.reasons or {}).items())
+        yield f"{undecided.count:,} undecided ({reasons}):"
+        listed = undecided.entities[:_LISTED_UNDECIDED]
+        yield from (f"  {entity.entity_id}: {entity.field} {_REASONS[entity.reason]}" for entity in listed)
+        if undecided.count > len(listed):
+            yield f"  … and {undecided.count - len(listed):,} more"
+        if "below_confidence" in (undecided.reasons or ()):
+            yield "To trust values read from prose, pass --confidence INFERRED."
+    if changed := result.freshness.changed_notes:
+        yield f"{counted(changed, 'note')} changed since indexing. Run `ontovault index`."
+    if unreadable := result.freshness.unreadable_notes:
+        yield f"{counted(unreadable, 'note')} could not be read in full. `ontovault status` says which."
+    yield from result.source_notes

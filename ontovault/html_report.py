@@ -1,0 +1,38 @@
+"""The audit as one self-contained page."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+
+from index_store.findings import KINDS
+from ontology_packs.confidence import State
+from ontology_packs.errors import BadUserInput
+from recall import Audit, Description, Finding, Status
+
+
+def write_report(file: Path, audit: Audit, description: Description, status: Status) -> None:
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("ontovault"), autoescape=True)
+    page = environment.get_template("audit.html").render(
+        vault=Path(status.vault).name,
+        status=status,
+        audit=audit,
+        types=[found for found in description.types if found.count],
+        states=[state.name for state in reversed(State)],
+        kinds={kind: KINDS[kind].title for kind in audit.counts},
+        finding_types=sorted({finding.entity_type for finding in audit.findings if finding.entity_type}),
+        # The script shows a page of these at a time, and only ever as text.
+        data={
+            "findings": list(map(_entry, audit.findings)),
+            "open": f"obsidian://open?path={quote(status.vault + '/', '')}",
+        },
+    )
+    try:
+        file.write_text(page, encoding="utf-8")
+    except OSError as error:
+        raise BadUserInput(f"--html: {file} cannot be written: {error.strerror}.") from None
+
+
+def _entry(finding: Finding) -> dict[str, Any]:
+    return finding.model_dump(mode="json", exclude_none=True)

@@ -1,0 +1,111 @@
+"""The MCP door. It uses the SDK's low-level server, because the high-level one drops unknown arguments."""
+
+import json
+from contextlib import suppress
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from ontology_packs.errors import OntovaultError, unknown
+from ontology_packs.validation import validated
+from ontovault.serving.mcp_tools import Tool, tools_of
+from ontovault.serving.service import Service
+
+_INSTRUCTIONS = (
+    "Typed facts and search over an Obsidian vault. Call describe_schema once, then memory_recall: with filters for "
+    "an exact, complete list, or with a query to search."
+)
+
+
+def build_server(service: Service) -> Server[Any]:
+    tools = {tool.name: tool for tool in tools_of(service)}
+
+    def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+        try:
+            if name not in tools:
+                raise unknown("name", "tool", name, tools)
+            answer = tools[name].call(validated(tools[name].arguments, arguments))
+        except OntovaultError as error:
+            message = str(error) if str(error).startswith("Schema violation") else f"{error.code}: {error}"
+            return types.CallToolResult(content=[types.TextContent(type="text", text=message)], is_error=True)
+        document = _without_nulls(answer.model_dump(mode="json"))
+        text = json.dumps(document, ensure_ascii=False, separators=(",", ":"))
+        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], structured_content=document)
+
+    async def on_list_tools(*_: Any) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_declared(tool, service) for tool in tools.values()])
+
+    async def on_call_tool(_: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(call, params.name, params.arguments or {}, abandon_on_cancel=True)
+
+    return Server(
+        "ontovault",
+        version=version("ontovault"),
+        instructions=_INSTRUCTIONS,
+        on_list_tools=on_list_tools,
+        on_call_tool=on_call_tool,
+    )
+
+
+def serve_stdio(service: Service) -> None:
+    server = build_server(service)
+
+    async def run() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            with service.running():
+                await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+def _declared(tool: Tool, service: Service) -> types.Tool:
+    arguments = _compact(tool.arguments.model_json_schema())
+    if "schema" in arguments["properties"]:
+        with suppress(OntovaultError):  # a broken pack is reported when a tool is called
+            schemas = [entity_type.schema for entity_type in service.catalog()]
+            arguments["properties"]["schema"]["enum"] = schemas
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=arguments,
+        output_schema=_compact(tool.answer.model_json_schema()),
+        annotations=types.ToolAnnotations(
+            read_only_hint=not tool.writes,
+            destructive_hint=tool.name == "update_note",
+            idempotent_hint=tool.name != "create_note",
+            open_world_hint=False,
+        ),
+    )
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return [_without_nulls(item) for item in value if item is not None] if isinstance(value, list) else value
+
+
+def _compact(schema: dict[str, Any]) -> dict[str, Any]:
+    """A JSON schema without titles, and for documents that leave a null out."""
+    schema = {key: value for key, value in schema.items() if key != "title" and value is not None}
+    options = [option for option in schema.pop("anyOf", ()) if option != {"type": "null"}]
+    if options:
+        schema |= _compact(options[0]) if len(options) == 1 else {"anyOf": list(map(_compact, options))}
+        return schema
+    if "required" in schema:
+        members = schema["properties"]
+        schema["required"] = [key for key in schema["required"] if not _may_be_null(members[key])]
+    for key in ("properties", "$defs"):
+        if key in schema:
+            schema[key] = {name: _compact(member) for name, member in schema[key].items()}
+    for key in ("items", "additionalProperties"):
+        if isinstance(schema.get(key), dict):
+            schema[key] = _compact(schema[key])
+    return schema
+
+
+def _may_be_null(schema: dict[str, Any]) -> bool:
+    return {"type": "null"} in schema.get("anyOf", ()) or schema.keys() <= {"title"}

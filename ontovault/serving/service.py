@@ -1,0 +1,94 @@
+"""A vault being served: its reader, its editor, and the thread that keeps its index fresh."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from threading import Thread
+from typing import TYPE_CHECKING, Any
+
+from index_store.place import Place
+from index_store.settings import load_settings
+from index_store.snapshot import last_publication
+from ontology_packs.catalog import Catalog
+from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
+from ontology_packs.loading import load_catalog
+from pipelines.indexer import Indexer
+from pipelines.progress import Progress
+from pipelines.stored_pack import store_pack
+from pipelines.watching import Watcher
+from recall import Recall
+
+if TYPE_CHECKING:
+    from ontovault.editing.editor import Editor
+
+FIRST_INDEX_SECONDS = 20  # how long a call waits for the first index before it says so
+_STOP_SECONDS = 5
+
+
+class Service:
+    def __init__(self, place: Place, say: Callable[[str], None], *, allow_writes: bool = False) -> None:
+        place.require_vault()
+        self.place, self.say, self.allow_writes = place, say, allow_writes
+        self._indexer = Indexer(place, Progress(say))
+        self._watcher = Watcher(self._indexer)
+        self._memory = Recall(place)
+        self._is_published = False
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        if not self.place.database.exists():
+            self.say("There is no index yet, so one is being built in the background.")
+        watching = Thread(target=self._watcher.run, daemon=True)
+        watching.start()
+        try:
+            yield
+        finally:
+            self._watcher.stop()
+            watching.join(_STOP_SECONDS)
+            with closing(self._indexer.workers):
+                self._memory.close()
+
+    @property
+    def memory(self) -> Recall:
+        deadline = time.monotonic() + FIRST_INDEX_SECONDS
+        while not (self._is_published or last_publication(self.place)):
+            if failure := self._watcher.failure:
+                raise OntovaultError(f"The index could not be built. {failure}")
+            if time.monotonic() > deadline:
+                raise IndexMissing("The index is still being built, and gives no partial answers. Try again shortly.")
+            time.sleep(0.1)
+        self._is_published = True
+        return self._memory
+
+    @property
+    def editor(self) -> "Editor":
+        self._require_writes()
+        assert self.memory
+        return self._editor
+
+    @cached_property
+    def _editor(self) -> "Editor":
+        from ontovault.editing.editor import Editor
+
+        return Editor(self.place, self._watcher.refresh)
+
+    def catalog(self) -> Catalog:
+        """Known before there is an index."""
+        with suppress(OntovaultError):
+            if publication := last_publication(self.place):
+                return publication.catalog
+        return load_catalog(load_settings(self.place).pack_sources())
+
+    def set_schema(self, name: str, schema: Any) -> None:
+        """None takes the pack away. Notes are never changed: the audit reports those that no longer conform."""
+        self._require_writes()
+        store_pack(
+            self.place, name, schema if schema is None or isinstance(schema, str) else json.dumps(schema, indent=1)
+        )
+        self._watcher.refresh()
+
+    def _require_writes(self) -> None:
+        if not self.allow_writes:
+            raise BadUserInput("This server only reads. Start it with --allow-writes.")
