@@ -97,5 +97,6 @@ def open_ledger(place: Place, *, create: bool = False) -> Iterator[Ledger]:
     with closing(connect(file) if on_disk else sqlite3.connect("file::memory:", uri=True)) as connection:
         if create or not on_disk:
             connection.executescript(f"BEGIN; {_TABLES} COMMIT;")
-        connection.execute("ATTACH ? AS published", [place.database.as_uri() + "?mode=ro"])
+        if place.database.exists():
+            connection.execute("ATTACH ? AS published", [place.database.as_uri() + "?mode=ro"])
         yield Ledger(connection)

@@ -136,7 +136,7 @@ class Catalog:
 
     def named(self, name: str) -> EntityType | None:
         """The type that `Matter`, `matter` or `legal.Matter` means."""
-        return self.types.get(name) or self._by_folded_name.get(fold_key(name))
+        return self._by_name.get(name) or self._by_name.get(fold_key(name))
 
     def type_for_schema(self, schema: str, place: str = "schema") -> EntityType:
         if found := self.named(schema):
@@ -148,8 +148,9 @@ class Catalog:
         return self.types[field.spec.to]
 
     @cached_property
-    def _by_folded_name(self) -> dict[str, EntityType]:
-        return {fold_key(name): found for found in self for name in (found.name, found.schema)}
+    def _by_name(self) -> dict[str, EntityType]:
+        exact = {name: found for found in self for name in (found.name, found.schema)}
+        return {fold_key(name): found for name, found in reversed(exact.items())} | exact
 
 
 @lru_cache(maxsize=8)

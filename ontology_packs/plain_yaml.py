@@ -114,8 +114,7 @@ class AsTypedLoader(yaml.CBaseLoader):
 
     def _sequence(self, start: Any, depth: int, item_lines: list[int]) -> Any:
         items = []
-        event: Any
-        while type(event := self._next()) is not yaml.SequenceEndEvent:
+        while not issubclass(type(event := self._next()), yaml.SequenceEndEvent):
             item_lines.append(event.start_mark.line)
             items.append(self._value(event, depth + 1, []))
         if start.flow_style and WIKILINK.fullmatch(

@@ -76,7 +76,7 @@ class NotePublisher:
         found = extractions(self._step.stages, files)
         for file in files:
             if file.skipped:
-                self._rows["findings"].append(FindingRow("skipped_file", file.path, None, None, file.skipped))
+                self._rows["findings"].append(FindingRow("skipped_file", file.path, 1, None, file.skipped))
             elif file.parsed_key and file.membership:
                 note, membership = decode_note(parsed[file.parsed_key]), decode_membership(file.membership)
                 self._add_note(file, note, membership)

@@ -67,6 +67,7 @@ class Compiler:
         self._names: dict[tuple[type, Any], str] = {}
         self._labels: dict[str, int] = {}
         self._aliases = count()
+        self._hops: dict[p.Through, tuple[str, str]] = {}  # name and definition
 
     def bind(self, value: Any) -> str:
         name = self._names.setdefault((type(value), value), f"p{len(self._names)}")
@@ -75,6 +76,10 @@ class Compiler:
 
     def alias(self) -> str:
         return f"t{next(self._aliases)}"
+
+    def statement(self, select: str) -> str:
+        hops = ", ".join(f"{name} AS NOT MATERIALIZED ({sql})" for name, sql in self._hops.values())
+        return f"WITH {hops} {select}" if hops else select
 
     def truth(self, node: p.Node, row: Row) -> str:
         """1, 0 or NULL."""
@@ -96,7 +101,7 @@ class Compiler:
                 present = f"EXISTS (SELECT 1 FROM {self.property_rows(address, row, self.alias())})"
                 return f"iif({present}, {self._code('invalid', address.label)}, {self._code('missing', address.label)})"
             case p.OnEntity(label=label):
-                return f"coalesce({self._on_entity(node, row, self.reason, 'NULL')}, {self._code('missing', label)})"
+                return f"coalesce({self._on_entity(node, row, 'reason', 'NULL')}, {self._code('missing', label)})"
         return str(_DECIDED)
 
     def decode_reason(self, code: int) -> tuple[Reason, str]:
@@ -154,7 +159,7 @@ class Compiler:
             case p.OnProperty(address, condition):
                 return self._logic(condition, lambda test: self._on_property(address, test, row))
             case p.OnEntity(of_other_notes=other):
-                return self._on_entity(leaf, row, self.truth, self.bind(other))
+                return self._on_entity(leaf, row, "truth", self.bind(other))
         raise AssertionError(leaf)
 
     def _on_field(self, node: p.OnField, row: Row) -> str:
@@ -187,15 +192,28 @@ class Compiler:
             return _any(f"property_contains({document}, {alias}.key, {self.bind(json.dumps(test.document))})", rows)
         return _any(self._test(test, self.property_value(address, alias), "0"), rows)
 
-    def _on_entity(self, node: p.OnEntity, row: Row, compile_: Callable[[p.Node, Row], str], otherwise: str) -> str:
+    def _on_entity(self, node: p.OnEntity, row: Row, column: str, otherwise: str) -> str:
         membership = f"FROM entity_notes m WHERE m.path = {row.path} AND m.role != 'mention'"
         cases = []
         for owner, predicate in node.by_type:
-            entity = Row(self.alias(), owner)
-            inner = compile_(p.All((p.IdTrusted(node.label), predicate)), entity)
-            found = f"SELECT {inner} FROM {entity.table} WHERE {entity.id} = (SELECT entity_id {membership})"
+            hop = self._hop(p.Through(owner, p.All((p.IdTrusted(node.label), predicate)), node.label), own=True)
+            found = f"SELECT {column} FROM {hop} WHERE id = (SELECT entity_id {membership})"
             cases.append(f"WHEN {self.bind(owner.name)} THEN ({found})")
         return f"CASE (SELECT entity_type {membership}) {' '.join(cases)} ELSE {otherwise} END"
+
+    def _hop(self, hop: p.Through, *, own: bool = False) -> str:
+        """A view of the target's `id`, `truth` and `reason`. Nested in place, hops overflow SQLite's parser."""
+        if hop not in self._hops:
+            row = Row(self.alias(), hop.target)
+            truth, reason = self.truth(hop.predicate, row), self.reason(hop.predicate, row)
+            reason = f"CASE WHEN {truth} IS NULL THEN {reason} END"
+            if not own:  # nothing is known through an entity whose id is in doubt
+                trusted = f"CASE WHEN {row.identity} >= {self.minimum.value} THEN"
+                truth = f"{trusted} {truth} END"
+                reason = f"{trusted} {reason} ELSE {self.reason(p.IdTrusted(hop.label), row)} END"
+            sql = f"SELECT {row.id} AS id, {truth} AS truth, {reason} AS reason FROM {row.table}"
+            self._hops[hop] = (f'"hop {len(self._hops)}"', sql)
+        return self._hops[hop][0]
 
     def _test(self, test: p.Node, value: str, unresolved: str) -> str:
         """Of a value that is present, and is NULL only if its cast failed."""
@@ -210,10 +228,8 @@ class Compiler:
                 return f"({' OR '.join(tests)})" if tests else self._among(value, ())
             case p.HasText(text, where):
                 return f"(instr(fold({value}), {self.bind(fold(text))}) {'= 1' if where == 'start' else '> 0'})"
-            case p.Through(target, predicate):
-                row = Row(self.alias(), target)
-                trusted = f"{row.id} = {value} AND {row.identity} >= {self.minimum.value}"
-                return f"(SELECT {self.truth(predicate, row)} FROM {row.table} WHERE {trusted})"
+            case p.Through():
+                return f"(SELECT truth FROM {self._hop(test)} WHERE id = {value})"
         raise AssertionError(test)
 
     def _among(self, value: str, values: Sequence[Any]) -> str:
@@ -256,13 +272,5 @@ class Compiler:
             return own
         alias = self.alias()
         several = f"SELECT {alias}.value FROM {self.field_values(row, node.field, alias)}"
-        codes = []
-        for hop in hops:
-            target = Row(self.alias(), hop.target)
-            inner = f"iif({self.truth(hop.predicate, target)} IS NULL, {self.reason(hop.predicate, target)}, NULL)"
-            code = (
-                f"iif({target.identity} < {self.minimum.value}, {self.reason(p.IdTrusted(hop.label), target)}, {inner})"
-            )
-            reached = f"{target.id} IN (SELECT {row.value(node.field)} UNION {several})"
-            codes.append(f"coalesce((SELECT min({code}) FROM {target.table} WHERE {reached}), {own})")
-        return _least(codes)
+        reached = f"id IN (SELECT {row.value(node.field)} UNION {several})"
+        return _least([f"coalesce((SELECT min(reason) FROM {self._hop(hop)} WHERE {reached}), {own})" for hop in hops])

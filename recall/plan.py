@@ -69,7 +69,7 @@ class Plan:
         )
 
     def rows(self, sql: str) -> list[Any]:
-        return self.snapshot.rows(sql, self.compiler.parameters)
+        return self.snapshot.rows(self.compiler.statement(sql), self.compiler.parameters)
 
     def address(self, name: str, place: str) -> p.FieldAddress | p.PropertyAddress:
         """A field of the request's type. Without a type, a property, read as a number or a date where it is one."""

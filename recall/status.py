@@ -34,7 +34,9 @@ def status(snapshot: Snapshot, freshness: Freshness) -> Status:
     publication, settings = snapshot.publication, load_settings(snapshot.place)
     unread: dict[bool, list[UnreadNote]] = {True: [], False: []}
     for row in find(snapshot, UNREADABLE_KINDS):
-        unread[row.kind == "skipped_file"].append(UnreadNote(path=row.path, line=row.line, reason=row.message))
+        skipped = row.kind == "skipped_file"
+        entry = UnreadNote(path=row.path, line=None if skipped else row.line, reason=row.message)
+        unread[skipped].append(entry)
     return Status(
         vault=str(snapshot.place.vault),
         index=str(snapshot.place.index),

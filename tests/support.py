@@ -1,0 +1,141 @@
+"""A vault to test with."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.compare import content_of
+from index_store.place import locate
+from index_store.settings import load_settings, save_settings
+from pipelines.asking import ask_llm
+from pipelines.embedding import embed
+from pipelines.indexer import Indexer
+from pipelines.options import with_options
+from pipelines.publishing import publish
+from pipelines.reading import read_notes
+from recall import Recall
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+SHARED = ROOT.parent / "shared"
+COMMAND = [sys.executable, "-m", "ontovault"]
+FIVE = ["MAT-2388", "MAT-2401", "MAT-2415", "MAT-2450", "MAT-2462"]
+ESCROW_QUESTION = {"schema": "legal.Matter", "filters": {"escrowPct": {"gte": 10}, "nonCompeteMonths": {"gt": 18}}}
+
+
+def note(body="", **properties):
+    return "---\n" + "".join(f"{key}: {value}\n" for key, value in properties.items()) + f"---\n{body}"
+
+
+def matter(number, body="", **properties):
+    return note(body, matter_id=f"MAT-{number:04}", **properties)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return server.getsockname()[1]
+
+
+def eventually(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
+
+
+class Vault:
+    def __init__(self, folder, root=None):
+        self.folder, self.root, self.index = folder, root or folder / "vault", folder / "index"
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.place = locate(self.root, self.index)
+        self.places = ["--vault", str(self.root), "--index", str(self.index)]
+
+    def write(self, notes):
+        for path, content in notes.items():
+            file = self.root / path
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return self
+
+    def pack(self, document, name="market.json"):
+        (self.folder / name).write_text(document if isinstance(document, str) else json.dumps(document))
+        return str(self.folder / name)
+
+    def publish(self, notes=None, **options):
+        """Runs the stages that the assets run, without the second that Dagster adds to each test."""
+        self.write(notes or {})
+        self.index.mkdir(parents=True, exist_ok=True)
+        save_settings(self.place, with_options(load_settings(self.place), **options))
+        indexer = Indexer(self.place)
+        with indexer.step() as step:
+            self.parsed = read_notes(step)
+            ask_llm(step)
+            publish(step)
+        self.report = indexer.report
+        return self
+
+    def embed(self):
+        return embed(Indexer(self.place))
+
+    def open(self):
+        return Recall.open(self.root, index=self.index)
+
+    def query(self, conditions=(), **request):
+        with self.open() as memory:
+            return memory.query(request, conditions=conditions)
+
+    def ids(self, conditions=(), **request):
+        return [hit.entity_id for hit in self.query(conditions, **request).hits]
+
+    def matters(self, filters=None, **request):
+        return self.query(schema="legal.Matter", filters=filters or {}, **request)
+
+    def explain(self, entity_id, field):
+        with self.open() as memory:
+            return memory.explain(entity_id, field).fields[field]
+
+    def findings(self, *kinds):
+        with self.open() as memory:
+            return memory.audit(kinds).findings
+
+    def content(self):
+        return content_of(self.index)
+
+    def run(self, *arguments, status=0, **options):
+        command = [*COMMAND, *map(str, arguments), *self.places]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+
+def undecided(result):
+    return [(entity.entity_id, entity.field, entity.reason) for entity in result.undecided.entities]
+
+
+def ids(result):
+    return [hit.entity_id for hit in result.hits]
+
+
+MARKET = {
+    "objectTypes": {
+        "competitor": {
+            "description": "A rival.",
+            "fields": {
+                "name": {"type": "text", "required": True},
+                "stage": {"type": "enum", "values": ["seed", "series-a"]},
+                "fundingUsd": {"type": "number"},
+                "lastRoundAt": {"type": "datetime"},
+                "isPublic": {"type": "boolean"},
+            },
+        },
+        "memo": {"strict": True, "fields": {"topic": {"type": "text"}}},
+    }
+}

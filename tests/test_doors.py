@@ -1,0 +1,234 @@
+"""MCP and GraphQL, through real clients and a real server."""
+
+import json
+import os
+import shutil
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import anyio
+import pytest
+from mcp import Client, StdioServerParameters
+from support import COMMAND, ESCROW_QUESTION, EXAMPLES, FIVE, MARKET, Vault, eventually, free_port, matter
+
+from ontovault.serving.mcp_server import build_server
+from ontovault.serving.service import Service
+
+SOAK_SECONDS = float(os.environ.get("SOAK_SECONDS", "10"))
+
+
+def call(server, tool, **arguments):
+    async def run():
+        async with Client(server) as client:
+            return await (client.call_tool(tool, arguments) if tool else client.list_tools())
+
+    return anyio.run(run)
+
+
+def over_stdio(vault):
+    return StdioServerParameters(command=COMMAND[0], args=[*COMMAND[1:], "serve", *vault.places], env=dict(os.environ))
+
+
+@contextmanager
+def serving(vault, *flags):
+    port = free_port()
+
+    def listening():
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    with subprocess.Popen([*COMMAND, "serve", "--http", "--port", str(port), *flags, *vault.places]) as process:
+        try:
+            eventually(listening)
+            yield f"http://127.0.0.1:{port}"
+        finally:
+            process.terminate()
+
+
+def post(url, body, **headers):
+    request = urllib.request.Request(url, json.dumps(body).encode(), {"Content-Type": "application/json", **headers})
+    try:
+        with urllib.request.urlopen(request) as response:
+            return response.status, json.load(response)
+    except urllib.error.HTTPError as error:
+        return error.code, json.load(error)
+
+
+def graphql(address, query, **variables):
+    return post(f"{address}/graphql", {"query": query, "variables": variables})[1]
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    vault = Vault(folder, shutil.copytree(EXAMPLES / "firm", folder / "vault")).publish(embed=False)
+    with serving(vault, "--allow-writes") as address:
+        yield vault, address
+
+
+@pytest.fixture
+def server(firm):
+    return build_server(Service(firm.place, print))
+
+
+def test_one_call_gives_the_five_over_stdio_and_http(shared, tmp_path):
+    vault = Vault(tmp_path, shared / "b7/mini12")
+    first = call(over_stdio(vault), "memory_recall", query="escrow of 10% or more", **ESCROW_QUESTION)
+    with serving(vault.publish(embed=False)) as address:
+        second = call(f"{address}/mcp", "memory_recall", **ESCROW_QUESTION)
+    for reply in (first, second):
+        assert [hit["entityId"] for hit in reply.structured_content["hits"]] == FIVE
+        assert len(reply.content[0].text) < 5000 and "null" not in reply.content[0].text
+
+
+def test_all_four_doors_give_the_same_answer(served):
+    vault, address = served
+    request = {"objectType": "Matter", "where": {"path": ["escrowPct"], "field": "data", "gte": 10}, "sort": "title"}
+    from_python = vault.query(**request).model_dump(mode="json")
+    assert len(from_python["hits"]) == 3
+    assert vault.json("recall", "--request", json.dumps(request)) == from_python
+    assert graphql(address, "query($r: JSON!) { recall(request: $r) }", r=request)["data"]["recall"] == from_python
+    assert call(f"{address}/mcp", "memory_recall", **request).structured_content | {"nextCursor": None} == from_python
+    nodes = graphql(
+        address,
+        """{ findNodes(filter: {objectType: "Matter", where: {path: ["escrowPct"], field: data, gte: 10}}, sort: title)
+             { nodes { entityId data properties } undecided { count } } audit { errors } }""",
+    )["data"]
+    assert [node["data"] for node in nodes["findNodes"]["nodes"]] == [hit["fields"] for hit in from_python["hits"]]
+    assert nodes["findNodes"]["nodes"][0]["properties"]["escrow"] == "12%"
+    errors = call(f"{address}/mcp", "validate_vault").structured_content["errors"]
+    assert nodes["audit"]["errors"] == errors == vault.json("audit", status=1)["errors"] == 2
+
+
+def test_tools_are_read_only_unless_writes_are_allowed(server):
+    tools = {tool.name: tool for tool in call(server, None).tools}
+    assert tools.keys() == {"memory_recall", "describe_schema", "explain_entity", "read_note", "validate_vault"}
+    assert all(tool.annotations.read_only_hint and tool.output_schema["properties"] for tool in tools.values())
+    assert "legal.Matter" in tools["memory_recall"].input_schema["properties"]["schema"]["enum"]
+    assert call(server, "create_note", path="a.md").is_error
+
+
+def test_errors_reach_the_agent_with_the_fix(server):
+    reply = call(server, "memory_recall", schema="legal.Matter", filter={})
+    assert reply.is_error and "Did you mean 'filters'" in reply.content[0].text
+    assert call(server, "read_note", path="../../etc/hostname").is_error
+
+
+def test_the_reading_tools(server):
+    [described] = call(server, "describe_schema", schema="legal.Matter").structured_content["types"]
+    assert described["fields"]["escrowPct"]["coverage"] == {"EXTRACTED": 4, "INFERRED": 1, "AMBIGUOUS": 1, "INVALID": 1}
+    assert call(server, "memory_recall", **described["example"]).structured_content["hits"]
+    fields = call(server, "explain_entity", entityId="MAT-1007").structured_content["fields"]
+    assert fields["escrowPct"]["evidence"][0]["quote"] == "escrow: TBD"
+    section = call(server, "read_note", path="MAT-1001", section="bakery roll-up").structured_content
+    assert section["text"].startswith("# Bakery") and "Matters/MAT-1003 Cold storage.md" in section["backlinks"]
+    assert (
+        call(server, "read_note", path="[[Bakery roll-up]]", startLine=7, endLine=7).structured_content["text"]
+        == "escrow: 12%"
+    )
+    page = call(server, "validate_vault", limit=1).structured_content
+    assert (len(page["findings"]), page["nextOffset"]) == (1, 1)
+
+
+def test_the_ids_of_250_matters_fit_in_one_reply(vault):
+    vault.publish({f"{number}.md": matter(number) for number in range(250)})
+    reply = call(build_server(Service(vault.place, print)), "memory_recall", schema="legal.Matter", idsOnly=True)
+    assert len(reply.structured_content["entityIds"]) == 250 and len(reply.content[0].text) < 5000
+
+
+def test_no_answer_comes_from_half_an_index(vault, monkeypatch):
+    monkeypatch.setattr("ontovault.serving.service.FIRST_INDEX_SECONDS", 0)
+    assert "still being built" in call(build_server(Service(vault.place, print)), "memory_recall").content[0].text
+
+
+def test_writes_through_both_doors(served):
+    vault, address = served
+    stored = graphql(address, "mutation($s: JSON) { updateMemory(schema: $s) { schemas } }", s=MARKET)
+    assert {"legal.Matter", "memory.competitor"} <= set(stored["data"]["updateMemory"]["schemas"])
+    refused = graphql(address, 'mutation { createNode(path: "r.md", objectType: "competitor") { hash } }')["errors"][0]
+    assert (refused["extensions"]["code"], refused["message"][:16]) == ("BAD_USER_INPUT", "Schema violation")
+    created = call(f"{address}/mcp", "create_note", path="r.md", objectType="competitor", properties={"name": "R"})
+    assert (
+        call(f"{address}/mcp", "update_note", path="r.md", properties={"stage": 1})
+        .content[0]
+        .text.startswith("Schema violation:")
+    )
+    change = 'mutation($h: String) { updateNode(path: "r.md", properties: {stage: "seed"}, expectedHash: $h) { path } }'
+    assert "errors" not in graphql(address, change, h=created.structured_content["hash"])
+    assert vault.ids(["stage=seed"], objectType="competitor") == ["r.md"]
+    assert "errors" not in graphql(address, "mutation { updateMemory(schema: null) { schemas } }")
+    assert vault.findings("undeclared_type") == []
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        '{ findNodes(filter: {where: {path: ["a"], gt: "1", lt: "2"}}) { truncated } }',
+        "{ findNodes(limt: 1) { truncated } }",
+        "{ findNodes(filter: {where: " + "{not: " * 400 + "{}" + "}" * 401 + ") { truncated } }",
+        "mutation { updateMemory(schema: {objectTypes: {}}) { schemas } }",
+        "{" + " ".join(f"a{number}: memory {{ schemas }}" for number in range(21)) + "}",
+        "{",
+    ],
+)
+def test_graphql_errors_carry_their_code(served, query):
+    assert graphql(served[1], query)["errors"][0]["extensions"]["code"] == "BAD_USER_INPUT"
+
+
+@pytest.mark.parametrize("route", ["/mcp", "/graphql"])
+def test_host_origin_and_size_are_checked_on_both_routes(served, route):
+    url = served[1] + route
+    assert post(url, {}, Host="elsewhere.test")[0] == 421
+    assert post(url, {}, Origin="http://elsewhere.test")[0] == post(url, {}, Origin="null")[0] == 403
+    with pytest.raises(urllib.error.HTTPError, match="413"):
+        urllib.request.urlopen(urllib.request.Request(url, b" " * 1_000_001, {"Content-Type": "application/json"}))
+
+
+def test_another_address_needs_a_token_and_a_token_is_enforced(vault):
+    vault.publish({"a.md": "text"}, embed=False)
+    assert "token" in vault.run("serve", "--http", "--host", "0.0.0.0", status=2).stderr
+    with serving(vault, "--token", "sesame") as address:
+        body = {"query": 'mutation { createNode(path: "b.md") { path } }'}
+        assert [post(address + route, body, Authorization="Bearer no")[0] for route in ("/mcp", "/graphql")] == [
+            401,
+            401,
+        ]
+        assert (
+            "--allow-writes"
+            in post(f"{address}/graphql", body, Authorization="Bearer sesame")[1]["errors"][0]["message"]
+        )
+
+
+def test_eight_clients_see_no_error_and_no_mixed_generation(vault):
+    def version(number):
+        return {f"{at}.md": matter(at, f"Round {number}.", total_hours=number) for at in range(30)}
+
+    async def client(url):
+        answers = {}
+        async with Client(url) as connection:
+            while time.monotonic() < deadline or len(answers) < 2:
+                reply = await connection.call_tool("memory_recall", {"schema": "legal.Matter", "limit": 99})
+                assert not reply.is_error
+                result = reply.structured_content
+                assert len(result["hits"]) == result["filteredEntities"] == 30
+                assert all(hit["snippet"] == f"Round {hit['fields']['totalHours']}." for hit in result["hits"])
+                assert answers.setdefault(result["generation"], result["hits"]) == result["hits"]
+        return answers
+
+    with serving(vault.publish(version(0), embed=False)) as address, ThreadPoolExecutor(8) as threads:
+        deadline = time.monotonic() + SOAK_SECONDS
+        clients = [threads.submit(anyio.run, client, f"{address}/mcp") for _ in range(8)]
+        for number in range(1, 400):
+            if all(future.done() for future in clients):
+                break
+            for path, text in version(number).items():
+                (vault.write({".saving": text}).root / ".saving").replace(vault.root / path)
+            time.sleep(0.5)
+        seen = {}
+        for future in clients:
+            assert all(seen.setdefault(generation, hits) == hits for generation, hits in future.result().items())

@@ -1,0 +1,171 @@
+import json
+import os
+import time
+
+import pytest
+from support import free_port, matter
+
+from extractors.llm.grounding import grounded
+from extractors.parser import parse_note
+from ontology_packs.loading import load_catalog
+from ontology_packs.sources import read_pack
+
+MATTER = load_catalog((read_pack("legal"),)).types["Matter"]
+TEXT = "We sat across from Brine Holdings.\nThey leave twelve percent with the bank."
+ANSWER = {"escrowPct": {"quote": "leave twelve percent with the bank", "value": "12%"}, "counterparty": None}
+
+
+def completion(content, finish="stop", **message):
+    text = content if isinstance(content, str | None) else json.dumps(content)
+    return 200, {"choices": [{"finish_reason": finish, "message": {"role": "assistant", "content": text, **message}}]}
+
+
+def asking(vault, endpoint, notes=None, **options):
+    return vault.publish(notes, llm=True, llm_url=endpoint.url, llm_model="m", **options).report.llm
+
+
+@pytest.mark.parametrize(
+    ("text", "field", "quote", "value", "expected"),
+    [
+        ("They keep 12% back.", "escrowPct", "keep 12%", "12", 12),
+        ("They keep twelve\npercent (12%) back.", "escrowPct", "keep twelve percent", "twelve percent", 12),
+        ("Bound for two (2) years.", "nonCompeteMonths", "for two (2) years", "24", 24),
+        ("They paid $4.5 million.", "dealValueUSD", "paid $4.5 million", "4500000", 4_500_000),
+        ("It is on hold.", "status", "is on hold", "OnHold", "OnHold"),
+        ("Began March 4, 2025.", "openedDate", "March 4, 2025", "2025-03-04", "2025-03-04"),
+        ("Against Brine Holdings.", "counterparty", "Against Brine Holdings", "brine holdings", "Brine Holdings"),
+        ("They keep 12% back.", "escrowPct", "The escrow is 12%", "12", None),
+        ("They keep 12% back.", "escrowPct", "keep 12%", "15", None),
+        ("They keep 12% back.", "escrowPct", "2% back", "2", None),
+        ("They keep 12% back.", "nonCompeteMonths", "keep 12%", "12", None),
+        ("There are 12 sellers.", "escrowPct", "12 sellers", "12", None),
+        ("They keep 10 to 12% back.", "escrowPct", "12% back", "12", None),
+        ("Bound for 2 years.", "nonCompeteMonths", "for 2", "2", None),
+        ("They paid $4.5 million.", "dealValueUSD", "paid $4.5", "4.5", None),
+        ("They paid CAD $4 million.", "dealValueUSD", "$4 million", "4000000", None),
+        ("%% They keep 12% back. %%", "escrowPct", "keep 12%", "12", None),
+        ("Against Brine Holdings.", "counterparty", "Against Brine Holdings", "Brin", None),
+    ],
+)
+def test_a_value_counts_only_if_the_note_bears_it_out(text, field, quote, value, expected):
+    answer = json.dumps({field: {"quote": quote, "value": value}})
+    evidence, rejected = grounded(answer, parse_note(text.encode()), MATTER, [MATTER.fields[field]])
+    assert ([item.value for item in evidence], rejected) == (([], 1) if expected is None else ([expected], 0))
+    assert all(item.quote in text for item in evidence)
+
+
+def test_only_empty_fields_are_asked_for_and_answers_are_inferred(vault, endpoint):
+    endpoint.reply = lambda request: completion(ANSWER | {"title": {"quote": "Brine", "value": "Brine"}})
+    notes = {
+        "a.md": matter(1, TEXT, title="Deal", deal_value="TBD"),
+        "b.md": matter(1, non_compete=6),
+        "plain.md": TEXT,
+    }
+    counts = asking(vault, endpoint, notes)
+    [request] = endpoint.requests
+    asked = request["response_format"]["json_schema"]["schema"]["properties"].keys()
+    assert "escrowPct" in asked and not asked & {"id", "title", "dealValueUSD", "nonCompeteMonths"}
+    field = vault.explain("MAT-0001", "escrowPct")
+    assert (field.value, field.confidence, field.extraction_method, field.evidence[0].line) == (
+        12,
+        "INFERRED",
+        "llm",
+        7,
+    )
+    assert (counts.accepted, counts.rejected) == (1, 1)
+    assert vault.publish(llm=False).explain("MAT-0001", "escrowPct").value is None
+
+
+def test_a_long_note_is_cut_to_its_relevant_passages(vault, endpoint):
+    endpoint.reply = lambda request: completion({})
+    asking(vault, endpoint, {"a.md": matter(1, "Nothing of note.\n\n" * 5000 + "Our counterparty is Brine.")})
+    sent = endpoint.requests[0]["messages"][1]["content"]
+    assert len(sent) < 5000 and "counterparty is Brine" in sent
+
+
+def test_answers_survive_a_rebuild_and_the_key_is_never_stored(vault, endpoint):
+    endpoint.reply = lambda request: completion(ANSWER)
+    vault.write({"a.md": matter(1, TEXT), "b.md": matter(2, "Nothing to say.")})
+    flags = ["--no-embed", "--llm", "--llm-url", endpoint.url, "--llm-model", "m", "--llm-key", "sesame-123"]
+    assert "2 calls" in vault.run("index", *flags).stdout
+    vault.place.database.write_bytes(b"damaged" * 999)
+    assert vault.json("index", "--rebuild")["llm"]["cached"] == 2
+    assert [request["authorization"] for request in endpoint.requests] == ["Bearer sesame-123"] * 2
+    assert vault.explain("MAT-0001", "escrowPct").value == 12
+    assert not any(b"sesame" in file.read_bytes() for file in vault.index.rglob("*") if file.is_file())
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (lambda request: completion('{"escrowPct": {"quo', "length"), "cut off"),
+        (lambda request: completion(None, refusal="no"), "refused"),
+        (lambda request: completion("I cannot help."), "not the JSON"),
+        (lambda request: (200, {"unexpected": True}), "not the JSON"),
+        (lambda request: (401, {"error": {"message": "bad key"}}), "401"),
+        (lambda request: time.sleep(0.5) or completion({}), "timed out"),
+    ],
+)
+def test_a_failure_is_reported_and_tried_again(vault, endpoint, reply, cause):
+    endpoint.reply = reply
+    assert (
+        asking(
+            vault, endpoint, {"a.md": matter(1, TEXT, non_compete=6)}, llm_timeout=0.2 if cause == "timed out" else 30
+        ).failed
+        == 1
+    )
+    assert cause in vault.report.warnings[0] and cause in vault.findings("llm_failed")[0].message
+    assert vault.explain("MAT-0001", "nonCompeteMonths").value == 6
+    endpoint.reply = lambda request: completion(ANSWER)
+    assert (asking(vault, endpoint, llm_timeout=30).accepted, vault.findings("llm_failed")) == (1, [])
+
+
+def test_a_dead_endpoint_ends_the_asking_early(vault):
+    vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(40)})
+    counts = vault.publish(llm=True, llm_url=f"http://127.0.0.1:{free_port()}/v1", llm_model="m").report.llm
+    assert counts.calls < 10 and counts.failed + counts.deferred == vault.matters().filtered_entities == 40
+
+
+def test_retry_after_is_honoured(vault, endpoint):
+    endpoint.reply = lambda request: completion(ANSWER) if endpoint.requests[1:] else (429, {}, ("Retry-After", "1"))
+    assert asking(vault, endpoint, {"a.md": matter(1, TEXT)}).accepted == 1
+    assert endpoint.requests[1]["time"] - endpoint.requests[0]["time"] >= 1
+
+
+def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
+    running, seen = [], []
+
+    def slowly(request):
+        running.append(request)
+        time.sleep(0.05)
+        seen.append(len(running))
+        running.pop()
+        return completion({})
+
+    endpoint.reply = slowly
+    vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(8)})
+    assert [asking(vault, endpoint, llm_max_calls=5, llm_concurrency=2).calls for _ in range(3)] == [5, 3, 0]
+    assert max(seen) <= 2
+
+
+def test_there_is_no_default_endpoint(vault):
+    environment = os.environ | {"CLAWQL_ONTOLOGY_LLM_EXTRACTION": "1"}
+    assert "--llm-url" in vault.write({"a.md": "text"}).run("index", status=2, env=environment).stderr
+
+
+@pytest.mark.skipif("LLAMA_SERVER_URL" not in os.environ, reason="LLAMA_SERVER_URL names no running llama-server")
+def test_a_real_model_stores_nothing_ungrounded(vault):
+    pack = {"objectTypes": {"pot": {"fields": {"shrinkage": {"type": "percent"}, "maker": {"type": "text"}}}}}
+    texts = [
+        "Mira threw it, and it shrank by 12% in the kiln.",
+        "A plain bowl.",
+        "Fired for 9 hours.",
+        "Made by Tomas.",
+    ]
+    notes = {f"{at}.md": f"type:: pot\n\n{text}" for at, text in enumerate(texts)}
+    options = {"llm_url": os.environ["LLAMA_SERVER_URL"], "llm_model": "smol", "llm_concurrency": 1}
+    counts = vault.publish(notes, packs=[vault.pack(pack)], llm=True, **options).report.llm
+    assert counts.calls == 4 and counts.failed < 4
+    for hit in vault.query(objectType="pot", confidenceMinimum="AMBIGUOUS").hits:
+        assert hit.fields.get("shrinkage") in ((12, None) if hit.path == "0.md" else (None,))
+        assert hit.fields.get("maker", "") in notes[hit.path]

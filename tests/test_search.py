@@ -1,0 +1,208 @@
+"""Keyword, vector, hybrid and regex search, with the real model."""
+
+import shutil
+from threading import Event
+
+import pytest
+from support import Vault, matter, note
+
+from index_store.embedder import embed_chunks, load_embedder
+from index_store.ledger import Model, open_ledger
+from index_store.settings import DEFAULT_EMBEDDING_MODEL
+from pipelines.embedding import embed
+from pipelines.indexer import Indexer
+from recall import BadUserInput
+
+MODEL = Model(DEFAULT_EMBEDDING_MODEL)
+MODES = ["keyword", "vector", "hybrid"]
+
+
+@pytest.fixture(scope="module")
+def studio(tmp_path_factory):
+    vault = Vault(tmp_path_factory.mktemp("studio")).publish(
+        {
+            "glaze.md": note(
+                "Above the heading.\n\n# Recipes\n\n## Blue\n\nA low-fire glaze for café cups.", aliases="[Cobalt]"
+            ),
+            "fire.md": "The fire was low. %% a hidden remark %% Firing resumed.",
+            "窑.md": "今天修理窑炉温度计。東京タワーに行きました",
+            "pets.md": "# Routine\n\nTaxes are due in April.\n\n# Animals\n\nThe puppy chewed my slippers again.",
+            "deal.md": matter(2388, "The seller keeps the kilns.", escrow=12),
+            "call.md": matter(2388, "We discussed the kilns and the lease."),
+            "other.md": matter(2389, "No kilns here, only wheels.", escrow=5),
+        }
+    )
+    vault.embed()
+    return vault
+
+
+@pytest.mark.parametrize(
+    ("query", "first"),
+    [
+        ("low-fire", "glaze.md"),
+        ('"fire was low"', "fire.md"),
+        ("MAT-2389", "other.md"),
+        ("窑炉", "窑.md"),
+        ("タワー", "窑.md"),
+        ("above", "glaze.md"),
+        ("CAFE cup", "glaze.md"),
+        ("resuming", "fire.md"),
+        ("cobalt", "glaze.md"),
+        ("pets", "pets.md"),
+    ],
+)
+def test_keywords(studio, query, first):
+    assert studio.ids(query=query, mode="keyword")[0] == first
+
+
+@pytest.mark.parametrize(
+    "query", ['"unclosed', "a AND OR NOT", "NEAR(a b)", "*", "body: x", "-", "'; --", "\0", '""', "^{a}"]
+)
+def test_no_query_is_a_syntax_error(studio, query):
+    assert studio.query(query=query).query_type == "semantic"
+
+
+def test_vectors_find_meaning_and_show_the_passage(studio):
+    result = studio.query(query="my dog destroys footwear", mode="vector")
+    hit = result.hits[0]
+    assert (result.index_used, hit.path, hit.heading, hit.line) == ("vector", "pets.md", "Animals", 7)
+    assert hit.snippet == "The puppy chewed my slippers again."
+
+
+@pytest.mark.parametrize("mode", [*MODES, "regex"])
+def test_a_typed_search_gives_one_hit_per_entity_within_its_filters(studio, mode):
+    result = studio.matters({"escrowPct": {"gte": 10}}, query="kilns", mode=mode)
+    assert (result.query_type, [hit.entity_id for hit in result.hits]) == ("schema_typed_semantic", ["MAT-2388"])
+    ordered = studio.ids(schema="legal.Matter", query="kilns", mode=mode, orderBy=[{"field": "escrowPct"}])
+    assert ordered == ["MAT-2389", "MAT-2388"]
+
+
+@pytest.mark.parametrize("mode", [*MODES, "regex"])
+def test_comments_stay_out_of_snippets(studio, mode):
+    assert all("hidden" not in hit.snippet for hit in studio.query(query="hidden remark", mode=mode).hits)
+
+
+def test_sources_choose_the_index(studio):
+    used = [studio.query(query="cups", sources=sources).index_used for sources in (["vault"], ["vector"], ["onyx"])]
+    assert used == ["vault", "vector", "hybrid"]
+
+
+def test_regex_gives_the_line_and_has_bounds(studio, vault, monkeypatch):
+    [hit] = studio.query(query=r"^The pup+y", mode="regex").hits
+    assert (hit.path, hit.line) == ("pets.md", 7)
+    monkeypatch.setattr("recall.search.pattern.MAX_SECONDS", 0.2)
+    vault.publish({"a.md": "a" * 5000 + "!"})
+    for query, message in [("(", "not a usable"), ("(a{9999}){9999}", "repeats"), (r"(a|aa)+\1$", "timed out")]:
+        with pytest.raises(BadUserInput, match=message):
+            vault.query(query=query, mode="regex")
+
+
+@pytest.mark.parametrize("narrow_notes", [0, 2000])
+def test_a_narrow_filter_never_loses_its_matches(vault, monkeypatch, narrow_notes):
+    monkeypatch.setattr("recall.search.vector._NARROW_NOTES", narrow_notes)
+    vault.write({f"a/{number}.md": f"kiln kiln {number}" for number in range(300)})
+    vault.publish({"b/1.md": "Tax returns, and one kiln.", "b/2.md": "A long walk past a kiln."}).embed()
+    for mode in MODES:
+        assert sorted(vault.ids(query="kiln", folder="b", mode=mode, limit=2)) == ["b/1.md", "b/2.md"]
+
+
+def test_links_are_followed_within_the_filters_and_a_hub_cannot_flood(vault):
+    vault.write({f"spoke{number}.md": "#keep [[hub]]" for number in range(40)})
+    vault.publish(
+        {
+            "start.md": "#keep zebra [[hub]] [[untagged]]",
+            "hub.md": "#keep",
+            "untagged.md": "x",
+            "back.md": "#keep [[start]]",
+        }
+    )
+    hits = vault.query(query="zebra", mode="keyword", maxDepth=1, tags=["keep"]).hits
+    assert {(hit.path, hit.via) for hit in hits} == {
+        ("start.md", None),
+        ("hub.md", "start.md"),
+        ("back.md", "start.md"),
+    }
+    assert hits[0].score > hits[1].score
+    assert len(vault.ids(query="zebra", mode="keyword", maxDepth=2, limit=50)) < 10
+
+
+def test_only_changed_text_is_embedded_and_old_vectors_are_never_served(vault):
+    text = "# One\n\nThe puppy barked.\n\n# Two\n\nInterest rates rose."
+    assert vault.publish({"a.md": note(text, n=1), "z.md": "Snow."}).embed() == 3
+    (vault.root / "a.md").unlink()
+    assert vault.publish({"b.md": note(text, n=2)}).embed() == 0
+    with vault.open() as memory:
+        assert "puppy" in memory.query({"query": "dog", "mode": "vector"}).hits[0].snippet
+        vault.publish({"b.md": text.replace("The puppy barked", "The kitten purred")})
+        result = memory.query({"query": "dog", "mode": "vector"})
+        assert ("puppy" not in result.model_dump_json(), result.freshness.pending_chunks) == (True, 1)
+        assert "no vector yet" in result.source_notes[0]
+        assert vault.embed() == 1
+        assert "kitten" in memory.query({"query": "cat", "mode": "vector"}).hits[0].snippet
+    with open_ledger(vault.place) as ledger:
+        assert ledger.summary()[0] == 3
+
+
+def test_without_a_model_facts_and_keywords_work_and_say_what_is_missing(vault):
+    vault.write({"a.md": "kiln"})
+    assert "could not be loaded" in vault.run("index", "--embedding-model", "no/such-model").stderr
+    result = vault.query(query="kiln")
+    assert (result.index_used, len(result.hits), result.freshness.pending_chunks) == ("vault", 1, 1)
+    assert "fell back" in result.source_notes[0]
+    assert "no/such-model" in vault.findings("missing_vectors")[0].message
+
+
+def test_a_chunk_past_the_token_limit_loses_no_text():
+    text = "§¶" * 490 + " puppy"
+    assert "".join(load_embedder(MODEL).windows(text)) == text
+    assert embed_chunks(MODEL, [(7, text)])[0].count(7) > 1
+
+
+def test_a_local_folder_is_another_model_and_vectors_never_mix(vault):
+    vault.publish({"a.md": "The puppy barked.", "b.md": "Rates rose."}).embed()
+    folder = shutil.copytree(load_embedder(MODEL).model.model._model_dir, vault.folder / "model")
+    assert vault.publish(embedding_model=str(folder)).embed() == 2
+    assert len(list(vault.place.vectors.glob("*.lance"))) == 1
+    assert vault.ids(query="dog", mode="vector")[0] == "a.md"
+
+
+def test_an_endpoint_can_embed(vault, endpoint):
+    def vectors(request):
+        data = [
+            {"index": at, "embedding": [text.count("a"), text.count("b")]} for at, text in enumerate(request["input"])
+        ]
+        return 200, {"data": data}
+
+    endpoint.reply = vectors
+    vault.publish({"a.md": "aaa", "b.md": "bbb"}, embedding_model="letters", embedding_url=endpoint.url).embed()
+    assert vault.ids(query="bb", mode="vector") == ["b.md", "a.md"]
+
+
+def test_embedding_resumes_where_it_stopped(vault):
+    class AfterOneBatch(Event):
+        asked = 0
+
+        def is_set(self):
+            self.asked += 1
+            return self.asked > 1
+
+    vault.publish({f"{number}.md": f"note {number}" for number in range(50)})
+    first = embed(Indexer(vault.place, stop=AfterOneBatch()))
+    assert 0 < first < 50
+    assert (vault.query().freshness.pending_chunks, vault.embed()) == (50 - first, 50 - first)
+
+
+def test_a_large_table_gets_an_index_and_still_finds_the_nearest(vault):
+    import lancedb
+    import numpy as np
+
+    from index_store.vectors import VectorTable
+
+    vectors = np.random.default_rng(1).normal(size=(2000, 16)).astype("float32")
+    vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+    table = VectorTable(vault.place, MODEL)
+    table.add(list(range(2000)), vectors)
+    table.tidy(ann_from_rows=1000)
+    assert lancedb.connect(vault.place.vectors).open_table(MODEL.table).list_indices()
+    assert table.nearest(vectors[5:6], 3)[0][0] == 5
+    assert {key for key, _ in table.nearest(vectors[5:6], 3, among=[8, 9])} == {8, 9}

@@ -1,0 +1,169 @@
+import shutil
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import MARKET, matter, note
+
+from extractors.parser import parse_note
+from ontology_packs.fields import as_typed
+from ontovault.editing.editor import Editor, NewNote, NoteChange
+from ontovault.editing.yaml_edit import NoteText
+from recall import BadUserInput
+
+
+def edited(text, **values):
+    note_text = NoteText(text)
+    note_text.set(values, str.__eq__)
+    return str(note_text)
+
+
+@pytest.fixture
+def editor(vault):
+    vault.publish({"old.md": note("Body.", objectType="competitor", name="Old")}, packs=["legal", vault.pack(MARKET)])
+    return Editor(vault.place, vault.publish)
+
+
+@pytest.mark.parametrize(
+    ("before", "value", "after"),
+    [
+        ("k:   1  # why", 2, "k:   2  # why"),
+        ("k: 'a'", "it's", "k: 'it''s'"),
+        ("k:  # why", "NO", "k: 'NO'  # why"),
+        ("k:\n  - a\n  - b\n# next", ["c", "[[D]]"], 'k:\n  - c\n  - "[[D]]"\n# next'),
+        ("k: # why\n- a", 1, "k: 1 # why"),
+        ("k: |\n  one\n  two\n", "a\nb", 'k: "a\\nb"\n'),
+        ("k: [[Home]]", "2031-03-09", "k: 2031-03-09"),
+        ("k:\n  a: 1\n  b: [2]\n# next", None, "# next"),
+        ("k: 1\nk: 2", 3, "k: 3"),
+    ],
+)
+def test_an_update_touches_only_its_key(before, value, after):
+    around = "---\nzip: 0123\n{}\nnorway: NO\n---\n\nBody  \n"
+    assert edited(around.format(before), k=value) == around.format(after)
+
+
+OLD_ENTRIES = st.sampled_from(
+    [
+        " 0123",
+        " NO  # é",
+        " 'q'",
+        ' "🏺"',
+        "",
+        " [a,   b]",
+        "\n  - x\n  -  y",
+        "\n- [[L]]",
+        " >\n  folded",
+        "\n  a: {b: 1}",
+        " two\n  lines",
+    ]
+)
+SCALARS = (
+    st.text(min_size=1).filter(str.strip)
+    | st.integers()
+    | st.booleans()
+    | st.sampled_from(["[[A]]", "no", "010", "---", "a: b"])
+)
+
+
+@settings(max_examples=max(300, settings.default.max_examples))
+@given(
+    st.lists(st.tuples(OLD_ENTRIES, st.sampled_from(["", "# comment\n", "\n"])), min_size=1, max_size=5),
+    st.integers(0, 5),
+    SCALARS | st.lists(SCALARS, min_size=1, max_size=3),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.sampled_from(["", "\ufeff"]),
+    st.sampled_from(["", "\n", "\n---\nk0: body\n"]),
+)
+def test_every_other_byte_stays(entries, at, value, line_end, bom, body):
+    blocks = [f"k{number}:{entry}\n{after}" for number, (entry, after) in enumerate(entries)]
+    head = bom + "---\n" + "".join(blocks[:at])
+    tail = ("\n" + entries[at][1] if at < len(entries) else "\n") + "".join(blocks[at + 1 :]) + "---" + body
+    before = (bom + "---\n" + "".join(blocks) + "---" + body).replace("\n", line_end)
+    after = edited(before, **{f"k{at}": value})
+    assert after.startswith(f"{head}k{at}:".replace("\n", line_end)) and after.endswith(tail.replace("\n", line_end))
+    old, new = ({entry.key: entry.value for entry in parse_note(text.encode()).properties} for text in (before, after))
+    assert new == old | {f"k{at}": list(map(as_typed, value)) if isinstance(value, list) else as_typed(value)}
+
+
+@pytest.mark.parametrize("name", ["kepano", "jzhao"])
+def test_every_key_of_a_public_vault_can_be_set_alone(shared, tmp_path, name):
+    keys = 0
+    for file in shutil.copytree(shared / "vaults" / name, tmp_path / name).rglob("*.md"):
+        before, parsed = file.read_bytes().decode(), parse_note(file.read_bytes())
+        if parsed.problems:
+            with pytest.raises(BadUserInput, match="not valid YAML"):
+                edited(before, added=1)
+            continue
+        added = edited(before, added=1)
+        assert added.replace("added: 1\n", "", 1) == (before if parsed.body_start else f"---\n---\n{before}")
+        block = yaml.load(before[: parsed.body_start].strip("-\n"), yaml.BaseLoader) or {}
+        for entry in (entry for entry in parsed.properties if entry.source == "frontmatter"):
+            lines, changed = before.split("\n"), edited(before, **{entry.key: "new"}).split("\n")
+            assert changed[: entry.line - 1] == lines[: entry.line - 1]
+            assert changed[entry.line :] == lines[len(lines) - len(changed[entry.line :]) :]
+            assert yaml.load("\n".join(changed[1 : changed.index("---", 1)]), yaml.BaseLoader) == block | {
+                entry.key: "new"
+            }
+            keys += 1
+    assert keys > 100
+
+
+def test_writes_are_visible_and_guarded_by_the_hash(vault, editor):
+    written = editor.create(
+        NewNote(path="new/Rival", objectType="competitor", properties={"name": "R", "fundingUsd": "42"}, body="Hi")
+    )
+    assert vault.ids(["fundingUsd=42"], objectType="competitor") == ["new/Rival.md"]
+    with vault.open() as memory:
+        assert memory.read_note("[[Rival]]").hash == written.hash
+    editor.update(NoteChange(path=written.path, properties={"funding_usd": 7}, expectedHash=written.hash))
+    with pytest.raises(BadUserInput, match="has changed"):
+        editor.update(NoteChange(path=written.path, properties={"name": "S"}, expectedHash=written.hash))
+    with pytest.raises(BadUserInput, match="never overwritten"):
+        editor.create(NewNote(path=written.path))
+    assert (vault.root / written.path).read_text() == "---\nobjectType: competitor\nname: R\nfundingUsd: 7\n---\nHi"
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"objectType": "rival"}, "not declared"),
+        ({"properties": {"name": None}}, "requires name"),
+        ({"properties": {"stage": "series-z"}}, "stage"),
+        ({"properties": {"fundingUsd": "lots"}}, "not a number"),
+        ({"properties": {"isPublic": "maybe"}}, "true nor false"),
+        ({"properties": {"lastRoundAt": "soon"}}, "not a date"),
+        ({"properties": {"name": ["a", "b"]}}, "one value"),
+        ({"properties": {"name": {"a": 1}}}, "nested"),
+        ({"objectType": "memo"}, "strict"),
+        ({"body": "fundingUsd:: lots"}, "not a number"),
+        ({"properties": {"stage": "seed"}, "body": "stage:: series-a"}, "would conflict"),
+    ],
+)
+def test_a_violation_changes_nothing(vault, editor, change, message):
+    before = (vault.root / "old.md").read_bytes()
+    with pytest.raises(BadUserInput, match=f"^Schema violation: .*{message}"):
+        editor.update(NoteChange(path="old.md", **change))
+    assert (vault.root / "old.md").read_bytes() == before
+
+
+def test_a_note_without_a_type_is_not_checked(vault, editor):
+    editor.update(NoteChange(path="old.md", objectType=" ", properties={"stage": "anything"}))
+    assert vault.ids(objectType="competitor") == []
+
+
+def test_declaring_a_value_settles_a_conflict_in_prose(vault, editor):
+    vault.publish({"m.md": matter(1, "The escrow is 15%.\n\nThe escrow is 10%.", client="CLT-1")})
+    editor.update(NoteChange(path="m.md", properties={"escrowPct": 10}))
+    assert (vault.explain("MAT-0001", "escrowPct").confidence, vault.findings("conflict")) == ("EXTRACTED", [])
+
+
+@pytest.mark.parametrize(
+    "path", ["../out.md", "a/../../out.md", ".obsidian/x.md", "a/.hidden/x", "link/x.md", "a\\b", "", "{folder}/out.md"]
+)
+def test_writes_stay_inside_the_vault(vault, editor, path):
+    (vault.root / "link").symlink_to(vault.folder)
+    with pytest.raises(BadUserInput, match="path"):
+        editor.create(NewNote(path=path.format(folder=vault.folder), body="text"))
+    assert [file.name for file in vault.folder.rglob("*.md")] == ["old.md"]
