@@ -53,7 +53,8 @@ def _name(draw: random.Random) -> str:
 
 def _paragraph(draw: random.Random, sentences: int) -> str:
     return " ".join(
-        f"{draw.choice(_SUBJECTS)} {draw.choice(_VERBS)} the {_name(draw)} {draw.choice(_OBJECTS)} {draw.choice(_ENDINGS)}."
+        f"{draw.choice(_SUBJECTS)} {draw.choice(_VERBS)} the {_name(draw)} "
+        f"{draw.choice(_OBJECTS)} {draw.choice(_ENDINGS)}."
         for _ in range(sentences)
     )
 
@@ -83,8 +84,9 @@ def matter_text(number: int, clients: int, seed: int = 0) -> str:
     ][number % 3]
     frontmatter = "".join(f"{key}: {value}\n" for key, value in properties.items())
     return (
-        f"---\n{frontmatter}---\n# {properties['title']}\n\nWe act for {client}. {_paragraph(draw, 6)}\n\n"
-        f"## Terms\n\n{stated}\n\n## Progress\n\n{_paragraph(draw, 5)}\n\n- {_paragraph(draw, 1)}\n- {_paragraph(draw, 1)}\n"
+        f"---\n{frontmatter}---\n# {properties['title']}\n\nWe act for {client}. {_paragraph(draw, 7)}\n\n"
+        f"## Terms\n\n{stated}\n\n## Progress\n\n{_paragraph(draw, 6)}\n\n"
+        f"- {_paragraph(draw, 1)}\n- {_paragraph(draw, 1)}\n"
     )
 
 
@@ -96,8 +98,8 @@ def write_firm(vault: Path, notes: int, seed: int = 0) -> None:
     clients, draw = clients_among(notes), random.Random(seed)
     for number in range(clients):
         tier = draw.choice(["Platinum", "Gold", "Silver", "Standard"])
-        text = f"---\nclient_id: CLT-{number}\nclient_name: {_name(draw)} {number}\ntier: {tier}\n---\n{_paragraph(draw, 16)}\n"
-        _write(vault / f"Clients/Client {number}.md", text)
+        properties = f"client_id: CLT-{number}\nclient_name: {_name(draw)} {number}\ntier: {tier}"
+        _write(vault / f"Clients/Client {number}.md", f"---\n{properties}\n---\n{_paragraph(draw, 16)}\n")
     for number in range(notes - clients):
         _write(vault / matter_path(number), matter_text(number, clients, seed))
 

@@ -84,9 +84,7 @@ def speed(scratch: Path, notes: int) -> None:
     with Recall.open(vault, index=index) as memory:
         ours = warm_seconds(lambda: memory.query({"query": next(questions)}))
     bare = warm_seconds(lambda: table.search(vector).limit(10).to_arrow())
-    print(
-        f"warm hybrid query {ours * 1000:.0f} ms: {ours / bare:.2f} times a bare search of {len(table):,} vectors (target 2)"
-    )
+    print(f"warm hybrid query {ours * 1000:.0f} ms: {ours / bare:.2f} times a bare search (target 2)")
 
 
 def throughput(scratch: Path, notes: int) -> None:

@@ -16,6 +16,7 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
@@ -128,15 +129,16 @@ def scale(scratch: Path) -> None:
         write_firm(vault, notes)
         indexing = command("index", vault, index, "--no-embed")
         seconds, memory = seconds_and_memory(indexing)
-        listing = warm_seconds(lambda place=locate(vault, index): list_vault(place, Settings()).version, 3)
+        listing = warm_seconds(partial(list_vault, locate(vault, index), Settings()), 3)
         idle = process_seconds(indexing)
         edit(vault, notes)
         one_note, (query, count) = process_seconds(indexing), warm_query(vault, index)
         size = sum(file.stat().st_size for file in index.glob("*.db"))
         print(
-            f"{notes:,} notes: first index {seconds:.1f} s ({seconds / notes * 1000:.2f} ms a note), {memory:.0f} MiB at "
-            f"peak, {size / 2**20:.0f} MiB on disk; listing {listing:.2f} s, nothing changed {idle:.2f} s, one note "
-            f"{one_note:.2f} s; warm query {query * 1000:.1f} ms ({query / count:.1f} times a bare count)"
+            f"{notes:,} notes: first index {seconds:.1f} s ({seconds / notes * 1000:.2f} ms a note), "
+            f"{memory:.0f} MiB at peak, {size / 2**20:.0f} MiB on disk; listing {listing:.2f} s, "
+            f"nothing changed {idle:.2f} s, one note {one_note:.2f} s; "
+            f"warm query {query * 1000:.1f} ms ({query / count:.1f} times a bare count)"
         )
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from extractors.note import PropertySource, Span
 
 _KEY_LINE = re.compile(r"^[ \t>\xa0]*+(?:[-*+] +)?([A-Z][A-Z0-9_]*+)[ \t]*+=(?!=)(.*)$", re.MULTILINE)
-_LINE_WITH_FIELD = re.compile(r"^.*?::.*$", re.MULTILINE)
+_LINE_WITH_FIELD = re.compile(r"^.*::.*$", re.MULTILINE)
 _LINE_PREFIX = re.compile(r"[ \t>\xa0]*+(?:(?:[-*+]|\d+[.)])[ \t]+(?P<task>\[.\][ \t])?|#{1,6} )?")
 _KEY = r"[^\[\]()\n:|.,;!?\"=\0]{1,80}"
 _BRACKETED_KEY = re.compile(rf"[\[(]({_KEY})::")

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -66,9 +67,7 @@ class Lines:
     """Line numbers, from 1, for offsets into a text."""
 
     def __init__(self, text: str) -> None:
-        self._starts = [0]
-        for line in text.split("\n"):
-            self._starts.append(self._starts[-1] + len(line) + 1)
+        self._starts = [0, *accumulate([len(line) + 1 for line in text.split("\n")])]
         self._text = text
 
     def number(self, offset: int) -> int:

@@ -112,6 +112,8 @@ def _tags(properties: list[Property], body: str) -> list[str]:
 
 def _property_links(properties: list[Property]) -> Iterator[Link]:
     for entry in properties:
+        if isinstance(entry.value, str) and "[" not in entry.value:
+            continue
         items = zip(entry.value, entry.item_lines, strict=True) if entry.item_lines else [(entry.value, entry.line)]
         for value, line in items:
             for text in texts_of(value):

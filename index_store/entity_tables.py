@@ -3,12 +3,15 @@
 Beside each field's column stands its `State`, so that a filter reads one row and joins nothing.
 """
 
+from functools import lru_cache
+
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
 
 IDENTITY_STATE = "_identity"
 
 
+@lru_cache(maxsize=4096)
 def state_column(field: Field) -> str:
     return f"_{field.column}_state"
 
@@ -23,17 +26,12 @@ def value_fields(entity_type: EntityType) -> list[Field]:
 
 
 def columns_of(entity_type: EntityType) -> dict[str, type]:
-    fields = entity_type.fields.values()
-    return {
-        "id": str,
-        **{field.column: _column_type(field) for field in value_fields(entity_type)},
-        "vault_note_path": str,
-        "last_ingested_at": str,
-        "ingest_version": str,
-        IDENTITY_STATE: int,
-        **{state_column(field): int for field in fields},
-        **{unresolved_column(field): int for field in fields if field.spec.to},
-    }
+    """A state follows its value, since SQLite reads a row only as far as the last column that it needs."""
+    columns: dict[str, type] = {"id": str, IDENTITY_STATE: int}
+    for field in entity_type.fields.values():
+        columns |= {field.column: _column_type(field), state_column(field): int}
+        columns |= {unresolved_column(field): int} if field.spec.to else {}
+    return columns | {"vault_note_path": str, "last_ingested_at": str, "ingest_version": str}
 
 
 def indexed_columns(entity_type: EntityType) -> list[str]:

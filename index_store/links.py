@@ -2,6 +2,7 @@
 
 import posixpath
 import sqlite3
+from functools import lru_cache
 
 from ontology_packs.names import fold, name_key
 
@@ -9,14 +10,17 @@ from ontology_packs.names import fold, name_key
 class LinkResolver:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
+        self._resolved = lru_cache(maxsize=50_000)(self._resolve)
         self._namesakes: dict[str, dict[str, list[str]]] = {}
         self._shortest: dict[str, str | None] = {}
 
     def resolve(self, target: str, source: str) -> str | None:
+        return self._resolved(target, source.rpartition("/")[0])
+
+    def _resolve(self, target: str, folder: str) -> str | None:
         namesakes = self._namesakes_of(name_key(target))
         if not namesakes:
             return None
-        folder = source.rpartition("/")[0]
         if target.startswith(("./", "../")):
             return _exact(namesakes, posixpath.normpath(posixpath.join(folder, target)))
         target = target.removeprefix("/")

@@ -127,7 +127,7 @@ def open_stages(place: Place) -> Iterator[Stages]:
     with closing(connect(place.stages)) as connection:
         connection.executescript(
             "PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            "PRAGMA cache_size = -32000; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = OFF"
+            "PRAGMA cache_size = -64000; PRAGMA wal_autocheckpoint = 4000; PRAGMA secure_delete = OFF"
         )
         if version != _FORMAT_VERSION:
             connection.executescript(_TABLES)

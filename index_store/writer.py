@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import asdict
+from itertools import chain
 from typing import Any
 
 from sqlite_utils import Database
@@ -19,6 +20,7 @@ from ontology_packs.catalog import CORE_TABLES, Catalog, EntityType
 
 NOTE_TABLES = ("properties", "links", "tags", "chunks", "entity_notes")
 ENTITY_TABLES = ("field_confidence", "field_values", "field_evidence", "reference_keys")
+_ROWS_AT_ONCE = 25
 _CACHE_KIB = 128_000
 
 
@@ -32,9 +34,19 @@ class Writer:
         return self.connection.execute(sql, parameters).fetchall()
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]], columns: str = "") -> None:
-        if rows:
-            marks = ", ".join("?" * len(rows[0]))
-            self.connection.executemany(f"INSERT INTO {quoted(table)} {columns} VALUES ({marks})", rows)
+        if not rows:
+            return
+        start, marks = (
+            f"INSERT OR ROLLBACK INTO {quoted(table)} {columns} VALUES ",
+            f"({', '.join('?' * len(rows[0]))})",
+        )
+        # Several rows in a statement cost less than one each, if the statement needs no journal of its own:
+        # hence OR ROLLBACK, and single rows for FTS5, which would flush at each such statement.
+        whole = 0 if table == "keyword_index" else len(rows) - len(rows) % _ROWS_AT_ONCE
+        groups = (list(chain.from_iterable(rows[at : at + _ROWS_AT_ONCE])) for at in range(0, whole, _ROWS_AT_ONCE))
+        if whole:
+            self.connection.executemany(start + ", ".join([marks] * _ROWS_AT_ONCE), groups)
+        self.connection.executemany(start + marks, rows[whole:])
 
     def clear(self) -> None:
         """For a rebuild. Readers keep the last generation until this one commits."""
@@ -106,17 +118,27 @@ def type_versions(catalog: Catalog) -> dict[str, list[str]]:
 @contextmanager
 def writing(place: Place) -> Iterator[Writer]:
     """The stage caches are attached as `stages`. The caller holds the indexing lock."""
-    with closing(connect(place.database)) as connection:
+    # The first generation has no readers to shield, so it is written once, aside, and not twice through the log.
+    is_first = not place.database.exists()
+    file = place.database.with_suffix(".draft") if is_first else place.database
+    if is_first:
+        remove_database(file)
+    with closing(connect(file)) as connection:
         format_version(connection, place)
         connection.executescript(
-            f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
-            f"PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA journal_size_limit = {2**24}; PRAGMA secure_delete = OFF"
+            f"PRAGMA page_size = 16384; PRAGMA journal_mode = {'MEMORY' if is_first else 'WAL'};"
+            f"PRAGMA synchronous = NORMAL; PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA journal_size_limit = {2**24};"
+            "PRAGMA secure_delete = OFF"
         )
         database = Database(connection, execute_plugins=False, recursive_triggers=False)
         MIGRATIONS.apply(database)
         connection.execute("ATTACH ? AS stages", [place.stages.as_uri() + "?mode=ro"])
         with transaction(connection):
             yield Writer(database, read_publication(connection, place))
+        connection.execute("PRAGMA main.journal_mode = WAL")
+    if is_first:
+        remove_database(place.database)  # any log that an earlier file left
+        file.rename(place.database)
 
 
 def discard_if_damaged(place: Place) -> None:

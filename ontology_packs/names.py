@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from hashlib import blake2b
 
-WIKILINK = re.compile(r"!?\[\[([^\[\]\n]+)\]\]")
+WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\(<?([^<>\n]+?\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
 _LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
 _SEPARATORS = re.compile(r"[\s_\-‐-―]+")
@@ -32,11 +32,12 @@ def wikilink_target(inside: str) -> str:
     return inside.partition("|")[0].removesuffix("\\").partition("#")[0].strip()
 
 
+@lru_cache(maxsize=1024)
 def link_target(text: str) -> str | None:
     """The file that `text` links to, if it is one link and nothing else."""
     if "[" not in text:
         return None
-    if link := WIKILINK.fullmatch(text):
+    if link := WIKILINK.fullmatch(text.removeprefix("!")):
         return wikilink_target(link[1])
     if len(text) < 1000 and (link := _MARKDOWN_LINK.fullmatch(text)) and "://" not in link[1]:
         from urllib.parse import unquote
@@ -51,6 +52,7 @@ def note_name(path: str) -> str:
     return name[:-3] if name[-3:].lower() == ".md" else name
 
 
+@lru_cache(maxsize=4096)
 def name_key(path_or_name: str) -> str:
     """What a link or a reference shares with every file it could mean."""
     return fold(note_name(path_or_name))
@@ -65,7 +67,10 @@ def unlinked(text: str) -> str:
 def readable(markdown: str) -> str:
     """Text for a snippet: on one line, with each link as the words that a reader sees."""
     if "[" in markdown:
-        markdown = WIKILINK.sub(lambda link: link[1].partition("|")[2] or note_name(link[1]), markdown)
+        markdown = WIKILINK.sub(
+            lambda link: link[1].partition("|")[2] or note_name(link[1]), markdown.replace("![[", "[[")
+        )
+    if "](" in markdown:
         markdown = _LINK_WITH_URL.sub(r"\1", markdown)
     return " ".join(markdown.replace("**", "").split())
 

@@ -3,6 +3,7 @@
 YAML 1.1 would turn `no` into false, `12:30` into 750 and `010` into 8 before anyone knows the field's type.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import yaml
@@ -35,6 +36,7 @@ class AsTypedLoader(yaml.CBaseLoader):
     def __init__(self, stream: str) -> None:
         super().__init__(stream)
         self._source = stream
+        self._next: Callable[[], Any] = self.get_event
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._size = 0
         self._aliased_size = 0
@@ -58,9 +60,8 @@ class AsTypedLoader(yaml.CBaseLoader):
         except yaml.reader.ReaderError as error:
             line = self._source.encode()[: error.position].count(b"\n")
             raise YamlProblem("it holds a control character", line) from None
-
-    def _next(self) -> Any:
-        return self.get_event()
+        finally:
+            del self._next  # it refers back to this loader, and the parser's buffers should not wait for the collector
 
     def _document(self) -> list[Entry]:
         self._next()

@@ -83,6 +83,14 @@ def extract_batch(batch: ExtractBatch) -> list[tuple[str, bytes]]:
     return results
 
 
+def merged_extraction(membership: Membership, results: Iterable[bytes]) -> Extraction:
+    merged = Extraction([membership.id_evidence] if membership.id_evidence else [])
+    for part in map(decode_extraction, results):
+        merged.evidence += part.evidence
+        merged.problems += part.problems
+    return merged
+
+
 def _our_fault(error: Exception) -> str:
     return f"ontovault failed on this note ({error!r:.200}). Please report this as a bug."
 

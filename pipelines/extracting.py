@@ -10,9 +10,9 @@ from pipelines.batches import (
     HEAVY_BYTES,
     ExtractBatch,
     batched,
-    decode_extraction,
     decode_membership,
     extract_batch,
+    merged_extraction,
 )
 from pipelines.indexer import Step
 from pipelines.reading import ensure_read
@@ -24,7 +24,7 @@ def extract(step: Step, method: str) -> int:
     if stages.state(method) == version:
         return 0
     lacking = stages.lacking(method)
-    heavy = sum(size_of(stamp) for _, stamp in lacking) > HEAVY_BYTES
+    heavy = sum(size_of(stamp) for _, stamp in lacking) > HEAVY_BYTES or step.indexer.workers.are_running
 
     def batches() -> Iterator[ExtractBatch]:
         for batch in batched(lacking, lambda entry: size_of(entry[1])):
@@ -46,19 +46,17 @@ def ensure_extracted(step: Step) -> None:
         extract(step, method)
 
 
-def extractions(stages: Stages, files: Sequence[StagedFile], *, with_llm: bool = True) -> dict[str, Extraction]:
-    """By path, all that the extractors say of the typed notes among `files`."""
+def extractor_results(stages: Stages, files: Sequence[StagedFile], *, with_llm: bool = True) -> dict[str, list[bytes]]:
+    """By path, the encoded results for the typed notes among `files`."""
     typed = [file for file in files if file.values_key]
     by_method = [stages.results(method, (file.values_key for file in typed)) for method in EXTRACTORS]
-    from_llm = stages.llm_results(typed) if with_llm else {}
-    found = {}
-    for file in typed:
-        assert file.membership and file.values_key
-        id_evidence = decode_membership(file.membership).id_evidence
-        found[file.path] = merged = Extraction([id_evidence] if id_evidence else [])
-        for result in (*(results[file.values_key] for results in by_method), from_llm.get(file.path)):
-            if result:
-                part = decode_extraction(result)
-                merged.evidence += part.evidence
-                merged.problems += part.problems
+    found = {file.path: [results[file.values_key or ""] for results in by_method] for file in typed}
+    for path, result in stages.llm_results(typed).items() if with_llm else ():
+        found[path].append(result)
     return found
+
+
+def extractions(stages: Stages, files: Sequence[StagedFile], *, with_llm: bool = True) -> dict[str, Extraction]:
+    """By path, all that the extractors say of typed notes."""
+    results = extractor_results(stages, files, with_llm=with_llm)
+    return {f.path: merged_extraction(decode_membership(f.membership or b""), results[f.path]) for f in files}

@@ -19,6 +19,7 @@ from pipelines.workers import Workers
 
 if TYPE_CHECKING:
     from ontology_packs.catalog import Catalog
+    from pipelines.reading import Reading
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Indexer:
     llm: bool | None = None
     llm_key: str | None = field(default=None, repr=False)
     listing: Listing | None = None  # if the caller has just made one
+    reading: "Reading | None" = None  # if the caller has started it
     stop: Event = field(default_factory=Event)  # asks a long embedding to end early
     report: Report = field(default_factory=Report)
 

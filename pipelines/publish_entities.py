@@ -24,6 +24,8 @@ from pipelines.extracting import extractions
 from pipelines.indexer import Step
 from pipelines.publish_notes import EntityKey
 
+_CONFIDENCE = {state: state.name for state in State}
+
 
 class EntityPublisher:
     def __init__(self, step: Step, writer: Writer, links: LinkResolver, indexed_at: str) -> None:
@@ -34,7 +36,9 @@ class EntityPublisher:
         self._target_named = lru_cache(maxsize=50_000)(self._find_target_named)
 
     def run(self, touched: set[EntityKey], changed_names: set[str]) -> None:
-        changed_names = changed_names | self._assign_roles(touched)
+        changed_names = changed_names | self._assign_roles(
+            touched if self._writer.previous else self._shared_entities()
+        )
         sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
         due = touched | set(self._writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
         with self._step.indexer.progress.track("Publishing entities", len(due)) as advance:
@@ -42,6 +46,12 @@ class EntityPublisher:
                 for ids in batched(sorted(entity_id for type_name, entity_id in due if type_name == name)):
                     self._publish(self._step.catalog.types[name], ids)
                     advance(len(ids))
+
+    def _shared_entities(self) -> set[EntityKey]:
+        """A note that has an entity to itself was written as its primary note already."""
+        return set(
+            self._writer.rows("SELECT entity_type, entity_id FROM entity_notes GROUP BY 1, 2 HAVING count(*) > 1")
+        )
 
     def _assign_roles(self, touched: set[EntityKey]) -> set[str]:
         """Returns the names of the notes whose role changed."""
@@ -107,7 +117,7 @@ class EntityPublisher:
         position = 0
         for name, resolved in fields.items():
             if resolved.candidates:
-                rows["field_confidence"].append((*entity, name, resolved.state.name, resolved.method))
+                rows["field_confidence"].append((*entity, name, _CONFIDENCE[resolved.state], resolved.method))
             if resolved.state == State.AMBIGUOUS or entity_type.fields[name].spec.is_list:
                 rows["field_values"] += [
                     (*entity, name, index, candidate.value, candidate.unresolved)
@@ -140,7 +150,7 @@ def _entity_row(entity_type: EntityType, entity_id: str, fields: dict[str, Resol
     row: dict[str, Any] = {}
     for name, resolved in sorted(fields.items()):
         field = entity_type.fields[name]
-        row[state_column(field)] = resolved.state.value
+        row[state_column(field)] = int(resolved.state)
         if resolved.candidates:
             values = [candidate.value for candidate in resolved.candidates]
             row[field.column] = json_list(values) if field.spec.is_list else values[0]

@@ -9,7 +9,7 @@ from index_store.snapshot import Publication
 from index_store.sql import IN_LIST, json_list
 from index_store.writer import Writer, type_versions, writing
 from ontology_packs.names import name_key
-from pipelines.batches import batched
+from pipelines.batches import HEAVY_BYTES, batched
 from pipelines.extracting import ensure_extracted
 from pipelines.indexer import Step
 from pipelines.publish_entities import EntityPublisher
@@ -93,10 +93,10 @@ def _write(step: Step, writer: Writer, differences: list[_Difference], removed: 
     notes = NotePublisher(step, writer)
     notes.withdraw([*removed, *(entry.path for entry in changed if entry.old_signature)])
     notes.relink([*removed, *(entry.path for entry in changed if not entry.old_signature)])
-    with step.indexer.progress.track("Publishing notes", len(changed)) as advance:
-        for batch in batched(changed, lambda entry: size_of(entry.stamp) if entry.stamp else 0):
-            notes.add(step.stages.files(entry.path for entry in batch))
-            advance(len(batch))
+    sizes = {entry.path: size_of(entry.stamp) if entry.stamp else 0 for entry in changed}
+    with step.indexer.progress.track("Publishing notes", sum(entry.is_note for entry in changed)) as advance:
+        for written in notes.add(batched(sizes, sizes.__getitem__), heavy=sum(sizes.values()) > HEAVY_BYTES):
+            advance(written)
     EntityPublisher(step, writer, notes.links, indexed_at).run(notes.touched, notes.changed_names())
 
 

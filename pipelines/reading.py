@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from index_store.listing import Listing, list_vault, read_note_file, size_of, unreadable
+from index_store.listing import list_vault, read_note_file, size_of, unreadable
 from index_store.snapshot import last_publication
 from index_store.stages import PARSED, StagedFile
 from ontology_packs.names import digest
@@ -23,43 +23,55 @@ def ensure_read(step: Step) -> str:
 
 def read_notes(step: Step) -> int:
     """Returns the number of notes that were parsed."""
-    indexer, stages = step.indexer, step.stages
-    listing = indexer.listing or list_vault(indexer.place, step.settings)
-    if not indexer.rebuild:
-        refuse_emptied_vault(indexer.place, last_publication(indexer.place), listing)
-    recipe = recipe_of(step.settings)
-    stages.set_state(recipe="")
-    reading = _Reading(step, listing, digest(recipe, *listing.template_folders))
-    reading.run()
-    [(signatures, failed_reads)] = stages.rows(
-        "SELECT group_concat(path || signature), sum(stamp IS NOT NULL AND hash IS NULL) FROM files"
-    )
-    stages.set_state(
-        recipe=recipe, listing=listing.version, content=digest(signatures or ""), retry_reading="1" * bool(failed_reads)
-    )
-    return reading.parsed
+    reading, step.indexer.reading = step.indexer.reading or Reading(step), None
+    return reading.finish()
 
 
-class _Reading:
-    def __init__(self, step: Step, listing: Listing, rules: str) -> None:
-        self.parsed = 0
-        self._step, self._listing, self._rules = step, listing, rules
+class Reading:
+    """Finds what has changed, and hands the first `ahead` batches of it to the workers."""
+
+    def __init__(self, step: Step, ahead: int = 0) -> None:
+        indexer = step.indexer
+        self._step, self._listing = step, indexer.listing or list_vault(indexer.place, step.settings)
+        if not indexer.rebuild:
+            refuse_emptied_vault(indexer.place, last_publication(indexer.place), self._listing)
+        self._recipe = recipe_of(step.settings)
+        self._rules = digest(self._recipe, *self._listing.template_folders)
         self._in_flight: dict[str, StagedFile] = {}
+        self._parsed = 0
+        step.stages.set_state(recipe="")
+        self.due = self._due_notes()
+        self.is_heavy = sum(size_of(self._listing.notes[path]) for path in self.due) > HEAVY_BYTES
+        self._results = indexer.workers.map(read_batch, self._batches(self.due), heavy=self.is_heavy, ahead=ahead)
 
-    def run(self) -> None:
-        stages, listing, indexer = self._step.stages, self._listing, self._step.indexer
+    def finish(self) -> int:
+        stages = self._step.stages
+        with self._step.indexer.progress.track("Reading notes", len(self.due)) as advance:
+            for results in self._results:
+                self._save(results)
+                advance(len(results))
+        [(signatures, failed_reads)] = stages.rows(
+            "SELECT group_concat(path || signature), sum(stamp IS NOT NULL AND hash IS NULL) FROM files"
+        )
+        stages.set_state(
+            recipe=self._recipe,
+            listing=self._listing.version,
+            content=digest(signatures or ""),
+            retry_reading="1" * bool(failed_reads),
+        )
+        return self._parsed
+
+    def _due_notes(self) -> list[str]:
+        """Also settles the files that need no reading: those that are gone, skipped, or not notes."""
+        stages, listing, verify = self._step.stages, self._listing, self._step.indexer.verify
         sql = "SELECT path, CASE WHEN stamp IS NULL THEN signature WHEN rules = ? THEN stamp END FROM files"
         known = dict(stages.connection.execute(sql, [self._rules]))
         not_notes = [StagedFile(path, _ATTACHMENT) for path in listing.others]
         not_notes += [_skipped(StagedFile(path), reason) for path, reason in listing.skipped.items()]
         stages.save_files([file for file in not_notes if known.pop(file.path, None) != file.signature])
-        due = sorted(path for path, stamp in listing.notes.items() if known.pop(path, None) != stamp or indexer.verify)
+        due = sorted(path for path, stamp in listing.notes.items() if known.pop(path, None) != stamp or verify)
         stages.remove_files(known)
-        heavy = sum(size_of(listing.notes[path]) for path in due) > HEAVY_BYTES
-        with indexer.progress.track("Reading notes", len(due)) as advance:
-            for results in indexer.workers.map(read_batch, self._batches(due), heavy=heavy):
-                self._save(results)
-                advance(len(results))
+        return due
 
     def _batches(self, due: list[str]) -> Iterator[ReadBatch]:
         stages, stamps = self._step.stages, self._listing.notes
@@ -96,7 +108,7 @@ class _Reading:
             files.append(_skipped(file, result.skipped) if result.skipped else self._classified(file, result))
             if result.parsed and file.parsed_key:
                 parsed.append((file.parsed_key, result.parsed))
-        self.parsed += len(parsed)
+        self._parsed += len(parsed)
         self._step.stages.save_files(files, parsed)
 
     def _classified(self, file: StagedFile, result: Read) -> StagedFile:

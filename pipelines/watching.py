@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from importlib import import_module
 from threading import Event, Thread
 
 from index_store.snapshot import last_publication
@@ -37,6 +38,7 @@ class Watcher:
             for changed in self._events():
                 if changed or time.monotonic() >= due_at:
                     self._attempt()
+                    _warm_up()
                     due_at = time.monotonic() + (_RETRY_SECONDS if self.failure else _RECHECK_SECONDS)
         finally:
             self.stop()
@@ -112,3 +114,11 @@ class Watcher:
                 self._on_run(indexer.report)
             if not self._stop.is_set():
                 self._vectors_due.wait()
+
+
+def _warm_up() -> None:
+    """The first save should not pay for the imports."""
+    from extractors.patterns import warm_up
+
+    import_module("pipelines.launch")
+    warm_up()

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack
+from itertools import islice
 from typing import TypeVar
 
 from ontology_packs.errors import BadUserInput, OntovaultError
@@ -14,7 +15,7 @@ from ontology_packs.errors import BadUserInput, OntovaultError
 Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
-MAX_PROCESSES = 8  # more would only wait for the single writer
+MAX_PROCESSES = 4  # more would only wait for the single writer
 _CONNECT_SECONDS = 10
 
 
@@ -27,16 +28,33 @@ class Workers:
         self._cleanup = ExitStack()
         self._starting = threading.Lock()
 
-    def map(self, function: Callable[[Batch], Result], batches: Iterable[Batch], *, heavy: bool) -> Iterator[Result]:
-        """Results in order, with few batches in flight. Work that is not `heavy` would not repay starting a process."""
+    @property
+    def are_running(self) -> bool:
+        return self._executor is not None
+
+    def map(
+        self, function: Callable[[Batch], Result], batches: Iterable[Batch], *, heavy: bool, ahead: int = 0
+    ) -> Iterator[Result]:
+        """Results in order, with few batches in flight. The first `ahead` batches start before this returns.
+
+        Work that is not `heavy` would not repay starting a process.
+        """
         if not self.scheduler and (self._size == 1 or not heavy):
-            yield from map(function, batches)
-            return
-        running: deque[Future[Result]] = deque()
+            return map(function, batches)
+        submitted = (self._started().submit(function, batch) for batch in batches)
+        return self._results(deque(islice(submitted, ahead)), submitted)
+
+    def prepare(self, warm_up: Callable[[], None], *, heavy: bool) -> None:
+        """Has local processes do their slow imports now, while this one does its own."""
+        if not self.scheduler and self._size > 1:
+            for _ in range(self._size if heavy else 1):
+                self._started().submit(warm_up)
+
+    def _results(self, running: deque[Future[Result]], submitted: Iterator[Future[Result]]) -> Iterator[Result]:
         try:
-            for batch in batches:
-                running.append(self._started().submit(function, batch))
-                if len(running) > 2 * self._size:
+            for future in submitted:
+                running.append(future)
+                while len(running) > 2 * self._size:
                     yield running.popleft().result()
             while running:
                 yield running.popleft().result()
@@ -46,12 +64,6 @@ class Workers:
         finally:
             for future in running:
                 future.cancel()
-
-    def prepare(self, warm_up: Callable[[], None]) -> None:
-        """Starts the local processes ahead of heavy work, so that they import while this one does."""
-        if not self.scheduler and self._size > 1 and self._executor is None:
-            for _ in range(self._size):
-                self._started().submit(warm_up)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -88,6 +100,7 @@ class Workers:
 
 def _serve_parent() -> None:
     """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
+    import atexit
     import gc
     from multiprocessing import parent_process
 
@@ -99,3 +112,4 @@ def _serve_parent() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=follow, daemon=True).start()
     gc.set_threshold(100_000)
+    atexit.register(os._exit, 0)  # a worker holds nothing, and unloading spaCy takes half a second

@@ -1,10 +1,14 @@
 """How many entities a predicate holds for, and for which it is unknown."""
 
+import re
 from typing import NamedTuple
 
 from recall.compiler import LABELS
 from recall.plan import Plan
 from recall.result import REASONS, Undecided, UndecidedEntity
+
+_LETTERS = "abcde"  # for the reasons, in their order
+_FEW = 200
 
 
 class Census(NamedTuple):
@@ -14,20 +18,27 @@ class Census(NamedTuple):
 
 
 def take_census(plan: Plan) -> Census:
-    row, compiler = plan.row, plan.compiler
+    row = plan.row
     if not (plan.conditions or plan.owner or plan.undeclared_type):
         return Census(plan.snapshot.publication.notes, plan.snapshot.publication.notes, Undecided())
-    reason = compiler.reason(plan.predicate, row)
-    # One scan gives every count: a character for each row, which is the rank of its reason if it is undecided.
-    outcome = f"CASE {plan.truth} WHEN 0 THEN 'F' WHEN 1 THEN 'T' ELSE {reason} / {LABELS} END"
-    outcomes: str = plan.rows(f"SELECT group_concat({outcome}, '') FROM {row.table} WHERE {plan.scope}")[0][0] or ""
-    reasons = {name: number for rank, name in enumerate(REASONS) if (number := outcomes.count(str(rank)))}
-    listed = []
-    if reasons and plan.request.undecided_limit:
-        sql = f"""SELECT {row.id}, {reason} AS code FROM {row.table} WHERE {plan.scope} AND {plan.truth} IS NULL
-                  ORDER BY code / {LABELS}, {row.id} LIMIT {plan.request.undecided_limit}"""
-        for entity_id, code in plan.rows(sql):
-            why, field = compiler.decode_reason(code)
-            listed.append(UndecidedEntity(entity_id=entity_id, field=field, reason=why))
-    undecided = Undecided(count=sum(reasons.values()), entities=listed, reasons=reasons or None)
-    return Census(len(outcomes), outcomes.count("T"), undecided)
+    reason = plan.compiler.reason(plan.predicate, row)
+    # One scan gives every count, as text: T for a match, and for an undecided row its reason's letter and its rowid.
+    unknown = f"char({ord(_LETTERS[0])} + {reason} / {LABELS}) || e._rowid_"
+    outcome = f"CASE {plan.truth} WHEN 0 THEN NULL WHEN 1 THEN 'T' ELSE {unknown} END"
+    [(scanned, outcomes)] = plan.rows(
+        f"SELECT count(*), coalesce(group_concat({outcome}, ''), '') FROM {row.table} WHERE {plan.scope}"
+    )
+    counts = [outcomes.count(letter) for letter in _LETTERS]
+    listed: list[UndecidedEntity] = []
+    for rank, count in enumerate(counts):
+        if wanted := min(count, plan.request.undecided_limit - len(listed)):
+            # Few rows are fetched by rowid. Of many, a walk in the order of ids soon meets enough.
+            among = f"{plan.scope} AND {plan.truth} IS NULL AND _code / {LABELS} = {rank}"
+            if count <= _FEW:
+                among = f"e._rowid_ IN ({', '.join(re.findall(_LETTERS[rank] + '([0-9]+)', outcomes))})"
+            sql = f"SELECT {row.id}, {reason} AS _code FROM {row.table} WHERE {among} ORDER BY 1 LIMIT {wanted}"
+            for entity_id, code in plan.rows(sql):
+                why, field = plan.compiler.decode_reason(code)
+                listed.append(UndecidedEntity(entity_id=entity_id, field=field, reason=why))
+    reasons = {name: count for name, count in zip(REASONS, counts, strict=True) if count}
+    return Census(scanned, outcomes.count("T"), Undecided(count=sum(counts), entities=listed, reasons=reasons or None))

@@ -89,8 +89,7 @@ class Compiler:
         """For a row where the node is unknown, the code of the first reason why."""
         match node:
             case p.All(parts) | p.AnyOf(parts):
-                codes = [f"iif({self.truth(x, row)} IS NULL, {self.reason(x, row)}, {_DECIDED})" for x in parts]
-                return self.reason(parts[0], row) if len(parts) == 1 else _least(codes)
+                return _least([self._reason_if_unknown(part, row) for part in parts])
             case p.Not(part):
                 return self.reason(part, row)
             case p.IdTrusted(label):
@@ -255,14 +254,23 @@ class Compiler:
     def _by_state(self, state: str, label: str, otherwise: str) -> str:
         reasons: dict[State, Reason] = {
             State.MISSING: "missing",
+            State.INFERRED: "below_confidence",
             State.INVALID: "invalid",
             State.AMBIGUOUS: "conflict",
-            State.INFERRED: "below_confidence",
         }
         cases = (
             f"WHEN {s.value} THEN {self._code(reason, label)}" for s, reason in reasons.items() if s < self.minimum
         )
         return f"CASE {state} {' '.join(cases)} ELSE {otherwise} END"
+
+    def _reason_if_unknown(self, node: p.Node, row: Row) -> str:
+        if isinstance(node, p.IdTrusted):
+            return self.reason(node, row)
+        if isinstance(node, p.OnField) and not (
+            node.field.spec.to or node.cast or p.IsNull() in p.leaves(node.condition)
+        ):
+            return self._by_state(row.state(node.field), node.label, str(_DECIDED))  # a trusted value always decides
+        return f"iif({self.truth(node, row)} IS NULL, {self.reason(node, row)}, {_DECIDED})"
 
     def _reason_of_value(self, node: p.OnField, row: Row) -> str:
         """Why a trusted value leaves a condition unknown."""

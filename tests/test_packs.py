@@ -119,8 +119,14 @@ def test_a_draft_has_the_types_that_the_values_show(vault):
     vault.write({f"Kilns/k{number}.md": note(colours="[red, blue]") for number in range(2)})
     catalog = load(draft_pack(vault.place), "draft.yaml")
     assert {name: field.spec.type for name, field in catalog.types["pot"].fields.items()} == {
-        **{"state": "enum", "kiln": "reference", "glazed": "boolean", "groE": "number", "ShareOfClay": "percent"},
-        **{"cost": "money", "fired": "date", "zip": "text"},
+        "state": "enum",
+        "kiln": "reference",
+        "glazed": "boolean",
+        "groE": "number",
+        "ShareOfClay": "percent",
+        "cost": "money",
+        "fired": "date",
+        "zip": "text",
     }
     vault.publish(packs=[vault.pack(draft_pack(vault.place), "draft.yaml")])
     assert (vault.ids(["kiln.colours=red", "groE>4"], schema="draft.pot"), vault.findings()) == (["p5.md"], [])

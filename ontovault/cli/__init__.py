@@ -28,6 +28,7 @@ for _command in (indexing.index, *reading.COMMANDS, packs.pack, serving.serve, s
 def main() -> None:
     """Exits with 0 when done, 1 on a failure, and 2 on bad input."""
     gc.set_threshold(100_000)  # importing and indexing make many objects and few cycles
+    sys.setswitchinterval(0.001)  # or the threads that feed the workers would wait on each import
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
