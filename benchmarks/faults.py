@@ -16,7 +16,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.compare import content_of
-from benchmarks.firm import matter_path, matter_text, write_firm
+from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command
 from index_store.ledger import open_ledger
 from index_store.place import Place, locate
@@ -26,15 +26,15 @@ from pipelines.indexer import Indexer
 from pipelines.publishing import publish
 from recall import IndexMissing, Recall
 
-NOTES = 300
-_EMBEDDED_EDITS = 12
+NOTES = 100
+_EMBEDDED_EDITS = 25
 
 
 def change(vault: Path, draw: random.Random, texts: int) -> None:
     """Changes a value in every matter, so that a mixed generation would show, and the text of a few."""
     hours = draw.randrange(10**6)
     for number in draw.sample(range(NOTES), texts):
-        (vault / matter_path(number)).write_text(matter_text(number, 6, draw.random()))
+        (vault / matter_path(number)).write_text(matter_text(number, clients_among(NOTES), draw.random()))
     (vault / matter_path(draw.randrange(NOTES))).unlink(missing_ok=True)
     for file in vault.glob("Matters/*/*.md"):
         lines = [line for line in file.read_text().split("\n") if not line.startswith("total_hours")]

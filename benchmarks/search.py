@@ -82,8 +82,9 @@ def speed(scratch: Path, notes: int) -> None:
     table, embedder = lancedb.connect(index / "vectors").open_table(MODEL.table), load_embedder(MODEL)
     questions, vector = itertools.cycle(QUESTIONS), embedder.query(QUESTIONS[0])[0]
     with Recall.open(vault, index=index) as memory:
-        ours = warm_seconds(lambda: memory.query({"query": next(questions)}))
-    bare = warm_seconds(lambda: table.search(vector).limit(10).to_arrow())
+        ours, bare = warm_seconds(
+            lambda: memory.query({"query": next(questions)}), lambda: table.search(vector).limit(10).to_arrow()
+        )
     print(f"warm hybrid query {ours * 1000:.0f} ms: {ours / bare:.2f} times a bare search (target 2)")
 
 

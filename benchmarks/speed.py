@@ -83,12 +83,10 @@ def qmd_round(vault: Path, home: Path, notes: int) -> dict[str, float]:
     return times | {"one query": process_seconds(["qmd", "search", "escrow holdback"], **options)}
 
 
-def warm_query(vault: Path, index: Path) -> tuple[float, float]:
+def warm_query(vault: Path, index: Path) -> list[float]:
     """The filter query with its total and undecided, and a bare count over the same table."""
     with Recall.open(vault, index=index) as memory, closing(sqlite3.connect(index / "ontology.db")) as database:
-        return warm_seconds(lambda: memory.query(QUESTION)), warm_seconds(
-            lambda: database.execute(BARE_COUNT).fetchall()
-        )
+        return warm_seconds(lambda: memory.query(QUESTION), lambda: database.execute(BARE_COUNT).fetchall())
 
 
 def compare(scratch: Path, notes: int, rounds: int) -> None:
@@ -114,13 +112,14 @@ def compare(scratch: Path, notes: int, rounds: int) -> None:
 
 
 def small_vaults(scratch: Path) -> None:
-    times = []
+    calls = []
     for notes in (13, 255):  # 12 and 250 matters, with their clients
         vault, index = scratch / f"firm-{notes}", scratch / f"index-{notes}"
         write_firm(vault, notes)
         process_seconds(command("index", vault, index, "--no-embed"))
-        times.append(warm_query(vault, index)[0])
-    print(f"at 250 matters {times[1] * 1000:.2f} ms: {times[1] / times[0]:.1f} times as long as at 12 (target 3)")
+        calls.append(partial(Recall.open(vault, index=index).query, QUESTION))
+    few, many = warm_seconds(*calls)
+    print(f"at 250 matters {many * 1000:.2f} ms: {many / few:.1f} times as long as at 12 (target 3)")
 
 
 def scale(scratch: Path) -> None:
@@ -129,7 +128,7 @@ def scale(scratch: Path) -> None:
         write_firm(vault, notes)
         indexing = command("index", vault, index, "--no-embed")
         seconds, memory = seconds_and_memory(indexing)
-        listing = warm_seconds(partial(list_vault, locate(vault, index), Settings()), 3)
+        [listing] = warm_seconds(partial(list_vault, locate(vault, index), Settings()), repeats=3)
         idle = process_seconds(indexing)
         edit(vault, notes)
         one_note, (query, count) = process_seconds(indexing), warm_query(vault, index)

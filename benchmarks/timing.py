@@ -35,11 +35,12 @@ def seconds_and_memory(arguments: list[str]) -> tuple[float, float]:
     return time.perf_counter() - started, peak / 2**20
 
 
-def warm_seconds(call: Callable[[], object], repeats: int = 50) -> float:
-    call()
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+def warm_seconds(*calls: Callable[[], object], repeats: int = 100) -> list[float]:
+    """The median of each call. They take turns, so that a busy moment slows them alike."""
+    times: list[list[float]] = [[] for _ in calls]
+    for _ in range(repeats + 1):
+        for call, taken in zip(calls, times, strict=True):
+            started = time.perf_counter()
+            call()
+            taken.append(time.perf_counter() - started)
+    return [statistics.median(taken[1:]) for taken in times]

@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from index_store.place import Place
 from index_store.sql import connect, storage_errors
-from ontology_packs.errors import IndexMissing, IndexUnavailable
+from ontology_packs.errors import BadUserInput, IndexMissing, IndexUnavailable
 
 if TYPE_CHECKING:
     from ontology_packs.catalog import Catalog
@@ -83,6 +84,22 @@ class Snapshot:
 
     def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()
+
+    @contextmanager
+    def within(self, seconds: float) -> Iterator[None]:
+        """Stops any statement that is still running after so long."""
+        deadline = time.monotonic() + seconds
+        self.connection.set_progress_handler(lambda: time.monotonic() > deadline, 1_000_000)
+        try:
+            yield
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_INTERRUPT:
+                raise
+            if time.monotonic() < deadline:  # the handler itself was interrupted
+                raise KeyboardInterrupt from None
+            raise BadUserInput(f"The query timed out after {seconds:g} seconds. Ask for less at once.") from None
+        finally:
+            self.connection.set_progress_handler(None, 0)
 
     def one(self, sql: str, parameters: Any = ()) -> Any:
         """The first column of the first row, or None."""

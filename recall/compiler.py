@@ -10,6 +10,7 @@ from index_store.property_keys import path_fold, path_text
 from index_store.sql import json_list, quoted
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
+from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Cast, Field
 from ontology_packs.names import fold
 from recall import predicate as p
@@ -17,6 +18,7 @@ from recall.result import REASONS, Reason
 
 LABELS = 10_000  # a reason's code is its rank times this, plus the number of its label
 _DECIDED = len(REASONS) * LABELS
+MAX_JOINS = 64
 _MAX_ARGUMENTS = 100
 
 
@@ -211,6 +213,8 @@ class Compiler:
                 truth = f"{trusted} {truth} END"
                 reason = f"{trusted} {reason} ELSE {self.reason(p.IdTrusted(hop.label), row)} END"
             sql = f"SELECT {row.id} AS id, {truth} AS truth, {reason} AS reason FROM {row.table}"
+            if len(self._hops) >= MAX_JOINS:
+                raise BadUserInput(f"The request has over {MAX_JOINS} conditions through references. Use `in`.")
             self._hops[hop] = (f'"hop {len(self._hops)}"', sql)
         return self._hops[hop][0]
 
@@ -274,7 +278,7 @@ class Compiler:
 
     def _reason_of_value(self, node: p.OnField, row: Row) -> str:
         """Why a trusted value leaves a condition unknown."""
-        hops = [test for test in p.leaves(node.condition) if isinstance(test, p.Through)]
+        hops = dict.fromkeys(test for test in p.leaves(node.condition) if isinstance(test, p.Through))
         own = self._code("invalid" if node.cast else "unresolved", node.label)
         if not hops:
             return own

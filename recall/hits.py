@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from index_store.entity_tables import IDENTITY_STATE, state_column, value_fields
@@ -15,7 +16,9 @@ from recall import predicate as p
 from recall.compiler import Row
 from recall.functions import values_at
 from recall.plan import Plan
-from recall.result import Hit, Source
+from recall.result import Hit
+
+Draft = dict[str, Any]  # of a hit: setting a model's attributes one by one costs more than the query
 
 _STATE_NAMES = {state.value: state.name for state in State}
 
@@ -77,32 +80,27 @@ class _EntityHits:
 
     def build(self) -> dict[str, Hit]:
         owner, minimum, fields = self._owner, self._plan.compiler.minimum.value, value_fields(self._owner)
-        columns = "".join(f", e.{quoted(field.column)}, e.{quoted(state_column(field))}" for field in fields)
-        rows = self._plan.snapshot.rows(
-            f"""SELECT e.id, n.path, n.title, t.snippet, e.{IDENTITY_STATE} {columns}
-                FROM {quoted(owner.table)} e CROSS JOIN notes n ON n.path = e.vault_note_path
-                CROSS JOIN note_texts t ON t.id = n.id WHERE e.id {IN_LIST}""",
-            [self._ids],
-        )
-        hits, states_of = {}, {}
-        for entity_id, path, title, snippet, identity, *cells in rows:
-            shown = [entry for entry in zip(fields, cells[::2], cells[1::2], strict=True) if entry[2] >= minimum]
-            hits[entity_id] = Hit(
-                path=path,
-                title=title,
-                score=1.0,
-                snippet=snippet,
-                entity_id=entity_id,
-                entity_type=owner.name,
-                fields={field.name: from_column(field, value) for field, value, _ in shown},
-            )
-            states_of[entity_id] = (identity, {field.name: state for field, _, state in shown})
+        hits: dict[str, Draft] = {}
+        for row in self._plan.snapshot.rows(_page_sql(owner), [self._ids]):
+            entity_id, path, title, snippet, identity = row[:5]
+            values, states = {}, {}
+            for field, value, state in zip(fields, row[5::2], row[6::2], strict=True):
+                if state >= minimum:
+                    is_plain = not field.spec.is_list and field.cast != "boolean"
+                    values[field.name], states[field.name] = value if is_plain else from_column(field, value), state
+            hit = {"path": path, "title": title, "score": 1.0, "snippet": snippet, "entity_id": entity_id}
+            hits[entity_id] = hit | {
+                "entity_type": owner.name,
+                "fields": values,
+                "identity": identity,
+                "states": states,
+            }
         if minimum == State.AMBIGUOUS:
             self._add_candidates(hits)
         if self._plan.request.include_confidence_tags:
-            self._add_confidence(hits, states_of)
+            self._add_confidence(hits)
             self._add_evidence(hits)
-        return hits
+        return {entity_id: Hit.model_validate(hit) for entity_id, hit in hits.items()}
 
     def _of_page(self, columns: str, table: str, rest: str = "", *parameters: Any) -> list[Any]:
         sql = (
@@ -110,7 +108,7 @@ class _EntityHits:
         )
         return self._plan.snapshot.rows(sql, [self._owner.name, self._ids, *parameters])
 
-    def _add_candidates(self, hits: dict[str, Hit]) -> None:
+    def _add_candidates(self, hits: dict[str, Draft]) -> None:
         """A disputed field shows the candidate that satisfied the filter, and lists them all."""
         plan, fields = self._plan, self._owner.fields
         candidates: defaultdict[str, dict[str, list[Any]]] = defaultdict(dict)
@@ -118,35 +116,45 @@ class _EntityHits:
             if not fields[name].spec.is_list:
                 candidates[entity_id].setdefault(name, []).append(from_cell(fields[name], value))
         for entity_id, by_field in candidates.items():
-            hits[entity_id].candidates = by_field
+            hits[entity_id]["candidates"] = by_field
         among = f"e.id IN (SELECT value FROM json_each({plan.compiler.bind(json_list(candidates))}))"
         for test in reversed(self._tests if candidates else []):
             rows = plan.compiler.field_values(plan.row, test.field, "v")
             first = f"SELECT v.value FROM {rows} AND {plan.compiler.candidate_test(test, 'v')} ORDER BY v.position"
             for entity_id, value in plan.rows(f"SELECT e.id, ({first}) FROM {plan.row.table} WHERE {among}"):
-                if value is not None and test.field.name in hits[entity_id].fields and not test.field.spec.is_list:
-                    hits[entity_id].fields[test.field.name] = from_cell(test.field, value)
+                if value is not None and test.field.name in hits[entity_id]["fields"] and not test.field.spec.is_list:
+                    hits[entity_id]["fields"][test.field.name] = from_cell(test.field, value)
 
-    def _add_confidence(self, hits: dict[str, Hit], states_of: dict[str, tuple[int, dict[str, int]]]) -> None:
+    def _add_confidence(self, hits: dict[str, Draft]) -> None:
         id_name = self._owner.id_field.name if self._owner.id_field else ""
         weaker = {}
         if self._plan.compiler.minimum < State.EXTRACTED:
             rows = self._of_page("extraction_method", "field_confidence", "AND extraction_method != ?", METHODS[0])
             weaker = {(entity_id, name): METHODS.index(method) for entity_id, name, method in rows}
         for entity_id, hit in hits.items():
-            identity, states = states_of[entity_id]
+            states = hit["states"]
             named = [name for name in self._named if name in states]
-            tags: Any = {name: _STATE_NAMES[state] for name, state in states.items()}
-            weakest: Any = _STATE_NAMES[min([identity, *(states[name] for name in named)])]
-            hit.field_confidence, hit.confidence = tags, weakest
-            hit.extraction_method = METHODS[max(weaker.get((entity_id, name), 0) for name in (id_name, *named))]
+            hit["field_confidence"] = {name: _STATE_NAMES[state] for name, state in states.items()}
+            hit["confidence"] = _STATE_NAMES[min([hit["identity"], *map(states.get, named)])]
+            rank = max(weaker.get((entity_id, name), 0) for name in (id_name, *named)) if weaker else 0
+            hit["extraction_method"] = METHODS[rank]
 
-    def _add_evidence(self, hits: dict[str, Hit]) -> None:
+    def _add_evidence(self, hits: dict[str, Draft]) -> None:
         if not self._named:
             return
         rest = f"AND field_name {IN_LIST} AND value IS NOT NULL"
         rows = self._of_page("value, path, line, quote, method", "field_evidence", rest, json_list(self._named))
         for entity_id, name, value, path, line, quote, _ in sorted(rows, key=lambda row: METHODS.index(row[-1])):
-            hit, shown = hits[entity_id], hits[entity_id].fields.get(name)
-            if name not in (hit.evidence or ()) and (value in shown if isinstance(shown, list) else value == shown):
-                hit.evidence = {**(hit.evidence or {}), name: Source(path=path, line=line, quote=quote)}
+            shown = hits[entity_id]["fields"].get(name)
+            if value in shown if isinstance(shown, list) else value == shown:
+                hits[entity_id].setdefault("evidence", {}).setdefault(
+                    name, {"path": path, "line": line, "quote": quote}
+                )
+
+
+@lru_cache(maxsize=64)
+def _page_sql(owner: EntityType) -> str:
+    columns = "".join(f", e.{quoted(f.column)}, e.{quoted(state_column(f))}" for f in value_fields(owner))
+    return f"""SELECT e.id, n.path, n.title, t.snippet, e.{IDENTITY_STATE} {columns}
+               FROM {quoted(owner.table)} e CROSS JOIN notes n ON n.path = e.vault_note_path
+               CROSS JOIN note_texts t ON t.id = n.id WHERE e.id {IN_LIST}"""

@@ -22,6 +22,8 @@ from recall.search.vector import VectorSearch
 from recall.shorthand import with_conditions
 from recall.status import Status, status
 
+MAX_QUERY_SECONDS = 60
+
 
 class Recall:
     """Each call reads one whole generation, the newest. Threads may share one `Recall`."""
@@ -58,7 +60,7 @@ class Recall:
         `with_notes` gives each hit all the properties of its note, and the note's hash.
         """
         request = parse_request(request)
-        with self._reader.snapshot() as snapshot:
+        with self._reader.snapshot() as snapshot, snapshot.within(MAX_QUERY_SECONDS):
             if conditions:
                 request = with_conditions(request, conditions, snapshot.catalog)
             plan, freshness = make_plan(snapshot, request), self._freshness.look(snapshot)

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Vault
 
+from recall import BadUserInput
 from recall.filters import MAX_DEPTH, MAX_OPERATORS
 
 PACK = """
@@ -241,3 +242,11 @@ def test_the_deepest_and_widest_requests_compile(world, path):
         predicates_ = request["filters"]
         check(world, request, "AMBIGUOUS", lambda item, p=predicates_[path]: on_field(world[1], item, path, p, 2))
     assert world[0].query({"where": where, "confidenceMinimum": "AMBIGUOUS"}).scanned_entities == len(IDS)
+
+
+def test_a_query_that_runs_too_long_is_an_error(world, monkeypatch):
+    monkeypatch.setattr("recall.memory.MAX_QUERY_SECONDS", 0)
+    with pytest.raises(BadUserInput, match="timed out"):
+        world[0].query(
+            {"schema": "p.item", "filters": {"peers.peers.load": {"or": [{"eq": -n} for n in range(1, 30)]}}}
+        )

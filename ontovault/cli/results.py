@@ -75,8 +75,9 @@ def _values(hit: Hit) -> dict[str, Any]:
 
 def _show_hits(result: Result, request: dict[str, Any]) -> None:
     usual = Counter(name for hit in result.hits for name in hit.fields if name not in ("title", "name"))
-    named = [*(result.filters or ()), *(order["field"] for order in request.get("orderBy") or ())]
-    named += [name for hit in result.hits for name in (*(hit.evidence or ()), *(hit.properties or ()))]
+    named = [*(result.filters or ()), *(name for hit in result.hits for name in hit.properties or ())]
+    named += [order["field"] for order in request.get("orderBy") or ()]
+    named += [name for hit in result.hits for name in hit.evidence or ()]
     names = [name for name in dict.fromkeys(named) if any(name in _values(hit) for hit in result.hits)]
     names = names or [name for name, _ in usual.most_common(_SHOWN_FIELDS)]
     has_ids = any(hit.entity_id != hit.path for hit in result.hits)

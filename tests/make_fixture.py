@@ -1,0 +1,44 @@
+"""Adds an index of the current format to `fixtures/`, for every later release to open."""
+
+import json
+import shutil
+import sys
+import tempfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+from threading import Thread
+
+from index_store.place import locate
+from index_store.snapshot import FORMAT_VERSION
+from pipelines.index import index_vault
+from pipelines.indexer import Indexer
+
+ROOT = Path(__file__).parent.parent
+PACK = {"objectTypes": {"pot": {"members": [{"folder": "Pots"}], "fields": {"shrinkage": {"type": "percent"}}}}}
+ANSWER = {"shrinkage": {"quote": "lost 12% of its height", "value": "12%"}}
+
+
+class ScriptedModel(BaseHTTPRequestHandler):
+    def do_POST(self):
+        asked = self.rfile.read(int(self.headers["Content-Length"]))
+        message = {"role": "assistant", "content": json.dumps(ANSWER if b"shrinkage" in asked else {})}
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(json.dumps({"choices": [{"finish_reason": "stop", "message": message}]}).encode())
+
+
+if __name__ == "__main__":
+    target = ROOT / "tests" / "fixtures" / f"format-{FORMAT_VERSION}.tar.xz"
+    if target.exists():
+        sys.exit(f"{target.name} exists, and a released fixture is never remade.")
+    with tempfile.TemporaryDirectory() as folder, HTTPServer(("127.0.0.1", 0), ScriptedModel) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        vault, pack = shutil.copytree(ROOT / "examples" / "firm", Path(folder, "vault")), Path(folder, "studio.json")
+        (vault / "Pots").mkdir()
+        (vault / "Pots" / "Bowl.md").write_text("The bowl lost 12% of its height in the kiln.\n")
+        pack.write_text(json.dumps(PACK))
+        options = {"llm": True, "llm_url": f"http://127.0.0.1:{server.server_port}/v1", "llm_model": "scripted"}
+        index_vault(Indexer(locate(vault, Path(folder, "index"))), ["legal", str(pack)], **options)
+        shutil.rmtree(Path(folder, "index", "dagster"))  # Dagster migrates its own history
+        shutil.make_archive(str(target).removesuffix(".tar.xz"), "xztar", folder)

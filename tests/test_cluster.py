@@ -1,0 +1,76 @@
+"""Local processes and a real Dask cluster give the index that one process gives."""
+
+import subprocess
+import sys
+from contextlib import closing, contextmanager
+
+import pytest
+from support import Vault, eventually, free_port
+
+from benchmarks.faults import check_vectors
+from benchmarks.firm import write_firm
+from ontology_packs.errors import OntovaultError
+from pipelines.index import index_vault
+from pipelines.indexer import Indexer
+from pipelines.progress import Progress
+from pipelines.publishing import publish
+from pipelines.workers import Workers
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    from distributed import Client
+
+    port = free_port()
+    address, local = (
+        f"tcp://127.0.0.1:{port}",
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+    )
+    commands = [
+        ["dask_scheduler", "--port", str(port)],
+        *[["dask_worker", address, "--nthreads", "1", "--no-nanny"]] * 2,
+    ]
+    processes = [
+        subprocess.Popen([sys.executable, "-m", f"distributed.cli.{name}", *rest, *local], cwd=tmp_path)
+        for name, *rest in commands
+    ]
+    try:
+        with Client(address, timeout=90) as client:
+            client.wait_for_workers(2, timeout=90)
+            yield address, processes[1:], client
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_local_processes_equal_one_process(vault):
+    write_firm(vault.root, 1300)
+    vault.run("index", "--no-embed")
+    with Indexer(Vault(vault.folder / "one", vault.root).place, workers=Workers(processes=1)).step() as step:
+        publish(step)
+    assert vault.content() == Vault(vault.folder / "one", vault.root).content()
+
+
+def test_a_cluster_equals_local_also_when_a_worker_is_killed(vault, cluster, monkeypatch):
+    address, workers, client = cluster
+
+    class KillsAWorker(Progress):
+        @contextmanager
+        def track(self, label, total):
+            yield lambda amount: workers[0].kill() if "pattern" in label else None
+
+    monkeypatch.setattr("pipelines.batches.BATCH_NOTES", 5)
+    write_firm(vault.root, 100)
+    with closing(Workers(address)) as remote:
+        assert index_vault(Indexer(vault.place, KillsAWorker(), remote)).chunks_embedded > 300
+    eventually(lambda: len(client.nthreads()) == 1)
+    assert client.run(lambda: "onnxruntime" in sys.modules and "spacy" in sys.modules).popitem()[1]
+    assert vault.content() == Vault(vault.folder / "local", vault.root).publish().content()
+    check_vectors(vault.place)
+
+
+def test_a_scheduler_that_does_not_answer_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("pipelines.workers._CONNECT_SECONDS", 1)
+    with pytest.raises(OntovaultError, match="scheduler"):
+        list(Workers(f"tcp://127.0.0.1:{free_port()}").map(str, [1], heavy=True))

@@ -1,0 +1,100 @@
+"""Full disks, damaged files, rivals and kills: a clear message, a way back, and never half an answer."""
+
+import resource
+import subprocess
+
+import pytest
+from support import COMMAND, Vault, matter
+
+from benchmarks.faults import kill_rounds
+from index_store import listing
+from index_store.locks import locked
+from recall import IndexUnavailable
+
+
+def many(count, hours):
+    return {f"{number}.md": matter(number, f"word{number} " * 300, total_hours=hours) for number in range(count)}
+
+
+def hours_of(vault):
+    return {hit.fields["totalHours"] for hit in vault.matters(limit=10_000).hits}
+
+
+def test_kills_leave_a_whole_generation(tmp_path):
+    assert kill_rounds(tmp_path, kills=5, seed=1).total() == 5
+
+
+@pytest.mark.parametrize("room", [20_000, 1_000_000, 3_000_000])
+def test_a_full_disk_keeps_the_last_generation(vault, room):
+    vault.write(many(5, 1)).run("index", "--no-embed")
+
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+
+    refusal = vault.write(many(400, 2)).run("index", status=1, preexec_fn=limit_file_size).stderr
+    assert "space" in refusal and "damaged" not in refusal
+    assert hours_of(vault) == {1}
+    vault.run("index")
+    assert hours_of(vault) == {2}
+
+
+def test_a_second_indexer_waits_and_says_so(vault):
+    vault.write(many(50, 1))
+    with locked(vault.place, "indexing", print):
+        command = [*COMMAND, "index", "--no-embed", *vault.places]
+        rivals = [
+            subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)
+        ]
+        assert all("Waiting" in rival.stderr.readline() for rival in rivals)
+    said = sorted(rival.communicate()[0] for rival in rivals)
+    assert "50 added" in said[0] and "no note changed" in said[1]
+    assert vault.content() == Vault(vault.folder / "again", vault.root).publish().content()
+
+
+def test_notes_that_change_between_listing_and_reading_are_caught_up(vault, monkeypatch):
+    def list_then_meddle(*arguments):
+        listed = listing.list_vault(*arguments)
+        (vault.write({"0.md": matter(0, total_hours=2)}).root / "1.md").unlink()
+        return listed
+
+    with monkeypatch.context() as patch:
+        patch.setattr("pipelines.reading.list_vault", list_then_meddle)
+        vault.publish(many(3, 1))
+    assert (hours_of(vault), vault.query().freshness.unreadable_notes) == ({1, 2}, 1)
+    assert vault.publish().content() == Vault(vault.folder / "again", vault.root).publish().content()
+
+
+def test_a_note_that_keeps_changing_while_it_is_read_is_skipped(vault, monkeypatch):
+    stamps = iter(range(100))
+    monkeypatch.setattr("index_store.listing._stamp", lambda status: f"{next(stamps)} 1 1")
+    assert "kept changing" in vault.publish({"a.md": "text"}).findings("skipped_file")[0].message
+
+
+@pytest.mark.parametrize("damage", [lambda data: b"junk" * 999, lambda data: data[: len(data) // 3]])
+def test_a_damaged_database_names_the_way_back(vault, damage):
+    whole = vault.publish(many(50, 1), embed=False).content()
+    vault.place.database.write_bytes(damage(vault.place.database.read_bytes()))
+    with pytest.raises(IndexUnavailable, match="--rebuild"):
+        vault.matters()
+    assert "--rebuild" in vault.run("index", status=1).stderr
+    vault.run("index", "--rebuild")
+    assert vault.content() == whole
+
+
+def test_a_damaged_stage_cache_names_the_way_back(vault):
+    vault.publish(many(2, 1), embed=False).place.stages.write_bytes(b"junk" * 999)
+    assert "--rebuild" in vault.write(many(2, 2)).run("index", status=1).stderr
+    vault.run("index", "--rebuild")
+    assert hours_of(vault) == {2}
+
+
+@pytest.mark.parametrize("files", ["*.lance/data/*", "*.lance/_versions/*", "ledger.db"])
+def test_damaged_vectors_cost_only_vector_search(vault, files):
+    vault.publish({"a.md": "The puppy barked."}).embed()
+    for file in vault.place.vectors.glob(files):
+        file.write_bytes(b"junk" * 99)
+    answer = vault.json("recall", "puppy")
+    assert (answer["indexUsed"], len(answer["hits"])) == ("vault", 1)
+    assert "--rebuild" in answer["sourceNotes"][0]
+    assert vault.json("index", "--rebuild")["chunksEmbedded"] == 1
+    assert vault.json("recall", "dog")["indexUsed"] == "hybrid"
