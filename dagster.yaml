@@ -2,6 +2,9 @@
 telemetry:
   enabled: false
 
+nux:
+  enabled: false
+
 # Runs never overlap. A pool would do the same, but a killed command-line run would keep its slot.
 concurrency:
   runs:

@@ -101,7 +101,7 @@ def published_tables(catalog: Catalog) -> dg.AssetsDefinition:
     return tables
 
 
-@dg.asset(deps=["notes"], group_name="search", kinds={"lancedb", "onnx"}, code_version=code_version())
+@dg.asset(deps=["notes"], group_name="text", kinds={"lancedb", "onnx"}, code_version=code_version())
 def note_embeddings(indexer: dg.ResourceParam[Indexer]) -> dg.MaterializeResult[None]:
     """A vector for each chunk of text, in LanceDB. Filters and keyword search do not wait for it."""
     embedded, settings = embed(indexer), indexer.settings()

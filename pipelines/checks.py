@@ -26,14 +26,16 @@ _FACT_CHECKS = (
         "conformance",
         "field_confidence",
         ("missing_required", "invalid_value", "undeclared_key", "undeclared_type"),
-        "Required fields are present, values coerce, and types and keys are declared.",
+        "Warns of missing required fields, values that do not coerce, and undeclared types and keys.",
     ),
-    Check("conflicts", "field_confidence", ("conflict", "contradiction", "duplicate_id"), "No two sources disagree."),
-    Check("references", "field_confidence", ("unresolved_reference",), "Each reference leads to an entity."),
-    Check("broken_links", "links", ("broken_link",), "Each link leads to a file."),
-    Check("unreadable_notes", "notes", findings.UNREADABLE_KINDS, "Each note was read in full."),
+    Check(
+        "conflicts", "field_confidence", ("conflict", "contradiction", "duplicate_id"), "Warns when sources disagree."
+    ),
+    Check("references", "field_confidence", ("unresolved_reference",), "Warns of references to nothing."),
+    Check("broken_links", "links", ("broken_link",), "Warns of links that lead to no file."),
+    Check("unreadable_notes", "notes", findings.UNREADABLE_KINDS, "Warns of notes not read in full."),
 )
-_VECTOR_CHECK = Check("vector_coverage", "note_embeddings", ("missing_vectors",), "Each chunk has a vector.")
+_VECTOR_CHECK = Check("vector_coverage", "note_embeddings", ("missing_vectors",), "Warns of text without vectors.")
 
 
 def _checks(name: str, checks: Sequence[Check]) -> dg.AssetChecksDefinition:

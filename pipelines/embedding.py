@@ -125,7 +125,8 @@ class _Embedding:
             self._commit(table)
 
     def _batches(self, pending: list[int]) -> Iterator[list[tuple[int, str]]]:
-        for start in range(0, len(pending), _BATCH_CHUNKS):
+        # Short and long batches are mixed, so that the time left can be told from the time so far.
+        for start in sorted(range(0, len(pending), _BATCH_CHUNKS), key=lambda start: pending[start]):
             if self._indexer.stop.is_set():
                 return
             if chunks := self._ledger.chunks(pending[start : start + _BATCH_CHUNKS]):

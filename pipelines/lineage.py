@@ -39,9 +39,9 @@ def table_specs(catalog: Catalog, code_version: str) -> list[dg.AssetSpec]:
 
     extractors = list(EXTRACTOR_ASSETS.values())
     return [
-        *(spec(table, text, "published", [PARSED_NOTES]) for table, text in NOTE_TABLES.items()),
-        *(spec(t.table, f"{t.schema}. {t.spec.description or ''}".strip(), "published", extractors) for t in catalog),
-        *(spec(table, text, "published", extractors) for table, text in EVIDENCE_TABLES.items()),
+        *(spec(table, text, "text", [PARSED_NOTES]) for table, text in NOTE_TABLES.items()),
+        *(spec(t.table, f"{t.schema}. {t.spec.description or ''}".strip(), "entities", extractors) for t in catalog),
+        *(spec(table, text, "evidence", extractors) for table, text in EVIDENCE_TABLES.items()),
     ]
 
 
