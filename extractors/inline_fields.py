@@ -8,7 +8,11 @@ from extractors.note import PropertySource, Span
 
 _KEY_LINE = re.compile(r"^[ \t>\xa0]*+(?:[-*+] +)?([A-Z][A-Z0-9_]*+)[ \t]*+=(?!=)(.*)$", re.MULTILINE)
 _LINE_WITH_FIELD = re.compile(r"^.*::.*$", re.MULTILINE)
-_LINE_PREFIX = re.compile(r"[ \t>\xa0]*+(?:(?:[-*+]|\d+[.)])[ \t]+(?P<task>\[.\][ \t])?|#{1,6} )?")
+_LINE_PREFIX = re.compile(r"[ \t>\xa0]*+(?:(?:[-*+]|\d+[.)])[ \t]+|#{1,6} )?")
+_ITEM = r"(?:[-*+]|\d+[.)])[ \t]+"
+# With the indented lines that continue it. Its fields are the task's own.
+_TASK = re.compile(rf"^[ \t>\xa0]*+{_ITEM}\[.\][ \t].*(?:\n>*+(?:  |\t)[ \t]*+(?!{_ITEM})\S.*)*+", re.MULTILINE)
+_SCOPED_NAME = re.compile(r" \w+::\w")  # "we use std::vector"
 _KEY = r"[^\[\]()\n:|.,;!?\"=\0]{1,80}"
 _BRACKETED_KEY = re.compile(rf"[\[(]({_KEY})::")
 _WHOLE_LINE_KEY = re.compile(rf"({_KEY})::(?:\*\*|__)?")
@@ -31,15 +35,16 @@ def key_lines(text: str, span: Span, source: PropertySource) -> Iterator[InlineF
 
 def dataview_fields(text: str, outside_code: str) -> Iterator[InlineField]:
     """Keys are looked for in `outside_code`; values come from `text`, so they may hold inline code."""
+    outside_code = _TASK.sub(lambda task: " " * len(task[0]), outside_code)
     for line in _LINE_WITH_FIELD.finditer(outside_code):
         prefix = _LINE_PREFIX.match(outside_code, *line.span())
-        if prefix is None or prefix["task"]:
-            continue
+        assert prefix
         bracketed = list(_bracketed(text, outside_code, prefix.end(), line.end()))
         yield from bracketed
         if not bracketed and (key := _WHOLE_LINE_KEY.match(outside_code, prefix.end(), line.end())):
             value = _BLOCK_ID.sub("", text[key.end() : line.end()].rstrip())
-            if name := _without_emphasis(key[1]):
+            is_prose = key[1].count(" ") > 1 and _SCOPED_NAME.search(outside_code, key.start(), key.end() + 1)
+            if (name := _without_emphasis(key[1])) and not is_prose:
                 yield InlineField(name, _tidy(value), (key.start(), line.end()), "inline_field")
 
 
@@ -52,7 +57,7 @@ def _bracketed(text: str, outside_code: str, position: int, end: int) -> Iterato
                 position = bracket.end()
                 if name := _without_emphasis(key[1]):
                     value = _tidy(text[key.end() : bracket.start()])
-                    yield InlineField(name, value, (key.start(), position), "inline_field")
+                    yield InlineField(name, value, (key.start(), position), "bracketed_field")
             if not 0 < depth < 8:
                 break
 
@@ -62,7 +67,7 @@ def _without_emphasis(key: str) -> str:
 
 
 def _tidy(value: str) -> str | None:
-    value = value.strip()
+    value = re.sub(" {4,}", " ", value.strip())  # where a comment stood
     if len(value) > 1 and value[0] in "\"'" and value[0] == value[-1] and value[0] not in value[1:-1]:
         value = value[1:-1].strip()
     return value or None

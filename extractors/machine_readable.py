@@ -16,7 +16,10 @@ from ontology_packs.names import fold_key
 
 LINK_RULE = "link"
 NOTE_KEYS = ("id", "title", "name", "status")  # any note might use these for itself
-OBSIDIAN_KEYS = ("tags", "tag", "aliases", "alias", "cssclasses", "cssclass", "publish", "permalink")
+_LIST_KEYS = ("tags", "tag", "aliases", "alias")
+OBSIDIAN_KEYS = (*_LIST_KEYS, "cssclasses", "cssclass", "publish", "permalink")
+_RULES = {"fenced_key_line": "key_line", "bracketed_field": "inline_field"}
+_ONLY_LINKS = re.compile(r"\[\[[^\[\]]+\]\](?:[,; ]+\[\[[^\[\]]+\]\])+")
 # A comma inside a link, inside quotes or between thousands does not end an item.
 _LIST_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\"[^\"]*\"|(?<=\d),(?=\d{3}(?!\d))|[^,;])+")
 _ADJACENT_LINKS = re.compile(r"(?<=\]\])\s+(?=\[\[)")
@@ -32,7 +35,7 @@ def extract_machine_readable(note: Note, entity_type: EntityType) -> Extraction:
                 words = item.strip() if isinstance(item, str) else ""
                 value, problem = _coerced(field, words) if words else (None, "it is a nested structure, not a value")
                 quote = lines.quote(line, words)
-                rule = "key_line" if entry.source == "fenced_key_line" else entry.source
+                rule = _RULES.get(entry.source, entry.source)
                 extraction.evidence.append(
                     Evidence(
                         field.name, value, line, quote, words[:MAX_QUOTE], "machine_readable", rule, problem, about_note
@@ -44,6 +47,7 @@ def extract_machine_readable(note: Note, entity_type: EntityType) -> Extraction:
                 f"Remove the key or declare it. {suggestion(entry.key, entity_type.fields)}"
             )
             extraction.problems.append(Problem("undeclared_key", entry.line, message, entry.key))
+    extraction.evidence += _unread(note, entity_type, lines, {item.field for item in extraction.evidence})
     extraction.evidence += _linked(note, entity_type, lines)
     return extraction
 
@@ -54,14 +58,21 @@ def is_exempt(key: str, entity_type: EntityType) -> bool:
     return fold_key(key) in (*DISCRIMINATORS, *OBSIDIAN_KEYS, *member_keys)
 
 
+def listed_value(entry: Property, field: Field | None) -> Any:
+    """A property's value, as a list where one line of text spells several values."""
+    if not isinstance(entry.value, str):
+        return entry.value
+    is_list = (field.spec.is_list and field.cast != "datetime") if field else fold_key(entry.key) in _LIST_KEYS
+    if is_list or ("]]" in entry.value and _ONLY_LINKS.fullmatch(entry.value)):
+        items = [item.strip().strip('"') for item in _LIST_ITEM.findall(_ADJACENT_LINKS.sub(",", entry.value))]
+        return items if len(items) > 1 else entry.value
+    return entry.value
+
+
 def _items(entry: Property, field: Field) -> Iterator[tuple[Any, int]]:
-    if isinstance(entry.value, list):
-        items = list(zip(entry.value, entry.item_lines or [entry.line] * len(entry.value), strict=True))
-    elif isinstance(entry.value, str) and field.spec.is_list and field.cast != "datetime":
-        typed = _LIST_ITEM.findall(_ADJACENT_LINKS.sub(",", entry.value))
-        items = [(item.strip().strip('"'), entry.line) for item in typed]
-    else:
-        items = [(entry.value, entry.line)]
+    value = listed_value(entry, field)
+    values = value if isinstance(value, list) else [value]
+    items = zip(values, entry.item_lines or [entry.line] * len(values), strict=True)
     return ((item, line) for item, line in items if item and not (isinstance(item, str) and item.isspace()))
 
 
@@ -71,6 +82,17 @@ def _coerced(field: Field, words: str) -> tuple[Value | None, str | None]:
         return field.coerce(words), None
     except InvalidValue as cause:
         return None, str(cause)
+
+
+def _unread(note: Note, entity_type: EntityType, lines: Lines, declared: set[str]) -> Iterator[Evidence]:
+    """A value that could not be read is not a missing one, and prose must not stand in for it."""
+    for key, line in note.unread_keys:
+        field = entity_type.field_for_key(key)
+        if field and field is not entity_type.id_field and field.name not in declared:
+            cause, about_note = "the frontmatter around it is not valid YAML", entity_type.bare_key(key) in NOTE_KEYS
+            yield Evidence(
+                field.name, None, line, lines.quote(line), "", "machine_readable", "frontmatter", cause, about_note
+            )
 
 
 def _linked(note: Note, entity_type: EntityType, lines: Lines) -> Iterator[Evidence]:

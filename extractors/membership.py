@@ -13,7 +13,7 @@ from ontology_packs.format import MemberRule
 from ontology_packs.names import fold, fold_key, in_folder, note_name, unlinked
 
 DISCRIMINATORS = ("objecttype", "type")
-_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^<.*>$|(?:^|[\W_])(?:[xX]{3,}|N{3,}|#{3,}|_{3,}|\?{3,})$")
+_PLACEHOLDER = re.compile(r"\{\{|<%|\$\{|^<.*>$|^\[[^\[]*\]$|(?:^|[\W_])(?:[xX]{3,}|N{3,}|#{3,}|_{3,}|\?{3,})$")
 
 
 class Membership(Struct, array_like=True, gc=False):
@@ -22,10 +22,12 @@ class Membership(Struct, array_like=True, gc=False):
     type_name: str | None = None
     entity_id: str | None = None
     id_evidence: Evidence | None = None  # for an id that no property gave
+    second_id_line: int | None = None
 
     @property
     def inferred(self) -> bool:
-        return self.id_evidence is not None and self.id_evidence.method == "pattern"
+        """Whether the note is not certainly about this one entity."""
+        return bool(self.second_id_line or (self.id_evidence and self.id_evidence.method == "pattern"))
 
 
 def counted_properties(note: Note, prefixes: tuple[str, ...]) -> list[Property]:
@@ -37,6 +39,16 @@ def classify(path: str, note: Note, catalog: Catalog, template_folders: Sequence
     if any(fold(path).startswith(fold(folder).strip("/") + "/") for folder in template_folders):
         return Membership()
     properties = counted_properties(note, catalog.key_prefixes)
+    # A bracketed field often describes its line, as in "- the lease [type:: document]", and not the note.
+    unbracketed = [entry for entry in properties if entry.source != "bracketed_field"]
+    membership = _classify(path, note, catalog, unbracketed)
+    if len(unbracketed) < len(properties) and (membership.entity_id in (None, path) or membership.inferred):
+        fuller = _classify(path, note, catalog, properties)
+        return fuller if membership.type_name in (None, fuller.type_name) else membership
+    return membership
+
+
+def _classify(path: str, note: Note, catalog: Catalog, properties: list[Property]) -> Membership:
     named = [
         (entry, unlinked(text.strip()))
         for key in DISCRIMINATORS
@@ -55,11 +67,13 @@ def classify(path: str, note: Note, catalog: Catalog, template_folders: Sequence
     )
     if entity_type is None:
         return membership
-    ids = [text for _, text in _id_texts(properties, entity_type)]
-    if any(_PLACEHOLDER.search(text[:200]) for text in ids):
+    ids = _id_texts(properties, entity_type)
+    if any(_PLACEHOLDER.search(text[:200]) for _, text in ids):
         return Membership()
     membership.type_name = entity_type.name
-    membership.entity_id = next(filter(None, (_well_formed(text, entity_type) for text in ids)), None)
+    valid = [(known, entry.line) for entry, text in ids if (known := _well_formed(text, entity_type))]
+    membership.entity_id = valid[0][0] if valid else None
+    membership.second_id_line = next((line for known, line in valid if known != membership.entity_id), None)
     if membership.entity_id is None:
         evidence = _id_in_file_name(path, entity_type) or (None if ids else _id_in_prose(path, note, entity_type))
         membership.id_evidence = evidence
@@ -67,11 +81,11 @@ def classify(path: str, note: Note, catalog: Catalog, template_folders: Sequence
     return membership
 
 
-def _id_texts(properties: list[Property], entity_type: EntityType) -> list[tuple[str, str]]:
+def _id_texts(properties: list[Property], entity_type: EntityType) -> list[tuple[Property, str]]:
     if entity_type.id_field is None:
         return []
     return [
-        (entry.key, text)
+        (entry, text)
         for entry in properties
         if entity_type.field_for_key(entry.key) is entity_type.id_field
         for text in texts_of(entry.value)
@@ -90,8 +104,8 @@ def _has_identity(path: str, properties: list[Property], entity_type: EntityType
     identity = entity_type.spec.identity
     if identity is None:
         return False
-    for key, text in _id_texts(properties, entity_type):
-        if entity_type.bare_key(key) in map(fold_key, identity.keys):
+    for given, text in _id_texts(properties, entity_type):
+        if entity_type.bare_key(given.key) in map(fold_key, identity.keys):
             present = {entity_type.bare_key(entry.key) for entry in properties if entry.value}
             if present.issuperset(map(fold_key, identity.along_with)):
                 return True

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 Span = tuple[int, int]  # offsets into `Note.text`
-PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_field"]
+PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_field", "bracketed_field"]
 
 MAX_QUOTE = 400
 
@@ -57,6 +57,7 @@ class Note(Struct, array_like=True, gc=False):
     problems: list[Problem]
     not_prose: list[Span]  # code, comments, struck-out text and machine-readable fields
     not_words: list[Span]  # base64 and drawing data
+    unread_keys: list[tuple[str, int]]  # with their lines, in frontmatter that is not valid
 
     def prose(self) -> str:
         """The text with all but its prose blanked, so that offsets and lines are those of the file."""

@@ -13,6 +13,7 @@ from ontology_packs.names import WIKILINK, fold, link_target, unlinked, wikilink
 
 _COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _TAG = re.compile(r"#(?<!\S#)([\w/\-\u0300-\u036f\u0900-\u0dff\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]+)")
+_KEY = re.compile(r"^(\w[^:\n]{0,80}):(?=[ \t]*\S|\n[ \t-]+\w)", re.MULTILINE)
 _BASE64 = re.compile(r"base64,[A-Za-z0-9+/=]{100,}")
 _DRAWING = re.compile(r"^(?:%%\n)?#+ Drawing\n```(?:compressed-)?json", re.MULTILINE)
 _URL_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
@@ -49,6 +50,9 @@ def parse_note(data: bytes) -> Note:
         problems=[problem] if problem else [],
         not_prose=[*code, *comments, *structure.struck, *(field.span for field in fields)],
         not_words=not_words,
+        unread_keys=[(key[1], lines.number(key.start())) for key in _KEY.finditer(text, 0, body_start)]
+        if problem
+        else [],
     )
 
 
@@ -74,20 +78,23 @@ def _inline_fields(text: str, outside_code: str, comments: list[Span], structure
     if "=" not in text and "::" not in text:
         return []
     fields = [field for span in structure.code_blocks for field in key_lines(text, span, "fenced_key_line")]
-    # A comment's marks become line ends, so that a field hidden in one stands alone on its line.
-    marks = [
-        mark
-        for start, end in comments
-        for opener, closer in [("%%", "%%") if text[start] == "%" else ("<!--", "-->")]
-        for mark in [(start, start + len(opener)), (end - len(closer) * text.endswith(closer, start, end), end)]
-    ]
-    outside_code = blanked(blanked(outside_code, structure.struck), marks, "\n")
-    text = blanked(text, structure.struck)
-    plain = [line.span for line in key_lines(outside_code, (0, len(text)), "key_line")] if "=" in text else []
-    fields += [field for start, end in plain for field in _key_line_at(text, start, end)]
-    if "::" in text:
-        fields += dataview_fields(text, outside_code)
+    hidden = [*structure.struck, *(span for span in structure.math if text.startswith("$$", span[0]))]
+    fields += _fields_outside_code(blanked(text, [*hidden, *comments]), blanked(outside_code, [*hidden, *comments]))
+    for start, end in comments:  # each is read alone, so that a field hidden in one stands on its own line
+        opener, closer = ("%%", "%%") if text[start] == "%" else ("<!--", "-->")
+        inside = slice(start + len(opener), end - len(closer) * text.endswith(closer, start + len(opener), end))
+        fields += [
+            field._replace(span=(field.span[0] + inside.start, field.span[1] + inside.start))
+            for field in _fields_outside_code(text[inside], outside_code[inside])
+        ]
     return sorted(fields, key=lambda field: field.span)
+
+
+def _fields_outside_code(text: str, outside_code: str) -> Iterator[InlineField]:
+    for line in key_lines(outside_code, (0, len(text)), "key_line") if "=" in text else ():
+        yield from _key_line_at(text, *line.span)
+    if "::" in text:
+        yield from dataview_fields(text, outside_code)
 
 
 def _key_line_at(text: str, start: int, end: int) -> Iterator[InlineField]:

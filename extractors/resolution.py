@@ -1,5 +1,6 @@
 """From the evidence of an entity's notes to one value and one confidence per field."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -9,7 +10,7 @@ from extractors.machine_readable import LINK_RULE, NOTE_KEYS
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import METHODS, Method, State, Value
 from ontology_packs.fields import Field
-from ontology_packs.names import fold
+from ontology_packs.names import fold, unlinked
 
 Role = Literal["primary", "member", "mention"]
 
@@ -57,7 +58,7 @@ Follow = Callable[[Field, str, str], Target]  # field, the reference's text, the
 
 
 def roles(claims: Sequence[Claim]) -> dict[str, Role]:
-    """A note whose id comes only from prose never pools with notes that declare it."""
+    """A note whose id comes only from prose, or that gives several, never pools with notes that declare it."""
     pooled = [claim for claim in claims if not claim.inferred] or claims
     primary = min(pooled, key=lambda claim: (-claim.declared_fields, claim.path))
     found: dict[str, Role] = dict.fromkeys((claim.path for claim in claims), "mention")
@@ -109,14 +110,17 @@ def _decide(field: Field, sightings: list[Sighting]) -> Resolved:
         return Resolved(_agreed(method), method, sightings, sightings)
     method = min((sighting.evidence.method for sighting in sightings), key=METHODS.index)
     deciding = [sighting for sighting in sightings if sighting.evidence.method == method]
-    distinct: dict[Value | None, Sighting] = {}
+    distinct: dict[tuple[Value | None, int], Sighting] = {}
+    repeats = Counter[tuple[str, Value | None]]()
     for sighting in deciding:
-        distinct.setdefault(sighting.value if field.spec.type == "enum" else agreement_key(sighting.value), sighting)
-    has_invalid = distinct.pop(None, None) is not None
-    candidates = list(distinct.values())
-    if not field.spec.is_list:
-        # A name that resolved to nothing is unknown against an id, so it does not dispute one.
-        candidates = [candidate for candidate in candidates if not candidate.unresolved] or candidates
+        value = sighting.value if field.spec.type == "enum" else agreement_key(sighting.value)
+        if sighting.unresolved:
+            value = agreement_key(unlinked(str(sighting.value)))
+        # Two amounts of 5 in one note's list are two amounts. Two tags, or two notes, that agree are one.
+        repeats[sighting.path, value] += field.spec.is_list and field.cast == "number"
+        distinct.setdefault((value, repeats[sighting.path, value]), sighting)
+    candidates = [sighting for sighting in distinct.values() if sighting.value is not None]
+    has_invalid = len(candidates) < len(distinct)
     if not candidates:
         state = State.INVALID
     elif has_invalid or (len(candidates) > 1 and not field.spec.is_list):

@@ -19,6 +19,9 @@ if TYPE_CHECKING:
 
 FORMAT_VERSION = 1
 
+# Each read takes the interpreter's lock, which threads that query together would fight over.
+_STEPS_BETWEEN_CLOCK_READS = 1_000_000
+
 
 @dataclass(frozen=True)
 class Publication:
@@ -89,7 +92,7 @@ class Snapshot:
     def within(self, seconds: float) -> Iterator[None]:
         """Stops any statement that is still running after so long."""
         deadline = time.monotonic() + seconds
-        self.connection.set_progress_handler(lambda: time.monotonic() > deadline, 1_000_000)
+        self.connection.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CLOCK_READS)
         try:
             yield
         except sqlite3.OperationalError as error:

@@ -11,7 +11,7 @@ from ontology_packs.confidence import Value
 from ontology_packs.errors import InvalidValue, suggestion
 from ontology_packs.format import NUMERIC_TYPES, FieldSpec
 from ontology_packs.ids import IdFormat
-from ontology_packs.names import fold_key, unlinked
+from ontology_packs.names import fold_key, link_target, unlinked
 
 Cast = Literal["text", "number", "datetime", "boolean"]
 
@@ -77,6 +77,8 @@ class Field:
             return (self.id_format and self.id_format.whole(text)) or text
         if self.spec.type == "enum" and text in (self.spec.values or ()):
             return text
+        if self.id_format and link_target(text):  # a link to the note that bears the id in its name
+            text = self.id_format.leading(unlinked(text)) or text
         text = unlinked(text)
         if self.spec.type == "text" and not self.id_format:
             return text
@@ -102,7 +104,9 @@ class Field:
             case "date":
                 return dates.read_date(text, self.date_order)
             case "datetime":
-                return dates.read_datetime(text, self.date_order)
+                # As in JavaScript, a year or a month alone is its first instant.
+                whole = f"{text}-01-01"[:10] if re.fullmatch(r"\d{4}(?:-\d\d)?", text) else text
+                return dates.read_datetime(whole, self.date_order)
 
     def _read_id(self, text: str) -> str:
         assert self.id_format

@@ -8,6 +8,7 @@ from hashlib import blake2b
 WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\(<?([^<>\n]+?\.md)(?:#[^()\n]*)?>?\)", re.IGNORECASE)
 _LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
+_MARKS = re.compile(r"^(?:> ?)+|\*\*|\[\^\w+\]:?", re.MULTILINE)
 _SEPARATORS = re.compile(r"[\s_\-‐-―]+")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
@@ -68,11 +69,12 @@ def readable(markdown: str) -> str:
     """Text for a snippet: on one line, with each link as the words that a reader sees."""
     if "[" in markdown:
         markdown = WIKILINK.sub(
-            lambda link: link[1].partition("|")[2] or note_name(link[1]), markdown.replace("![[", "[[")
+            lambda link: link[1].partition("|")[2] or note_name(link[1]).replace("#", " > ").strip("> "),
+            markdown.replace("![[", "[["),
         )
     if "](" in markdown:
         markdown = _LINK_WITH_URL.sub(r"\1", markdown)
-    return " ".join(markdown.replace("**", "").split())
+    return " ".join(_MARKS.sub("", markdown).split())
 
 
 def in_folder(path: str, folder: str) -> bool:

@@ -90,6 +90,7 @@ def read_percent(text: str) -> Number:
     text = _tidy(text)
     if points := _BASIS_POINTS.fullmatch(text):
         return _plain(_amount(points[1]) / 100)
+    _refuse_second_value(_PERCENT_SIGN, text)
     return _plain(_amount(_PERCENT_SIGN.sub("", text).strip()))
 
 
@@ -101,6 +102,7 @@ def read_money(text: str, currency: str) -> Number:
         named = CURRENCY_SIGNS.get(sign, currency if currency in _DOLLARS else "dollars")
         if named != currency:
             raise InvalidValue(f"it is in {named}, and the field holds {currency}")
+    _refuse_second_value(_CURRENCY, text)
     text = " ".join(_CURRENCY.sub("", text).split())
     if (scaled := _MAGNITUDE.fullmatch(text)) and not re.search(r"illion|thousand", scaled[1]):
         return _plain(_amount(scaled[1].strip(" -") if scaled[1][0] != "-" else scaled[1]) * MAGNITUDES[scaled[2]])
@@ -111,9 +113,14 @@ def read_money(text: str, currency: str) -> Number:
 
 def read_duration(text: str, unit: DurationUnit) -> Number:
     text = re.sub(r"^(?:an?|one) year and a half$", "1.5 years", _tidy(text))
-    total, position = Decimal(0), 0
+    total, position, last_days = Decimal(0), 0, 0
     while part := _DURATION_PART.match(text, position):
         amount = Decimal(1) if part[1] in ("a", "an") else _amount(part[1].strip())
+        days = _DAYS_IN[DURATION_UNITS[part[2]]]
+        # In `1 year, 6 months` each part is less than one of the unit before it. In `1 year, 18 months` it is not.
+        if position and (days >= last_days or (amount + 1) * days > last_days):
+            raise InvalidValue("it is not one length of time, but several")
+        last_days = days
         total += _convert(amount, DURATION_UNITS[part[2]], unit)
         position = part.end()
     if position == 0:
@@ -121,6 +128,15 @@ def read_duration(text: str, unit: DurationUnit) -> Number:
     if position < len(text):
         raise InvalidValue("it is not one length of time")
     return _plain(round(total, 2) if total % 1 else total) if abs(total) < 10**9 else _plain(total)
+
+
+def _refuse_second_value(unit: re.Pattern[str], text: str) -> None:
+    """Without its signs, `10%,15%` would read as 10.15."""
+    for sign in unit.finditer(text):
+        if re.search(r"\d", text[: sign.start()].rpartition("(")[2]) and re.search(
+            r"\d", text[sign.end() :].partition("(")[0]
+        ):
+            raise InvalidValue("it is not a number, but a range or several")
 
 
 def _convert(amount: Decimal, source: DurationUnit, target: DurationUnit) -> Decimal:

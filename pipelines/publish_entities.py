@@ -134,6 +134,8 @@ class EntityPublisher:
             entity = self._entity_at(linked)
             if entity and entity[0] == field.spec.to:
                 return Target(entity[1], is_id=True, exists=True, by_link=True)
+            if not (field.id_format and field.id_format.whole(note_name(link))):
+                return Target(text, is_id=False, exists=False)
         return self._target_named(field, note_name(link) if link else text) or Target(text, False, False)
 
     def _find_target_named(self, field: Field, name: str) -> Target | None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from extractors.evidence import Extraction
+from extractors.machine_readable import listed_value
 from extractors.membership import Membership, counted_properties
 from extractors.note import Note, Property, blanked, texts_of
 from extractors.resolution import count_declared
@@ -55,6 +56,9 @@ def note_rows(batch: RowBatch) -> bytes:
 
 def _add_note(rows: Rows, note_id: int, file: StagedFile, note: Note, membership: Membership, catalog: Catalog) -> None:
     path, properties = file.path, counted_properties(note, catalog.key_prefixes)
+    entity_type = catalog.types.get(membership.type_name or "")
+    for entry in properties:
+        entry.value = listed_value(entry, entity_type.field_for_key(entry.key) if entity_type else None)
     name, object_type = note_name(path), membership.object_type
     title, modified = note.title or name, modified_ns(file.stamp or "0")
     rows["notes"].append((note_id, path, title, modified, object_type, object_type and fold_key(object_type)))
@@ -68,7 +72,7 @@ def _add_note(rows: Rows, note_id: int, file: StagedFile, note: Note, membership
         blanked(note.text, note.not_words)[note.body_start :],
     )
     rows["keyword_index"].append((note_id, *map(searchable, columns)))
-    rows["properties"] += _property_rows(path, properties, catalog.types.get(membership.type_name or ""))
+    rows["properties"] += _property_rows(path, properties, entity_type)
     rows["tags"] += [(path, tag) for tag in note.tags]
     rows["chunks"] += [(path, chunk_key(c.heading, c.text), c.line, c.heading, c.text) for c in note.chunks]
     rows["links"] += [(path, at, link.line, link.target, name_key(link.target)) for at, link in enumerate(note.links)]
@@ -80,6 +84,12 @@ def _add_claim(
     assert membership.entity_id
     declared = [str(item.value) for item in extraction.evidence if item.field in entity_type.name_fields and item.value]
     names = sorted({fold(name) for name in (note_name(path), membership.entity_id, *note.aliases, *declared)})
+    if membership.second_id_line:
+        message = (
+            f"The note gives several ids, so its values count for {membership.entity_id} only if no other note "
+            "declares that id. Keep one, and link to the others."
+        )
+        rows["findings"].append(FindingRow("duplicate_id", path, membership.second_id_line, None, message))
     strength = (int(membership.inferred), count_declared(extraction.evidence))
     # It is the primary note until the entity's other notes say otherwise.
     rows["entity_notes"].append((path, entity_type.name, membership.entity_id, *strength, "primary", _json(names)))

@@ -61,7 +61,7 @@ def property_address(
     declared = {
         f"{found.name}.{field.name}": field
         for found in types
-        if len(keys) == 1 and (field := found.field_for_key(keys[0]) if owner else found.fields.get(keys[0]))
+        if len(keys) == 1 and (field := found.field_for_key(keys[0]))
     }
     address = PropertyAddress(tuple(keys), cast or "text", tuple(declared), only_declared=bool(owner and declared))
     field = next(iter(declared.values()), None)
@@ -69,6 +69,6 @@ def property_address(
         return address, None
     if owner:
         return replace(address, cast="declared" if field.cast == "text" else field.cast), field
-    if field.cast != "text" and all(other.cast == field.cast for other in declared.values()):
+    if field.cast != "text" and all((other.cast, other.name) == (field.cast, keys[0]) for other in declared.values()):
         return replace(address, cast=field.cast), field
     return address, None

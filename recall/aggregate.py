@@ -69,9 +69,11 @@ def _measure(plan: Plan, metric: Metric, place: str) -> dict[str, list[Any]] | N
         values = _values(plan, replace(address, cast="number") if metric.op in _ARITHMETIC else address)
         if metric.op == "count":
             return values
-        if any(not isinstance(value, str) for found in values.values() for value in found):
-            values = _values(plan, replace(address, cast="number"))  # a stray word is not the greatest number
-        return {entity_id: found[:1] for entity_id, found in values.items() if len(set(found)) == 1}
+        for cast in () if metric.op in _ARITHMETIC else ("number", "datetime"):
+            if parsed := _values(plan, replace(address, cast=cast)):  # a stray word is not the greatest of these
+                values = {entity_id: values[entity_id] for entity_id in parsed}
+                break
+        return {entity_id: found for entity_id, found in values.items() if len(found) == 1}
     if metric.op in _ARITHMETIC and address.field.cast != "number":
         raise BadUserInput(f"{place}: {metric.field} is {address.field.type_label}, and {metric.op} is for numbers.")
     return _values(plan, address)

@@ -108,7 +108,11 @@ class Compiler:
     def decode_reason(self, code: int) -> tuple[Reason, str]:
         return REASONS[code // LABELS], list(self._labels)[code % LABELS]
 
-    def candidate_test(self, node: p.OnField, candidate: str) -> str:
+    def satisfying_candidate(self, node: p.OnField, row: Row) -> str:
+        rows = self.field_values(row, node.field, "v")
+        return f"(SELECT v.value FROM {rows} AND {self._candidate_test(node, 'v')} ORDER BY v.position)"
+
+    def _candidate_test(self, node: p.OnField, candidate: str) -> str:
         """Whether a row of `field_values` satisfies the whole of a field's condition."""
         value = self.cast(f"{candidate}.value", node.field, node.cast)
         return self._logic(node.condition, lambda test: self._test(test, value, f"{candidate}.unresolved"))
@@ -176,7 +180,7 @@ class Compiler:
             known = self._logic(node.condition, lambda test: self._test(test, value, unresolved))
             cases = [f"WHEN {state} >= {max(self.minimum, State.INFERRED).value} THEN {known}"]
             if self.minimum == State.AMBIGUOUS:
-                by_candidate = _any(self.candidate_test(node, alias), self.field_values(row, field, alias))
+                by_candidate = _any(self._candidate_test(node, alias), self.field_values(row, field, alias))
                 cases.append(f"WHEN {state} = {State.AMBIGUOUS.value} THEN {by_candidate}")
         if p.IsNull() in p.leaves(node.condition):
             missing = self._logic(node.condition, lambda test: "1" if test == p.IsNull() else "NULL")
@@ -223,7 +227,9 @@ class Compiler:
         match test:
             case p.IsNull():
                 return "0"
-            case p.OneOf(values, names_id):
+            case p.OneOf(values, of_references, names_id):
+                if of_references:
+                    value = f"iif({unresolved}, cast_value('text', {value}, NULL), {value})"
                 found = self._among(value, values)
                 return f"({found} OR nullif({unresolved}, 1))" if names_id else found
             case p.Within(intervals, of_times):

@@ -11,6 +11,7 @@ from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import PLAIN_FIELDS, Field, as_typed
 from ontology_packs.names import fold, unlinked
 
+NATURAL_KINDS = ("number", "datetime", "declared")  # what an untyped value is tried as, and the order they sort in
 _PATH_SEGMENT = re.compile(r"(?:[^.\\]|\\.)+", re.DOTALL)
 
 
@@ -29,9 +30,13 @@ def register_functions(snapshot: Snapshot) -> None:
 
 def _cast(cast: str, text: str, field: Field | None) -> Value | None:
     """A declared field's own coercion comes first, so that a value that validates is also queryable."""
-    if cast == "natural":
-        tried = (_cast(kind, text, field) for kind in ("number", "datetime", "declared"))
-        found = next(value for value in tried if value is not None)
+    if cast in ("natural", "kind"):
+        kinds = NATURAL_KINDS[-1:] if re.fullmatch(r"0\d+", text) and not field else NATURAL_KINDS  # a postcode
+        kind, found = next(
+            (kind, value) for kind in kinds if (value := _cast(kind, text, field)) is not None or kind == kinds[-1]
+        )
+        if cast == "kind":
+            return NATURAL_KINDS.index(kind)
         return found.removesuffix("T00:00:00Z") if isinstance(found, str) else found
     try:
         if field and field.cast == cast.replace("declared", "text") and cast != "text":
@@ -39,7 +44,7 @@ def _cast(cast: str, text: str, field: Field | None) -> Value | None:
             return unlinked(value) if isinstance(value, str) else value
         return PLAIN_FIELDS[cast.replace("declared", "text")].read(text)
     except InvalidValue:
-        return PLAIN_FIELDS["text"].read(text) if cast == "declared" else None
+        return None
 
 
 def values_at(document: Any, key_path: str) -> list[Any]:

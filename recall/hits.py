@@ -119,9 +119,8 @@ class _EntityHits:
             hits[entity_id]["candidates"] = by_field
         among = f"e.id IN (SELECT value FROM json_each({plan.compiler.bind(json_list(candidates))}))"
         for test in reversed(self._tests if candidates else []):
-            rows = plan.compiler.field_values(plan.row, test.field, "v")
-            first = f"SELECT v.value FROM {rows} AND {plan.compiler.candidate_test(test, 'v')} ORDER BY v.position"
-            for entity_id, value in plan.rows(f"SELECT e.id, ({first}) FROM {plan.row.table} WHERE {among}"):
+            first = plan.compiler.satisfying_candidate(test, plan.row)
+            for entity_id, value in plan.rows(f"SELECT e.id, {first} FROM {plan.row.table} WHERE {among}"):
                 if value is not None and test.field.name in hits[entity_id]["fields"] and not test.field.spec.is_list:
                     hits[entity_id]["fields"][test.field.name] = from_cell(test.field, value)
 

@@ -87,7 +87,7 @@ class Recall:
             undecided=census.undecided,
             freshness=freshness,
             generation=snapshot.publication.generation,
-            source_notes=plan.notes,
+            source_notes=list(dict.fromkeys(plan.notes)),
             hits=page.hits,
             entity_ids=page.ids if request.ids_only else None,
             groups=page.groups,

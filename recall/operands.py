@@ -91,7 +91,7 @@ class Operands:
         if not self.resolved:
             return OneOf(tuple(names))
         ids = [found for text in texts for found in self._ids_of(field, text)]
-        return OneOf((*ids, *texts, *names, *(f"[[{name}]]" for name in names)), names_id=bool(ids))
+        return OneOf((*ids, *names), of_references=True, names_id=bool(ids))
 
     def _ids_of(self, field: Field, text: str) -> list[str]:
         connection, link = self.snapshot.connection, link_target(text)

@@ -1,10 +1,12 @@
 """`orderBy`, `sortProperty` and `sort` as SQL. What has no trusted value comes last in both directions."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from ontology_packs.confidence import State
 from recall.addresses import data_addresses, property_address
 from recall.plan import Plan
-from recall.predicate import FieldAddress, PropertyAddress
+from recall.predicate import FieldAddress, OnField, PropertyAddress, leaves
 from recall.request import Direction
 from recall.values import values_at
 
@@ -35,12 +37,28 @@ def order_terms(plan: Plan) -> list[str]:
 
 
 def _term(plan: Plan, addresses: Sequence[FieldAddress | PropertyAddress], direction: Direction) -> str:
-    keys = []
+    keys, first = [], addresses[0]
+    # A stray word among numbers or dates comes after them in both directions.
+    by_kind = (
+        f"{_term(plan, [replace(first, cast='kind')], 'asc')}, "
+        if isinstance(first, PropertyAddress) and first.cast == "natural"
+        else ""
+    )
     for address in addresses:
         values = values_at(address, plan.row, plan.compiler, plan.compiler.minimum)
+        if isinstance(address, FieldAddress) and (shown := _shown_candidate(plan, address)):
+            values = values._replace(value=f"coalesce({shown}, {values.value})")
         cast = address.cast or (address.field.cast if isinstance(address, FieldAddress) else None)
         if cast in ("text", "declared", "natural"):
             values = values._replace(value=f"fold({values.value})")
         keys.append(values.extreme("min" if direction == "asc" else "max"))
     key = keys[0] if len(keys) == 1 else f"coalesce({', '.join(keys[:100])})"
-    return f"{key} {direction.upper()} NULLS LAST"
+    return f"{by_kind}{key} {direction.upper()} NULLS LAST"
+
+
+def _shown_candidate(plan: Plan, address: FieldAddress) -> str | None:
+    """A disputed value sorts by the candidate that its hit shows."""
+    if plan.compiler.minimum > State.AMBIGUOUS or len(address.steps) > 1 or address.cast or address.field.spec.is_list:
+        return None
+    tests = (leaf for leaf in leaves(plan.predicate) if isinstance(leaf, OnField) and leaf.field is address.field)
+    return next((plan.compiler.satisfying_candidate(test, plan.row) for test in tests), None)

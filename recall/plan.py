@@ -123,6 +123,13 @@ def make_plan(snapshot: Snapshot, request: Request) -> Plan:
         for leaf in p.leaves(plan.conditions[-1]):
             if isinstance(leaf, p.OnProperty):
                 plan.uses(leaf.address)
+    for leaf in (leaf for condition in plan.conditions for leaf in p.leaves(condition)):
+        for test in p.leaves(leaf.condition) if isinstance(leaf, p.OnField) and leaf.field.spec.to else ():
+            if isinstance(test, p.HasText) or (isinstance(test, p.OneOf) and test.values and not test.names_id):
+                plan.notes.append(
+                    "A condition on a reference names no entity, so it was compared with ids and unresolved text. "
+                    "To match a name, follow the reference, as in `field.name`."
+                )
     plan.narrow()
     if request.mode and not request.query.strip():
         raise BadUserInput(f"mode: {request.mode} needs a `query`. Leave `mode` out to list without ranking.")

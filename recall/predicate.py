@@ -21,6 +21,7 @@ class Interval:
 @dataclass(frozen=True)
 class OneOf:
     values: tuple[Any, ...]
+    of_references: bool = False
     names_id: bool = False  # which a reference that resolved to nothing might yet mean
 
 
@@ -69,7 +70,7 @@ class OnField:
 @dataclass(frozen=True)
 class PropertyAddress:
     keys: tuple[str, ...]
-    cast: Cast | Literal["declared", "natural"]
+    cast: Cast | Literal["declared", "natural", "kind"]
     declared: tuple[str, ...] = ()  # as Type.field, for the typed notes on which the key has aliases
     only_declared: bool = False
 

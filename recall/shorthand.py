@@ -16,6 +16,7 @@ _WORDS = {"not in": "nin", "in": "in", "between": "between", "contains": "contai
 _OPERATOR = re.compile(
     "|".join([*map(re.escape, _SIGNS), rf" (?:{'|'.join(_WORDS)}) ", r" is (?:not )?(?:null|missing)$"]), re.IGNORECASE
 )
+_JOINED = re.compile(r" (?:and|or|&&|\|\|) [\w.-]+ ?[=<>!~]", re.IGNORECASE)
 _ITEM = re.compile(r"(?:\[\[.*?\]\]|\"[^\"]*\"|[^,])+")
 SYNTAX = "FIELD then =, !=, >, >=, <, <=, ~ (contains), ^= (starts with), in A,B, not in A,B, between A..B, or is null"
 
@@ -38,6 +39,10 @@ def with_conditions(request: Request, conditions: Sequence[str], catalog: Catalo
 
 def _split(text: str) -> tuple[str, str, Any]:
     text = text.strip()
+    if _JOINED.search(text[:MAX_QUERY_LENGTH]):
+        raise BadUserInput(
+            f"filter {shorten(text)!r} joins conditions. Repeat --filter for `and`; for `or` write `in A,B`."
+        )
     found = _OPERATOR.search(text) if len(text) <= MAX_QUERY_LENGTH and text.isprintable() else None
     if found and found.start():
         name, sign, operand = text[: found.start()].strip(), found[0].strip().lower(), text[found.end() :].strip()
@@ -81,13 +86,15 @@ def _leaf(name: str, operator: str, operand: Any, place: str) -> dict[str, Any]:
     operands = operand if isinstance(operand, list) else [operand]
     cast = next((cast for cast, field in PLAIN_FIELDS.items() if cast != "text" and _reads_all(field, operands)), None)
     if cast is None and operator not in ("eq", "ne", "in", "nin") and any(re.search(r"\d", text) for text in operands):
-        raise BadUserInput(f"{place}: without --schema, order is by plain numbers and by dates such as 2025-03-04.")
+        raise BadUserInput(
+            f"{place}: {operands[0]!r} is no plain number or date. To compare with units, pass --schema."
+        )
     leaf |= {"as": cast} if cast else {}
     return {"not": leaf | {"in": operand}} if operator == "nin" else leaf | {operator: operand}
 
 
 def _reads_all(field: Field, texts: list[str]) -> bool:
     try:
-        return all(field.read(text) is not None for text in texts)
+        return all(field.read(text) is not None and not re.fullmatch(r"0\d+", text) for text in texts)
     except InvalidValue:
         return False

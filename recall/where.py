@@ -90,11 +90,14 @@ class _Parser:
         address, field = property_address(catalog, self._owner, given.path, path_place, given.cast)
         if address.cast == "text" and not given.cast and isinstance(operand, bool):
             address = replace(address, cast="boolean")
+        if operator == "contains" and field:
+            declared = Operands(self._snapshot, field.cast, field)
+            return OnProperty(address, _containment(declared, field.spec.is_list, operand, place))
         if operator == "contains":
             if _depth_of(operand) > _MAX_OPERAND_DEPTH:
                 raise BadUserInput(f"{place}: it is nested more than {_MAX_OPERAND_DEPTH} levels deep.")
             return OnProperty(address, HasJson(operand))
-        cast = "text" if address.cast == "declared" or address.cast == "natural" else address.cast
+        cast = field.cast if field else given.cast or ("boolean" if address.cast == "boolean" else "text")
         return OnProperty(address, _condition(Operands(self._snapshot, cast, field), operator, operand, place))
 
     def _on_data(self, addresses: list[FieldAddress], operator: str, operand: Any, place: str) -> Node:

@@ -9,7 +9,8 @@ import time
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 import anyio
 import pytest
@@ -185,8 +186,10 @@ def test_host_origin_and_size_are_checked_on_both_routes(served, route):
     url = served[1] + route
     assert post(url, {}, Host="elsewhere.test")[0] == 421
     assert post(url, {}, Origin="http://elsewhere.test")[0] == post(url, {}, Origin="null")[0] == 403
-    with pytest.raises(urllib.error.HTTPError, match="413"):
-        urllib.request.urlopen(urllib.request.Request(url, b" " * 1_000_001, {"Content-Type": "application/json"}))
+    # urllib asks the server to close, which it may do while the body is still being sent.
+    with closing(HTTPConnection(served[1].removeprefix("http://"))) as connection:
+        connection.request("POST", route, b" " * 1_000_001, {"Content-Type": "application/json"})
+        assert connection.getresponse().status == 413
 
 
 def test_another_address_needs_a_token_and_a_token_is_enforced(vault):

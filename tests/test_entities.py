@@ -30,6 +30,9 @@ def entities(vault):
         ("a.md", "```\nMATTER_ID=MAT-1000\n```", None),
         ("a.md", note(matter_id="MAT-XXXX"), None),
         ("a.md", note(matter_id='"<% tp.file.title %>"'), None),
+        ("a.md", note(matter_id='"[[MAT-1003 Acme]]"'), ("Matter", "MAT-1003")),
+        ("MAT-1000.md", "- the lease [type:: document]", ("Matter", "MAT-1000")),
+        ("a.md", "About [matter_id:: MAT-1000].", ("Matter", "MAT-1000")),
         ("Forms/a.md", matter(1000), None),
     ],
 )
@@ -121,3 +124,35 @@ def test_no_term_sheet_becomes_a_fact(shared, tmp_path):
     assert {item.path.rpartition("/")[2] for field in fields.values() for item in field.evidence} == {
         "mat-2801-active.md"
     }
+
+
+def test_a_value_in_broken_frontmatter_is_unknown_and_prose_does_not_stand_in(vault):
+    vault.publish({"MAT-1000.md": note("The escrow is 15%.", escrow=5, title="Re: Acme")})
+    for predicate in ({"isNull": True}, {"gte": 10}):
+        result = vault.matters({"escrowPct": predicate}, confidenceMinimum="INFERRED")
+        assert undecided(result) == [("MAT-1000", "escrowPct", "invalid")]
+
+
+def test_a_note_about_two_matters_disturbs_neither(vault):
+    vault.publish(
+        {"a.md": matter(1, escrow=12), "b.md": matter(2), "call.md": note(matter_id="[MAT-0001, MAT-0002]", escrow=5)}
+    )
+    assert (ids(vault.matters()), ids(vault.matters({"escrowPct": {"eq": 12}}))) == (
+        ["MAT-0001", "MAT-0002"],
+        ["MAT-0001"],
+    )
+    assert [found.path for found in vault.findings("duplicate_id")] == ["call.md"]
+
+
+def test_a_link_to_another_note_or_to_none_stays_text(vault):
+    vault.write({"Clients/Beta.md": note(client_id="CLT-2", client_name="B"), "Archive/Beta.md": "old"})
+    vault.publish({"a.md": matter(1, client='"[[Archive/Beta]]"'), "b.md": matter(2, client='"[[x/Ghost Ltd|Ghost]]"')})
+    assert vault.matters({"clientId": {"eq": "CLT-2"}}).undecided.count == 2
+    assert ids(vault.matters({"clientId": {"eq": "Ghost Ltd"}})) == ["MAT-0002"]
+
+
+def test_a_list_of_numbers_keeps_its_repeats(vault):
+    pack = vault.pack({"objectTypes": {"bill": {"fields": {"amounts": {"type": "number", "list": True}}}}})
+    assert vault.publish({"a.md": note(type="bill", amounts="[5, 5, 3]")}, packs=[pack]).explain(
+        "a.md", "amounts"
+    ).value == [5, 5, 3]

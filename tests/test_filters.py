@@ -78,6 +78,9 @@ def test_undecided_entities_come_in_the_order_of_their_reasons(deals):
 
 def test_one_candidate_must_satisfy_the_whole_predicate(deals):
     assert 5 not in numbers(deals.matters({"escrowPct": {"gt": 9, "lt": 19}}, confidenceMinimum="AMBIGUOUS"))
+    assert numbers(
+        deals.matters({"escrowPct": {"gt": 12}}, confidenceMinimum="AMBIGUOUS", orderBy=[{"field": "escrowPct"}])
+    ) == [3, 5]
     [hit] = deals.matters({"escrowPct": {"gt": 19}}, confidenceMinimum="AMBIGUOUS").hits
     assert (hit.fields["escrowPct"], hit.candidates, hit.confidence) == (20, {"escrowPct": [8, 20]}, "AMBIGUOUS")
 

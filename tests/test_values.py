@@ -24,8 +24,8 @@ def coerce(spec, text, **binding):
         (PERCENT, 0.12, ["0.12", ".12", "0,12"]),
         (MONEY, 45_000_000, ["$45M", "45,000,000", "USD 45 million", "45.000.000", "45 000 000", "US$45mm", "4.5e7"]),
         (MONEY, 1_100_000, ["$1.1m", "1,100k", "one million one hundred thousand dollars"]),
-        (MONTHS, 24, ["24", "2 years", "two-year", "24mo", "twenty-four (24) months", "730 days", "1 year 12 months"]),
-        (MONTHS, 18, ["1.5 years", "a year and a half", "one and a half years"]),
+        (MONTHS, 24, ["24", "2 years", "two-year", "24mo", "twenty-four (24) months", "730 days", "104 weeks"]),
+        (MONTHS, 18, ["1.5 years", "a year and a half", "1 year, 6 months", "one and a half years"]),
         (DAYS, 90, ["90", "ninety (90) days", "3 months"]),
         (
             DATE,
@@ -35,6 +35,7 @@ def coerce(spec, text, **binding):
         (DATE, "2025-04-13", ["13/04/2025", "4/13/2025", "13.04.2025", "2025-04-13T23:30:00-05:00"]),
         (TIME, "2026-04-19T10:00:00Z", ["2026-04-19T10:00", "2026-04-19 12:00+02:00", "Sun, 19 Apr 2026 10:00:00 GMT"]),
         (TIME, "2026-04-19T10:00:00Z", ["Sun Apr 19 2026 12:00:00 GMT+0200 (CEST)", "April 19, 2026 6:00 am EDT"]),
+        (TIME, "2026-01-01T00:00:00Z", ["2026", "2026-01", "2026-01-01"]),
         (STATUS, "OnHold", ["on hold", "ON_HOLD", "On-Hold", "[[On hold]]"]),
         (STATUS, "MA", ["m&a", "M & A"]),
         (NUMBER, 10, ["010", "1e1", "+10", "10.0"]),
@@ -50,12 +51,17 @@ def test_values_read_as_people_type_them(spec, value, spellings):
 @pytest.mark.parametrize(
     ("spec", "cause", "texts"),
     [
-        (PERCENT, "not a number", ["TBD", "10-12%", "10% or 12%", "$12", "about 12", "12 months"]),
+        (PERCENT, "not a number", ["TBD", "10-12%", "10% or 12%", "10%,15%", "$12", "about 12", "12 months"]),
         (PERCENT, "maximum of 100", ["140 %"]),
         (PERCENT, "words and its digits differ", ["ten (12)"]),
         (MONEY, "the field holds USD", ["€45M", "45 million GBP", "C$45M", "CAD $45M"]),
+        (MONEY, "several", ["$100 $200"]),
         (MONEY, "thousands or decimals", ["$1.500"]),
-        (MONTHS, "not", ["2-3 years", "24 months or so", "12%", "30 business days"]),
+        (
+            MONTHS,
+            "not",
+            ["2-3 years", "12 months, 24 months", "1 year and 18 months", "24 months or so", "12%", "30 business days"],
+        ),
         (DATE, "reads two ways", ["03/04/2025"]),
         (DATE, "no such day", ["2024-02-30"]),
         (DATE, "lacks a day", ["March 2025"]),

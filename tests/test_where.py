@@ -151,3 +151,21 @@ def test_malformed_trees_are_refused(market, where, message):
 )
 def test_sorting(market, request_, expected):
     assert letters(market, **request_) == expected
+
+
+def test_one_line_may_spell_a_list(vault):
+    vault.publish({"a.md": note("author:: [[Ada]], [[Bo]]", tags="film, noir"), "b.md": note(author="Ada, Countess")})
+    assert vault.ids(["author=Ada"]) == vault.ids(where=leaf("tags", contains=["noir"])) == ["a.md"]
+
+
+def test_a_stray_word_is_neither_first_nor_greatest(vault):
+    vault.publish(
+        {
+            "a.md": note(seen="TBD", zip="01234"),
+            "b.md": note(seen="2025-03-04", zip=1234),
+            "c.md": note(seen="May 5, 2025"),
+        }
+    )
+    assert letters(vault, orderBy=[{"field": "seen", "direction": "desc"}]) == "cba"
+    [figure] = vault.query(aggregate={"metrics": [{"op": "max", "field": "seen"}]}).groups[0].figures
+    assert (figure.value, figure.left_out, vault.ids(["zip=01234"])) == ("2025-05-05", 1, ["a.md"])

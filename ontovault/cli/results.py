@@ -132,10 +132,11 @@ def _completeness(result: Result) -> Iterator[str]:
         yield f"{result.filtered_entities:,} matched of {scanned}."
     if (undecided := result.undecided).count:
         reasons = ", ".join(f"{number:,} {reason}" for reason, number in (undecided.reasons or {}).items())
-        yield f"{undecided.count:,} undecided ({reasons}):"
-        listed = undecided.entities[:_LISTED_UNDECIDED]
+        # Most notes lack any one property, and naming them would bury the answer.
+        listed = [e for e in undecided.entities if result.schema or e.reason != "missing"][:_LISTED_UNDECIDED]
+        yield f"{undecided.count:,} undecided ({reasons}){':' if listed else '.'}"
         yield from (f"  {entity.entity_id}: {entity.field} {_REASONS[entity.reason]}" for entity in listed)
-        if undecided.count > len(listed):
+        if listed and undecided.count > len(listed):
             yield f"  … and {undecided.count - len(listed):,} more"
         if "below_confidence" in (undecided.reasons or ()):
             yield "To trust values read from prose, pass --confidence INFERRED."

@@ -2,8 +2,10 @@
 
 from index_store.keywords import COLUMN_WEIGHTS, match_expression
 from index_store.snapshot import Snapshot
+from ontology_packs.names import fold
 from recall.search.scope import Match, Scope, best_per_subject
 
+_NAMED = 1.5  # BM25 saturates, so alone it ranks a long note that repeats a name over the note of that name
 _SCORED = f"""SELECT rowid AS id, -bm25(keyword_index, {", ".join(map(str, COLUMN_WEIGHTS))}) AS score
               FROM keyword_index WHERE keyword_index MATCH ?"""
 
@@ -14,5 +16,10 @@ def search_keywords(snapshot: Snapshot, scope: Scope, query: str, window: int | 
     if expression is None:
         return []
     best = f"ORDER BY score DESC LIMIT {window}" if window and scope.subjects is None else ""
-    rows = snapshot.rows(f"SELECT path, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)", [expression])
-    return best_per_subject(Match(subject, path, score) for path, score in rows if (subject := scope.subject(path)))
+    rows = snapshot.rows(f"SELECT path, title, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)", [expression])
+    asked = f" {' '.join(fold(query).replace('?', ' ').split())} "
+    return best_per_subject(
+        Match(subject, path, score * _NAMED if f" {fold(title)} " in asked else score)
+        for path, title, score in rows
+        if (subject := scope.subject(path))
+    )

@@ -10,6 +10,7 @@ from ontology_packs.names import fold, readable
 from recall.search.scope import Match
 
 SNIPPET_LENGTH = 240
+_TELLING_LENGTH = 80  # a shorter chunk, such as "See also: …", tells a reader little
 _SENTENCE = re.compile(r"\S.{0,200}?(?:[.!?](?= )|[。！？]|$)|\S.{0,160}(?= )|\S.{0,160}", re.MULTILINE)
 
 
@@ -50,9 +51,12 @@ class Passages:
             weight * 1.5 + 1 if chunk[0] == match.chunk_key else weight
             for chunk, weight in zip(chunks, weights, strict=True)
         ]
+        ranks = [rank * min(1, len(chunk[3]) / _TELLING_LENGTH) for rank, chunk in zip(ranks, chunks, strict=True)]
         _, line, heading, text = chunks[ranks.index(max(ranks))]
-        start = max(_SENTENCE.finditer(text), key=lambda sentence: self._weight(sentence[0]), default=None)
-        offset = start.start() if start and len(text) > SNIPPET_LENGTH else 0
+        sentences = list(_SENTENCE.finditer(text))
+        offset = max(sentences, key=lambda sentence: self._weight(sentence[0])).start() if sentences else 0
+        # Near the chunk's end, the sentences before it fill the snippet.
+        offset = min([offset, *(s.start() for s in sentences if len(text) - s.start() <= SNIPPET_LENGTH)])
         return Passage(_snippet(text[offset:]), heading or None, line + text.count("\n", 0, offset))
 
     def _weight(self, text: str) -> int:
