@@ -1,8 +1,8 @@
 """Precision, recall and CPU time of the pattern extractor, without an index.
 
-    python benchmarks/extraction.py sentences [FILE] --errors
-    python benchmarks/extraction.py contracts FOLDER --part held-out
-    python benchmarks/extraction.py speed
+python -m benchmarks.extraction sentences [FILE] --errors
+python -m benchmarks.extraction contracts FOLDER --part held-out
+python -m benchmarks.extraction speed
 
 A field counts as served when all its evidence agrees. A label of null or "AMBIGUOUS" means that none may be served.
 """

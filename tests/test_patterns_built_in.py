@@ -35,6 +35,12 @@ def test_deal_sentences() -> None:
     assert scores["all"].recall >= 0.96, errors
 
 
+def test_held_out_sentences_are_read_well_enough() -> None:
+    cases = sentence_cases(Path(__file__).parent / "data" / "deal_prose_held_out.jsonl")
+    result = score(cases, built_in_type("legal", "Matter"))[0]["all"]  # the errors stay unread
+    assert result.precision >= 0.95 and result.recall >= 0.85
+
+
 def test_every_quote_stands_on_its_line() -> None:
     texts = [("legal", "Matter", case.text) for case in sentence_cases()]
     for pack, name, text in [*texts, ("contracts", "Contract", CONTRACT)]:

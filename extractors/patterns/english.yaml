@@ -26,7 +26,7 @@ roles:
   GRANT: [includes, include, included, contains, contain, contained, features, featured, requires, require, imposes,
     impose, gives, give, gave, given, giving, grants, grant, granted, gets, get, takes, take, took, taken, obtained,
     secured, won, uses, used, adds, added, creates, establishes, specifies, stipulates, mandates, involves, shows,
-    lists, records, reflects, provide, provided, carry, carried, sign, signs, accepts, faces, face, posted, announced,
+    lists, records, reflects, provide, provided, carry, carried, sign, signs, signed up to, signed up for, accepts, faces, face, posted, announced,
     announces, completed, completes, handled, handling, documented, leaves, left with, entered]
   # Verbs that put an amount somewhere, or keep it there.
   PLACE: [held, hold, holds, holding, placed, place, places, put, puts, deposited, delivered, transferred, deposit, deposits, funded, funded with, established, created, fund,

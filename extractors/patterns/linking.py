@@ -188,6 +188,8 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
         return False
     if _CHANGE in path and _LATER_STEP.match(after):
         return False
+    if kind == "duration":  # while the parentheses stand: "reserve (6%) and lease" shares nothing
+        path = _SHARED_WITH_RIVAL.sub("", path)
     path = _PARENTHESIS.sub("", path)
     if _TELLS_OF_CHANGE.search(before):
         path = _FROM_OLD_VALUE.sub(_TO, path)
@@ -208,7 +210,6 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
 
 def _gives_length(lead: str, path: str, after: str) -> bool:
     """A time may also say when something happens to the thing, or to a part of it."""
-    path = _SHARED_WITH_RIVAL.sub("", path)
     if _PARTIAL.search(lead + _ANCHOR + path) or path.endswith(Role.IN):
         return False
     if _ENDS_IN_FOR.search(path):

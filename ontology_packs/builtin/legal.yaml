@@ -138,6 +138,14 @@ objectTypes:
         prose:
           anchors: &escrow [escrow, escrowed, holdback, hold-back, held back, holds back, holding back, escrow fund,
             escrow deposit]
+          tokenRules:
+            - name: agent-holds
+              tokens:
+                - {LOWER: escrow}
+                - {LOWER: agent}
+                - {LOWER: {IN: [will, shall, is, to]}, OP: "*"}
+                - {LOWER: {IN: [hold, holds, holding, retain, retains]}}
+                - {VALUE: true}
           shareOf: [purchase price, price, consideration, total consideration, aggregate consideration,
             merger consideration, proceeds, deal value, transaction value, enterprise value, equity value, EV, PP,
             headline price, sale price, closing payment]
