@@ -10,7 +10,7 @@ from ontology_packs.plain_yaml import AsTypedLoader, YamlProblem
 
 MAX_FRONTMATTER = 1_000_000  # characters
 _OPENING = re.compile(r"\s*^-{3,}[^\S\n]*$", re.MULTILINE)
-_KEY_LINE = re.compile(r"\s*[^\s:#][^:\n]{0,80}:")
+_KEY_LINE = re.compile(r"(?:\s*+#.*+)*+\s*+[^\s:#][^:\n]{0,80}:")  # after any comments
 
 
 class _Handler(YAMLHandler):  # type: ignore[misc, unused-ignore]

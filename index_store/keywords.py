@@ -10,9 +10,17 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\u
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _UNSPACED_RUN = re.compile(f"([{_UNSPACED}]+)")
 _PHRASE = re.compile(r"[\"“”]([^\"“”]+)[\"“”]")
-_WORD = re.compile(r"[^\W_][^\s\"“”,;:!?()\[\]{}<>|*=，。、；：！？\0]*")
-_PART = re.compile(r"[^\W_]+")
-_UNFOLDED = str.maketrans({"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D"})
+_BETWEEN_UNSPACED = re.compile(f"(?<=[{_UNSPACED}])[。、,.!?;:]+(?=[{_UNSPACED}])")
+_BREAK = " \ue000 "  # a token that no word of a query holds
+_WORD = re.compile(r"[^\W_](?:[^\s\"“”,;:!?()\[\]{}<>|*=，。、；：！？\0]|(?<=\d)[,:](?=\d))*")
+_PART = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # the vowel signs of Indic scripts are letters too
+_EMOJI = re.compile("[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]")
+_SIGNED_NAME = re.compile(r"\b(?:c\+\+|[cf]#(?!\w))", re.IGNORECASE)
+# SQLite folds the accents of Latin only. Those of Greek, and the vowel points of Hebrew and Arabic, go here.
+_GREEK = re.compile("[\u0386-\u03ce\u1f00-\u1ffc]+")
+_POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\ufe0e\ufe0f]")
+_UNFOLDED = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ё": "е", "Ё": "Е"}
+_UNFOLDED_LETTER = re.compile(f"[{''.join(_UNFOLDED)}]")
 STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -23,20 +31,28 @@ STOP_WORDS = frozenset(
 )
 
 
+def without_accents(text: str) -> str:
+    """Without those that SQLite would leave."""
+    text = _GREEK.sub(lambda word: unicodedata.normalize("NFD", word[0]), unicodedata.normalize("NFKC", text))
+    return _UNFOLDED_LETTER.sub(lambda letter: _UNFOLDED[letter[0]], _POINTS.sub("", text))
+
+
 def searchable(text: str) -> str:
+    """Signs that matter are spelled as words, since SQLite drops every sign."""
+    if "++" in text or ("#" in text and any(name in text for name in ("C#", "c#", "F#", "f#"))):
+        text = _SIGNED_NAME.sub(lambda name: name[0].replace("+", "plus").replace("#", "sharp") + " ", text)
     if text.isascii():
         return text
-    text = unicodedata.normalize("NFKC", text)
-    if re.search("[ßøØłŁđĐ]", text):
-        text = text.translate(_UNFOLDED)
-    return _UNSPACED_CHARACTER.sub(r" \g<0> ", text)
+    text = _EMOJI.sub(lambda emoji: f" u{ord(emoji[0]):x} ", without_accents(text))
+    return _UNSPACED_CHARACTER.sub(r" \g<0> ", _BETWEEN_UNSPACED.sub(_BREAK, text))
 
 
 def query_terms(query: str) -> tuple[list[str], list[str]]:
     """The phrases that a match must hold, and the terms that rank it."""
+    query = without_accents(query)
     phrases = [phrase for phrase in _PHRASE.findall(query) if _PART.search(phrase)]
     words = [re.sub(r"['’]s$", "", word.rstrip(".'’-")) for word in _WORD.findall(_PHRASE.sub(" ", query))]
-    terms: list[str] = []
+    terms: list[str] = _EMOJI.findall(query)
     for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
         for piece in filter(_PART.search, _UNSPACED_RUN.split(word)):
             terms.append(piece)

@@ -39,7 +39,8 @@ CREATE TABLE chunks (
 CREATE INDEX "chunks by note" ON chunks (path, key);
 CREATE INDEX "chunks by key" ON chunks (key);
 CREATE VIRTUAL TABLE keyword_index USING fts5 (
-    title, aliases, headings, properties, body, tokenize = 'porter unicode61 remove_diacritics 2'
+    title, aliases, headings, properties, body,
+    tokenize = "porter unicode61 remove_diacritics 2 categories 'L* N* Co Mn Mc'"
 );
 
 CREATE TABLE entity_notes (

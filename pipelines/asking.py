@@ -3,8 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from itertools import groupby
+from threading import Thread
 from typing import TYPE_CHECKING, NamedTuple
 
 from extractors.evidence import Extraction
@@ -55,6 +56,20 @@ def ask_llm(step: Step) -> LlmCounts | None:
     return counts
 
 
+def _in_background(endpoint: "Endpoint", question: Question) -> Future[str]:
+    """In a daemon thread: a pool's threads would hold up Ctrl-C until the endpoint answers."""
+    answer = Future[str]()
+
+    def ask() -> None:
+        try:
+            answer.set_result(endpoint.ask(question))
+        except Exception as error:  # whoever takes the result raises it
+            answer.set_exception(error)
+
+    Thread(target=ask, daemon=True).start()
+    return answer
+
+
 class _Asking:
     def __init__(self, step: Step, cache: LlmCache) -> None:
         self.counts, self.causes, self.gave_up = LlmCounts(), Counter[str](), False
@@ -66,14 +81,11 @@ class _Asking:
 
     def run(self) -> None:
         settings, entities = self._step.settings, list(self._due_entities())
-        with (
-            ThreadPoolExecutor(settings.llm_concurrency) as threads,
-            self._step.indexer.progress.track("Asking the LLM", len(entities)) as advance,
-        ):
+        with self._step.indexer.progress.track("Asking the LLM", len(entities)) as advance:
             for asked, paths in entities:
                 for ask in self._asks(asked, paths):
                     self._collect(leave=settings.llm_concurrency - 1)
-                    self._start(ask, threads)
+                    self._start(ask)
                 advance(1)
             self._collect(leave=0)
 
@@ -109,7 +121,7 @@ class _Asking:
             question = None if role[file.path] == "mention" else question_for(note, entity_type, fields)
             yield _Ask(file, note, fields, question, asked)
 
-    def _start(self, ask: _Ask, threads: ThreadPoolExecutor) -> None:
+    def _start(self, ask: _Ask) -> None:
         if ask.question is None:
             self._save(ask, Extraction())
         elif (answer := self._cache.get(ask.question.key(self._model))) is not None:
@@ -120,7 +132,7 @@ class _Asking:
             self._leave_open(ask, "it has not been asked yet")
         else:
             self.counts.calls += 1
-            self._running[threads.submit(self._connected().ask, ask.question)] = ask
+            self._running[_in_background(self._connected(), ask.question)] = ask
 
     def _connected(self) -> "Endpoint":
         from extractors.llm.endpoint import Endpoint

@@ -76,7 +76,7 @@ class Watcher:
         vault = self._template.place.vault
         while not self._stop.is_set():
             try:
-                watched = os.stat(vault).st_ino
+                watched, is_new = os.stat(vault).st_ino, True
                 for changes in watchfiles.watch(
                     vault,
                     watch_filter=lambda _, path: self._matters(path),
@@ -87,7 +87,8 @@ class Watcher:
                     yield_on_timeout=True,
                     ignore_permission_denied=True,
                 ):
-                    yield bool(changes)
+                    yield bool(changes) or is_new  # a save before the watch began raised no event
+                    is_new = False
                     if os.stat(vault).st_ino != watched:
                         break
             except (OSError, RuntimeError):  # the folder is gone, or the system will not watch it: poll

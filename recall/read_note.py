@@ -40,7 +40,7 @@ def read_note(
 ) -> NoteView:
     path = find_note(snapshot, note)
     if section is None and (link := WIKILINK.fullmatch(note.strip())) and "#^" not in link[1]:
-        section = link[1].partition("|")[0].partition("#")[2].rpartition("#")[2] or None
+        section = link[1].partition("|")[0].partition("#")[2].replace("#", " > ") or None
     [(title, object_type, content_hash, headings, properties, text)] = snapshot.rows(
         """SELECT title, object_type, hash, headings, properties, text
            FROM notes JOIN files USING (path) JOIN note_texts USING (id) WHERE path = ?""",
@@ -93,8 +93,16 @@ def find_note(snapshot: Snapshot, note: str) -> str:
 
 
 def _section(headings: list[tuple[int, int, str]], section: str, total: int) -> tuple[int, int]:
-    spellings = (fold(section.strip("# ")), fold(section.rpartition(" > ")[2].strip()))
+    """A heading, or a path of them as in a hit's `heading`. As in Obsidian, a path may skip levels."""
+    wanted = fold(section.strip("# "))
+    *parents, own = (part.strip() for part in wanted.split(" > "))
+    above: list[tuple[int, str]] = []
     for at, (level, line, text) in enumerate(headings):
-        if fold(text) in spellings:
+        above = [*(entry for entry in above if entry[0] < level), (level, fold(text))]
+        *chain, name = (name for _, name in above)
+        outer = iter(chain)
+        if f" > {' > '.join([*chain, name])}".endswith(f" > {wanted}") or (
+            name == own and all(parent in outer for parent in parents)
+        ):
             return line, next((start - 1 for depth, start, _ in headings[at + 1 :] if depth <= level), total)
     raise unknown("section", "heading", section, (text for _, _, text in headings))

@@ -136,6 +136,13 @@ def test_the_reading_tools(server):
     assert (len(page["findings"]), page["nextOffset"]) == (1, 1)
 
 
+def test_a_heading_path_names_one_of_several_like_sections(vault):
+    with vault.publish({"n.md": "# A\n## Notes\none\n# B\n## Deep\n### Notes\ntwo"}).open() as memory:
+        views = [memory.read_note("n.md", section="B > Deep > Notes"), memory.read_note("[[n#B#Notes]]")]
+        assert [view.text for view in views] == ["### Notes\ntwo"] * 2
+        assert memory.read_note("n.md", section="notes").text == "## Notes\none"
+
+
 def test_the_ids_of_250_matters_fit_in_one_reply(vault):
     vault.publish({f"{number}.md": matter(number) for number in range(250)})
     reply = call(build_server(Service(vault.place, print)), "memory_recall", schema="legal.Matter", idsOnly=True)

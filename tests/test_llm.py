@@ -1,9 +1,11 @@
 import json
 import os
+import subprocess
 import time
+from threading import Event
 
 import pytest
-from support import free_port, matter
+from support import COMMAND, eventually, free_port, matter
 
 from extractors.llm.grounding import grounded
 from extractors.parser import parse_note
@@ -40,6 +42,12 @@ def asking(vault, endpoint, notes=None, **options):
         ("They keep 12% back.", "nonCompeteMonths", "keep 12%", "12", None),
         ("There are 12 sellers.", "escrowPct", "12 sellers", "12", None),
         ("They keep 10 to 12% back.", "escrowPct", "12% back", "12", None),
+        ("They keep 10% to 15% back.", "escrowPct", "keep 10%", "10%", None),
+        ("They keep between ten and 15%.", "escrowPct", "15%", "15%", None),
+        ("They paid $40 to $45 million.", "dealValueUSD", "paid $40", "$40", None),
+        ("They paid **$45** million.", "dealValueUSD", "$45", "$45", None),
+        ("They paid **$45** million.", "dealValueUSD", "paid **$45** million", "$45 million", 45_000_000),
+        ("They send 12% to the bank and 3% home.", "escrowPct", "send 12%", "12%", 12),
         ("Bound for 2 years.", "nonCompeteMonths", "for 2", "2", None),
         ("They paid $4.5 million.", "dealValueUSD", "paid $4.5", "4.5", None),
         ("They paid CAD $4 million.", "dealValueUSD", "$4 million", "4000000", None),
@@ -116,6 +124,7 @@ def test_a_failure_is_reported_and_tried_again(vault, endpoint, reply, cause):
     )
     assert cause in vault.report.warnings[0] and cause in vault.findings("llm_failed")[0].message
     assert vault.explain("MAT-0001", "nonCompeteMonths").value == 6
+    assert "LLM has yet to read 1" in vault.matters({"escrowPct": {"gt": 0}}).source_notes[0]
     endpoint.reply = lambda request: completion(ANSWER)
     assert (asking(vault, endpoint, llm_timeout=30).accepted, vault.findings("llm_failed")) == (1, [])
 
@@ -146,6 +155,20 @@ def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(8)})
     assert [asking(vault, endpoint, llm_max_calls=5, llm_concurrency=2).calls for _ in range(3)] == [5, 3, 0]
     assert max(seen) <= 2
+
+
+def test_ctrl_c_does_not_wait_for_the_endpoint(vault, endpoint):
+    released = Event()
+    endpoint.reply = lambda request: released.wait(120) and completion({})
+    vault.write({"a.md": matter(1, TEXT)})
+    flags = ["--no-embed", "--llm", "--llm-url", endpoint.url, "--llm-model", "m"]
+    with subprocess.Popen([*COMMAND, "index", *flags, *vault.places]) as process:
+        try:
+            eventually(lambda: endpoint.requests)
+            process.terminate()
+            assert process.wait(60) == 130
+        finally:
+            released.set()
 
 
 def test_there_is_no_default_endpoint(vault):

@@ -56,6 +56,38 @@ def test_keywords(studio, query, first):
 
 
 @pytest.mark.parametrize(
+    ("query", "match", "near_miss"),
+    [
+        ("दिल", "मेरा दिल", "मेरी दाल"),
+        ("ΚΑΛΗΜΕΡΑ", "Καλημέρα σας", "Καληνύχτα"),
+        ("σας", "ΣΑΣ", "σαν"),
+        ("елка", "Ёлка", "белка"),
+        ("мой", "Мой дом", "мои дома"),
+        ("كتب", "كَتَبَ", "كاتب"),
+        ("שלום", "שָׁלוֹם", "שלם"),
+        ("1,500,000", "Paid $1,500,000.", "step 1"),
+        ("c++", "Written in C++17.", "vitamin C"),
+        ("C#", "Written in c#.", "vitamin C"),
+        ("🚀", "Launched🚀", "Launched"),
+        ("done", "✔️done", "✔️"),
+        ("窑炉", "修理窑炉", "修理窑。炉灰"),
+        ('"窑。炉"', "修理窑。炉灰", "修理窑炉"),
+        ('"ข้าว"', "ฉันกินข้าวแล้ว", "ฉันขาว"),
+    ],
+)
+def test_keywords_in_other_scripts_and_with_signs(vault, query, match, near_miss):
+    vault.publish({"match.md": match, "miss.md": near_miss})
+    assert vault.ids(query=query, mode="keyword") == ["match.md"]
+
+
+def test_a_search_by_meaning_says_what_it_could_not_do(vault):
+    vault.publish({"a.md": note("A bowl.", kind="stub"), "b.md": note(kind="stub")}).embed()
+    [unranked] = vault.query(["kind=stub"], query="pottery").source_notes
+    assert "1 that pass the filters have no vector" in unranked
+    assert "may lack the quoted phrase" in vault.query(query='"no such phrase"').source_notes[0]
+
+
+@pytest.mark.parametrize(
     "query", ['"unclosed', "a AND OR NOT", "NEAR(a b)", "*", "body: x", "-", "'; --", "\0", '""', "^{a}"]
 )
 def test_no_query_is_a_syntax_error(studio, query):

@@ -37,6 +37,9 @@ def editor(vault):
         ("k: [[Home]]", "2031-03-09", "k: 2031-03-09"),
         ("k:\n  a: 1\n  b: [2]\n# next", None, "# next"),
         ("k: 1\nk: 2", 3, "k: 3"),
+        ("k: 1", ["089", "1e3", "0o17", 89], "k: ['089', '1e3', '0o17', 89]"),
+        ("k:\n- a # one\n# between\n- 'b' # two", ["a", "b", "c"], "k:\n- a # one\n# between\n- 'b' # two\n- c"),
+        ("k:\n  - a # one\n  - '1' # two", [1, "a"], "k:\n  - 1\n  - a # one"),
     ],
 )
 def test_an_update_touches_only_its_key(before, value, after):
@@ -146,6 +149,58 @@ def test_a_violation_changes_nothing(vault, editor, change, message):
     with pytest.raises(BadUserInput, match=f"^Schema violation: .*{message}"):
         editor.update(NoteChange(path="old.md", **change))
     assert (vault.root / "old.md").read_bytes() == before
+
+
+def updated(vault, editor, before, **change):
+    vault.publish({"n.md": before})
+    written = editor.update(NoteChange(path="n.md", **change))
+    return (vault.root / "n.md").read_bytes().decode(), written.warning
+
+
+def test_another_spelling_of_a_key_is_never_removed_unasked(vault, editor):
+    text, warning = updated(vault, editor, note(ID=7, id="abc"), properties={"id": "x"})
+    assert text == note(ID=7, id="x") and "Line 2 also gives 'ID'" in warning
+    zettel = matter(1, id=20250101, client="CLT-1")
+    assert updated(vault, editor, zettel, properties={"matterId": "MAT-0002"})[0] == zettel.replace("-0001", "-0002")
+    disputed = matter(1, client="CLT-1", escrow=10, escrowPct=12)
+    with pytest.raises(BadUserInput, match="would conflict: 'escrow: 10' and 'escrowPct: 12'"):
+        updated(vault, editor, disputed, properties={"escrowPct": 12})
+    for before in (disputed, matter(1, client="CLT-1", escrow=10)):
+        settled = updated(vault, editor, before, properties={"escrowPct": 12, "escrow": None})
+        assert settled == (matter(1, client="CLT-1", escrowPct=12), None)
+
+
+@pytest.mark.parametrize(
+    ("before", "change", "warning"),
+    [
+        ("rating:: 3", {"properties": {"rating": 9}}, "Line 4 also gives 'rating'"),
+        (matter(1, "escrow:: 12%", client="CLT-1"), {"properties": {"escrowPct": None}}, "also gives 'escrow'"),
+        (note(type="competitor", name="A"), {"objectType": ""}, "still a competitor"),
+        ("", {"properties": {"matter_id": "MAT-0009"}}, "nine.md is also MAT-0009"),
+        (note(a=1), {"body": note("Text", a=2)}, "starts like frontmatter"),
+    ],
+)
+def test_a_write_that_does_less_or_more_than_it_seems_says_so(vault, editor, before, change, warning):
+    vault.write({"nine.md": matter(9, client="CLT-1")})
+    assert warning in updated(vault, editor, before, **change)[1]
+
+
+def test_a_new_body_leaves_the_frontmatter_even_if_it_is_invalid(vault, editor):
+    head = "---\n# mine\ncreated: {{date}}\n---\n"
+    assert updated(vault, editor, f"{head}old", body="new")[0] == f"{head}new"
+    with pytest.raises(BadUserInput, match="not valid YAML"):
+        updated(vault, editor, "---\n# mine\na: 1\n...\nold", body="new")
+
+
+def test_the_whole_text_may_be_passed_back_as_the_body(vault, editor):
+    before = note("Text\n", a=1)
+    text, _ = updated(vault, editor, before.replace("\n", "\r\n"), body=f"{before}More", properties={"a": 2})
+    assert text == note("Text\nMore", a=2).replace("\n", "\r\n")
+
+
+def test_a_property_cannot_overrule_the_type_that_was_asked_for(editor):
+    with pytest.raises(BadUserInput, match="contradicts"):
+        editor.create(NewNote(path="n.md", objectType="competitor", properties={"objectType": None}))
 
 
 def test_a_note_without_a_type_is_not_checked(vault, editor):

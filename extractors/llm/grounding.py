@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any
 
 from extractors.evidence import Evidence
 from extractors.note import MAX_QUOTE, Lines, Note, Span
 from extractors.patterns import prose_for
+from extractors.patterns.markup import lowered, without_markup
+from extractors.patterns.mentions import find_quantities
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
 from ontology_packs.errors import InvalidValue
@@ -19,7 +22,7 @@ _TOKEN = re.compile(r"[^\s|*—()\[\]\"“”]+")
 _MAX_TOKENS = 8  # in one value
 _CONTEXT = 60  # characters around a quote, which may have cut a value in two
 _PUNCTUATION = ".,;:!?"
-_RANGE_WORDS = ("to", "-", "–", "or")
+_RANGE_JOINT = re.compile(r"\s*(?:to|or|through|[-–—/])\s*")
 _UNITS = {
     "percent": re.compile(r"%|per ?cent|pct|bps?\b|basis"),
     "money": re.compile("|".join([r"\$", "dollar", *map(re.escape, CURRENCY_SIGNS)])),
@@ -81,27 +84,39 @@ def _coerced(field: Field, words: str) -> Value | None:
 
 def _readings(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]:
     """The longest runs of words that coerce: `2 years` is 24 months, and never 2."""
-    spans = [token.span() for token in _TOKEN.finditer(prose, max(0, quote[0] - _CONTEXT), quote[1] + _CONTEXT)]
-    tokens = [prose[start:end].lower().rstrip(_PUNCTUATION) for start, end in spans]
+    offset = max(0, quote[0] - _CONTEXT)
+    text = without_markup(prose[offset : quote[1] + _CONTEXT])
+    spans, ranges = [token.span() for token in _TOKEN.finditer(text)], list(_ranges(lowered(text)))
+    tokens = [text[start:end].lower().rstrip(_PUNCTUATION) for start, end in spans]
     readings, first = [], 0
     while first < len(spans):
         for last in reversed(range(first, min(first + _MAX_TOKENS, len(spans)))):
             start = spans[first][0]
-            words = prose[start : spans[last][1]].rstrip(_PUNCTUATION)
+            words = text[start : spans[last][1]].rstrip(_PUNCTUATION + " ")
             words += ")" * (words.count("(") > words.count(")"))
-            if (value := _coerced(field, words)) is not None:
-                if _stands_alone(field, words, tokens[max(0, first - 2) : first], tokens[last + 1 : last + 3]):
-                    readings.append(((start, start + len(words)), value))
+            if (value := _coerced(field, " ".join(words.split()))) is not None:
+                end = start + len(words)
+                in_range = any(low < end and start < high for low, high in ranges)
+                if not in_range and _has_own_unit(field, words, tokens[:first], tokens[last + 1 : last + 3]):
+                    readings.append(((offset + start, offset + end), value))
                 first = last
                 break
         first += 1
     return readings
 
 
-def _stands_alone(field: Field, words: str, before: list[str], after: list[str]) -> bool:
-    """Whether a quantity has the field's own unit, and is not the end of a range."""
-    if len(before) == 2 and before[1] in _RANGE_WORDS and before[0].isdigit():
-        return False
+def _ranges(text: str) -> Iterator[Span]:
+    """Neither end of "10% to 15%" or "between 10 and 15%" is the value."""
+    for low, high in pairwise(find_quantities(text)):
+        joint = text[low.end : high.start]
+        is_between = joint.strip() == "and" and text[: low.start].rstrip().endswith("between")
+        if (low.kind == high.kind or "number" in (low.kind, high.kind)) and (
+            is_between or _RANGE_JOINT.fullmatch(joint)
+        ):
+            yield low.start, high.end
+
+
+def _has_own_unit(field: Field, words: str, before: list[str], after: list[str]) -> bool:
     if field.spec.type == "money":
         beside = (*before[-1:], *after[:1], " ".join(after))
         if any(CURRENCY_SIGNS.get(sign, field.unit) != field.unit for sign in beside):

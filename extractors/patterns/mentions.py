@@ -5,6 +5,7 @@ This only finds the words. The field's own coercion gives their value.
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS, MAGNITUDES, read_worded_number
@@ -100,14 +101,14 @@ _DAY_SUFFIX = re.compile(r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|of)\b|[,.
 _TIME_NOISE = re.compile(r"\b(?:full|consecutive|additional) |[~‐‑]|(?<=[^a-z])-|(?<=[a-z])-(?![a-z])")
 
 
-class QuantityFinder:
-    def __init__(self) -> None:
-        self._quantity = re.compile(_QUANTITY)
+@cache
+def _quantity() -> re.Pattern[str]:
+    """Compiled on first use, because that is slow."""
+    return re.compile(_QUANTITY)
 
-    def find(self, lower_text: str) -> list[Mention]:
-        return [
-            Mention(*found.span(), (found.lastgroup or "").rstrip("_")) for found in self._quantity.finditer(lower_text)
-        ]
+
+def find_quantities(lower_text: str) -> list[Mention]:
+    return [Mention(*found.span(), (found.lastgroup or "").rstrip("_")) for found in _quantity().finditer(lower_text)]
 
 
 def unit_in_label(label: str) -> tuple[str, str] | None:

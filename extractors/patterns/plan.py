@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from extractors.patterns.mentions import SPELLINGS, QuantityFinder, any_of, plain_spelling
+from extractors.patterns.mentions import SPELLINGS, any_of, plain_spelling
 from extractors.patterns.tagging import Tagger
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
@@ -61,10 +61,6 @@ class Plan:
             for keyword in _keywords(phrases):
                 by_keyword.setdefault(keyword, []).append(field)
         self.keywords = [(keyword, keyword.isupper(), fields) for keyword, fields in by_keyword.items()]
-
-    @cached_property
-    def quantities(self) -> QuantityFinder:
-        return QuantityFinder()
 
     @cached_property
     def tagger(self) -> Tagger:

@@ -8,7 +8,7 @@ from extractors.note import Span
 from extractors.patterns.doubt import ANY_DOUBT
 from extractors.patterns.linking import linked_values
 from extractors.patterns.markup import lowered
-from extractors.patterns.mentions import Mention, unit_in_label
+from extractors.patterns.mentions import Mention, find_quantities, unit_in_label
 from extractors.patterns.plan import FieldPlan, Plan
 from extractors.patterns.roles import Role, shape
 from extractors.patterns.tagging import MENTION, TERMS, Tagged, Term
@@ -38,7 +38,7 @@ class Sentence:
     ) -> None:
         self._text, self._plan, self._labels, self._title = text, plan, labels, title
         lower = lowered(text)
-        self._mentions = plan.quantities.find(lower)
+        self._mentions = find_quantities(lower)
         self._tagged: Tagged | None = None
         self._units: dict[int, str] = {}
         for number, mention in enumerate(self._mentions):

@@ -5,13 +5,15 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from extractors.membership import Membership, classify
-from extractors.note import Note
+from extractors.frontmatter_block import read_frontmatter
+from extractors.membership import Membership, classify, counted_properties
+from extractors.note import Note, Property
 from extractors.parser import UnreadableNote, parse_note
 from index_store.files import write_atomically
 from index_store.listing import MAX_NOTE_BYTES, read_note_file
@@ -20,16 +22,17 @@ from index_store.place import Place
 from index_store.settings import load_settings
 from index_store.snapshot import Reader
 from index_store.vault_config import VaultConfig
-from ontology_packs.catalog import Catalog
+from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
 from ontology_packs.loading import load_catalog
 from ontology_packs.names import digest, fold_key
 from ontology_packs.validation import Document
 from ontovault.editing.schema_check import SchemaViolation, undeclared_type, violations
-from ontovault.editing.yaml_edit import NoteText
+from ontovault.editing.yaml_edit import NoteText, SameKey
 from recall.result import Answer
 
 MAX_KEYS = 500
+_MAX_WARNINGS = 5
 _UNSAFE_IN_PATH = re.compile(r"[\x00-\x1f\x7f\\\ud800-\udfff]|^[A-Za-z]:")
 
 
@@ -68,10 +71,10 @@ class Editor:
                 raise BadUserInput(
                     f"{path} exists already, and is never overwritten. Update it, or choose another path."
                 )
-            data, membership = self._edited(path, b"", new)
+            data, written = self._edited(path, b"", new)
             file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(file, data, overwrite=False)
-            return self._published(path, data, membership)
+            return self._published(written)
 
     def update(self, change: NoteChange) -> Written:
         with self._editing(change.path) as (path, file):
@@ -79,12 +82,12 @@ class Editor:
                 raise BadUserInput(f"There is no note {path}. Check the path, or create the note.")
             before = read_note_file(self._place.vault, path)
             if change.expected_hash in (None, digest(before)):
-                data, membership = self._edited(path, before, change)
+                data, written = self._edited(path, before, change)
                 # Checking takes long enough for someone to have saved meanwhile.
                 if read_note_file(self._place.vault, path) == before:
                     if data != before:
                         write_atomically(file, data)
-                    return self._published(path, data, membership)
+                    return self._published(written)
             raise NoteChanged(f"{path} has changed since it was read. Read it again, and pass its new hash.")
 
     @contextmanager
@@ -108,67 +111,68 @@ class Editor:
         except OSError as error:
             raise OntovaultError(f"{path} was not written: {error.strerror or error}.") from None
 
-    def _edited(self, path: str, before: bytes, change: NewNote) -> tuple[bytes, Membership]:
+    def _edited(self, path: str, before: bytes, change: NewNote) -> tuple[bytes, Written]:
         settings = load_settings(self._place)
         catalog, templates = load_catalog(settings.pack_sources()), VaultConfig(self._place.vault).template_folders()
         given = _given_keys(change)
         old = parse_note(before)
-        entity_type = catalog.named(change.object_type or classify(path, old, catalog, templates).type_name or "")
+        former = classify(path, old, catalog, templates) if before else Membership()
+        entity_type = catalog.named(change.object_type or former.type_name or "")
 
-        def same_key(one: str, other: str) -> bool:
-            fields = [entity_type and entity_type.field_for_key(key) for key in (one, other)]
-            return fields[0] is fields[1] if any(fields) else fold_key(one) == fold_key(other)
-
+        same_key = partial(_same_key, entity_type)
         text = NoteText(before.decode())
-        text.set(given, same_key)
         if change.body is not None:
             text.replace_body(change.body)
+        touched = text.set(given, same_key)
         data = str(text).encode()
         if len(data) > MAX_NOTE_BYTES:
             raise BadUserInput(f"The note would be over the limit of {MAX_NOTE_BYTES >> 20} MB.")
         note = parse_note(data)
-        untouched = [
-            _others(version, lambda key: any(same_key(key, name) for name in given)) for version in (old, note)
-        ]
-        if untouched[0] != untouched[1] or (note.problems and not old.problems):
-            cause = note.problems[0].message if note.problems else "It would change other keys too."
+        if _others(old, touched) != _others(note, touched) or (note.problems and not old.problems):
+            cause = "It would change other keys, as through a YAML anchor, or pass a limit of the frontmatter."
             raise BadUserInput(f"This change to {path} cannot be made safely. {cause}")
         membership = classify(path, note, catalog, templates)
-        self._check(path, note, membership, catalog, given, chosen_packs=settings.packs is not None)
-        return data, membership
-
-    def _check(
-        self,
-        path: str,
-        note: Note,
-        membership: Membership,
-        catalog: Catalog,
-        given: dict[str, Any],
-        *,
-        chosen_packs: bool,
-    ) -> None:
-        problems = list(undeclared_type(membership, catalog)) if chosen_packs else []
+        elsewhere = self._given_elsewhere(path, membership)
+        problems = list(undeclared_type(membership, catalog)) if settings.packs is not None else []
         if membership.type_name:
-            with self._reader.snapshot() as snapshot:
-                sql = "SELECT field_name FROM field_evidence WHERE entity_type = ? AND entity_id = ? AND path != ?"
-                elsewhere = [name for (name,) in snapshot.rows(sql, [membership.type_name, membership.entity_id, path])]
             problems += violations(note, membership, catalog.types[membership.type_name], given, elsewhere)
         if problems:
             raise SchemaViolation(problems)
-
-    def _published(self, path: str, data: bytes, membership: Membership) -> Written:
         object_type = membership.type_name or membership.object_type
-        written = Written(path=path, hash=digest(data), object_type=object_type, entity_id=membership.entity_id)
+        warnings = [*_left_standing(counted_properties(note, catalog.key_prefixes), touched, same_key)][:_MAX_WARNINGS]
+        if object_type and given.get("objectType", "") is None:
+            warnings.append(f"The note is still a {shorten(object_type)}, by its other properties or its place.")
+        if elsewhere and membership.entity_id != former.entity_id:
+            warnings.append(f"{min(elsewhere.values())} is also {membership.entity_id}, so they pool their values.")
+        if change.body is not None and read_frontmatter(text.body).properties:
+            warnings.append("The body starts like frontmatter, and is only text. To set keys, pass `properties`.")
+        return data, Written(
+            path=path,
+            hash=digest(data),
+            object_type=object_type,
+            entity_id=membership.entity_id,
+            warning=" ".join(warnings) or None,
+        )
+
+    def _given_elsewhere(self, path: str, membership: Membership) -> dict[str, str]:
+        """The fields that the entity's other notes give, each with one such note."""
+        sql = "SELECT field_name, path FROM field_evidence WHERE entity_type = ? AND entity_id = ? AND path != ?"
+        with self._reader.snapshot() as snapshot:
+            return dict(snapshot.rows(sql, [membership.type_name, membership.entity_id, path]))
+
+    def _published(self, written: Written) -> Written:
         try:
             self._publish()
         except OntovaultError as error:
-            written.warning = f"The note is written, but not yet indexed. {error}"
+            written.warning = f"The note is written, but not yet indexed. {error} {written.warning or ''}".strip()
         return written
 
 
 def _given_keys(change: NewNote) -> dict[str, Any]:
     given = dict(change.properties)
     if change.object_type is not None:
+        if any(fold_key(key) == "objecttype" and value != change.object_type for key, value in given.items()):
+            raise BadUserInput("properties: its objectType contradicts the argument of that name. Leave it out.")
         given = {"objectType": change.object_type.strip() or None, **given}
     try:
         json.dumps([given, change.body], allow_nan=False, ensure_ascii=False).encode()
@@ -179,9 +183,17 @@ def _given_keys(change: NewNote) -> dict[str, Any]:
     return given
 
 
-def _others(note: Note, is_given: Callable[[str], bool]) -> list[tuple[str, Any]]:
-    return [
-        (entry.key, entry.value)
-        for entry in note.properties
-        if entry.source == "frontmatter" and not is_given(entry.key)
-    ]
+def _same_key(entity_type: EntityType | None, one: str, other: str) -> bool:
+    fields = [entity_type and entity_type.field_for_key(key) for key in (one, other)]
+    return fields[0] is fields[1] if any(fields) else fold_key(one) == fold_key(other)
+
+
+def _left_standing(properties: list[Property], touched: list[str], same_key: SameKey) -> Iterator[str]:
+    for entry in properties:
+        is_written = entry.source == "frontmatter" and entry.key in touched
+        if not is_written and any(same_key(entry.key, key) for key in touched):
+            yield f"Line {entry.line} also gives {shorten(entry.key)!r}, and still counts."
+
+
+def _others(note: Note, touched: list[str]) -> list[tuple[str, Any]]:
+    return [(e.key, e.value) for e in note.properties if e.source == "frontmatter" and e.key not in touched]

@@ -45,6 +45,6 @@ def violations(
         declared = [item for item in extraction.evidence if item.field == field.name and item.rule != LINK_RULE]
         if isinstance(value, list) and len(value) > 1:
             yield f"{field.name} takes one value, not a list."
-        elif len({item.value for item in declared}) > 1:
-            lines = ", ".join(repr(shorten(item.quote)) for item in declared if item.rule != "frontmatter")
-            yield f"{field.name} would conflict with {lines} in the body. Change that line too, by passing `body`."
+        elif len({item.value for item in declared} - {None}) > 1:
+            lines = " and ".join(repr(shorten(item.quote)) for item in declared)
+            yield f"{field.name} would conflict: {lines}. Change both, with null for a key or with `body`."

@@ -9,6 +9,9 @@ import yaml
 
 from extractors.frontmatter_block import read_frontmatter
 from ontology_packs.errors import BadUserInput
+from ontology_packs.names import fold_key
+
+SameKey = Callable[[str, str], bool]
 
 _BOM = "\ufeff"
 _LINE_END = re.compile(r"\r\n|\r|\n")
@@ -51,24 +54,34 @@ class NoteText:
         return self._bom + self._opening + self._block + closing + self.body
 
     def replace_body(self, body: str) -> None:
-        self.body = _LINE_END.sub(self._line_end, body)
+        """A body that starts with the note's own frontmatter is the whole text, read and passed back."""
+        if self.problem and not self._opening:
+            raise BadUserInput(f"Line {self.problem.line}: {self.problem.message} Until then it has no body to set.")
+        head = _LINE_END.sub("\n", self._opening + self._block + self._closing)
+        self.body = _LINE_END.sub("\n", body).removeprefix(head).replace("\n", self._line_end)
         if not self._opening and body.lstrip(_BOM).lstrip().startswith("---"):
             self._open_block()  # or the body's first lines would become properties
 
-    def set(self, values: Mapping[str, Any], same_key: Callable[[str, str], bool]) -> None:
-        """None removes a key. Of several spellings of one key, one takes the value and the others go."""
+    def set(self, values: Mapping[str, Any], same_key: SameKey) -> list[str]:
+        """None removes a key. Returns the keys that were touched, as the note spells them."""
         if values and self.problem:
             raise BadUserInput(f"Line {self.problem.line}: {self.problem.message} Until then its keys cannot be set.")
+        touched: list[str] = []
         for name, value in values.items():
-            matching = [key for key in self._keys() if same_key(key.name, name)]
-            kept = next((key for key in matching if key.name == name), matching[0] if matching else None)
+            keys = self._keys()
+            free = [key.name for key in keys if key.name == name or key.name not in (*values, *touched)]
+            spellings = [spelling for spelling in free if same_key(spelling, name)]
+            name = min(spellings, key=lambda own: (own != name, fold_key(own) != fold_key(name)), default=name)
+            matching = [key for key in keys if key.name == name]
             for key in reversed(matching):
-                if key is kept and value is not None:
+                if key is matching[0] and value is not None:
                     self._replace(key, value)
                 else:
                     self._remove(key)
             if not matching and value is not None:
                 self._append(name, value)
+            touched.append(name)
+        return touched
 
     def _open_block(self) -> None:
         self._opening = self._closing = f"---{self._line_end}"
@@ -83,18 +96,31 @@ class NoteText:
     def _replace(self, key: _Key, value: Any) -> None:
         block = self._block
         if key.style == "-" and isinstance(value, list) and value:
-            indent = block[self._line_start(key.value_start) : key.value_start]
-            start, text = key.value_start, f"{self._line_end}{indent}".join(f"- {_written(item)}" for item in value)
-        elif key.value_start == key.value_end or _LINE_END.search(block, key.colon_end, key.value_start):
+            self._replace_items(key, value)
+            return
+        if key.value_start == key.value_end or _LINE_END.search(block, key.colon_end, key.value_start):
             comment = block[key.colon_end : key.value_start].rstrip() if key.value_start < key.value_end else ""
             start, text = key.colon_end, f" {_written(value)}{comment}"
         else:
             start, text = key.value_start, _written(value, key.style)
         self._block = block[:start] + text + block[max(key.value_end, start) :]
 
+    def _replace_items(self, key: _Key, items: list[Any]) -> None:
+        """An item that stays keeps its own lines, and so its comments."""
+        start, end = self._line_start(key.value_start), self._next_line(key.value_end)
+        indent = self._block[start : key.value_start]
+        old = re.split(rf"(?<=[\r\n])(?={re.escape(indent)}-\s)", self._block[start:end])
+        by_value = {_as_read(lines): lines for lines in old}
+        new = (f"{indent}- {_written(item)}{self._line_end}" for item in items)
+        kept = "".join(by_value.get(_as_read(line), line) for line in new)
+        self._block = self._block[:start] + kept + self._block[end:]
+
     def _remove(self, key: _Key) -> None:
-        end = _LINE_END.search(self._block, key.value_end)
-        self._block = self._block[: self._line_start(key.start)] + self._block[end.end() if end else len(self._block) :]
+        self._block = self._block[: self._line_start(key.start)] + self._block[self._next_line(key.value_end) :]
+
+    def _next_line(self, offset: int) -> int:
+        end = _LINE_END.search(self._block, offset)
+        return end.end() if end else len(self._block)
 
     def _line_start(self, offset: int) -> int:
         return max(self._block.rfind("\n", 0, offset), self._block.rfind("\r", 0, offset)) + 1
@@ -129,6 +155,14 @@ class NoteText:
         return keys
 
 
+def _as_read(lines: str) -> str:
+    """Equal for two spellings of one value."""
+    try:
+        return repr(yaml.load(lines, yaml.CSafeLoader))
+    except (yaml.YAMLError, ValueError):
+        return lines
+
+
 class _OneLineDumper(yaml.SafeDumper):
     def ignore_aliases(self, data: Any) -> bool:
         return True
@@ -139,6 +173,10 @@ def _represent_text(dumper: yaml.SafeDumper, text: str) -> yaml.ScalarNode:
 
 
 _OneLineDumper.add_representer(str, _represent_text)
+# Obsidian reads YAML 1.2, in which these are numbers too.
+_OneLineDumper.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"(?:[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|0o[0-7]+)$"), "-+.0123456789"
+)
 
 
 def _written(value: Any, style: str = "") -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from index_store.keywords import query_terms
+from index_store.keywords import query_terms, without_accents
 from index_store.snapshot import Snapshot
 from ontology_packs.names import fold, readable
 from recall.search.scope import Match
@@ -87,7 +87,11 @@ class Passages:
 
 
 def _bare(text: str) -> str:
-    return text.lower() if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", fold(text)))
+    return (
+        text.lower()
+        if text.isascii()
+        else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", without_accents(fold(text))))
+    )
 
 
 def _snippet(text: str) -> str:

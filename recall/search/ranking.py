@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from index_store.keywords import query_terms
 from index_store.sql import json_list
 from ontology_packs.errors import BadUserInput, OntovaultError
 from recall.census import Census
@@ -35,6 +36,8 @@ def search(plan: Plan, census: Census, vectors: VectorSearch, pending_chunks: in
         chosen = _reordered(plan, chosen, order)
     # Words match or do not. Vectors rank everything that passes the filters.
     matches = len(ranked) if index_used == "vault" else census.matched
+    if index_used != "vault" and len(ranked) < min(plan.limit, matches):
+        plan.notes.append(f"{matches - len(ranked):,} that pass the filters have no vector, and could not be ranked.")
     truncated = sum(not match.via for match in chosen) < len(ranked)
     hits = [] if request.ids_only else _hits(plan, chosen)
     return Page(index_used, [match.subject for match in chosen], hits, matches, truncated)
@@ -70,6 +73,8 @@ def _rank(plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int) 
         else:
             if pending_chunks:
                 plan.notes.append(f"{pending_chunks:,} chunks have no vector yet, and are found by keyword only.")
+            if query_terms(query)[0]:
+                plan.notes.append("Hits found by meaning may lack the quoted phrase. Mode keyword requires it.")
             return ("hybrid", _fused(by_words, by_meaning, window)) if mode == "hybrid" else ("vector", by_meaning)
     return "vault", _scaled(search_keywords(snapshot, scope, query), 0)
 
