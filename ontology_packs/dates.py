@@ -11,6 +11,7 @@ DateOrder = Literal["dmy", "mdy"]
 
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
+_TIME_SPAN = re.compile(r"\s(\d\d?):\d\d ?- ?(\d\d?):\d\d$")  # its end would read as a zone
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
 _ZONE_HOURS |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
@@ -24,6 +25,8 @@ def read_date(text: str, order: DateOrder | None = None) -> str:
 def read_datetime(text: str, order: DateOrder | None = None) -> str:
     """The instant in UTC, to the millisecond. A time without a zone is UTC."""
     moment = _moment(text, order)
+    if (span := _TIME_SPAN.search(text)) and int(span[1]) <= int(span[2]):
+        raise InvalidValue("it is a span of time; give its start, or write a zone as in 2025-03-04T09:00-10:00")
     try:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (OverflowError, ValueError):

@@ -4,13 +4,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from functools import lru_cache
+from operator import itemgetter
 
 from extractors.note import Span
 from extractors.patterns.doubt import ANY_DOUBT
 from extractors.patterns.findings import Finding
 from extractors.patterns.layout import Block, Scope, blocks_of
 from extractors.patterns.markup import lowered, without_markup
-from extractors.patterns.plan import FieldPlan, Plan
+from extractors.patterns.plan import WORD, FieldPlan, Plan
 from extractors.patterns.reading import Sentence
 from extractors.patterns.roles import shape
 from extractors.patterns.sentences import sentence_spans
@@ -19,6 +20,7 @@ from extractors.patterns.tagging import english
 MAX_SENTENCE = 1200  # characters; a longer run of text is no sentence, and its cost would not be linear
 _MAX_RETRACTION = 60  # characters
 _MAX_REMARK = 200
+_MAX_WORD = 100
 _RETRACTION = shape("[^ RIVAL WHOLE OTHER]* RETRACT [^ RIVAL WHOLE OTHER]*")
 _CALLOUT_MARK = re.compile(r"^\[!([\w-]+)\][+-]?")  # its type, such as "question", is a word like any other
 
@@ -34,13 +36,14 @@ class _NoteReader:
     def __init__(self, prose: str, title: str, plan: Plan) -> None:
         self._prose, self._title, self._plan = prose, title, plan
         hits, lower = [], lowered(prose)
-        for number, (keyword, is_acronym, _) in enumerate(plan.keywords):
+        for stem, is_acronym, fields_by_word in plan.keywords:
             text, offset = prose if is_acronym else lower, -1
-            while (offset := text.find(keyword, offset + 1)) >= 0:
-                hits.append((offset, number))
-        hits.sort()
+            while (offset := text.find(stem, offset + 1)) >= 0:
+                if fields := fields_by_word.get(_word_at(text, offset) or stem):
+                    hits.append((offset, fields))
+        hits.sort(key=itemgetter(0))
         self.keyword_offsets = [offset for offset, _ in hits]
-        self._keyword_fields = [plan.keywords[number][2] for _, number in hits]
+        self._keyword_fields = [fields for _, fields in hits]
 
     def findings(self, block: Block) -> list[Finding]:
         labels = self._labels(block) if block.row else block.scopes[-1:]
@@ -104,6 +107,16 @@ class _NoteReader:
 
     def _casts_doubt(self, text: str) -> bool:
         return bool(ANY_DOUBT.search(_roles(self._plan, text)))
+
+
+def _word_at(text: str, offset: int) -> str:
+    if not text[offset].isalnum():
+        return ""
+    start, earliest = offset, max(0, offset - _MAX_WORD)
+    while start > earliest and text[start - 1].isalnum():
+        start -= 1
+    found = WORD.match(text, start, offset + _MAX_WORD)
+    return found[0] if found else ""
 
 
 @lru_cache(maxsize=1)

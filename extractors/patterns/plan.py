@@ -13,6 +13,7 @@ from ontology_packs.fields import Field
 from ontology_packs.names import fold_key
 from ontology_packs.rules import ProseRules
 
+WORD = re.compile(r"[^\W_]+")
 _KIND_OF_TYPE = {"integer": "number", "datetime": "date"}
 _REMEMBERED_SPELLINGS = 4096
 _STEM_LENGTH = 6  # so that forms of one word cost one search
@@ -54,13 +55,14 @@ class Plan:
     def __init__(self, entity_type: EntityType) -> None:
         self.fields = [FieldPlan(field, field.spec.prose) for field in entity_type.fields.values() if field.spec.prose]
         self.reads_indented = any(field.rules.read_indented for field in self.fields)
-        by_keyword: dict[str, list[FieldPlan]] = {}
+        by_stem: dict[str, dict[str, list[FieldPlan]]] = {}
         for field in self.fields:
             phrases = [*field.rules.anchors, *field.rules.bare_anchors]
             phrases += [word for rule in field.rules.token_rules for word in rule.keywords()]
-            for keyword in _keywords(phrases):
-                by_keyword.setdefault(keyword, []).append(field)
-        self.keywords = [(keyword, keyword.isupper(), fields) for keyword, fields in by_keyword.items()]
+            for stem, word in _keywords(phrases):
+                for form in (word, f"{word}s"):
+                    by_stem.setdefault(stem, {}).setdefault(form, []).append(field)
+        self.keywords = [(stem, stem.isupper(), fields_by_word) for stem, fields_by_word in by_stem.items()]
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -80,12 +82,13 @@ def _choices(field: Field, rules: ProseRules) -> Iterator[tuple[str, str]]:
         yield from ((spelling, choice) for spelling in spellings if spelling.strip(" -"))
 
 
-def _keywords(phrases: list[str]) -> list[str]:
-    """A few strings, of which every text with one of the phrases holds one. Acronyms keep their capitals."""
-    keywords: list[str] = []
+def _keywords(phrases: list[str]) -> list[tuple[str, str]]:
+    """A word of each phrase, with one of a few stems by which to search for it. Acronyms keep their capitals."""
+    keywords: dict[tuple[str, str], None] = {}
     for phrase in sorted(phrases, key=len):
-        words = re.findall(r"[^\W_]+", phrase) or [phrase]
+        words = WORD.findall(phrase) or [phrase]
         words = words if len(words) == 1 and phrase.isupper() else [word.lower() for word in words]
-        if not any(keyword in word for keyword in keywords for word in words):
-            keywords.append(max(words, key=len)[:_STEM_LENGTH])
-    return keywords
+        longest = max(words, key=len)
+        known = ((stem, word) for stem, _ in keywords for word in words if stem in word)
+        keywords[next(known, (longest[:_STEM_LENGTH], longest))] = None
+    return list(keywords)
