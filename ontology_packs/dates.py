@@ -24,9 +24,9 @@ def read_date(text: str, order: DateOrder | None = None) -> str:
 
 def read_datetime(text: str, order: DateOrder | None = None) -> str:
     """The instant in UTC, to the millisecond. A time without a zone is UTC."""
-    moment = _moment(text, order)
     if (span := _TIME_SPAN.search(text)) and int(span[1]) <= int(span[2]):
         raise InvalidValue("it is a span of time; give its start, or write a zone as in 2025-03-04T09:00-10:00")
+    moment = _moment(text, order)
     try:
         moment = moment.astimezone(UTC) if moment.tzinfo else moment
     except (OverflowError, ValueError):
