@@ -32,6 +32,8 @@ LARGE_NOTES = {
     "50,000 links on one line": lambda share: "".join(f"[[Note {number}]] " for number in range(int(50_000 * share))),
     "50,000 fields": lambda share: "".join(f"escrow:: {number % 100}\n" for number in range(int(50_000 * share))),
     "50,000 headings": lambda share: "".join(f"## Part {number}\né\n" for number in range(int(50_000 * share))),
+    "20,000 list items": lambda share: "- escrow: 12%\n" * int(20_000 * share),
+    "20,000 table rows": lambda share: "| term | value |\n|---|---|\n" + "| escrow | 12% |\n" * int(20_000 * share),
     "unclosed marks, 1 MB": lambda share: "[[ (a:: [b:: `x <!- $y ~~ [c](" * int(33_000 * share),
 }
 

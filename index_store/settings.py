@@ -27,6 +27,7 @@ class Settings:
     llm_max_calls: int = 500
     llm_concurrency: int = 4
     llm_timeout: float = 120.0
+    llm_max_tokens: int = 2000
 
     def pack_sources(self) -> tuple[PackSource, ...]:
         """Each pack as it is now. The stored copy stands in for a file that is gone."""

@@ -137,8 +137,9 @@ class _Asking:
     def _connected(self) -> "Endpoint":
         from extractors.llm.endpoint import Endpoint
 
-        key = self._step.indexer.llm_key or os.environ.get(LLM_KEY_VARIABLE)
-        self._endpoint = self._endpoint or Endpoint(self._url, self._model, key, self._step.settings.llm_timeout)
+        if self._endpoint is None:
+            key, settings = self._step.indexer.llm_key or os.environ.get(LLM_KEY_VARIABLE), self._step.settings
+            self._endpoint = Endpoint(self._url, self._model, key, settings.llm_timeout, settings.llm_max_tokens)
         return self._endpoint
 
     def _collect(self, leave: int) -> None:

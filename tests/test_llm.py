@@ -187,8 +187,9 @@ def test_a_real_model_stores_nothing_ungrounded(vault):
     ]
     notes = {f"{at}.md": f"type:: pot\n\n{text}" for at, text in enumerate(texts)}
     options = {"llm_url": os.environ["LLAMA_SERVER_URL"], "llm_model": "smol", "llm_concurrency": 1}
-    counts = vault.publish(notes, packs=[vault.pack(pack)], llm=True, **options).report.llm
-    assert counts.calls == 4 and counts.failed < 4
+    # On some notes this model repeats itself until it is cut off.
+    counts = vault.publish(notes, packs=[vault.pack(pack)], llm=True, llm_max_tokens=120, **options).report.llm
+    assert counts.calls == 4 and counts.rejected > 0
     for hit in vault.query(objectType="pot", confidenceMinimum="AMBIGUOUS").hits:
         assert hit.fields.get("shrinkage") in ((12, None) if hit.path == "0.md" else (None,))
         assert hit.fields.get("maker", "") in notes[hit.path]

@@ -8,7 +8,6 @@ from extractors.llm.question import Question
 from ontology_packs.errors import shorten
 
 RETRIES = 2  # the client backs off between them, and honours Retry-After
-MAX_ANSWER_TOKENS = 2000
 
 
 class NoAnswer(Exception):
@@ -18,8 +17,8 @@ class NoAnswer(Exception):
 
 
 class Endpoint:
-    def __init__(self, url: str, model: str, key: str | None, timeout: float) -> None:
-        self._model, self._key = model, key
+    def __init__(self, url: str, model: str, key: str | None, timeout: float, max_tokens: int) -> None:
+        self._model, self._key, self._max_tokens = model, key, max_tokens
         # Without a key of its own, the client would send OPENAI_API_KEY to whatever this address is.
         self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=RETRIES)
 
@@ -30,7 +29,7 @@ class Endpoint:
                 model=self._model,
                 messages=question.messages,
                 temperature=0,
-                max_tokens=MAX_ANSWER_TOKENS,
+                max_tokens=self._max_tokens,
                 response_format={
                     "type": "json_schema",
                     "json_schema": {"name": "fields", "strict": True, "schema": question.schema},
@@ -39,7 +38,7 @@ class Endpoint:
             if choice.message.refusal or choice.finish_reason == "content_filter":
                 raise NoAnswer("the model refused")
             if choice.finish_reason == "length":
-                raise NoAnswer("the reply was cut off")
+                raise NoAnswer(f"the reply was cut off at {self._max_tokens} tokens (--llm-max-tokens)")
             answer = json.loads((choice.message.content or "").strip().removeprefix("```json").strip("`"))
         except openai.APITimeoutError:
             raise NoAnswer("the endpoint timed out", endpoint_down=True) from None

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option("--llm-max-calls", type=click.IntRange(0), help="The most notes to ask about in a run. [default: 500]")
 @click.option("--llm-concurrency", type=click.IntRange(1, 64), help="Calls at once. [default: 4]")
 @click.option("--llm-timeout", type=click.FloatRange(0.1, 3600), help="Seconds to wait for a reply. [default: 120]")
+@click.option("--llm-max-tokens", type=click.IntRange(min=1), help="The longest reply. [default: 2000]")
 @click.option("--scheduler", metavar="ADDRESS", help="Parse, extract and embed on this Dask cluster.")
 @click.option("--watch", is_flag=True, help="Keep running, and index each change.")
 @click.option("--verify", is_flag=True, help="Hash every note, whatever its size and times say.")
