@@ -8,7 +8,6 @@ A field counts as served when all its evidence agrees. A label of null or "AMBIG
 """
 
 import argparse
-import json
 import random
 import time
 from collections import Counter, defaultdict
@@ -16,6 +15,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.datasets import json_lines
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
 from ontology_packs.catalog import EntityType
@@ -63,13 +63,13 @@ def served_values(text: str, entity_type: EntityType) -> dict[str, Any]:
 
 def sentence_cases(file: Path = SENTENCES) -> Iterator[Case]:
     """A deal field without a label is one that the text does not state."""
-    for row in _rows(file):
+    for row in json_lines(file):
         yield Case(repr(row["text"]), f"# Deal notes\n\n{row['text']}\n", dict.fromkeys(DEAL_FIELDS) | row["fields"])
 
 
 def contract_cases(folder: Path, part: str = "all") -> Iterator[Case]:
     """`folder` holds `labels.jsonl` and `vault`. Every third contract is held out."""
-    for number, row in enumerate(_rows(folder / "labels.jsonl")):
+    for number, row in enumerate(json_lines(folder / "labels.jsonl")):
         if part in ("all", "held-out" if number % 3 == 2 else "tuning"):
             yield Case(row["path"], (folder / "vault" / row["path"]).read_text(encoding="utf-8"), row["fields"])
 
@@ -93,7 +93,7 @@ def score(cases: Iterable[Case], entity_type: EntityType) -> tuple[dict[str, Sco
 def milliseconds_per_note(count: int = 10_000) -> float:
     """CPU time for notes of 1.4 KB, each with three of the labelled passages and figures of its own."""
     chance, matter = random.Random(0), built_in_type("legal", "Matter")
-    passages = [row["text"] for row in _rows(SENTENCES)]
+    passages = [row["text"] for row in json_lines(SENTENCES)]
     filler = "The team met on site to go through the open diligence list, and circulated minutes afterwards. " * 3
     notes = []
     for number in range(count + 1):
@@ -107,10 +107,6 @@ def milliseconds_per_note(count: int = 10_000) -> float:
     for note in notes:
         extract_patterns(note, matter)
     return (time.process_time() - started) / len(notes) * 1000
-
-
-def _rows(file: Path) -> list[dict[str, Any]]:
-    return [json.loads(line) for line in file.read_text(encoding="utf-8").splitlines()]
 
 
 def _agrees(field: str, value: Any, label: Any) -> bool:

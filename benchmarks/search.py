@@ -8,7 +8,6 @@ python -m benchmarks.search speed            a warm hybrid query, and embedding,
 
 import argparse
 import itertools
-import json
 import math
 import sqlite3
 import statistics
@@ -20,6 +19,7 @@ from pathlib import Path
 
 import lancedb
 
+from benchmarks.datasets import json_lines
 from benchmarks.firm import write_firm
 from benchmarks.timing import command, warm_seconds
 from index_store.chunk_keys import embedding_text
@@ -39,10 +39,6 @@ QUESTIONS = [
 ]
 
 
-def _rows(file: Path) -> list[dict[str, str]]:
-    return [json.loads(line) for line in file.read_text(encoding="utf-8").split("\n") if line]
-
-
 def ndcg_at_10(ranked: list[str], gains: dict[str, int]) -> float:
     def discounted(values: list[int]) -> float:
         return sum(value / math.log2(rank + 2) for rank, value in enumerate(values[:10]))
@@ -54,14 +50,14 @@ def quality(data: Path, scratch: Path) -> None:
     vault, index = scratch / "vault", scratch / "index"
     if not vault.exists():
         vault.mkdir(parents=True)
-        for row in _rows(data / "corpus.jsonl"):
+        for row in json_lines(data / "corpus.jsonl"):
             (vault / f"{row['_id']}.md").write_text(f"# {row['title']}\n\n{row['text']}\n", encoding="utf-8")
     subprocess.run(command("index", vault, index), check=True)
     gains = defaultdict(dict)
     for query, document, gain in map(str.split, (data / "qrels.tsv").read_text().splitlines()):
         if gain.isdigit() and int(gain):
             gains[query][f"{document}.md"] = int(gain)
-    queries = [row for row in _rows(data / "queries.jsonl") if row["_id"] in gains]
+    queries = [row for row in json_lines(data / "queries.jsonl") if row["_id"] in gains]
     with Recall.open(vault, index=index) as memory:
         for mode in ("keyword", "vector", "hybrid"):
             scores = [

@@ -8,7 +8,6 @@ from msgspec import Struct
 from extractors.evidence import Evidence
 from extractors.note import Lines, Note, Property, texts_of
 from ontology_packs.catalog import Catalog, EntityType
-from ontology_packs.errors import InvalidValue
 from ontology_packs.format import MemberRule
 from ontology_packs.names import fold, fold_key, in_folder, note_name, unlinked
 
@@ -94,10 +93,8 @@ def _id_texts(properties: list[Property], entity_type: EntityType) -> list[tuple
 
 def _well_formed(text: str, entity_type: EntityType) -> str | None:
     assert entity_type.id_field
-    try:
-        return str(entity_type.id_field.coerce(text))
-    except InvalidValue:
-        return None
+    value = entity_type.id_field.coerce_or_none(text)
+    return None if value is None else str(value)
 
 
 def _has_identity(path: str, properties: list[Property], entity_type: EntityType) -> bool:

@@ -60,6 +60,12 @@ class Field:
         label += f" in {self.unit}" if self.spec.type in ("money", "duration") else ""
         return f"list of {label}" if self.spec.is_list else label
 
+    def coerce_or_none(self, text: str) -> Value | None:
+        try:
+            return self.coerce(text)
+        except InvalidValue:
+            return None
+
     def coerce(self, text: str) -> Value:
         """The value that `text` spells, within the field's range. Raises `InvalidValue`."""
         value = self.read(text)

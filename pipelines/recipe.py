@@ -13,7 +13,7 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 
 LLM_SWITCH = "CLAWQL_ONTOLOGY_LLM_EXTRACTION"
-_DERIVING_CODE = ("extractors/**/*.*", "ontology_packs/*.py", "index_store/*.py", "pipelines/publish*.py")
+_DERIVING_CODE = ("extractors/**/*.*", "ontology_packs/*.py", "index_store/*.py", "pipelines/*.py")
 
 
 @cache

@@ -1,7 +1,7 @@
 """The one compiler from a predicate to SQL. NULL is unknown, and every value is a bound parameter."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -75,6 +75,9 @@ class Compiler:
         name = self._names.setdefault((type(value), value), f"p{len(self._names)}")
         self.parameters[name] = value
         return f":{name}"
+
+    def in_list(self, values: Iterable[Any]) -> str:
+        return f"IN (SELECT value FROM json_each({self.bind(json_list(values))}))"
 
     def alias(self) -> str:
         return f"t{next(self._aliases)}"
@@ -245,7 +248,7 @@ class Compiler:
         if not values:
             return f"({value} != {value})"
         if len(values) > 8 and all(isinstance(item, str | int) for item in values):
-            return f"({value} IN (SELECT value FROM json_each({self.bind(json_list(values))})))"
+            return f"({value} {self.in_list(values)})"
         return f"({value} IN ({', '.join(map(self.bind, values))}))"
 
     def _within(self, value: str, interval: p.Interval, of_times: bool) -> str:

@@ -17,6 +17,10 @@ from recall.result import Answer
 _SOURCES = {"machine_readable": "declared", "pattern": "read from prose by a rule", "llm": "quoted by the LLM"}
 
 
+class SeveralEntities(BadUserInput):
+    pass
+
+
 class Evidence(Answer):
     value: Any
     path: str
@@ -113,7 +117,7 @@ def find_entity(snapshot: Snapshot, name: str) -> tuple[EntityType, str]:
         return found[0]
     if found:
         choices = ", ".join(f"{owner.name}:{entity_id}" for owner, entity_id in found[:10])
-        raise BadUserInput(f"{shorten(name)!r} names several entities. Choose one: {choices}.")
+        raise SeveralEntities(f"{shorten(name)!r} names several entities. Choose one: {choices}.")
     sql = "SELECT * FROM (SELECT entity_id FROM entity_notes WHERE role = 'primary' LIMIT 2000) ORDER BY 1"
     hint = suggestion(name, (entity_id for (entity_id,) in snapshot.rows(sql))).partition(" Valid:")[0]
     raise BadUserInput(f"No entity has the id or name {shorten(name)!r}. {hint}")

@@ -62,7 +62,7 @@ def _note_hits(plan: Plan, paths: Sequence[str]) -> dict[str, Hit]:
 
 def _add_properties(plan: Plan, by_path: dict[str, Hit]) -> None:
     compiler, note = plan.compiler, Row("n", None)
-    among = f"n.path IN (SELECT value FROM json_each({compiler.bind(json_list(by_path))}))"
+    among = f"n.path {compiler.in_list(by_path)}"
     for address in plan.properties:
         key = f"(SELECT k.key FROM {compiler.property_rows(address, note, 'k')})"
         sql = f"SELECT n.path, {key} AS found, properties FROM notes n JOIN note_texts USING (id) WHERE {among}"
@@ -117,7 +117,7 @@ class _EntityHits:
                 candidates[entity_id].setdefault(name, []).append(from_cell(fields[name], value))
         for entity_id, by_field in candidates.items():
             hits[entity_id]["candidates"] = by_field
-        among = f"e.id IN (SELECT value FROM json_each({plan.compiler.bind(json_list(candidates))}))"
+        among = f"e.id {plan.compiler.in_list(candidates)}"
         for test in reversed(self._tests if candidates else []):
             first = plan.compiler.satisfying_candidate(test, plan.row)
             for entity_id, value in plan.rows(f"SELECT e.id, {first} FROM {plan.row.table} WHERE {among}"):

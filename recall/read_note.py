@@ -9,7 +9,7 @@ from index_store.snapshot import Snapshot
 from index_store.sql import quoted
 from ontology_packs.errors import BadUserInput, shorten, unknown
 from ontology_packs.names import WIKILINK, fold, link_target
-from recall.explain import find_entity
+from recall.explain import SeveralEntities, find_entity
 from recall.result import Answer
 from recall.search.neighbours import links_from, links_to
 
@@ -83,9 +83,9 @@ def find_note(snapshot: Snapshot, note: str) -> str:
             return str(path)
     try:
         owner, entity_id = find_entity(snapshot, target)
-    except BadUserInput as error:
-        if "several" in str(error):
-            raise
+    except SeveralEntities:
+        raise
+    except BadUserInput:
         raise BadUserInput(
             f"No indexed note has the path, link or id {shorten(note)!r}. Search for it, and use the hit's path."
         ) from None

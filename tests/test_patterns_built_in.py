@@ -2,14 +2,9 @@
 
 from pathlib import Path
 
-import pytest
-
 from benchmarks.extraction import built_in_type, contract_cases, score, sentence_cases, served_values
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
-
-SHARED = Path(__file__).parents[2] / "shared" / "data"
-needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="the labelled data in ../shared is absent")
 
 CONTRACT = """\
 Source: ACME INC, 8-K, 5/20/2021
@@ -70,10 +65,9 @@ def test_a_contract() -> None:
     ]
 
 
-@needs_shared
-def test_the_five_matters_among_120_in_prose() -> None:
+def test_the_five_matters_among_120_in_prose(shared: Path) -> None:
     matter = built_in_type("legal", "Matter")
-    texts = [file.read_text(encoding="utf-8") for file in (SHARED / "b7" / "prose120").rglob("*.md")]
+    texts = [file.read_text(encoding="utf-8") for file in (shared / "b7" / "prose120").rglob("*.md")]
     found = [(text, served_values(text, matter)) for text in texts]
     for text, served in found:
         # Each note restates its worded figures in digits.
@@ -86,8 +80,7 @@ def test_the_five_matters_among_120_in_prose() -> None:
     assert sorted(text.partition("MAT-")[2][:4] for text in hits) == ["2388", "2401", "2415", "2450", "2462"]
 
 
-@needs_shared
-def test_contracts_that_the_rules_were_not_tuned_on() -> None:
-    scores, _ = score(contract_cases(SHARED / "cuad", "held-out"), built_in_type("contracts", "Contract"))
+def test_contracts_that_the_rules_were_not_tuned_on(shared: Path) -> None:
+    scores, _ = score(contract_cases(shared / "cuad", "held-out"), built_in_type("contracts", "Contract"))
     assert scores["all"].precision >= 0.94
     assert scores["all"].f1 >= 0.89

@@ -7,7 +7,6 @@ from typing import Any
 
 from extractors.note import texts_of
 from ontology_packs.dates import has_time
-from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
 from ontology_packs.names import fold_key, link_target, name_key
@@ -56,11 +55,5 @@ def _scalar_spec(texts: list[str], declared: str | None, type_by_name: Mapping[s
 
 
 def _share_read(spec: dict[str, Any], texts: list[str]) -> float:
-    field, read = Field("", FieldSpec.model_validate(spec)), 0
-    for text in texts[:500]:
-        try:
-            field.coerce(text)
-            read += 1
-        except InvalidValue:
-            pass
-    return read / len(texts[:500])
+    field, tried = Field("", FieldSpec.model_validate(spec)), texts[:500]
+    return sum(field.coerce_or_none(text) is not None for text in tried) / len(tried)

@@ -13,7 +13,6 @@ from extractors.patterns.markup import lowered, without_markup
 from extractors.patterns.mentions import find_quantities
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
-from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field, as_typed
 from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS
 
@@ -56,13 +55,17 @@ def _verify(field: Field, claim: Any, prose: str) -> tuple[Value, Span, int, int
     typed, quote = as_typed(claim["value"]).strip(), claim["quote"]
     if not typed or not quote.strip() or len(quote) > MAX_QUOTE:
         return None
-    if (place := re.search(_loosely(quote), prose)) is None or (value := _coerced(field, typed)) is None:
+    if (place := re.search(_loosely(quote), prose)) is None or (value := field.coerce_or_none(typed)) is None:
         return None
     if field.spec.type in ("text", "reference"):
         words = re.compile(rf"(?<!\w){_loosely(typed)}(?!\w)", re.IGNORECASE).search(
             prose, place.start(), place.end() + 1
         )
-        if words is None or words.end() > place.end() or (value := _coerced(field, " ".join(words[0].split()))) is None:
+        if (
+            words is None
+            or words.end() > place.end()
+            or (value := field.coerce_or_none(" ".join(words[0].split()))) is None
+        ):
             return None
         return value, words.span(), *place.span()
     for span, read in _readings(field, prose, place.span()):
@@ -73,13 +76,6 @@ def _verify(field: Field, claim: Any, prose: str) -> tuple[Value, Span, int, int
 
 def _loosely(text: str) -> str:
     return r"\s+".join(map(re.escape, text.split()))
-
-
-def _coerced(field: Field, words: str) -> Value | None:
-    try:
-        return field.coerce(words)
-    except InvalidValue:
-        return None
 
 
 def _readings(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]:
@@ -94,7 +90,7 @@ def _readings(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]
             start = spans[first][0]
             words = text[start : spans[last][1]].rstrip(_PUNCTUATION + " ")
             words += ")" * (words.count("(") > words.count(")"))
-            if (value := _coerced(field, " ".join(words.split()))) is not None:
+            if (value := field.coerce_or_none(" ".join(words.split()))) is not None:
                 end = start + len(words)
                 in_range = any(low < end and start < high for low, high in ranges)
                 if not in_range and _has_own_unit(field, words, tokens[:first], tokens[last + 1 : last + 3]):

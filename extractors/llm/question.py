@@ -42,8 +42,7 @@ def askable(entity_type: EntityType) -> list[Field]:
 
 
 def question_for(note: Note, entity_type: EntityType, fields: Sequence[Field]) -> Question | None:
-    text = _relevant_text(prose_for(note, entity_type), fields)
-    if not (text and fields):
+    if not (fields and (text := _relevant_text(prose_for(note, entity_type), fields))):
         return None
     instructions = _INSTRUCTIONS.format(type=entity_type.name, fields="\n".join(map(_describe, fields)))
     messages = [

@@ -133,18 +133,16 @@ class NoteText:
         keys = []
         for key in events:
             event = first = next(events)
-            depth, in_flow, end = 0, [False], first.end_mark.index
+            in_flow, end = list[bool](), first.end_mark.index  # of each collection that is open
             while True:
                 if issubclass(type(event), yaml.CollectionStartEvent):
-                    depth += 1
                     in_flow.append(bool(event.flow_style))
                 elif issubclass(type(event), yaml.CollectionEndEvent):
-                    depth -= 1
                     # A block ends where the next key starts, past any comments, so its last value marks its end.
                     end = event.end_mark.index if in_flow.pop() else end
                 else:
                     end = event.end_mark.index
-                if depth == 0:
+                if not in_flow:
                     break
                 event = next(events)
             start, colon_end = first.start_mark.index, self._block.find(":", key.end_mark.index) + 1

@@ -52,6 +52,10 @@ class Service:
 
     @property
     def memory(self) -> Recall:
+        self._await_index()
+        return self._memory
+
+    def _await_index(self) -> None:
         deadline = time.monotonic() + FIRST_INDEX_SECONDS
         while not (self._is_published or last_publication(self.place)):
             if failure := self._watcher.failure:
@@ -60,12 +64,11 @@ class Service:
                 raise IndexMissing("The index is still being built, and gives no partial answers. Try again shortly.")
             time.sleep(0.1)
         self._is_published = True
-        return self._memory
 
     @property
     def editor(self) -> "Editor":
         self._require_writes()
-        assert self.memory
+        self._await_index()
         return self._editor
 
     @cached_property
