@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from typing import NamedTuple
 
 COLUMN_WEIGHTS = (2.0, 2.0, 1.0, 1.0, 1.0)  # title, aliases, headings, properties, body
 MAX_TERMS = 256
@@ -47,8 +48,13 @@ def searchable(text: str) -> str:
     return _UNSPACED_CHARACTER.sub(r" \g<0> ", _BETWEEN_UNSPACED.sub(_BREAK, text))
 
 
-def query_terms(query: str) -> tuple[list[str], list[str]]:
-    """The phrases that a match must hold, and the terms that rank it."""
+class QueryTerms(NamedTuple):
+    phrases: list[str]  # that a match must hold
+    terms: list[str]  # that rank it
+    left_out: int
+
+
+def query_terms(query: str) -> QueryTerms:
     query = without_accents(query)
     phrases = [phrase for phrase in _PHRASE.findall(query) if _PART.search(phrase)]
     words = [re.sub(r"['’]s$", "", word.rstrip(".'’-")) for word in _WORD.findall(_PHRASE.sub(" ", query))]
@@ -60,13 +66,15 @@ def query_terms(query: str) -> tuple[list[str], list[str]]:
                 terms += [piece[at : at + 2] for at in range(len(piece) - 1)]
             elif not any(map(str.isdigit, piece)):  # the parts of an id mean nothing alone
                 terms += [part for part in _PART.findall(piece) if len(part) > 1 and part.lower() not in STOP_WORDS]
-    return phrases[:MAX_TERMS], list(dict.fromkeys(term.lower() for term in terms))[:MAX_TERMS]
+    terms = list(dict.fromkeys(term.lower() for term in terms))
+    return QueryTerms(phrases[:MAX_TERMS], terms[:MAX_TERMS], len(phrases[MAX_TERMS:] + terms[MAX_TERMS:]))
 
 
 def match_expression(query: str) -> str | None:
     """An FTS5 query in which all of the user's text is quoted, or None if it holds no word."""
-    phrases, terms = (list(map(_quoted, texts)) for texts in query_terms(query))
-    ranking = " OR ".join([*phrases, *terms])
+    asked = query_terms(query)
+    phrases = list(map(_quoted, asked.phrases))
+    ranking = " OR ".join([*phrases, *map(_quoted, asked.terms)])
     return " AND ".join([*phrases, f"({ranking})"]) if phrases else ranking or None
 
 

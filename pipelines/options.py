@@ -29,9 +29,12 @@ def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) 
     return settings.changed(packs=dict(map(read_pack, packs)) or None, **options)
 
 
+def llm_model(settings: Settings) -> str | None:
+    return settings.llm_model or os.environ.get(LLM_MODEL_VARIABLE)
+
+
 def llm_endpoint(settings: Settings) -> tuple[str, str]:
-    url = settings.llm_url or os.environ.get(LLM_URL_VARIABLE)
-    model = settings.llm_model or os.environ.get(LLM_MODEL_VARIABLE)
+    url, model = settings.llm_url or os.environ.get(LLM_URL_VARIABLE), llm_model(settings)
     if not (url and model):
         raise BadUserInput(
             "LLM extraction needs an endpoint and a model, and has no default. Pass --llm-url and --llm-model "

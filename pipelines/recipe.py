@@ -11,6 +11,7 @@ from index_store.settings import Settings, load_settings
 from index_store.snapshot import Publication
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
+from pipelines.options import llm_model
 
 LLM_SWITCH = "CLAWQL_ONTOLOGY_LLM_EXTRACTION"
 _DERIVING_CODE = ("extractors/**/*.*", "ontology_packs/*.py", "index_store/*.py", "pipelines/*.py")
@@ -37,7 +38,7 @@ def effective_settings(place: Place, llm_flag: bool | None = None) -> Settings:
 
 def recipe_of(settings: Settings) -> str:
     packs = [part for source in settings.pack_sources() for part in (source.name, source.text)]
-    options = (settings.packs is None, settings.include, settings.exclude, settings.llm and settings.llm_model)
+    options = (settings.packs is None, settings.include, settings.exclude, settings.llm and llm_model(settings))
     return digest(code_version(), repr(options), *packs)
 
 

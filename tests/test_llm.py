@@ -171,6 +171,16 @@ def test_ctrl_c_does_not_wait_for_the_endpoint(vault, endpoint):
             released.set()
 
 
+def test_another_model_named_in_the_environment_is_asked(vault, endpoint):
+    endpoint.reply = lambda request: completion({})
+    vault.write({"a.md": matter(1, TEXT)})
+    for model in ("first", "first", "second"):
+        vault.run(
+            "index", "--no-embed", "--llm", "--llm-url", endpoint.url, env=os.environ | {"ONTOVAULT_LLM_MODEL": model}
+        )
+    assert [request["model"] for request in endpoint.requests] == ["first", "second"]
+
+
 def test_there_is_no_default_endpoint(vault):
     environment = os.environ | {"CLAWQL_ONTOLOGY_LLM_EXTRACTION": "1"}
     assert "--llm-url" in vault.write({"a.md": "text"}).run("index", status=2, env=environment).stderr

@@ -87,6 +87,15 @@ def test_a_search_by_meaning_says_what_it_could_not_do(vault):
     assert "may lack the quoted phrase" in vault.query(query='"no such phrase"').source_notes[0]
 
 
+@pytest.mark.parametrize("spelling", ["w{}", '"w{}"'])
+def test_keywords_past_the_limit_are_not_dropped_in_silence(studio, spelling):
+    def notes(count):
+        return studio.query(query=" ".join(map(spelling.format, range(count))), mode="keyword").source_notes
+
+    assert not notes(256)
+    assert "3 were left out" in notes(259)[0]
+
+
 @pytest.mark.parametrize(
     "query", ['"unclosed', "a AND OR NOT", "NEAR(a b)", "*", "body: x", "-", "'; --", "\0", '""', "^{a}"]
 )

@@ -23,7 +23,7 @@ class Passage(NamedTuple):
 class Passages:
     def __init__(self, snapshot: Snapshot, query: str) -> None:
         self._snapshot = snapshot
-        phrases, terms = query_terms(query)
+        phrases, terms, _ = query_terms(query)
         # The index stems; a word's beginning is near enough for choosing among one note's passages.
         stems = {
             term[: max(4, len(term) - 3)] if term.isalpha() and term.isascii() else term for term in map(_bare, terms)

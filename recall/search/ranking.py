@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from index_store.keywords import query_terms
+from index_store.keywords import MAX_TERMS, query_terms
 from index_store.sql import json_list
 from ontology_packs.errors import BadUserInput, OntovaultError
 from recall.census import Census
@@ -62,6 +62,9 @@ def _rank(plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int) 
         from recall.search.pattern import search_regex
 
         return "vault", _scaled(search_regex(snapshot, scope, query), 0)
+    asked = query_terms(query)
+    if asked.left_out and mode != "vector":
+        plan.notes.append(f"Keyword search takes the first {MAX_TERMS} terms, so {asked.left_out:,} were left out.")
     if mode != "keyword":
         window = max(FUSED, plan.limit + 1)
         finish = vectors.start(snapshot, scope, query, window if mode == "hybrid" else plan.limit + 1)
@@ -73,7 +76,7 @@ def _rank(plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int) 
         else:
             if pending_chunks:
                 plan.notes.append(f"{pending_chunks:,} chunks have no vector yet, and are found by keyword only.")
-            if query_terms(query)[0]:
+            if asked.phrases:
                 plan.notes.append("Hits found by meaning may lack the quoted phrase. Mode keyword requires it.")
             return ("hybrid", _fused(by_words, by_meaning, window)) if mode == "hybrid" else ("vector", by_meaning)
     return "vault", _scaled(search_keywords(snapshot, scope, query), 0)
