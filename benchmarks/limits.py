@@ -4,38 +4,26 @@ python -m benchmarks.limits
 """
 
 import json
-import resource
 import subprocess
 import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.timing import command
+from benchmarks.extraction import built_in_type
+from benchmarks.growth import HEAD, large_notes, runaway_regex
+from benchmarks.served_limits import calls_past_the_edge
+from benchmarks.timing import cap_memory, command
 from extractors.frontmatter_block import MAX_FRONTMATTER
+from extractors.inline_fields import MAX_BRACKETED
+from extractors.note import MAX_QUOTE
+from extractors.patterns.anchored import MAX_SENTENCE
+from index_store.keywords import MAX_TERMS
 from index_store.listing import MAX_NOTE_BYTES
-from index_store.place import locate
 from ontology_packs import format as pack_format
 from ontology_packs import plain_yaml, quantities, regexes, sources
-from pipelines.indexer import Indexer
-from pipelines.publishing import publish
-from pipelines.workers import Workers
 from recall import addresses, filters, operands, request, where
-
-MEMORY_CAP = 2**30
-HEAD = "---\nmatter_id: MAT-1000\n"
-LARGE_NOTES = {
-    "prose, 10 MB": lambda share: (
-        "The escrow is 12%. The board met again to go over the schedules.\n\n" * int(150_000 * share)
-    ),
-    "one line, 10 MB": lambda share: "escrow 12% and (more) [words] " * int(330_000 * share),
-    "50,000 links": lambda share: "".join(f"[[Note {number}]]\n" for number in range(int(50_000 * share))),
-    "50,000 links on one line": lambda share: "".join(f"[[Note {number}]] " for number in range(int(50_000 * share))),
-    "50,000 fields": lambda share: "".join(f"escrow:: {number % 100}\n" for number in range(int(50_000 * share))),
-    "50,000 headings": lambda share: "".join(f"## Part {number}\né\n" for number in range(int(50_000 * share))),
-    "20,000 list items": lambda share: "- escrow: 12%\n" * int(20_000 * share),
-    "20,000 table rows": lambda share: "| term | value |\n|---|---|\n" + "| escrow | 12% |\n" * int(20_000 * share),
-    "unclosed marks, 1 MB": lambda share: "[[ (a:: [b:: `x <!- $y ~~ [c](" * int(33_000 * share),
-}
+from recall.compiler import MAX_JOINS
 
 
 def _nested(depth: int, inner: object, wrap) -> object:
@@ -46,6 +34,13 @@ def _matters(predicate: dict[str, object], field: str = "escrowPct") -> dict[str
     return {"schema": "legal.Matter", "filters": {field: predicate}}
 
 
+def _through_references(count: int) -> dict[str, object]:
+    ways = [("relatedMatters", "Matter"), ("relatedMatters.relatedMatters", "Matter"), ("client", "Client")]
+    ways += [("billingPartner", "Attorney"), ("leadAssociate", "Attorney")]
+    names = [f"{way}.{field}" for way, target in ways for field in built_in_type("legal", target).fields]
+    return {name: {"isNull": False} for name in names[:count]}
+
+
 def _capped(arguments: list[str], given: str = "") -> tuple[int, str, float]:
     started = time.perf_counter()
     done = subprocess.run(
@@ -53,10 +48,17 @@ def _capped(arguments: list[str], given: str = "") -> tuple[int, str, float]:
         input=given,
         capture_output=True,
         text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP)),
+        preexec_fn=cap_memory,
     )
     assert "Traceback" not in done.stderr, done.stderr
-    return done.returncode, done.stdout, time.perf_counter() - started
+    return done.returncode, done.stdout or done.stderr, time.perf_counter() - started
+
+
+def _expect_refusal(name: str, arguments: list[str], given: str = "") -> None:
+    """Prints the message, which shows that it is this limit that refused."""
+    status, message, seconds = _capped(arguments, given)
+    assert status == 2, name
+    print(f"{name}: refused in {seconds:.1f} s. {' '.join(message.split())[-150:]}")
 
 
 def notes_past_the_edge(vault: Path, index: Path) -> None:
@@ -76,14 +78,41 @@ def notes_past_the_edge(vault: Path, index: Path) -> None:
     print(f"{', '.join(notes)}: each a finding, in one run of {seconds:.1f} s")
 
 
+def prose_past_the_edge(vault: Path, index: Path) -> None:
+    notes = {
+        "MAT-2001": f"[counterparty:: {'x' * MAX_BRACKETED}]",
+        "MAT-2002": f"The escrow is 12% for {'x' * MAX_SENTENCE}.",
+        "MAT-2003": f"The escrow is 12% for {'x' * MAX_QUOTE}.",
+    }
+    for name, text in notes.items():
+        (vault / f"{name}.md").write_text(f"---\nmatter_id: {name}\n---\n{text}\n")
+    assert _capped(command("index", vault, index))[0] == 0
+
+    def evidence(name: str, field: str) -> list[dict[str, str]]:
+        return json.loads(_capped(command("explain", vault, index, name, field))[1])["fields"][field].get(
+            "evidence", []
+        )
+
+    assert not evidence("MAT-2001", "counterparty") and not evidence("MAT-2002", "escrowPct")
+    [found] = evidence("MAT-2003", "escrowPct")
+    assert "12%" in found["quote"] and len(found["quote"]) <= MAX_QUOTE
+    print("bracketed field, sentence: not read; quote: cut around its value")
+
+
 def requests_past_the_edge(vault: Path, index: Path) -> None:
-    leaf = {"path": ["a"], "exists": True}
+    leaf, too_many = {"path": ["a"], "exists": True}, range(request.MAX_KEYS + 1)
     requests = {
         "request size": {"folder": "x" * request.MAX_REQUEST_LENGTH},
         "query length": {"query": "x" * (request.MAX_QUERY_LENGTH + 1)},
         "limit": {"limit": request.MAX_LIMIT + 1},
         "maxDepth": {"query": "x", "maxDepth": request.MAX_LINK_DEPTH + 1},
-        "tags": {"tags": ["a"] * (request.MAX_KEYS + 1)},
+        "undecidedLimit": {"undecidedLimit": request.MAX_LIMIT + 1},
+        "tags": {"tags": [f"k{number}" for number in too_many]},
+        "orderBy": {"orderBy": [{"field": f"k{number}"} for number in too_many]},
+        "groupBy": {"aggregate": {"groupBy": [f"k{number}" for number in too_many]}},
+        "metrics": {"aggregate": {"metrics": [{"op": "sum", "field": f"k{number}"} for number in too_many]}},
+        "groups": {"aggregate": {"groupBy": ["shelf"]}},
+        "conditions through references": {"schema": "legal.Matter", "filters": _through_references(MAX_JOINS + 1)},
         "filter depth": _matters(_nested(filters.MAX_DEPTH + 1, {"eq": 1}, lambda inner: {"and": [inner]})),
         "filter operators": _matters({"or": [{"eq": 1}] * filters.MAX_OPERATORS}),
         "list operand": _matters({"in": [1] * (operands.MAX_OPERANDS + 1)}),
@@ -94,40 +123,34 @@ def requests_past_the_edge(vault: Path, index: Path) -> None:
         "where path": {"where": leaf | {"path": ["a"] * (request.MAX_PATH_SEGMENTS + 1)}},
         "regex repeats": {"query": f"a{{{regexes.MAX_REPEATS + 1}}}", "mode": "regex"},
     }
+    (vault / "shelves.md").write_text(f"---\nshelf: {list(range(request.MAX_LIMIT + 1))}\n---\n")
+    assert _capped(command("index", vault, index))[0] == 0
+    recall = command("recall", vault, index, "--request", "-")
     for name, body in requests.items():
-        status, _, seconds = _capped(command("recall", vault, index, "--request", "-"), json.dumps(body))
-        assert status == 2, name
-        print(f"{name}: refused in {seconds:.1f} s")
+        _expect_refusal(name, recall, json.dumps(body))
+    words = {"query": " ".join(f"w{number}" for number in range(MAX_TERMS + 1)), "mode": "keyword"}
+    print("keywords:", json.loads(_capped(recall, json.dumps(words))[1])["sourceNotes"][0])
 
 
 def packs_past_the_edge(scratch: Path) -> None:
-    fields = {f"f{number}": {"type": "text"} for number in range(pack_format.MAX_ITEMS + 1)}
+    def pack(fields: dict[str, object], types: Sequence[str] = ("a",)) -> str:
+        return json.dumps({"objectTypes": {name: {"fields": fields} for name in types}})
+
+    text, names = {"type": "text"}, [f"n{number}" for number in range(pack_format.MAX_ITEMS + 1)]
+    rule = {"name": "long", "regex": "(?P<value>a)".ljust(regexes.MAX_REGEX_LENGTH + 1, "a")}
     packs = {
         "pack size": " " * (sources.MAX_PACK_BYTES + 1),
-        "fields": json.dumps({"objectTypes": {"a": {"fields": fields}}}),
+        "types": pack({"a": text}, names),
+        "fields": pack(dict.fromkeys(names, text)),
+        "enum values": pack({"a": {"type": "enum", "values": names}}),
+        "name length": pack({"a" * 65: text}),
+        "phrase length": pack({"a": text | {"prose": {"anchors": ["a" * 81]}}}),
+        "tokens": pack({"a": text | {"prose": {"tokenRules": [{"name": "long", "tokens": [{"lower": "a"}] * 21}]}}}),
+        "regex length": pack({"a": text | {"prose": {"regexRules": [rule]}}}),
     }
-    for name, text in packs.items():
-        (scratch / "pack.json").write_text(text)
-        status, _, seconds = _capped(
-            command("index", scratch / "vault", scratch / "index", "--pack", str(scratch / "pack.json"))
-        )
-        assert status == 2, name
-        print(f"{name}: refused in {seconds:.1f} s")
-
-
-def large_notes() -> None:
-    def seconds(body: str) -> float:
-        with tempfile.TemporaryDirectory() as vault, tempfile.TemporaryDirectory() as index:
-            Path(vault, "large.md").write_text(f"{HEAD}---\n{body}", encoding="utf-8")
-            started = time.perf_counter()
-            with Indexer(locate(vault, index), workers=Workers(processes=1)).step() as step:
-                assert publish(step).notes == 1
-            return time.perf_counter() - started
-
-    seconds("The escrow is 12%.")
-    for name, make in LARGE_NOTES.items():
-        tenth, whole = seconds(make(0.1)), seconds(make(1))
-        print(f"{name}: {whole:.1f} s, {whole / tenth:.1f} times a tenth of it", flush=True)
+    for name, document in packs.items():
+        (scratch / "pack.json").write_text(document)
+        _expect_refusal(name, command("index", scratch / "vault", scratch / "index", "--pack", f"{scratch}/pack.json"))
 
 
 def main() -> None:
@@ -135,9 +158,12 @@ def main() -> None:
         scratch = Path(folder)
         (scratch / "vault").mkdir()
         notes_past_the_edge(scratch / "vault", scratch / "index")
+        prose_past_the_edge(scratch / "vault", scratch / "index")
         requests_past_the_edge(scratch / "vault", scratch / "index")
         packs_past_the_edge(scratch)
+        calls_past_the_edge(scratch / "served", scratch / "served index")
     large_notes()
+    runaway_regex()
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Timing whole processes and warm calls."""
 
+import resource
 import statistics
 import subprocess
 import sys
@@ -11,10 +12,15 @@ from pathlib import Path
 import psutil
 
 ONTOVAULT = [sys.executable, "-m", "ontovault"]
+MEMORY_CAP = 2**30
 
 
 def command(name: str, vault: Path, index: Path, *arguments: str) -> list[str]:
     return [*ONTOVAULT, name, "--vault", str(vault), "--index", str(index), *arguments]
+
+
+def cap_memory() -> None:
+    resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
 
 def process_seconds(arguments: list[str], **options) -> float:

@@ -18,7 +18,7 @@ _BRACKETED_KEY = re.compile(rf"[\[(]({_KEY})::")
 _WHOLE_LINE_KEY = re.compile(rf"({_KEY})::(?:\*\*|__)?")
 _BRACKET = {"[": re.compile(r"[\[\]]"), "(": re.compile(r"[()]")}
 _BLOCK_ID = re.compile(r"\s\^[\w-]+$")
-_MAX_BRACKETED = 2000
+MAX_BRACKETED = 2000
 
 
 class InlineField(NamedTuple):
@@ -51,7 +51,7 @@ def dataview_fields(text: str, outside_code: str) -> Iterator[InlineField]:
 def _bracketed(text: str, outside_code: str, position: int, end: int) -> Iterator[InlineField]:
     while key := _BRACKETED_KEY.search(outside_code, position, end):
         opener, depth, position = key[0][0], 1, key.end()
-        for bracket in _BRACKET[opener].finditer(outside_code, key.end(), min(end, key.end() + _MAX_BRACKETED)):
+        for bracket in _BRACKET[opener].finditer(outside_code, key.end(), min(end, key.end() + MAX_BRACKETED)):
             depth += 1 if bracket[0] == opener else -1
             if depth == 0:
                 position = bracket.end()

@@ -52,6 +52,7 @@ def problems_of(error: ValidationError, model: type[BaseModel]) -> list[str]:
     for found in error.errors(include_url=False)[:MAX_PROBLEMS]:
         location = [shorten(str(part)) for part in found["loc"] if part != "[key]"]
         message = found["msg"].removeprefix("Value error, ").replace(" after validation", "").replace("Tuple", "List")
+        message = message.removesuffix(", not more")  # where pydantic stopped counting
         if found["type"] == "extra_forbidden":
             message = f"unknown key. {suggestion(location[-1], _keys_at(model, location[:-1]))}"
         elif found["type"] in ("literal_error", "enum"):

@@ -93,7 +93,7 @@ def test_keywords_past_the_limit_are_not_dropped_in_silence(studio, spelling):
         return studio.query(query=" ".join(map(spelling.format, range(count))), mode="keyword").source_notes
 
     assert not notes(256)
-    assert "3 were left out" in notes(259)[0]
+    assert "left out 3" in notes(259)[0]
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def _rank(plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int) 
         return "vault", _scaled(search_regex(snapshot, scope, query), 0)
     asked = query_terms(query)
     if asked.left_out and mode != "vector":
-        plan.notes.append(f"Keyword search takes the first {MAX_TERMS} terms, so {asked.left_out:,} were left out.")
+        plan.notes.append(f"Keyword search takes the first {MAX_TERMS} terms, and left out {asked.left_out:,}.")
     if mode != "keyword":
         window = max(FUSED, plan.limit + 1)
         finish = vectors.start(snapshot, scope, query, window if mode == "hybrid" else plan.limit + 1)
