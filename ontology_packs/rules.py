@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, StrictBool, StringConstraints
 
 from ontology_packs.errors import suggestion
-from ontology_packs.regexes import MAX_REGEX_LENGTH
 from ontology_packs.validation import Document
 
 VALUE_MARK = "{value}"
@@ -61,7 +60,7 @@ class TokenRule(Document):
 
 class RegexRule(Document):
     name: RuleName
-    regex: Annotated[str, StringConstraints(max_length=MAX_REGEX_LENGTH)]
+    regex: str
     within: Annotated[int, Field(gt=0)] | None = None  # characters from the start of the prose
     keep: Literal["all", "first", "largest"] = "all"
     means: str | None = None  # the value, where the marked words imply one that they do not spell
