@@ -26,6 +26,10 @@ LARGE_NOTES = {
     "50,000 headings": lambda share: "".join(f"## Part {number}\né\n" for number in range(int(50_000 * share))),
     "20,000 list items": lambda share: "- escrow: 12%\n" * int(20_000 * share),
     "20,000 table rows": lambda share: "| term | value |\n|---|---|\n" + "| escrow | 12% |\n" * int(20_000 * share),
+    "20,000 sentences in one paragraph": lambda share: "The escrow is 12%. " * int(20_000 * share),
+    "20,000 bare anchors": lambda share: "escrow\n" * int(20_000 * share),
+    "20,000 table heads": lambda share: "| escrow | 12% |\n|---|---|\n" * int(20_000 * share),
+    "20,000 anchors among marks": lambda share: "escrow [[(*<1," * int(20_000 * share),
     "unclosed marks, 1 MB": lambda share: "[[ (a:: [b:: `x <!- $y ~~ [c](" * int(33_000 * share),
 }
 
@@ -43,6 +47,7 @@ def large_notes() -> None:
     for name, make in LARGE_NOTES.items():
         tenth, whole = seconds(make(0.1)), seconds(make(1))
         print(f"{name}: {whole:.1f} s, {whole / tenth:.1f} times a tenth of it", flush=True)
+        assert whole < 30 * tenth + 0.05, name
 
 
 def runaway_regex() -> None:

@@ -51,7 +51,7 @@ def _capped(arguments: list[str], given: str = "") -> tuple[int, str, float]:
         preexec_fn=cap_memory,
     )
     assert "Traceback" not in done.stderr, done.stderr
-    return done.returncode, done.stdout or done.stderr, time.perf_counter() - started
+    return done.returncode, done.stdout, time.perf_counter() - started
 
 
 def _expect_refusal(name: str, arguments: list[str], given: str = "") -> None:

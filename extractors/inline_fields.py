@@ -8,8 +8,8 @@ from extractors.note import PropertySource, Span
 
 _KEY_LINE = re.compile(r"^[ \t>\xa0]*+(?:[-*+] +)?([A-Z][A-Z0-9_]*+)[ \t]*+=(?!=)(.*)$", re.MULTILINE)
 _LINE_WITH_FIELD = re.compile(r"^.*::.*$", re.MULTILINE)
-_LINE_PREFIX = re.compile(r"[ \t>\xa0]*+(?:(?:[-*+]|\d+[.)])[ \t]+|#{1,6} )?")
 _ITEM = r"(?:[-*+]|\d+[.)])[ \t]+"
+_LINE_PREFIX = re.compile(rf"[ \t>\xa0]*+(?:{_ITEM}|#{{1,6}} )?")
 # With the indented lines that continue it. Its fields are the task's own.
 _TASK = re.compile(rf"^[ \t>\xa0]*+{_ITEM}\[.\][ \t].*(?:\n>*+(?:  |\t)[ \t]*+(?!{_ITEM})\S.*)*+", re.MULTILINE)
 _SCOPED_NAME = re.compile(r" \w+::\w")  # "we use std::vector"

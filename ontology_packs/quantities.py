@@ -90,8 +90,7 @@ def read_percent(text: str) -> Number:
     text = _tidy(text)
     if points := _BASIS_POINTS.fullmatch(text):
         return _plain(_amount(points[1]) / 100)
-    _refuse_second_value(_PERCENT_SIGN, text)
-    return _plain(_amount(_PERCENT_SIGN.sub("", text).strip()))
+    return _plain(_amount(_without_unit(_PERCENT_SIGN, text).strip()))
 
 
 def read_money(text: str, currency: str) -> Number:
@@ -102,8 +101,7 @@ def read_money(text: str, currency: str) -> Number:
         named = CURRENCY_SIGNS.get(sign, currency if currency in _DOLLARS else "dollars")
         if named != currency:
             raise InvalidValue(f"it is in {named}, and the field holds {currency}")
-    _refuse_second_value(_CURRENCY, text)
-    text = " ".join(_CURRENCY.sub("", text).split())
+    text = " ".join(_without_unit(_CURRENCY, text).split())
     if (scaled := _MAGNITUDE.fullmatch(text)) and not re.search(r"illion|thousand", scaled[1]):
         return _plain(_amount(scaled[1].strip(" -") if scaled[1][0] != "-" else scaled[1]) * MAGNITUDES[scaled[2]])
     if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
@@ -130,13 +128,13 @@ def read_duration(text: str, unit: DurationUnit) -> Number:
     return _plain(round(total, 2) if total % 1 else total) if abs(total) < 10**9 else _plain(total)
 
 
-def _refuse_second_value(unit: re.Pattern[str], text: str) -> None:
-    """Without its signs, `10%,15%` would read as 10.15."""
+def _without_unit(unit: re.Pattern[str], text: str) -> str:
+    """Refuses a sign between two numbers: without its signs, `10%,15%` would read as 10.15."""
     for sign in unit.finditer(text):
-        if re.search(r"\d", text[: sign.start()].rpartition("(")[2]) and re.search(
-            r"\d", text[sign.end() :].partition("(")[0]
-        ):
+        before, after = text[: sign.start()].rpartition("(")[2], text[sign.end() :].partition("(")[0]
+        if re.search(r"\d", before) and re.search(r"\d", after):
             raise InvalidValue("it is not a number, but a range or several")
+    return unit.sub("", text)
 
 
 def _convert(amount: Decimal, source: DurationUnit, target: DurationUnit) -> Decimal:

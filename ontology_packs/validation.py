@@ -51,9 +51,10 @@ def problems_of(error: ValidationError, model: type[BaseModel]) -> list[str]:
     problems = []
     for found in error.errors(include_url=False)[:MAX_PROBLEMS]:
         location = [shorten(str(part)) for part in found["loc"] if part != "[key]"]
-        message = found["msg"].removeprefix("Value error, ").replace(" after validation", "").replace("Tuple", "List")
-        message = message.removesuffix(", not more")  # where pydantic stopped counting
-        if found["type"] == "extra_forbidden":
+        message = found["msg"].removeprefix("Value error, ")
+        if found["type"] in ("too_long", "too_short"):  # pydantic words these by its own workings
+            message = message.replace(" after validation", "").replace("Tuple", "List").removesuffix(", not more")
+        elif found["type"] == "extra_forbidden":
             message = f"unknown key. {suggestion(location[-1], _keys_at(model, location[:-1]))}"
         elif found["type"] in ("literal_error", "enum"):
             message = f"{shorten(repr(found['input']))} is not valid. {message}."

@@ -28,10 +28,15 @@ def register_functions(snapshot: Snapshot) -> None:
     register("property_contains", 3, _property_contains, deterministic=True)
 
 
+def is_code(text: str) -> bool:
+    """Digits with a leading zero, such as a postcode, are no number unless a type says so."""
+    return re.fullmatch(r"0\d+", text) is not None
+
+
 def _cast(cast: str, text: str, field: Field | None) -> Value | None:
     """A declared field's own coercion comes first, so that a value that validates is also queryable."""
     if cast in ("natural", "kind"):
-        kinds = NATURAL_KINDS[-1:] if re.fullmatch(r"0\d+", text) and not field else NATURAL_KINDS  # a postcode
+        kinds = NATURAL_KINDS[-1:] if is_code(text) and not field else NATURAL_KINDS
         kind, found = next(
             (kind, value) for kind in kinds if (value := _cast(kind, text, field)) is not None or kind == kinds[-1]
         )

@@ -14,10 +14,12 @@ from recall.values import values_at
 def order_terms(plan: Plan) -> list[str]:
     """Empty if the request asks for no order."""
     request, catalog = plan.request, plan.snapshot.catalog
-    terms = [
-        _term(plan, [plan.address(order.field, f"orderBy.{at}.field")], order.direction)
-        for at, order in enumerate(request.order_by)
-    ]
+    terms = []
+    for at, order in enumerate(request.order_by):
+        key = plan.address(order.field, f"orderBy.{at}.field")
+        if isinstance(key, PropertyAddress):  # a stray word among numbers or dates comes last in both directions
+            terms.append(_term(plan, [replace(key, cast="kind")], "asc"))
+        terms.append(_term(plan, [key], order.direction))
     if given := request.sort_property:
         addresses: Sequence[FieldAddress | PropertyAddress]
         if given.field == "data":
@@ -37,13 +39,7 @@ def order_terms(plan: Plan) -> list[str]:
 
 
 def _term(plan: Plan, addresses: Sequence[FieldAddress | PropertyAddress], direction: Direction) -> str:
-    keys, first = [], addresses[0]
-    # A stray word among numbers or dates comes after them in both directions.
-    by_kind = (
-        f"{_term(plan, [replace(first, cast='kind')], 'asc')}, "
-        if isinstance(first, PropertyAddress) and first.cast == "natural"
-        else ""
-    )
+    keys = []
     for address in addresses:
         values = values_at(address, plan.row, plan.compiler, plan.compiler.minimum)
         if isinstance(address, FieldAddress) and (shown := _shown_candidate(plan, address)):
@@ -53,7 +49,7 @@ def _term(plan: Plan, addresses: Sequence[FieldAddress | PropertyAddress], direc
             values = values._replace(value=f"fold({values.value})")
         keys.append(values.extreme("min" if direction == "asc" else "max"))
     key = keys[0] if len(keys) == 1 else f"coalesce({', '.join(keys[:100])})"
-    return f"{by_kind}{key} {direction.upper()} NULLS LAST"
+    return f"{key} {direction.upper()} NULLS LAST"
 
 
 def _shown_candidate(plan: Plan, address: FieldAddress) -> str | None:

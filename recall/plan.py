@@ -123,13 +123,11 @@ def make_plan(snapshot: Snapshot, request: Request) -> Plan:
         for leaf in p.leaves(plan.conditions[-1]):
             if isinstance(leaf, p.OnProperty):
                 plan.uses(leaf.address)
-    for leaf in (leaf for condition in plan.conditions for leaf in p.leaves(condition)):
-        for test in p.leaves(leaf.condition) if isinstance(leaf, p.OnField) and leaf.field.spec.to else ():
-            if isinstance(test, p.HasText) or (isinstance(test, p.OneOf) and test.values and not test.names_id):
-                plan.notes.append(
-                    "A condition on a reference names no entity, so it was compared with ids and unresolved text. "
-                    "To match a name, follow the reference, as in `field.name`."
-                )
+    if any(_compares_reference_as_text(leaf) for condition in plan.conditions for leaf in p.leaves(condition)):
+        plan.notes.append(
+            "A condition on a reference names no entity, so it was compared with ids and unresolved text. "
+            "To match a name, follow the reference, as in `field.name`."
+        )
     plan.narrow()
     if request.mode and not request.query.strip():
         raise BadUserInput(f"mode: {request.mode} needs a `query`. Leave `mode` out to list without ranking.")
@@ -137,6 +135,15 @@ def make_plan(snapshot: Snapshot, request: Request) -> Plan:
         if source not in ("vault", "vector"):
             plan.notes.append(f"{source} is another product, and was not consulted.")
     return plan
+
+
+def _compares_reference_as_text(leaf: p.Node) -> bool:
+    if not (isinstance(leaf, p.OnField) and leaf.field.spec.to):
+        return False
+    return any(
+        isinstance(test, p.HasText) or (isinstance(test, p.OneOf) and test.values and not test.names_id)
+        for test in p.leaves(leaf.condition)
+    )
 
 
 def _declared_type(snapshot: Snapshot, request: Request) -> EntityType | None:

@@ -8,6 +8,7 @@ from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import PLAIN_FIELDS, Field
 from recall.addresses import field_address
+from recall.functions import is_code
 from recall.request import MAX_QUERY_LENGTH, Request
 
 _SIGNS = {">=": "gte", "≥": "gte", "<=": "lte", "≤": "lte", "!=": "ne", "≠": "ne", "<>": "ne", "^=": "startsWith"}
@@ -95,6 +96,6 @@ def _leaf(name: str, operator: str, operand: Any, place: str) -> dict[str, Any]:
 
 def _reads_all(field: Field, texts: list[str]) -> bool:
     try:
-        return all(field.read(text) is not None and not re.fullmatch(r"0\d+", text) for text in texts)
+        return all(field.read(text) is not None and not is_code(text) for text in texts)
     except InvalidValue:
         return False
