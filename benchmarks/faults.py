@@ -40,7 +40,7 @@ _SIGNS = {
     "embedding": "embedding.lock",
     "first run": "settings.json",
     "deciding": "deciding.lock",
-    "training": "training on.lock",
+    "training": "training.lock",
 }
 _EMBEDDED_EDITS = 25
 

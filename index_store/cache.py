@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from index_store.files import remove_database
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.sql import IN_LIST, connect, json_list, storage_errors, transaction
 
 _FORMAT_VERSION = 4  # a cache of any other format is discarded
@@ -256,7 +256,7 @@ def _is_current(locations: Locations) -> bool:
 
 
 def _create(locations: Locations) -> None:
-    with locked(locations, "indexing"):
+    with locked(locations, Lock.INDEXING):
         if not _is_current(locations):
             remove_database(locations.cache)
             with closing(connect(locations.cache)) as connection:

@@ -6,7 +6,7 @@ from contextlib import closing
 from typing import Any
 
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.snapshot import last_publication
 from index_store.sql import connect
 
@@ -28,7 +28,7 @@ def read_record(locations: Locations, number: int) -> Record:
 
 
 def remove_record(locations: Locations, number: int) -> None:
-    with locked(locations, "indexing"):
+    with locked(locations, Lock.INDEXING):
         _rows(locations, "DELETE FROM _outbox WHERE id = ?", number)
 
 

@@ -23,6 +23,7 @@ _METHODS_OF_FORMAT_1 = {
     "pattern": "read from prose by a rule",
     "llm": "quoted by the LLM",
 }
+_GUESSING_OF_FORMAT_2 = ["learned", "llm"]
 
 # Each read takes the interpreter's lock, which threads that query together would fight over.
 _STEPS_BETWEEN_CLOCK_READS = 1_000_000
@@ -50,6 +51,7 @@ class Publication:
     publisher: str = ""  # the version of what made the rows; another makes them all again
     revision: int = 0  # of the cache, up to which it is published
     methods: dict[str, str] = field(default_factory=_METHODS_OF_FORMAT_1.copy)  # strongest first, each in a phrase
+    guessing: list[str] = field(default_factory=_GUESSING_OF_FORMAT_2.copy)  # the methods that a model runs
     pending: dict[str, int] = field(default_factory=dict)  # by slow stage, the files that wait for it
 
     @cached_property
@@ -74,10 +76,10 @@ def _connect_current(locations: Locations) -> sqlite3.Connection:
     connection = connect(locations.database, read_only=True)
     try:
         if 0 < format_version(connection, locations) < FORMAT_VERSION:
-            from index_store.locks import locked
+            from index_store.locks import Lock, locked
             from index_store.migrations import migrate
 
-            with locked(locations, "indexing"), closing(connect(locations.database)) as writable:
+            with locked(locations, Lock.INDEXING), closing(connect(locations.database)) as writable:
                 migrate(writable)
     except BaseException:
         connection.close()

@@ -6,12 +6,11 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 from index_store.files import write_atomically
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.settings import load_settings, save_settings
 from index_store.sql import storage_errors
 from ontology_packs.errors import BadUserInput
@@ -20,7 +19,6 @@ from ontology_packs.names import fold_key
 from ontology_packs.sources import PackSource, base_of, with_bases
 
 _ADDED = "-fields"  # ends the name of the pack that holds the fields added to another
-_adding = Lock()
 
 
 def store_pack(
@@ -30,7 +28,7 @@ def store_pack(
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise BadUserInput("name: a pack's name has 1 to 64 letters, digits, hyphens and underscores.")
     file = locations.packs / f"{name}{suffix}"
-    with storage_errors(locations.index), locked(locations, "indexing", lambda message: None):
+    with storage_errors(locations.index), locked(locations, Lock.INDEXING):
         settings = load_settings(locations)
         kept = [source for source in settings.chosen_packs() if source.name != name and not alone]
         added = [] if text is None else [PackSource(str(file), text)]
@@ -51,7 +49,7 @@ def store_pack(
 
 def add_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> None:
     """Saves the field in a pack that extends the type's own, and activates that."""
-    with _adding:
+    with storage_errors(locations.index), locked(locations, Lock.INDEXING):
         settings = load_settings(locations)
         catalog = load_catalog(settings.pack_sources())
         owner = catalog.type_for_schema(schema)

@@ -3,16 +3,16 @@
 Large work is a Dagster run. Small work calls the same stages here, and leaves its record in the outbox.
 """
 
-from collections.abc import Collection, Sequence
-from contextlib import closing, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
 from index_store.files import remove_database
 from index_store.listing import Listing, list_vault, size_of
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.outbox import waiting_runs
-from index_store.settings import load_settings, save_settings
+from index_store.settings import Settings, load_settings, save_settings
 from index_store.snapshot import last_publication
 from index_store.sql import connect, storage_errors
 from pipelines.options import with_options
@@ -40,7 +40,7 @@ def update_facts(inputs: Inputs, packs: Sequence[str] = (), *, direct: bool = Fa
     """Returns when readers can see what has changed in the notes."""
     locations = inputs.locations
     locations.require_vault()
-    with storage_errors(locations.index), locked(locations, "indexing", inputs.progress.say):
+    with storage_errors(locations.index), locked(locations, Lock.INDEXING, inputs.progress.say):
         before = load_settings(locations)
         settings = with_options(before, packs, **options)
         for location in filter(settings.is_gone, [*(settings.packs or ()), *settings.base_packs]):
@@ -53,7 +53,7 @@ def update_facts(inputs: Inputs, packs: Sequence[str] = (), *, direct: bool = Fa
             return {}
         assert inputs.version and inputs.catalog  # these refuse bad options and packs, before any is remembered
         save_settings(locations, settings)
-        try:
+        with _forgetting_failed_packs(inputs, before):
             if inputs.rebuild:
                 from index_store.writer import discard_if_damaged
 
@@ -64,11 +64,22 @@ def update_facts(inputs: Inputs, packs: Sequence[str] = (), *, direct: bool = Fa
             if is_heavy := sum(map(size_of, stamps)) > HEAVY_BYTES:
                 inputs.workers.prepare("pipelines.publish.generation")
             is_small = bool(goes_on) and len(stamps) <= SMALL_FILES and not is_heavy
-            return _run(jobs.FACTS, inputs, is_small=direct or is_small)
-        except Exception:
-            with suppress(OSError):  # a pack whose run failed would fail every later command
-                save_settings(locations, replace(settings, packs=before.packs, base_packs=before.base_packs))
-            raise
+            if direct or is_small:
+                return _run(jobs.FACTS, inputs, is_small=True)
+    from pipelines.defs.launch import launch
+
+    with storage_errors(locations.index), _forgetting_failed_packs(inputs, before):
+        return launch(jobs.FACTS, replace(inputs, listing=None), locked(locations, Lock.INDEXING))
+
+
+@contextmanager
+def _forgetting_failed_packs(inputs: Inputs, before: Settings) -> Iterator[None]:
+    try:
+        yield
+    except Exception:
+        with suppress(OSError):  # a pack whose run failed would fail every later command
+            save_settings(inputs.locations, replace(inputs.settings, packs=before.packs, base_packs=before.base_packs))
+        raise
 
 
 def update_slow_facts(inputs: Inputs, *, direct: bool = False) -> Done:

@@ -10,7 +10,7 @@ from test_learning import PACK, pot, studio
 
 from benchmarks.faults import kill_rounds
 from index_store import listing
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from recall import IndexUnavailable
 
 
@@ -73,7 +73,7 @@ def test_two_indexers_read_each_document_and_train_each_model_once(vault):
 
 def test_a_second_indexer_waits_and_says_so(vault):
     vault.write(many(50, 1))
-    with locked(vault.locations, "indexing", print):
+    with locked(vault.locations, Lock.INDEXING, print):
         command = [*COMMAND, "index", "--no-embed", *vault.places]
         rivals = [
             subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) for _ in range(2)

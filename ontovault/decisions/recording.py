@@ -8,30 +8,36 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 
 from index_store.decisions import Decision, append_decisions, read_decisions
-from index_store.locks import locked
+from index_store.locations import Locations
+from index_store.locks import Lock, locked
+from index_store.settings import load_settings
 from index_store.snapshot import Reader
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 from ontovault.decisions.checking import Checker
 from ontovault.decisions.request import DecisionRequest
-from pipelines.stages.inputs import Inputs
 
 STEWARD_VARIABLE = "ONTOVAULT_STEWARD"
 _LISTED_PROBLEMS = 200
 
 
 def record_decisions(
-    inputs: Inputs, requests: Sequence[tuple[str, DecisionRequest]], by: str | None = None, problems: Sequence[str] = ()
+    locations: Locations,
+    requests: Sequence[tuple[str, DecisionRequest]],
+    by: str | None = None,
+    problems: Sequence[str] = (),
 ) -> list[Decision]:
     """Each request comes with its place in a file, if any, and `problems` are those found in that file before.
 
     Once this returns the decisions are safe on disk. They count from the next publish.
     """
-    locations, by, problems = inputs.locations, by or _steward(), list(problems)
-    with locked(locations, "deciding"), closing(Reader(locations)) as reader:
+    by = by or _steward()
+    problems = list(problems)
+    settings = load_settings(locations)
+    with locked(locations, Lock.DECIDING), closing(Reader(locations)) as reader:
         checked: dict[tuple[str, ...], tuple[str, Decision]] = {}
         with reader.snapshot() as snapshot:
-            checker = Checker(snapshot, read_decisions(locations, inputs.settings), by)
+            checker = Checker(snapshot, read_decisions(locations, settings), by)
             for where, request in requests:
                 try:
                     decision = checker.check(request)
@@ -49,7 +55,7 @@ def record_decisions(
             more = [f"… and {len(problems) - _LISTED_PROBLEMS:,} more."] * (len(problems) > _LISTED_PROBLEMS)
             raise BadUserInput("\n- ".join(["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS], *more]))
         if decisions := [decision for _, decision in checked.values()]:
-            append_decisions(locations, inputs.settings, _file_name(inputs, by), decisions)
+            append_decisions(locations, settings, _file_name(locations, by), decisions)
     return decisions
 
 
@@ -59,7 +65,7 @@ def _steward() -> str:
     return "unknown"
 
 
-def _file_name(inputs: Inputs, by: str) -> str:
+def _file_name(locations: Locations, by: str) -> str:
     """One for each steward, machine and index, so that no two writers share a file without sharing its lock."""
     readable = re.sub(r"[^a-z0-9]+", "-", by.lower()).strip("-")[:40] or "steward"
-    return f"{readable}-{digest(socket.gethostname(), str(inputs.locations.index), by)[:8]}"
+    return f"{readable}-{digest(socket.gethostname(), str(locations.index), by)[:8]}"

@@ -25,7 +25,7 @@ def settle(
     """Records the decisions, and publishes them in one generation."""
     with memory.snapshot() as snapshot:
         inputs = Inputs(snapshot.locations, Progress(say), retry=False).reloaded()
-    recorded = record_decisions(inputs, requests, by, problems)
+    recorded = record_decisions(inputs.locations, requests, by, problems)
     try:
         with closing(inputs.workers):
             update_facts(inputs, direct=True)

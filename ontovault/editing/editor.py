@@ -17,7 +17,7 @@ from extractors.parser import UnreadableNote, parse_note
 from index_store.files import write_atomically
 from index_store.listing import MAX_NOTE_BYTES, read_note_file
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.settings import load_settings
 from index_store.snapshot import Reader
 from index_store.vault_config import VaultConfig
@@ -95,7 +95,7 @@ class Editor:
         locations.require_vault()
         path = given
         try:
-            with locked(locations, "indexing"):
+            with locked(locations, Lock.INDEXING):
                 path = note_path(locations.vault, given)
                 file = locations.vault / path
                 if Path(os.path.realpath(file)) != file or file.is_relative_to(locations.index):

@@ -9,7 +9,6 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 from ontovault.decisions.request import DecisionRequest
 from ontovault.workbench.desk import Desk, FieldKey
-from pipelines.stages.inputs import Inputs
 from recall import Explanation
 from recall.inspect.explain import FieldExplanation
 from recall.inspect.review import basis_of
@@ -53,7 +52,7 @@ def decide(desk: Desk, request: DecisionRequest, by: str | None, seen_text: str 
     ):
         raise StaleDecision(f"The text of {entity.entity_id} has changed since it was shown. Look at it again.")
     try:
-        [decision] = record_decisions(Inputs(desk.locations).reloaded(), [("", request)], by or desk.by)
+        [decision] = record_decisions(desk.locations, [("", request)], by or desk.by)
     except StaleDecision:
         desk.publish()
         raise

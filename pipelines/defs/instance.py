@@ -16,7 +16,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from index_store.files import write_atomically
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.sql import storage_errors
 from ontology_packs.errors import OntovaultError
 from ontology_packs.names import digest
@@ -76,7 +76,7 @@ def prepare_home(locations: Locations) -> Path:
     home, config = locations.dagster_home, locations.dagster_home / "dagster.yaml"
     if config.exists() and digest(config.read_bytes()) not in _EARLIER_CONFIGS:
         return home
-    with locked(locations, "indexing"):
+    with locked(locations, Lock.INDEXING):
         if not home.exists():
             # Made aside and then moved, because Dagster cannot open storage that a kill left half created.
             with tempfile.TemporaryDirectory(dir=locations.index, prefix=".dagster-") as folder:

@@ -1,5 +1,6 @@
 """Materializing the assets in this process, with the run recorded in the index's Dagster home."""
 
+from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
 
@@ -15,14 +16,18 @@ from pipelines.stages.method import Method
 from pipelines.stages.methods import ranked_methods
 
 
-def launch(name: str, inputs: Inputs) -> dict[str, dict[str, Any]]:
-    """Runs a job, and gives the metadata of each asset that it materialized."""
+def launch(name: str, inputs: Inputs, hold: AbstractContextManager[None] | None = None) -> dict[str, dict[str, Any]]:
+    """Runs a job, and gives the metadata of each asset that it materialized.
+
+    `hold` is a lock for the job alone, since the outbox's lock comes before it.
+    """
     job = _job(name, inputs.catalog, tuple(ranked_methods()))
     with open_instance(inputs.locations) as instance:
         tidy(instance, inputs.locations)  # first, so that Dagster hears of runs in their order
-        result = job.execute_in_process(
-            QUIET, instance, resources={"indexer": inputs}, tags={PROCESS_TAG: process_tag()}
-        )
+        with hold or nullcontext():
+            result = job.execute_in_process(
+                QUIET, instance, resources={"indexer": inputs}, tags={PROCESS_TAG: process_tag()}
+            )
         drain_outbox(instance, inputs.locations)
     events = (event.materialization for event in result.get_asset_materialization_events())
     return {e.asset_key.path[0]: {key: entry.value for key, entry in e.metadata.items()} for e in events}

@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 
 from index_store.locations import Locations
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.outbox import Record, read_record, remove_record, waiting_runs
 from index_store.snapshot import last_publication
 from pipelines.defs.assets import check_result
@@ -33,7 +33,7 @@ def small_update() -> None:
 
 def drain_outbox(instance: dg.DagsterInstance, locations: Locations) -> None:
     """A record goes only once its run has succeeded, so this can be killed at any point."""
-    with locked(locations, "recording"):
+    with locked(locations, Lock.RECORDING):
         for number, run_id in waiting_runs(locations):
             run = instance.get_run_by_id(run_id)
             if run and run.job_name != SMALL_UPDATE and not run.is_success:

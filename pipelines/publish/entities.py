@@ -2,23 +2,22 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
-from typing import Any
 
 from msgspec import msgpack
 
 from extractors.evidence import Extraction
 from extractors.resolution import Claim, roles
-from index_store.cache import Cache, StagedFile
+from index_store.cache import Cache
 from index_store.decisions import DecisionLog, Recorded
 from index_store.links import LinkResolver
 from index_store.quotes import find_quote
 from index_store.references import attachments_of
 from index_store.sql import IN_LIST, json_list
 from index_store.writer import Writer
-from ontology_packs.catalog import EntityType
+from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import State
 from ontology_packs.names import name_key
 from pipelines.publish.decided import Decided
@@ -27,25 +26,38 @@ from pipelines.publish.history import EntityState, History
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.references import References
 from pipelines.publish.rulings import values_of
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
 from pipelines.stages.encoding import encode
-from pipelines.stages.extraction import extractions
-from pipelines.stages.inputs import Inputs
-from pipelines.stages.method import SlowMethod
-from pipelines.stages.methods import active_methods, confidences, guessing_methods
+from pipelines.stages.extraction import awaiting_slow_work, extractions
+from pipelines.stages.method import Method
+from pipelines.stages.methods import confidences, guessing_methods
 
 _HEAVY = 1500  # entities, from which workers pay
 
 
 class EntityPublisher:
-    def __init__(self, inputs: Inputs, cache: Cache, writer: Writer, history: History, links: LinkResolver) -> None:
-        self._inputs, self._cache, self._writer, self._history = inputs, cache, writer, history
-        self._methods = active_methods(inputs)
+    def __init__(
+        self,
+        catalog: Catalog,
+        methods: Sequence[Method],
+        runner: Runner,
+        cache: Cache,
+        writer: Writer,
+        history: History,
+        links: LinkResolver,
+    ) -> None:
+        self._catalog = catalog
+        self._methods = methods
+        self._runner = runner
+        self._cache = cache
+        self._writer = writer
+        self._history = history
         self._references = References(writer.connection, links)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
 
     def run(self, touched: set[EntityKey], changed_names: set[str], log: DecisionLog) -> None:
-        writer, catalog = self._writer, self._inputs.catalog
+        writer, catalog = self._writer, self._catalog
         changed_names = changed_names | self._assign_roles(touched if writer.previous else self._shared_entities())
         sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
         due = touched | set(writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
@@ -60,8 +72,8 @@ class EntityPublisher:
         ]
         declared = (batch for batch in batches if batch[0] in catalog.types)
         looked_up = ((name, encode(self._look_up(catalog.types[name], ids))) for name, ids in declared)
-        results = self._inputs.workers.map(partial(entity_rows, self._setting()), looked_up, heavy=len(due) > _HEAVY)
-        with self._inputs.progress.track("Publishing entities", len(due)) as advance:
+        results = self._runner.workers.map(partial(entity_rows, self._setting()), looked_up, heavy=len(due) > _HEAVY)
+        with self._runner.progress.track("Publishing entities", len(due)) as advance:
             for name, ids in batches:
                 states = self._write(catalog.types[name], ids, next(results)) if name in catalog.types else {}
                 self._history.record(name, ids, states)
@@ -69,7 +81,7 @@ class EntityPublisher:
         writer.insert("findings", decided.findings)
 
     def _setting(self) -> Setting:
-        catalog, prose = self._inputs.catalog, [m for m in self._methods if m.confidence < State.EXTRACTED]
+        catalog, prose = self._catalog, [m for m in self._methods if m.confidence < State.EXTRACTED]
         of_prose = {
             t.name: [name for name, f in t.fields.items() if any(m.reads(t, f) for m in prose)] for t in catalog
         }
@@ -127,9 +139,16 @@ class EntityPublisher:
             paths_of[entity_id] += read
         members = self._cache.members({path for paths in paths_of.values() for path in paths})
         found = dict(
-            zip((file.member for file in members), extractions(self._cache, self._methods, members), strict=True)
+            zip(
+                (file.member for file in members),
+                extractions(self._cache, self._catalog, self._methods, members),
+                strict=True,
+            )
         )
-        hashes, pending = {file.path: file.hash or "" for file in members}, self._awaiting(entity_type, members)
+        hashes, pending = (
+            {file.path: file.hash or "" for file in members},
+            awaiting_slow_work(self._cache, self._methods, entity_type, members),
+        )
         references, entities = {name: field for name, field in entity_type.fields.items() if field.spec.to}, []
         for entity_id, paths in paths_of.items():
             states, own = attached.get(entity_id, {}), [(path, entity_type.name, entity_id) for path in paths]
@@ -161,13 +180,3 @@ class EntityPublisher:
             )
             entities.append(Entity(entity_id, files, states, targets, decisions, quotes, content, is_pending))
         return entities
-
-    def _awaiting(self, entity_type: EntityType, members: list[StagedFile]) -> set[tuple[Any, ...]]:
-        """Those that a slow method has yet to do."""
-        slow = [
-            method
-            for method in self._methods
-            if isinstance(method, SlowMethod) and entity_type.name in method.types(self._inputs.catalog)
-        ]
-        done = [self._cache.slow_results(method.stage, (file.path for file in members)) for method in slow]
-        return {file.member for results in done for file in members if file.input and file.member not in results}

@@ -12,7 +12,7 @@ from index_store.decisions import DecisionLog
 from index_store.findings import UNREADABLE_KINDS
 from index_store.history import open_history
 from index_store.listing import modified_ns, size_of
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
 from index_store.settings import load_settings
 from index_store.snapshot import Publication, Snapshot
@@ -25,13 +25,14 @@ from pipelines.publish.history import History
 from pipelines.publish.notes import NotePublisher
 from pipelines.publish.renames import find_renames
 from pipelines.publish.summary import summarize
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import HEAVY_BYTES, batched
 from pipelines.stages.decisions import staged_decisions
 from pipelines.stages.extraction import lacking, pending_attachments
 from pipelines.stages.gaps import count_pending
 from pipelines.stages.inputs import Inputs, Outcome
 from pipelines.stages.method import QuickMethod, SlowMethod
-from pipelines.stages.methods import active_methods, quick_methods, ranked_methods
+from pipelines.stages.methods import active_methods, guessing_methods, quick_methods, ranked_methods
 from pipelines.stages.models import count_untrained, learned_types, stored_models
 from pipelines.stages.notes import are_read
 from pipelines.stages.parsed import ATTACHMENTS, NOTES
@@ -55,7 +56,7 @@ def publish(inputs: Inputs, unreported: Mapping[str, Outcome] | None = None) -> 
     Until each quick stage has done every note, it publishes nothing, and readers keep the last generation.
     """
     locations = inputs.locations
-    with locked(locations, "indexing", inputs.progress.say), open_cache(locations) as cache:
+    with locked(locations, Lock.INDEXING, inputs.progress.say), open_cache(locations) as cache:
         is_ready = are_read(cache, inputs) and not any(lacking(cache, method) for method in quick_methods())
         if not (is_ready and load_settings(locations) == inputs.settings and (decisions := staged_decisions(cache))):
             return None
@@ -100,7 +101,9 @@ def _publish(
     history = History(past, last, indexed_at, cause)
     history.rename(renames)
     written = _write(inputs, cache, writer, changes, removed, pending)
-    EntityPublisher(inputs, cache, writer, history, written.links).run(written.touched, written.changed_names(), log)
+    runner = Runner(inputs.progress, inputs.workers, inputs.stop)
+    entities = EntityPublisher(inputs.catalog, methods, runner, cache, writer, history, written.links)
+    entities.run(written.touched, written.changed_names(), log)
     counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
     [(notes, chunks, skipped, unreadable)] = writer.rows(
         f"""SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks),
@@ -131,6 +134,7 @@ def _publish(
         publisher=publisher,
         revision=revision,
         methods={method.name: method.phrase for method in ranked_methods()},
+        guessing=sorted(guessing_methods()),
         pending={
             name: count for name, count in ({"attachments": attachments.get("pending")} | waiting).items() if count
         },

@@ -9,7 +9,7 @@ from extractors.parser import UnreadableNote
 from extractors.readers import read_attachment
 from index_store.cache import Cache, Result, StagedFile, open_cache
 from index_store.listing import content_hash, read_note_file, size_of, unreadable
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from ontology_packs.names import digest
 from pipelines.runtime.workers import batched
 from pipelines.stages.encoding import encode
@@ -26,7 +26,7 @@ _Item = tuple[StagedFile, bytes]
 
 def read_attachments(inputs: Inputs) -> Outcome:
     """The text of each PDF, Word file, e-mail, Canvas and text file. One that was read before is not read again."""
-    lock = locked(inputs.locations, "reading attachments in", inputs.progress.say) if inputs.wait else nullcontext()
+    lock = locked(inputs.locations, Lock.READING_ATTACHMENTS, inputs.progress.say) if inputs.wait else nullcontext()
     with lock, open_cache(inputs.locations) as cache:
         verify = inputs.verify and inputs.wait
         due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
@@ -109,7 +109,7 @@ def _save(inputs: Inputs, cache: Cache, file: StagedFile, result: Result | str) 
     else:
         parsed = digest(result.encoded)
         done = file._replace(signature=digest(parsed, result.input), hash=result.input, skipped=None, parsed=parsed)
-    with locked(inputs.locations, "indexing"):  # briefly, so that no publish or listing sees the row change under it
+    with locked(inputs.locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
         now = next(iter(cache.files([file.path])), None)
         if now and now.stamp == file.stamp and now != done:
             cache.save(ATTACHMENTS, [] if isinstance(result, str) else [result], [done])

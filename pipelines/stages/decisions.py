@@ -5,7 +5,7 @@ from msgspec import msgpack
 from index_store.cache import Cache, Result, StageKey, open_cache
 from index_store.decision_files import decisions_version
 from index_store.decisions import DecisionLog, read_decisions
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from ontology_packs.names import digest
 from pipelines.stages.inputs import Inputs, Outcome
 from pipelines.stages.versions import source_version
@@ -14,7 +14,7 @@ DECISIONS = StageKey("decisions", source_version(__name__))
 
 
 def stage_decisions(inputs: Inputs) -> Outcome:
-    with locked(inputs.locations, "indexing"), open_cache(inputs.locations) as cache:
+    with locked(inputs.locations, Lock.INDEXING), open_cache(inputs.locations) as cache:
         version, state = decisions_version(inputs.locations, inputs.settings), cache.state(DECISIONS.name)
         if not (state and (state["input"], state["version"]) == (version, DECISIONS.version)):
             log = read_decisions(inputs.locations, inputs.settings)

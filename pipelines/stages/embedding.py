@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from index_store.chunk_keys import embedding_text
 from index_store.ledger import Ledger, Model, open_ledger
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
 from index_store.snapshot import Reader, last_publication
 from index_store.sql import connect, is_damage, storage_errors
@@ -50,18 +50,21 @@ def embed(inputs: Inputs) -> Record | None:
 
     with (
         storage_errors(locations.index),
-        locked(locations, "embedding", inputs.progress.say),
+        locked(locations, Lock.EMBEDDING, inputs.progress.say),
         open_ledger(locations, create=True) as ledger,
     ):
-        embedding, is_tidy = _Embedding(inputs, ledger, _model(inputs)), False
+        embedding = _Embedding(inputs, ledger, _model(inputs))
+        is_tidy = False
+        cause = None
         try:
             is_tidy = embedding.run()
         except EmbeddingFailed as failure:
-            ledger.update(failure=str(failure))
+            cause = str(failure)
+            ledger.update(failure=cause)
             lacking = f"{ledger.pending_count():,} chunks lack a vector"
             inputs.progress.warn(f"{failure} Filters and keyword search work; {lacking}.")
-        record = _record(inputs, ledger, embedding.embedded)
-        with locked(locations, "indexing"), closing(connect(locations.database)) as connection:
+        record = _record(inputs, ledger, embedding.embedded) | {"failure": cause}
+        with locked(locations, Lock.INDEXING), closing(connect(locations.database)) as connection:
             add_record(connection, inputs.run_id, record)
         if is_tidy:  # only now, so that a kill before the record was written leaves work for the next run
             ledger.update(untidy=False)
@@ -83,7 +86,7 @@ def discard_damaged_vectors(inputs: Inputs) -> None:
         return
     from index_store.vectors import VectorsUnavailable, VectorTable
 
-    with storage_errors(locations.index), locked(locations, "embedding", inputs.progress.say):
+    with storage_errors(locations.index), locked(locations, Lock.EMBEDDING, inputs.progress.say):
         try:
             with open_ledger(locations, create=True) as ledger:
                 if model := ledger.model:

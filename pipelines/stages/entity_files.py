@@ -39,7 +39,7 @@ def files_of(cache: Cache, entity: StagedEntity, methods: Sequence[Method]) -> l
     parsed = parsed_of(cache, files)
     if digest(*(f"{file.path}{file.signature}{file.input}" for file in files)) != entity.input or not all(parsed):
         return []
-    found = extractions(cache, methods, files)
+    found = extractions(cache, None, methods, files)
     claims = [
         Claim(file.path, decode_membership(file.membership).inferred, count_declared(own.evidence))
         for file, own in zip(files, found, strict=True)

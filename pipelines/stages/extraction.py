@@ -7,8 +7,8 @@ from extractors.evidence import Extraction
 from extractors.note import Note, Problem
 from index_store.cache import Cache, Result, StagedFile, open_cache
 from index_store.listing import size_of
-from index_store.locks import locked
-from ontology_packs.catalog import EntityType, catalog_from_document
+from index_store.locks import Lock, locked
+from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
 from ontology_packs.names import digest
 from pipelines.runtime.workers import HEAVY_BYTES, batched
 from pipelines.stages.encoding import as_result, decode_membership, decode_note, merged_extraction, our_fault
@@ -27,7 +27,7 @@ def extract_values(method: QuickMethod, inputs: Inputs) -> Outcome:
         if not are_read(cache, inputs):
             return Outcome("none", {"notes extracted": 0})
         if inputs.retry and cache.has_unfinished(stage):
-            with locked(inputs.locations, "indexing"):  # not under a publish that counts on them
+            with locked(inputs.locations, Lock.INDEXING):  # not under a publish that counts on them
                 cache.forget_unfinished(stage)
         revision, due = cache.revision, lacking(cache, method)
         attachments = lacking_attachments(cache, method)
@@ -88,12 +88,27 @@ def results_of(cache: Cache, methods: Sequence[Method], members: Sequence[Staged
     return found
 
 
-def extractions(cache: Cache, methods: Sequence[Method], members: Sequence[StagedFile]) -> list[Extraction]:
+def extractions(
+    cache: Cache, catalog: Catalog | None, methods: Sequence[Method], members: Sequence[StagedFile]
+) -> list[Extraction]:
     """For each of `Cache.members`, all that the methods say of it."""
     return [
         merged_extraction(decode_membership(file.membership) if file.membership else None, results)
         for file, results in zip(members, results_of(cache, methods, members), strict=True)
     ]
+
+
+def awaiting_slow_work(
+    cache: Cache, methods: Sequence[Method], entity_type: EntityType, members: Sequence[StagedFile]
+) -> set[tuple[str, str | None, str | None]]:
+    """Those of a type's `Cache.members` that a slow method has yet to do."""
+    slow = [
+        m
+        for m in methods
+        if isinstance(m, SlowMethod) and any(m.reads(entity_type, f) for f in entity_type.fields.values())
+    ]
+    done = [cache.slow_results(method.stage, (file.path for file in members)) for method in slow]
+    return {file.member for results in done for file in members if file.input and file.member not in results}
 
 
 def _batches(inputs: Inputs, cache: Cache, due: dict[str, str]) -> Iterator[_Batch]:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from extractors.evidence import Extraction
 from extractors.resolution import counts_for_entity
 from index_store.cache import Cache, open_cache
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.sql import IN_LIST, json_list
 from ontology_packs.names import digest
 from pipelines.stages.encoding import as_result
@@ -23,7 +23,7 @@ _AT_HAND = 200  # with more entities due than this, even looking for their cache
 
 def fill_gaps(method: SlowMethod, inputs: Inputs) -> Outcome:
     stage, is_on = method.stage, method.is_on(inputs)
-    lock = locked(inputs.locations, f"filling {stage.name} for", inputs.progress.say) if is_on and inputs.wait else None
+    lock = locked(inputs.locations, Lock.FILLING, inputs.progress.say) if is_on and inputs.wait else None
     with lock or nullcontext(), open_cache(inputs.locations) as cache:
         outcome = Outcome("none", {"enabled": is_on})
         stronger = [other for other in active_methods(inputs) if other.name in method.inputs]

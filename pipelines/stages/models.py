@@ -13,7 +13,7 @@ import msgspec
 
 from extractors import learned
 from index_store.cache import Cache, Result, StageKey, open_cache
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.pages import Pages
 from index_store.quotes import quote_span
 from index_store.scores import MAX_MISSES, Known, MethodScore, Miss, as_shown, known_values
@@ -62,7 +62,7 @@ def train_models(quick: Sequence[Method], inputs: Inputs) -> Outcome:
     """A model for each field with `learn`, trained and measured on the values that are declared or decided."""
     is_due = inputs.wait and learned_types(inputs.catalog)
     with (
-        locked(inputs.locations, "training on", inputs.progress.say) if is_due else nullcontext(),
+        locked(inputs.locations, Lock.TRAINING, inputs.progress.say) if is_due else nullcontext(),
         open_cache(inputs.locations) as cache,
     ):
         trained = 0

@@ -9,7 +9,7 @@ from extractors.note import Note
 from extractors.parser import UnreadableNote, parse_note
 from index_store.cache import Cache, Result, StagedFile, open_cache
 from index_store.listing import Listing, list_vault, read_note_file, size_of, unreadable
-from index_store.locks import locked
+from index_store.locks import Lock, locked
 from index_store.snapshot import last_publication
 from ontology_packs.catalog import Catalog, catalog_from_document
 from ontology_packs.names import digest
@@ -26,7 +26,7 @@ _Batch = list[tuple[StagedFile, bytes, bool]]  # each file with its bytes, or (i
 def read_notes(inputs: Inputs) -> Outcome:
     """Each note parsed and given its type. Only notes that changed are read. Attachments are only listed here."""
     locations = inputs.locations
-    with locked(locations, "indexing", inputs.progress.say), open_cache(locations) as cache:
+    with locked(locations, Lock.INDEXING, inputs.progress.say), open_cache(locations) as cache:
         listing = inputs.listing or list_vault(locations, inputs.settings)
         inputs.refuse_emptied_vault(None if inputs.rebuild else last_publication(locations), listing)
         rules, parsed = digest(_version(inputs), *listing.template_folders), 0
