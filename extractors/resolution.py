@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from extractors.evidence import Evidence
 from extractors.machine_readable import LINK_RULE, NOTE_KEYS
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import DECLARED, State, Value
+from ontology_packs.confidence import DECLARED, STEWARD, State, Value
 from ontology_packs.fields import Field
 from ontology_packs.names import fold, unlinked
 
@@ -109,6 +109,29 @@ def counts_for_entity(item: Evidence, role: Role) -> bool:
     return role == "primary" or (role == "member" and not about_note)
 
 
+class _Repeats:
+    """Tells a further amount from one that is said again.
+
+    Equal amounts are several within one file's properties, its table rows, its labelled lines, or one sentence.
+    """
+
+    def __init__(self) -> None:
+        self._listed = Counter[tuple[object, ...]]()
+        self._said = Counter[tuple[object, ...]]()
+
+    def number_of(self, placed: PlacedEvidence) -> int:
+        """Which of the equal amounts it is, from 1."""
+        item = placed.item
+        statement = (placed.path, item.quote, placed.value)
+        self._said[statement] += 1
+        is_row = item.quote.startswith("|")
+        has_new_label = item.quote.endswith(f": {item.words}") and self._said[statement] == 1
+        if item.method in (DECLARED, STEWARD) or is_row or has_new_label:
+            self._listed[placed.path, placed.value] += 1
+            return self._listed[placed.path, placed.value]
+        return min(self._said[statement], max(1, item.quote.count(item.words)))
+
+
 def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapping[str, State]) -> Resolved:
     method = evidence[0].item.method
     if len(evidence) == 1 and evidence[0].value is not None:
@@ -116,14 +139,13 @@ def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapp
     method = min((placed.item.method for placed in evidence), key=list(confidences).index)
     deciding = [placed for placed in evidence if placed.item.method == method]
     distinct: dict[tuple[Value | None, int], PlacedEvidence] = {}
-    repeats = Counter[tuple[str, Value | None]]()
+    repeats = _Repeats()
     for placed in deciding:
         value = placed.value if field.spec.type == "enum" else agreement_key(placed.value)
         if placed.unresolved:
             value = agreement_key(unlinked(str(placed.value)))
-        # Two amounts of 5 in one note's list are two amounts. Two tags, or two notes, that agree are one.
-        repeats[placed.path, value] += field.spec.is_list and field.cast == "number"
-        distinct.setdefault((value, repeats[placed.path, value]), placed)
+        is_amount = field.spec.is_list and field.cast == "number"  # two tags that agree are one
+        distinct.setdefault((value, repeats.number_of(placed) if is_amount else 1), placed)
     candidates = [placed for placed in distinct.values() if placed.value is not None]
     has_invalid = len(candidates) < len(distinct)
     if not candidates:

@@ -1,12 +1,15 @@
 """Where the decisions are, and whether they have changed."""
 
 import os
-from contextlib import suppress
+import sqlite3
+from contextlib import closing, suppress
 from hashlib import file_digest
 from pathlib import Path
 
 from index_store.locations import Locations
 from index_store.settings import Settings
+from index_store.sql import connect
+from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 
 
@@ -45,6 +48,41 @@ def decisions_version(locations: Locations, settings: Settings) -> str:
             with suppress(OSError), file.open("rb") as content:
                 parts.append(file_digest(content, "sha256").hexdigest())
     return digest(*parts) if parts else ""
+
+
+def require_decision_folders(locations: Locations, settings: Settings) -> None:
+    """Refuses to go on without decisions that count today, since the values that they overruled would return."""
+    if message := vanished_decisions(locations, settings):
+        raise BadUserInput(message)
+
+
+def vanished_decisions(locations: Locations, settings: Settings) -> str | None:
+    """What to tell the user, if a `--decisions` folder has none of the decisions that were published from it."""
+    for folder in map(Path, settings.decisions):
+        if not _has_decision_files(folder) and _was_published(locations, folder):
+            return (
+                f"The decisions folder {folder} is gone or empty, and the index has decisions from it. The index is "
+                "kept as it was, in case a drive is not mounted. Bring the folder back. To go on without its "
+                "decisions, run `ontovault index --decisions ''`, and pass any other folder again."
+            )
+    return None
+
+
+def _has_decision_files(folder: Path) -> bool:
+    try:
+        return any(".jsonl" in name.lower() for name in os.listdir(folder))
+    except OSError:
+        return False
+
+
+def _was_published(locations: Locations, folder: Path) -> bool:
+    if not locations.database.exists():
+        return False
+    # An index that is damaged, or older than decisions, has none to lose.
+    with suppress(sqlite3.DatabaseError), closing(connect(locations.database, read_only=True)) as connection:
+        paths = connection.execute("SELECT DISTINCT path FROM _decisions").fetchall()
+        return any(Path(path).parent == Path(_shown(locations, folder)) for (path,) in paths)
+    return False
 
 
 def _shown(locations: Locations, file: Path) -> str:

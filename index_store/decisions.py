@@ -2,18 +2,21 @@
 
 import errno
 import os
+import socket
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 import msgspec
 
-from index_store.decision_files import decision_files, decision_folders
+from index_store.decision_files import decision_files, decision_folders, require_decision_folders
 from index_store.files import write_atomically
+from index_store.fingerprints import Fingerprint
 from index_store.locations import Locations
 from index_store.settings import Settings
 from ontology_packs.confidence import Value
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
+from ontology_packs.names import digest
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 200_000_000
@@ -37,8 +40,12 @@ class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True)
     undoes: str | None = None
     candidates: list[Value] = []  # that it was made against
     invalid: list[str] = []  # words that it was made against, which did not coerce
-    path: str = ""  # of the entity's primary file, and that file's hash: these find it after a rename
+    path: str = ""  # of the entity's primary file, and that file's hash
     hash: str | None = None
+    document: Fingerprint | None = None  # of that file, where its path is the entity's id
+    targets: dict[str, Fingerprint] = {}  # likewise, of each entity that its value or its candidates name
+    continues: list[str] = []  # the earlier decisions on this field that its maker saw to be about this document
+    seen: str | None = None  # the marks of the passages that it was made against
 
 
 class Recorded(NamedTuple):
@@ -46,6 +53,13 @@ class Recorded(NamedTuple):
     path: str
     line: int
     about: str = ""  # the file that was decided, if it has since become a part of another entity
+    is_doubted: bool = False  # it may be about this entity, or about another
+    lost_target: str = ""  # a document that its value names, and that is gone or in doubt
+
+    @property
+    def placement(self) -> str:
+        """The version of all this, by which a run tells that its entity must be published again."""
+        return digest(msgspec.json.encode(self))
 
 
 class Unreadable(NamedTuple):
@@ -64,15 +78,28 @@ class _Versioned(msgspec.Struct, rename="camel"):
 
 
 def read_decisions(locations: Locations, settings: Settings) -> DecisionLog:
+    require_decision_folders(locations, settings)
     found: dict[str, Recorded] = {}
     unreadable = []
     for name, (file, problem) in decision_files(locations, settings).items():
         for entry in [Unreadable(name, None, problem)] if problem else _read_file(name, file):
             if isinstance(entry, Unreadable):
                 unreadable.append(entry)
-            else:  # a sync tool's duplicate of a file repeats its lines
-                found.setdefault(entry.decision.id, entry)
+                continue
+            # A sync tool's duplicate of a file repeats its lines, and an upgrade repeats some with a fingerprint.
+            first = found.setdefault(entry.decision.id, entry)
+            if has_fingerprints(entry.decision) and not has_fingerprints(first.decision):
+                found[entry.decision.id] = first._replace(decision=entry.decision)
     return DecisionLog(sorted(found.values(), key=lambda entry: (entry.decision.at, entry.decision.id)), unreadable)
+
+
+def has_fingerprints(decision: Decision) -> bool:
+    return bool(decision.document or decision.targets)
+
+
+def writer_name(locations: Locations, *more: str) -> str:
+    """Differs between machines and between indexes, which share no lock."""
+    return digest(socket.gethostname(), str(locations.index), *more)[:8]
 
 
 def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
@@ -97,8 +124,13 @@ def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
             yield Unreadable(name, number, f"This line is no decision ({cause}). Mend or delete it.")
 
 
-def append_decisions(locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision]) -> None:
-    """All or none, even on a kill: the longer file takes the old one's place. The caller holds the deciding lock."""
+def append_decisions(
+    locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision], draft: str | None = None
+) -> None:
+    """All or none, even on a kill: the longer file takes the old one's place.
+
+    The caller holds the deciding lock, or another lock and a `draft` name of its own.
+    """
     folder = decision_folders(locations, settings)[-1]
     file = folder / f"{writer}.jsonl"
     try:
@@ -109,7 +141,9 @@ def append_decisions(locations: Locations, settings: Settings, writer: str, deci
         folder.mkdir(parents=True, exist_ok=True)
         before = file.read_bytes() if file.exists() else b""
         added = msgspec.json.Encoder().encode_lines(decisions)
-        write_atomically(file, before + b"\n" * (before[-1:] not in (b"", b"\n")) + added)
+        if before and not before.endswith(b"\n"):
+            before += b"\n"
+        write_atomically(file, before + added, writer=draft or writer_name(locations))
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise OntovaultError(f"Nothing was decided, since there is no space to write {file}.") from None

@@ -8,10 +8,14 @@ from pathlib import Path
 _PAUSES = (0.01, 0.05, 0.2, 1.0)
 
 
-def write_atomically(file: Path, data: bytes, *, overwrite: bool = True) -> None:
-    """Raises `FileExistsError` if the file exists and `overwrite` is off."""
-    draft = file.with_name(f".ontovault-{os.urandom(6).hex()}")
+def write_atomically(file: Path, data: bytes, *, overwrite: bool = True, writer: str | None = None) -> None:
+    """Raises `FileExistsError` if the file exists and `overwrite` is off.
+
+    A `writer` that holds a lock gives its name to the draft, and so clears away the one that a kill has left.
+    """
+    draft = file.with_name(f".ontovault-{writer or os.urandom(6).hex()}")
     try:
+        draft.unlink(missing_ok=True)
         with draft.open("xb") as stream:
             stream.write(data)
             stream.flush()

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
+from index_store.decision_files import vanished_decisions
 from index_store.freshness import changed_notes
 from index_store.ledger import open_ledger
 from index_store.settings import load_settings
@@ -85,6 +86,8 @@ def _of_kind(snapshot: Snapshot, kind: str, limit: int | None) -> list[FindingRo
 def _stale_notes(snapshot: Snapshot) -> Iterator[FindingRow]:
     for path, change in sorted(changed_notes(snapshot).items()):
         message = f"The index is stale: this note was {change} since the last run. Run `ontovault index`."
+        if path == ".ontovault/decisions":
+            message = vanished_decisions(snapshot.locations, load_settings(snapshot.locations)) or message
         yield FindingRow("stale_note", path, 1, None, message)
 
 

@@ -1,4 +1,4 @@
-"""`history.db`: the values that changed, and the files that were renamed. It cannot be derived again."""
+"""`history.db`: the values that changed. It cannot be derived again."""
 
 import sqlite3
 from collections.abc import Iterator

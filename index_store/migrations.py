@@ -123,6 +123,19 @@ UPDATE meta SET key = 'inputs' WHERE key = 'recipe';
 PRAGMA user_version = 2
 """
 
+_FORMAT_3 = """
+CREATE INDEX "_files by hash" ON files (hash);
+CREATE INDEX "_templates" ON notes (path) WHERE is_template;
+ALTER TABLE _decisions ADD COLUMN placement TEXT NOT NULL DEFAULT '';
+CREATE TABLE _likenesses (
+    fingerprint TEXT NOT NULL, path TEXT NOT NULL, phrases REAL NOT NULL, names REAL NOT NULL, clues REAL NOT NULL,
+    is_whole INTEGER NOT NULL, is_same INTEGER NOT NULL,
+    PRIMARY KEY (fingerprint, path)
+) WITHOUT ROWID;
+CREATE INDEX "_likenesses by file" ON _likenesses (path);
+PRAGMA user_version = 3
+"""
+
 
 def _execute(database: Database, script: str) -> None:
     for statement in script.split(";"):
@@ -137,6 +150,11 @@ def m001_first_format(database: Database) -> None:
 @MIGRATIONS()
 def m002_second_format(database: Database) -> None:
     _execute(database, _FORMAT_2)
+
+
+@MIGRATIONS()
+def m003_third_format(database: Database) -> None:
+    _execute(database, _FORMAT_3)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

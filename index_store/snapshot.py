@@ -17,7 +17,7 @@ from ontology_packs.errors import BadUserInput, IndexMissing, IndexUnavailable
 if TYPE_CHECKING:
     from ontology_packs.catalog import Catalog
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _METHODS_OF_FORMAT_1 = {
     "machine_readable": "declared",
     "pattern": "read from prose by a rule",

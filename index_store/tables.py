@@ -257,3 +257,15 @@ class DecisionRow(NamedTuple):
     line: int
     standing: str
     record: str
+    placement: str  # changes with its line, and with what was worked out about its entity and its targets
+
+
+@table("_likenesses", _BY_PATH)
+class LikenessRow(NamedTuple):
+    fingerprint: str
+    path: str
+    phrases: float
+    names: float
+    clues: float
+    is_whole: int
+    is_same: int

@@ -22,8 +22,10 @@ _CACHE_KIB = 128_000
 
 
 class Writer:
-    def __init__(self, connection: sqlite3.Connection, previous: Publication | None) -> None:
-        self.connection, self.previous = connection, previous
+    def __init__(self, locations: Locations, connection: sqlite3.Connection, previous: Publication | None) -> None:
+        self.locations = locations
+        self.connection = connection
+        self.previous = previous
 
     def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()
@@ -123,7 +125,7 @@ def writing(locations: Locations) -> Iterator[Writer]:
 
             migrate(connection)
         with transaction(connection):
-            yield Writer(connection, read_publication(connection, locations))
+            yield Writer(locations, connection, read_publication(connection, locations))
         connection.execute("PRAGMA main.journal_mode = WAL")
     if is_first:
         remove_database(locations.database)  # any log that an earlier file left

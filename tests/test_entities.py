@@ -165,3 +165,18 @@ def test_a_list_of_numbers_keeps_its_repeats(vault):
     assert vault.publish({"a.md": note(type="bill", amounts="[5, 5, 3]")}, packs=[pack]).explain(
         "a.md", "amounts"
     ).value == [5, 5, 3]
+
+
+@pytest.mark.parametrize(
+    ("body", "amounts"),
+    [
+        ("The payment is $5,000.\n\nAs agreed, the payment is $5,000.", [5000]),
+        ("The payment is $5,000. The payment is $5,000.", [5000]),
+        ("The payment is $5,000.\n\nThe second payment is $7,000.", [5000, 7000]),
+        ("- March payment: $5,000\n- April payment: $5,000", [5000, 5000]),
+    ],
+)
+def test_an_amount_that_prose_says_again_is_one_amount(vault, body, amounts):
+    payments = {"type": "money", "list": True, "prose": {"anchors": ["payment"]}}
+    pack = vault.pack({"objectTypes": {"bill": {"fields": {"payments": payments}}}})
+    assert vault.publish({"a.md": note(body, type="bill")}, packs=[pack]).explain("a.md", "payments").value == amounts

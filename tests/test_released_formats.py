@@ -9,8 +9,8 @@ import pytest
 from support import ROOT, Vault
 
 from index_store.settings import load_settings
-from index_store.snapshot import FORMAT_VERSION
 
+RELEASED = range(1, len(list((ROOT / "tests" / "fixtures").glob("format-*.tar.xz"))) + 1)
 KILLED_MIDWAY = """
 import os, sys
 from index_store import migrations
@@ -42,7 +42,7 @@ def check(vault):
     assert (load_settings(vault.locations).llm_model, len(vault.review(field="escrowPct"))) == ("scripted", 3)
 
 
-@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED)
 @pytest.mark.parametrize("flags", [[], ["--rebuild"]])
 def test_a_released_index_answers_and_goes_on_with_nothing_embedded_or_asked_again(tmp_path, endpoint, version, flags):
     check(vault := released(tmp_path, version))
@@ -51,7 +51,7 @@ def test_a_released_index_answers_and_goes_on_with_nothing_embedded_or_asked_aga
     check(vault)
 
 
-@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+@pytest.mark.parametrize("version", RELEASED[1:])
 def test_released_decisions_history_and_attachments_are_whole(tmp_path, endpoint, version):
     vault = released(tmp_path, version)
     for _ in ("as released", "rebuilt"):

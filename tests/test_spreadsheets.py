@@ -13,6 +13,7 @@ from ontovault.cli import cli
 from ontovault.decisions import sheets
 from ontovault.decisions.from_file import read_requests
 from ontovault.exports import gathering
+from ontovault.exports.marks import cell_digest
 from ontovault.exports.table import Table, to_csv
 from ontovault.exports.workbook import to_xlsx
 from recall import BadUserInput
@@ -301,3 +302,37 @@ def test_a_workbook_that_comes_back_settles_the_undecided(vault, tmp_path):
     book = workbook(vault, file, *MATTERS)
     assert [row["escrowPct"] for row in records(book["Results"])] == [0.11, "(none)", 0.2]
     assert decided(vault, book) == decided(vault, recall(vault, *MATTERS, "--csv")) == []
+
+
+def as_released(mark):
+    """The mark of a row with one cell, as it was before marks recorded what stood behind the cells."""
+    return mark[: mark.index(cell_digest("", "behind"))]
+
+
+@pytest.mark.parametrize("marked", [str, as_released])
+@pytest.mark.parametrize("before", [{"escrow": 5}, {}])
+def test_a_cell_overrules_only_the_value_that_was_exported(vault, tmp_path, before, marked):
+    vault.publish({"a.md": matter(1, **before)})
+    header, row = csv.reader(recall(vault, *MATTERS, "--fields", "escrow", "--csv").splitlines())
+    (file := tmp_path / "a.csv").write_bytes(to_csv(Table(header, [[*row[:3], "6%", marked(row[4])]])))
+
+    def imported():
+        arguments = ["decide", "--from", str(file), *vault.places]
+        CliRunner().invoke(cli, arguments, standalone_mode=False, catch_exceptions=False)
+        return vault.explain("MAT-0001", "escrowPct").value
+
+    vault.publish({"a.md": matter(1, escrow=7)})
+    with pytest.raises(BadUserInput, match=r"row 2, column D .* since the sheet was exported"):
+        imported()
+    vault.write({"a.md": matter(1, "Other words.", status="Active", **before)}).publish()
+    assert imported() == imported() == 6
+
+
+def test_the_undecided_sheet_holds_only_against_what_it_showed(vault, tmp_path):
+    vault.publish({"a.md": matter(1, "escrow:: 9", escrow=11), "b.md": matter(2)})
+    book = workbook(vault, file := tmp_path / "a.xlsx", *MATTERS, "--filter", "escrowPct>=10")
+    for row in book["Undecided"].iter_rows(min_row=2):
+        row[6].value = "11%" if row[0].value == "MAT-0001" else "none"
+    book.save(file)
+    vault.publish({"a.md": matter(1, "escrow:: 20", escrow=11), "b.md": matter(2, "A tenth stays behind.")})
+    assert vault.run("decide", "--from", file, status=2).stderr.count("since the sheet was exported") == 2

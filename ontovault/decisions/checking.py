@@ -2,35 +2,38 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from functools import cache, cached_property
 from typing import Any, cast
 
 from extractors.machine_readable import listed_value
 from extractors.note import Property
 from extractors.resolution import agreement_key
 from index_store.decisions import FORMAT_VERSION, Action, Decision, DecisionLog
+from index_store.documents import Documents
 from index_store.links import LinkResolver
+from index_store.listing import is_attachment
 from index_store.quotes import find_quote
+from index_store.seen_text import as_seen, passages_of
 from index_store.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, Value
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
-from ontovault.decisions.request import DecisionRequest
+from ontovault.decisions.request import DecisionRequest, ExportedRequest
+from ontovault.decisions.staleness import StaleDecision, is_as_exported, rests_on_files
 from pipelines.publish.references import References
 from pipelines.publish.rulings import live
 from pipelines.stages.methods import guessing_methods
 from recall.inspect.explain import Evidence, decisions_of, evidence_of, find_entity, suggestions_of
 from recall.inspect.review import basis_of
+from recall.inspect.shown import files_versions
+
+__all__ = ["Checker", "StaleDecision"]
 
 MAX_QUOTE_LENGTH = 20_000
-
-
-class StaleDecision(BadUserInput):
-    """The field has changed since the steward looked at it."""
-
-    code = "STALE_DECISION"
 
 
 class Checker:
@@ -38,7 +41,8 @@ class Checker:
         self._snapshot, self._by = snapshot, by
         self._references = References(snapshot.connection, LinkResolver(snapshot.connection))
         self._known = {entry.decision.id: entry.decision for entry in log.recorded}
-        # The files may be ahead of the index, and the index knows of renames, so a field's past comes from both.
+        self._fingerprint = cache(Documents(snapshot.connection).fingerprint)
+        # The files may be ahead of the index, and the index knows which document each is about, so both give the past.
         self._by_field: defaultdict[tuple[str, str, str], list[Decision]] = defaultdict(list)
         for decision in self._known.values():
             self._by_field[decision.entity_type, decision.entity_id, decision.field].append(decision)
@@ -50,13 +54,25 @@ class Checker:
         owner, entity_id = find_entity(snapshot, request.entity_id)
         field = owner.field_for_key(request.field) or owner.field(request.field, "field")
         evidence = evidence_of(snapshot, owner, entity_id).get(field.name, [])
-        past = self._past(owner, entity_id, field)
-        if request.basis not in (None, basis_of(evidence, [decision.id for decision in live(past)])):
-            raise StaleDecision(f"{field.name} of {entity_id} has changed since it was shown. Look at it again.")
+        paths = self._paths(owner, entity_id)
+        content = snapshot.one("SELECT hash FROM files WHERE path = ?", [paths[0]])
+        is_path_id = entity_id == paths[0]
+        if is_path_id and snapshot.one("SELECT attachment FROM notes WHERE path = ?", [entity_id]) == "pending":
+            raise BadUserInput(f"{entity_id} is yet to be read. Run `ontovault index`, and decide then.")
+        standings = {view.id: view.standing for view in decisions_of(snapshot, owner, entity_id).get(field.name, [])}
+        past = self._past(owner, entity_id, field, standings, content)
+        has_candidates = any(item.score is None for item in evidence)
+        needs_files = rests_on_files(request, is_path_id=is_path_id, has_candidates=has_candidates)
+        if request.basis is not None:
+            of_field, _, of_files = request.basis.partition(".")
+            is_same = of_field == basis_of(evidence, [decision.id for decision in live(past)])
+            if needs_files and of_files:
+                is_same = is_same and of_files == files_versions(snapshot, owner.name, [entity_id])[entity_id]
+            if not is_same:
+                raise StaleDecision(f"{field.name} of {entity_id} has changed since it was shown. Look at it again.")
         evidence += suggestions_of(snapshot, owner, entity_id, field)
         found = [item for item in evidence if item.method != STEWARD]
         firm = [item for item in found if item.method not in guessing_methods()]
-        paths = self._paths(owner, entity_id)
         decision = Decision(
             format_version=FORMAT_VERSION,
             id=os.urandom(10).hex(),
@@ -72,7 +88,7 @@ class Checker:
             candidates=list(dict.fromkeys(item.value for item in firm if item.value is not None)),
             invalid=list(dict.fromkeys(item.words for item in firm if item.value is None)),
             path=paths[0],
-            hash=snapshot.one("SELECT hash FROM files WHERE path = ?", [paths[0]]),
+            hash=content,
         )
         if decision.quote and (
             len(decision.quote) > MAX_QUOTE_LENGTH or not find_quote(snapshot.connection, paths, decision.quote)
@@ -94,12 +110,51 @@ class Checker:
                 decision.quote = next((item.quote for item in found if item.value == values[0] and item.quote), None)
         if field is owner.id_field and action != "undo" and (action, decision.value) != ("value", entity_id):
             raise BadUserInput(f"An id can only be confirmed, here as {entity_id}. To change it, edit the note.")
+        # A sheet that is read a second time says what is decided already.
+        is_repeat = any(standings.get(made.id) == "active" and _says_the_same(made, decision) for made in past)
+        if (
+            isinstance(request, ExportedRequest)
+            and not is_repeat
+            and not is_as_exported(snapshot, request, owner, entity_id, field.name, needs_files=needs_files)
+        ):
+            raise StaleDecision(
+                f"{field.name} of {entity_id}, or the text behind it, has changed since the sheet was exported. "
+                "Export it again. Or look at the entity, and decide with `ontovault decide`."
+            )
+        if action != "undo":
+            self._record_grounds(decision, field, paths)
+            if is_path_id:
+                decision.continues = _continued(decision, past, standings)
         self._by_field[owner.name, entity_id, field.name].append(decision)
         return decision
 
-    def _past(self, owner: EntityType, entity_id: str, field: Field) -> list[Decision]:
-        published = {view.id for view in decisions_of(self._snapshot, owner, entity_id).get(field.name, [])}
-        own = {d.id: d for d in self._by_field[owner.name, entity_id, field.name]}
+    def _record_grounds(self, decision: Decision, field: Field, paths: list[str]) -> None:
+        """Adds what it takes to know its documents again, and to tell when they gain text."""
+        if decision.entity_id == decision.path:
+            decision.document = self._fingerprint(decision.entity_type, decision.path)
+        if field.spec.to:
+            values = decision.value if isinstance(decision.value, list) else [decision.value]
+            sql = "SELECT path FROM entity_notes WHERE path = ? AND entity_id = path AND entity_type = ?"
+            named = (self._snapshot.one(sql, [value, field.spec.to]) for value in (*values, *decision.candidates))
+            decision.targets = {path: self._fingerprint(field.spec.to, path) for path in named if path}
+        if decision.action == "none" and not field.spec.prose:
+            decision.seen = as_seen(passages_of(self._snapshot.connection, paths))
+        elif decision.action == "value" and not field.spec.prose:
+            decision.seen = as_seen(passages_of(self._snapshot.connection, filter(is_attachment, paths)))
+
+    @cached_property
+    def _published(self) -> set[str]:
+        return {name for (name,) in self._snapshot.rows("SELECT id FROM _decisions")}
+
+    def _past(
+        self, owner: EntityType, entity_id: str, field: Field, published: Collection[str], content: str | None
+    ) -> list[Decision]:
+        """The field's decisions, without those on another document that once had the entity's path."""
+        own = {
+            made.id: made
+            for made in self._by_field[owner.name, entity_id, field.name]
+            if made.entity_id != made.path or (made.hash == content and made.id not in self._published)
+        }
         own |= {name: self._known[name] for name in published if name in self._known}
         own |= {undo.id: undo for name in list(own) if (undo := self._undoing.get(name))}
         return sorted(own.values(), key=lambda decision: (decision.at, decision.id))
@@ -149,6 +204,17 @@ class Checker:
         raise BadUserInput(
             f"{shorten(text)!r} is no candidate for {field.name}. It has {shorten(shown, 300) or 'none'}."
         )
+
+
+def _says_the_same(first: Decision, second: Decision) -> bool:
+    return (first.action, first.value) == (second.action, second.value)
+
+
+def _continued(decision: Decision, past: list[Decision], standings: Mapping[str, str]) -> list[str]:
+    """The earlier decisions that are about its document. A lapsed one may not be, unless it is confirmed."""
+    known = [made for made in live(past) if standings.get(made.id) != "lapsed" or _says_the_same(made, decision)]
+    chained = {name for made in known for name in made.continues}
+    return [made.id for made in known if made.id not in chained]
 
 
 def _action_of(request: DecisionRequest) -> Action:

@@ -10,7 +10,7 @@ from ontology_packs.errors import BadUserInput, InvalidValue, shorten, suggestio
 from ontology_packs.fields import Field
 from ontology_packs.validation import validated
 from ontovault.decisions.entity_names import Entity, EntityNames
-from ontovault.decisions.request import DecisionRequest
+from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.decisions.sheet_header import Header, nearest_field, nearest_role, read_header
 from ontovault.decisions.sheet_values import BOOLEANS, Conventions
 from ontovault.decisions.sheets import (
@@ -77,7 +77,7 @@ class _SheetReader:
         self._types = list(dict.fromkeys(row.owner for row in rows if row.owner))
         cells = [[*self._cells(row)] for row in rows]
         seen = (
-            (name, field, row.cell(at), row.held)
+            (name, field, row.cell(at), set() if self._header.is_long else row.held)  # a long row exports no value
             for row, own in zip(rows, cells, strict=True)
             for at, name, field in own
         )
@@ -125,7 +125,11 @@ class _SheetReader:
         known = list(dict.fromkeys(entity for entity in found if not isinstance(entity, str)))
         if len(known) > 1:
             return f"{shorten(names[0])!r} and {shorten(names[1])!r} name different entities."
-        return [*known, *found, row.cell(self._header.entity[0]).fault or "it names no entity."][0]
+        if known:
+            return known[0]
+        if found:
+            return found[0]
+        return row.cell(self._header.entity[0]).fault or "it names no entity."
 
     def _cells(self, row: _Row) -> Iterator[tuple[int, str, Field | None]]:
         """Those that are filled in, each with the key that it stands under."""
@@ -192,7 +196,10 @@ class _SheetReader:
                     given["none"] = True
                 else:
                     given[role] = value or row.cell(at).text
-            self._found.requests.append((self._place(row, at), validated(DecisionRequest, given)))
+            request = validated(DecisionRequest, given)
+            if row.held:
+                request = ExportedRequest.model_construct(**dict(request), held=frozenset(row.held))
+            self._found.requests.append((self._place(row, at), request))
         except InvalidValue as cause:
             text = row.cell(at).text
             self._problem(row, at, f"{shorten(text)!r} cannot be read: {cause}." if text else f"{cause}.")

@@ -3,17 +3,15 @@
 import getpass
 import os
 import re
-import socket
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from index_store.decisions import Decision, append_decisions, read_decisions
+from index_store.decisions import Decision, append_decisions, read_decisions, writer_name
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.settings import load_settings
 from index_store.snapshot import Reader
 from ontology_packs.errors import BadUserInput
-from ontology_packs.names import digest
 from ontovault.decisions.checking import Checker
 from ontovault.decisions.request import DecisionRequest
 
@@ -68,4 +66,4 @@ def _steward() -> str:
 def _file_name(locations: Locations, by: str) -> str:
     """One for each steward, machine and index, so that no two writers share a file without sharing its lock."""
     readable = re.sub(r"[^a-z0-9]+", "-", by.lower()).strip("-")[:40] or "steward"
-    return f"{readable}-{digest(socket.gethostname(), str(locations.index), by)[:8]}"
+    return f"{readable}-{writer_name(locations, by)}"

@@ -19,3 +19,9 @@ class DecisionRequest(Document):
     quote: str | None = Field(None, description="Words of the entity's text that bear the value out.")
     why: str | None = Field(None, max_length=10_000)
     basis: str | None = Field(None, description="From a review item. Refuses a field that has changed since.")
+
+
+class ExportedRequest(DecisionRequest):
+    """From a row of an export."""
+
+    held: frozenset[str] = Field(description="The digests of the row's mark.")

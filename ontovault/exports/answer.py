@@ -57,11 +57,16 @@ def _main_table(gathered: Gathered, *, for_csv: bool) -> Table:
     names = list(dict.fromkeys(name for own in values for name in own)) if gathered.chosen is None else gathered.chosen
     columns = _csv_columns(result.hits, values, names, result) if for_csv else _sheet_columns(gathered, values, names)
     if names:
-        type_name, blank = gathered.owner.name if gathered.owner else None, None if for_csv else NONE_WORD
+        blank = None if for_csv else NONE_WORD
         shown = ({name: blank if own[name] is None else own[name] for name in names if name in own} for own in values)
         pairs = zip(result.hits, shown, strict=True)
-        columns.append((MARK_COLUMN, [mark_of(type_name, h.entity_id, own, for_csv=for_csv) for h, own in pairs]))
+        columns.append((MARK_COLUMN, [_mark(gathered, hit.entity_id, own, for_csv=for_csv) for hit, own in pairs]))
     return _by_columns(columns)
+
+
+def _mark(gathered: Gathered, entity_id: str, cells: dict[str, Any], *, for_csv: bool) -> str:
+    type_name = gathered.owner.name if gathered.owner else None
+    return mark_of(type_name, entity_id, cells, gathered.behind.get(entity_id), for_csv=for_csv)
 
 
 Columns = list[tuple[str, list[Any]]]
@@ -177,14 +182,14 @@ def _evidence_rows(gathered: Gathered) -> Iterator[list[Any]]:
 
 
 def _undecided_table(gathered: Gathered) -> Table:
-    """Its last three columns are left for a steward to fill in."""
+    """Its last three visible columns are left for a steward to fill in."""
     rows = []
     for entity in gathered.result.undecided.entities:
         found = gathered.candidates.get((entity.entity_id, entity.field), [])
         quotes = "\n".join(dict.fromkeys(f"“{item.quote}” ({_place(item)})" for item in found)) or None
         row = [entity.entity_id, _name(gathered, entity.entity_id), entity.field, entity.reason, why_undecided(entity)]
-        rows.append([*row, quotes, None, None, None])
-    return Table(UNDECIDED_COLUMNS, rows, "Undecided")
+        rows.append([*row, quotes, None, None, None, _mark(gathered, entity.entity_id, {}, for_csv=False)])
+    return Table([*UNDECIDED_COLUMNS, MARK_COLUMN], rows, "Undecided", hidden=[MARK_COLUMN])
 
 
 def _place(source: Source) -> str:

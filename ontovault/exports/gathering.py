@@ -11,8 +11,10 @@ from index_store.sql import IN_LIST, json_list, quoted
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, OntovaultError, StaleCursor
+from ontovault.exports.marks import Behind
 from recall import Hit, Recall, Request, Result
 from recall.inspect.explain import Evidence, evidence_of
+from recall.inspect.shown import field_versions, files_versions
 from recall.query.hits import hits_for
 from recall.query.match_counts import count_matches
 from recall.query.plan import make_plan
@@ -32,6 +34,7 @@ class Gathered:
     chosen: list[str] | None  # the fields or properties to show, if any were named
     names: dict[tuple[str, str], str] = field(default_factory=dict)  # by type and id
     candidates: dict[tuple[str, str], list[Evidence]] = field(default_factory=dict)  # by undecided id and field
+    behind: dict[str, Behind] = field(default_factory=dict)  # by id
 
 
 def values_of(hit: Hit) -> dict[str, Any]:
@@ -69,6 +72,7 @@ def gather(
             if for_workbook:
                 _add_undecided(snapshot, gathered)
                 _add_names(snapshot, gathered)
+            _add_behind(snapshot, gathered)
             return gathered
     raise OntovaultError("The index kept changing while the answer was read. Try again when indexing is done.")
 
@@ -115,6 +119,16 @@ def _add_undecided(snapshot: Snapshot, gathered: Gathered) -> None:
         if owner and entity.reason != "missing":
             evidence = evidence_of(snapshot, owner, entity.entity_id)
             gathered.candidates[entity.entity_id, entity.field] = evidence.get(entity.field, [])
+
+
+def _add_behind(snapshot: Snapshot, gathered: Gathered) -> None:
+    if not gathered.owner:
+        return
+    result = gathered.result
+    ids = {hit.entity_id for hit in result.hits} | {entity.entity_id for entity in result.undecided.entities}
+    fields = field_versions(snapshot, gathered.owner.name, ids)
+    for entity_id, files in files_versions(snapshot, gathered.owner.name, ids).items():
+        gathered.behind[entity_id] = Behind(files, fields.get(entity_id, {}))
 
 
 def _add_names(snapshot: Snapshot, gathered: Gathered) -> None:

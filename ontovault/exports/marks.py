@@ -1,15 +1,16 @@
 """What each cell held when it was exported, so that a cell which comes back unchanged decides nothing.
 
 A row's mark is `Type:` and short digests: one of the row's id, then one of each cell with its column's name.
+Further digests say what stood behind the row, so that a changed cell overrules only what its editor could see.
 It depends on no index, and on no order of rows or columns.
 """
 
 import re
 from base64 import b32encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from hashlib import blake2b
-from typing import Any
+from typing import Any, NamedTuple
 
 from ontology_packs.names import fold_key
 from ontovault.exports.table import FORMULA_SIGNS, as_text
@@ -21,12 +22,48 @@ _MARK = re.compile(rf"([^:]+):((?:[a-z2-7]{{{_LENGTH}}})+)")
 _NUMBER = re.compile(r"[-+]?\d{1,20}(?:\.\d+)?(?:e[-+]?\d\d?)?", re.IGNORECASE)
 
 
-def mark_of(type_name: str | None, entity_id: str, cells: Mapping[str, Any], *, for_csv: bool) -> str:
+class Behind(NamedTuple):
+    """The versions of what stands behind an entity's row."""
+
+    files: str
+    fields: Mapping[str, str]  # of those that have candidates or decisions
+
+
+def mark_of(
+    type_name: str | None, entity_id: str, cells: Mapping[str, Any], behind: Behind | None, *, for_csv: bool
+) -> str:
     digests = [cell_digest("", as_text(entity_id))]
     for column, value in cells.items():
         if value is not None:
             digests += dict.fromkeys(cell_digest(column, form) for form in _forms(value, for_csv))
+    if behind:
+        digests += [_behind_digest(), _behind_digest("files", behind.files)]
+        for name, version in behind.fields.items():
+            digests += [_behind_digest("field", name), _behind_digest("field", name, version)]
     return f"{type_name or 'note'}:{''.join(digests)}"
+
+
+def records_what_was_behind(held: Collection[str]) -> bool:
+    """An earlier release marked only the cells."""
+    return _behind_digest() in held
+
+
+def had_files(held: Collection[str], version: str) -> bool:
+    return _behind_digest("files", version) in held
+
+
+def had_field(held: Collection[str], name: str, version: str | None) -> bool:
+    if version is None:
+        return _behind_digest("field", name) not in held
+    return _behind_digest("field", name, version) in held
+
+
+def had_value(held: Collection[str], column: str, value: Any) -> bool:
+    return any(cell_digest(column, form) in held for for_csv in (False, True) for form in _forms(value, for_csv))
+
+
+def _behind_digest(*parts: str) -> str:
+    return cell_digest("", "\0".join(("behind", *parts)))
 
 
 def read_mark(text: str) -> tuple[str, str, set[str]] | None:
@@ -74,5 +111,6 @@ def _forms(value: Any, for_csv: bool) -> Iterator[str]:
         yield f"{number_form(float(text[:-1]))}%"
     if not text.isascii():
         yield text.encode("cp1252", "replace").decode("cp1252")  # Excel's plain "CSV" has ? for other letters
-        with suppress(UnicodeError):
-            yield from [text.encode().decode("cp1252")] * for_csv  # and Excel opens UTF-8 as that
+        if for_csv:
+            with suppress(UnicodeError):
+                yield text.encode().decode("cp1252")  # and Excel opens UTF-8 as that

@@ -4,14 +4,13 @@ from contextlib import suppress
 
 from index_store.decisions import Decision
 from index_store.freshness import changed_notes
-from index_store.sql import IN_LIST, json_list
 from ontology_packs.errors import BadUserInput
-from ontology_packs.names import digest
 from ontovault.decisions.request import DecisionRequest
 from ontovault.workbench.desk import Desk, FieldKey
 from recall import Explanation
 from recall.inspect.explain import FieldExplanation
 from recall.inspect.review import basis_of
+from recall.inspect.shown import files_versions
 
 
 def files_of(entity: Explanation) -> list[str]:
@@ -20,8 +19,7 @@ def files_of(entity: Explanation) -> list[str]:
 
 def text_version(desk: Desk, entity: Explanation) -> str:
     with desk.memory.snapshot() as snapshot:
-        sql = f"SELECT coalesce(hash, '') FROM files WHERE path {IN_LIST} ORDER BY 1"
-        return digest(*(found for (found,) in snapshot.rows(sql, [json_list(files_of(entity))])))
+        return files_versions(snapshot, entity.entity_type, [entity.entity_id]).get(entity.entity_id, "")
 
 
 def basis(field: FieldExplanation) -> str:
@@ -37,7 +35,7 @@ def unpublished(desk: Desk) -> set[FieldKey]:
     return set(desk.unpublished)
 
 
-def decide(desk: Desk, request: DecisionRequest, by: str | None, seen_text: str | None = None) -> Decision:
+def decide(desk: Desk, request: DecisionRequest, by: str | None) -> Decision:
     """Returns when it is on disk, and publishing follows. After `StaleDecision` the index has the new evidence."""
     from ontovault.decisions.checking import StaleDecision
     from ontovault.decisions.recording import record_decisions
@@ -46,10 +44,7 @@ def decide(desk: Desk, request: DecisionRequest, by: str | None, seen_text: str 
         changed = changed_notes(snapshot).keys() - {".ontovault/decisions"}  # which the check reads for itself
     is_current = not changed or desk.publish()
     entity = desk.memory.explain(request.entity_id, request.field)
-    # That a text states nothing was found of one text, and not of its next version.
-    if (not is_current and changed & set(files_of(entity))) or (
-        request.none and seen_text != text_version(desk, entity)
-    ):
+    if not is_current and changed & set(files_of(entity)):
         raise StaleDecision(f"The text of {entity.entity_id} has changed since it was shown. Look at it again.")
     try:
         [decision] = record_decisions(desk.locations, [("", request)], by or desk.by)

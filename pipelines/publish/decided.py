@@ -1,100 +1,174 @@
-"""Which entity and field each decision is about today, whatever has been renamed since."""
+"""Which entity and field each decision is about today. It follows from the files and the decisions alone."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from index_store.decisions import Decision, DecisionLog, Recorded
-from index_store.listing import is_attachment
-from index_store.references import entity_of_note
+from index_store.fingerprints import Fingerprint
 from index_store.sql import IN_LIST, json_list
 from index_store.tables import FindingRow
 from index_store.writer import Writer
 from ontology_packs.catalog import Catalog, EntityType
-from pipelines.publish.history import History
+from ontology_packs.fields import Field
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.rulings import live
+from pipelines.publish.whereabouts import Sought, Whereabouts
 
 _UNREADABLE, _ORPHANED = "unreadable_decision", "orphaned_decision"
 
 
-class Decided:
-    """Made once the notes of a generation are written."""
+class _Subject(NamedTuple):
+    entity_type: EntityType
+    field: Field
+    document: Fingerprint | None  # None where the entity has an id of its own
 
-    def __init__(self, log: DecisionLog, catalog: Catalog, writer: Writer, history: History) -> None:
+
+class _Place(NamedTuple):
+    """An entity that a decision is about, or might be."""
+
+    entity_id: str
+    about: str = ""
+    is_doubted: bool = False
+
+
+class Decided:
+    """The decisions by entity and field, and the findings on those that have none."""
+
+    def __init__(
+        self,
+        log: DecisionLog,
+        catalog: Catalog,
+        writer: Writer,
+        touched: Collection[EntityKey],
+        unread: Mapping[str, str | None],
+    ) -> None:
+        """Call it once the notes are written. `unread` has each attachment that is yet to be read, and its hash."""
+        self._writer = writer
+        decisions = [entry.decision for entry in log.recorded]
+        self._subjects = _subjects(decisions, catalog)
+        sought = set(self._sought(decisions))
+        changed = self._files_of(touched) if sought and writer.previous else set()
+        self._whereabouts = Whereabouts(writer, sought, changed, unread)
+        places = self._places(decisions, catalog)
         self.by_entity: defaultdict[EntityKey, dict[str, list[Recorded]]] = defaultdict(dict)
-        self._writer, self._history = writer, history
-        self._with_moved_targets: set[EntityKey] = set()
-        self._hashes = {entry.decision.hash for entry in log.recorded}
-        self._by_hash: dict[tuple[str, str], list[tuple[str, str]]] | None = None
-        ids = json_list({entry.decision.entity_id for entry in log.recorded})
-        sql = f"SELECT entity_type, entity_id FROM entity_notes WHERE entity_type = ? AND entity_id {IN_LIST}"
-        self._existing = {row for name in catalog.types for row in writer.rows(sql, [name, ids])}
-        orphans: list[Recorded] = []
+        orphans = []
         for entry in log.recorded:
-            entity_type = catalog.named(entry.decision.entity_type)
-            field = entity_type and entity_type.field_for_key(entry.decision.field)
-            if entity_type and field and (today := self._entity_today(entity_type, entry.decision)):
-                key, file = (entity_type.name, today[0]), today[1]
-                decision = self._with_targets_today(key, entry.decision) if field.spec.to else entry.decision
-                self.by_entity[key].setdefault(field.name, []).append(entry._replace(decision=decision, about=file))
-            else:
+            own = places.get(entry.decision.id, [])
+            for place in own:
+                self._add(entry, place)
+            if not any(not place.is_doubted or place.entity_id == entry.decision.path for place in own):
                 orphans.append(entry)
+        for by_field in self.by_entity.values():
+            for name, entries in by_field.items():
+                by_field[name] = _without_settled_doubts(entries)
         writer.rows(f"DELETE FROM findings WHERE kind {IN_LIST}", [json_list([_UNREADABLE, _ORPHANED])])
         unreadable = [FindingRow(_UNREADABLE, path, line, None, message) for path, line, message in log.unreadable]
         self.findings = [*unreadable, *_orphaned(orphans, catalog)]
 
     def changed_entities(self) -> set[EntityKey]:
-        published = set(self._writer.rows("SELECT entity_type, entity_id, id, path, line FROM _decisions"))
+        published = set(self._writer.rows("SELECT entity_type, entity_id, placement FROM _decisions"))
         now = {
-            (*entity, entry.decision.id, entry.path, entry.line)
+            (*entity, entry.placement)
             for entity, by_field in self.by_entity.items()
             for entries in by_field.values()
             for entry in entries
         }
-        return {row[:2] for row in published ^ now} | self._with_moved_targets
+        return {row[:2] for row in published ^ now}
 
-    def _entity_today(self, entity_type: EntityType, decision: Decision) -> tuple[str, str] | None:
-        """Its id, and the file that was decided, if that has since become a part of another entity."""
-        name = entity_type.name
-        if decision.entity_id != decision.path:
-            return (decision.entity_id, "") if (name, decision.entity_id) in self._existing else None
-        path = self._history.path_today(decision.path, decision.at)
-        if is_attachment(path) and len(same := self._with_hash(name, decision.hash or "")) == 1:
-            [(path, _)] = same  # even if another document has taken its name
-        if path == decision.path and (name, path) in self._existing:
-            return path, ""
-        # The file may since have got an id, or a note of its own. Without a history, its content finds it.
-        if (entity := entity_of_note(self._writer.connection, path)) and entity[0] == name:
-            return entity[1], "" if entity[1] == path else path
-        sql = "SELECT path, entity_id FROM _attached WHERE path = ? AND entity_type = ?"
-        found = self._writer.rows(sql, [path, name]) or self._with_hash(name, decision.hash or "")
-        return next(((owner, "" if owner == file else file) for file, owner in found if len(found) == 1), None)
+    def _sought(self, decisions: list[Decision]) -> Iterator[Sought]:
+        for decision in decisions:
+            if subject := self._subjects.get(decision.id):
+                if subject.document:
+                    yield subject.entity_type.name, subject.document
+                if subject.field.spec.to:
+                    yield from ((subject.field.spec.to, target) for target in decision.targets.values())
 
-    def _with_targets_today(self, entity: EntityKey, decision: Decision) -> Decision:
-        """A reference to an entity whose id is its path follows a rename too."""
+    def _files_of(self, entities: Collection[EntityKey]) -> set[str]:
+        sql = "SELECT f.path FROM json_each(?) CROSS JOIN {} f ON entity_type = value ->> 0 AND entity_id = value ->> 1"
+        listed = [json_list(entities)]
+        return {
+            path for table in ("entity_notes", "_attached") for (path,) in self._writer.rows(sql.format(table), listed)
+        }
 
-        def today(value: Any) -> Any:
-            return list(map(today, value)) if isinstance(value, list) else self._history.path_today(value, decision.at)
+    def _places(self, decisions: list[Decision], catalog: Catalog) -> dict[str, list[_Place]]:
+        """By decision. One that a later decision continues goes where that goes, and an undo goes with its decision."""
+        ids = json_list({decision.entity_id for decision in decisions if decision.entity_id != decision.path})
+        sql = f"SELECT entity_type, entity_id FROM entity_notes WHERE entity_type = ? AND entity_id {IN_LIST}"
+        existing = {row for name in catalog.types for row in self._writer.rows(sql, [name, ids])}
+        places: dict[str, list[_Place]] = {}
+        for decision in decisions:
+            if not (subject := self._subjects.get(decision.id)):
+                continue
+            if subject.document:
+                places[decision.id] = self._places_of(subject.entity_type.name, subject.document)
+            elif (subject.entity_type.name, decision.entity_id) in existing:
+                places[decision.id] = [_Place(decision.entity_id)]
+        for decision in reversed(live(decisions)):
+            for earlier in self._subjects.keys() & decision.continues:
+                places[earlier] = places.get(decision.id, [])
+        for decision in decisions:
+            if decision.undoes and decision.id in self._subjects:
+                places[decision.id] = places.get(decision.undoes, [])
+        return places
 
-        moved = replace(decision, value=today(decision.value), candidates=today(decision.candidates))
-        if moved != decision:
-            self._with_moved_targets.add(entity)
-        return moved
+    def _places_of(self, type_name: str, document: Fingerprint) -> list[_Place]:
+        verdict = self._whereabouts.verdicts[type_name, document]
+        files = [verdict.path] if verdict.path else verdict.doubted
+        owners = {owner: path for path in files for owner in self._whereabouts.entities(type_name, path)}
+        is_doubted = not verdict.path or len(owners) > 1
+        return [_Place(owner, "" if owner == path else path, is_doubted) for owner, path in owners.items()]
 
-    def _with_hash(self, type_name: str, content: str) -> list[tuple[str, str]]:
-        """Each file's path, and its entity's id."""
-        if self._by_hash is None:
-            self._by_hash = {}
-            sql = f"""WITH decided AS MATERIALIZED (SELECT hash, path FROM files WHERE hash {IN_LIST})
-                      SELECT entity_type, hash, path, entity_id FROM decided CROSS JOIN entity_notes USING (path)
-                      WHERE role = 'primary' UNION
-                      SELECT entity_type, hash, path, entity_id FROM decided CROSS JOIN _attached USING (path)"""
-            for row in self._writer.rows(sql, [json_list(self._hashes)]):
-                self._by_hash.setdefault(row[:2], []).append(row[2:])
-        return self._by_hash.get((type_name, content), [])
+    def _add(self, entry: Recorded, place: _Place) -> None:
+        entity_type, field, _ = self._subjects[entry.decision.id]
+        entry = entry._replace(about=place.about, is_doubted=place.is_doubted)
+        if field.spec.to and entry.decision.targets:
+            entry = self._with_targets_today(entry, field.spec.to)
+        self.by_entity[entity_type.name, place.entity_id].setdefault(field.name, []).append(entry)
+
+    def _with_targets_today(self, entry: Recorded, type_name: str) -> Recorded:
+        """A reference to an entity whose id is its path follows that entity's document."""
+        decision = entry.decision
+        today = {}
+        for path, target in decision.targets.items():
+            if (places := self._places_of(type_name, target)) and not places[0].is_doubted:
+                today[path] = places[0].entity_id
+
+        def moved(value: Any) -> Any:
+            return list(map(moved, value)) if isinstance(value, list) else today.get(value, value)
+
+        given = decision.value if isinstance(decision.value, list) else [decision.value]
+        lost = next((path for path in decision.targets if path not in today and path in given), "")
+        decision = replace(decision, value=moved(decision.value), candidates=moved(decision.candidates))
+        return entry._replace(decision=decision, lost_target=lost)
+
+
+def _subjects(decisions: list[Decision], catalog: Catalog) -> dict[str, _Subject]:
+    """By decision, for those whose type and field exist."""
+    bare_paths = defaultdict(set)  # by hash, of the decisions that record no fingerprint
+    for decision in decisions:
+        if decision.entity_id == decision.path and not decision.document:
+            bare_paths[decision.hash].add(decision.path)
+    subjects = {}
+    for decision in decisions:
+        entity_type = catalog.named(decision.entity_type)
+        if not (entity_type and (field := entity_type.field_for_key(decision.field))):
+            continue
+        document = decision.document
+        if decision.entity_id == decision.path and not document:  # its twins are known only if they were decided too
+            twins = tuple(sorted(bare_paths[decision.hash] - {decision.path}))
+            document = Fingerprint(path=decision.path, hash=decision.hash, twins=twins)
+        subjects[decision.id] = _Subject(entity_type, field, document)
+    return subjects
+
+
+def _without_settled_doubts(entries: list[Recorded]) -> list[Recorded]:
+    """Nobody is asked about a field that has a value, or none, of its own."""
+    certain = [entry for entry in entries if not entry.is_doubted]
+    is_settled = any(decision.action != "reject" for decision in live([entry.decision for entry in certain]))
+    return certain if is_settled else entries
 
 
 def _orphaned(orphans: list[Recorded], catalog: Catalog) -> Iterator[FindingRow]:

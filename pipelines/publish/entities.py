@@ -15,6 +15,7 @@ from index_store.decisions import DecisionLog, Recorded
 from index_store.links import LinkResolver
 from index_store.quotes import find_quote
 from index_store.references import attachments_of
+from index_store.seen_text import passages_of
 from index_store.sql import IN_LIST, json_list
 from index_store.writer import Writer
 from ontology_packs.catalog import Catalog, EntityType
@@ -24,8 +25,9 @@ from pipelines.publish.decided import Decided
 from pipelines.publish.entity_rows import Entity, EntityRows, Setting, entity_rows
 from pipelines.publish.history import EntityState, History
 from pipelines.publish.notes import EntityKey
+from pipelines.publish.old_renames import with_old_renames
 from pipelines.publish.references import References
-from pipelines.publish.rulings import values_of
+from pipelines.publish.rulings import depends_on_text, values_of
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
 from pipelines.stages.encoding import encode
@@ -61,7 +63,8 @@ class EntityPublisher:
         changed_names = changed_names | self._assign_roles(touched if writer.previous else self._shared_entities())
         sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
         due = touched | set(writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
-        decided = Decided(log, catalog, writer, self._history)
+        log = with_old_renames(log, self._history, writer)
+        decided = Decided(log, catalog, writer, touched, self._unread() if log.recorded else {})
         self._decided, due = decided.by_entity, due | decided.changed_entities()
         if not (writer.previous and self._history.is_in_step):
             due |= self._history.entities() | set(writer.rows("SELECT entity_type, entity_id FROM entity_notes"))
@@ -79,6 +82,11 @@ class EntityPublisher:
                 self._history.record(name, ids, states)
                 advance(len(ids))
         writer.insert("findings", decided.findings)
+
+    def _unread(self) -> dict[str, str | None]:
+        """Each attachment that is yet to be read, with its hash as it is now, and not as it was last published."""
+        pending = [path for (path,) in self._writer.rows("SELECT path FROM notes WHERE attachment = 'pending'")]
+        return {file.path: file.hash for file in self._cache.files(pending)}
 
     def _setting(self) -> Setting:
         catalog, prose = self._catalog, [m for m in self._methods if m.confidence < State.EXTRACTED]
@@ -145,10 +153,8 @@ class EntityPublisher:
                 strict=True,
             )
         )
-        hashes, pending = (
-            {file.path: file.hash or "" for file in members},
-            awaiting_slow_work(self._cache, self._methods, entity_type, members),
-        )
+        hashes = {file.path: file.hash or "" for file in members}
+        pending = awaiting_slow_work(self._cache, self._methods, entity_type, members)
         references, entities = {name: field for name, field in entity_type.fields.items() if field.spec.to}, []
         for entity_id, paths in paths_of.items():
             states, own = attached.get(entity_id, {}), [(path, entity_type.name, entity_id) for path in paths]
@@ -174,9 +180,13 @@ class EntityPublisher:
             ]
             quoted = {entry.decision.quote for entries in decisions.values() for entry in entries}
             quotes = {quote: find_quote(writer.connection, paths, quote) for quote in quoted if quote}
-            content, is_pending = (
-                " ".join(sorted(map(hashes.__getitem__, paths))),
-                "pending" in states.values() or not pending.isdisjoint(own),
+            needs_passages = any(
+                depends_on_text(entity_type.fields[name], entry.decision)
+                for name, entries in decisions.items()
+                for entry in entries
             )
-            entities.append(Entity(entity_id, files, states, targets, decisions, quotes, content, is_pending))
+            passages = passages_of(writer.connection, {*paths, *states}) if needs_passages else []
+            content = " ".join(sorted(map(hashes.__getitem__, paths)))
+            is_pending = "pending" in states.values() or not pending.isdisjoint(own)
+            entities.append(Entity(entity_id, files, states, targets, decisions, quotes, passages, content, is_pending))
         return entities

@@ -14,6 +14,7 @@ from index_store.decisions import Recorded
 from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
 from index_store.quotes import Quoted
 from index_store.references import unread_cause
+from index_store.seen_text import Passage
 from index_store.sql import json_list
 from index_store.tables import FindingRow, Rows
 from ontology_packs.catalog import EntityType, catalog_from_document
@@ -34,6 +35,7 @@ class Entity(msgspec.Struct, array_like=True, gc=False):
     targets: list[tuple[str, str, str, Target]]  # where each field's text in each file, or in a decision, leads
     decisions: dict[str, list[Recorded]]  # by field
     quotes: dict[str, Quoted | None]  # of those decisions
+    passages: list[Passage]  # of its text, if one of them depends on that
     content: str  # the hashes of its files
     is_pending: bool
 
@@ -91,20 +93,25 @@ def _apply_decisions(
 ) -> None:
     is_whole = all(state in ("whole", "partly") for state in entity.attached.values())
     gone = {text for _, text, path, target in entity.targets if not (path or target.is_id)}
-    grounds, positions = Grounds(entity.quotes, is_whole, gone, setting.guessing, setting.confidences), count()
+    grounds = Grounds(entity.quotes, is_whole, gone, setting.guessing, setting.confidences, entity.passages)
+    positions = count()
     for name, recorded in entity.decisions.items():
         ruling = rule(entity_type.fields[name], fields[name].evidence if name in fields else [], recorded, grounds)
         fields[name] = ruling.resolved
-        for decision, path, line, _ in recorded:
-            about = (
-                name,
-                decision.id,
-                path,
-                line,
-                ruling.standings[decision.id],
-                msgspec.json.encode(decision).decode(),
+        for entry in recorded:
+            row = tables.DecisionRow(
+                entity_type=entity_type.name,
+                entity_id=entity.id,
+                position=next(positions),
+                field_name=name,
+                id=entry.decision.id,
+                path=entry.path,
+                line=entry.line,
+                standing=ruling.standings[entry.decision.id],
+                record=msgspec.json.encode(entry.decision).decode(),
+                placement=entry.placement,
             )
-            rows.add(tables.DecisionRow(entity_type.name, entity.id, next(positions), *about))
+            rows.add(row)
         if ruling.lapse:
             message = f"The decision on {name} has lapsed: {ruling.lapse}. Decide it again, or undo it."
             rows.add(

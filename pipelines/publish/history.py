@@ -47,9 +47,6 @@ class History:
         meta = dict(connection.execute("SELECT key, value FROM meta"))
         self._is_first, self._started_at = "started_at" not in meta, meta.get("started_at", at)
         self.is_in_step = last is not None and meta.get("as_of") == last.indexed_at
-        self._renames: dict[str, list[tuple[str, str]]] = {}
-        for when, old, new in connection.execute("SELECT at, old_path, new_path FROM renames ORDER BY rowid"):
-            self._renames.setdefault(old, []).append((when, new))
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('started_at', ?)", [at])
         connection.execute("INSERT OR REPLACE INTO meta VALUES ('as_of', ?)", [at])
 
@@ -59,17 +56,15 @@ class History:
     def rename(self, paths: Mapping[str, str]) -> None:
         """For entities whose id is their path: their past goes with them."""
         for old, new in paths.items():
-            self._renames.setdefault(old, []).append((self.at, new))
-            self._connection.execute("INSERT INTO renames VALUES (?, ?, ?)", [self.at, old, new])
             for table in ("changes", "latest"):
                 self._connection.execute(f"UPDATE OR REPLACE {table} SET entity_id = ? WHERE entity_id = ?", [new, old])
 
-    def path_today(self, path: str, since: str) -> str:
-        """Where the file is that had this path at that time."""
-        since = since[:23] + "Z"  # to the millisecond, as a generation's time is
-        while later := next(((at, new) for at, new in self._renames.get(path, ()) if at > since), None):
-            since, path = later
-        return path
+    def old_renames(self) -> list[tuple[str, str, str]]:
+        """The time, old path and new path of each rename by which an earlier release placed decisions."""
+        return self._connection.execute("SELECT at, old_path, new_path FROM renames ORDER BY rowid").fetchall()
+
+    def forget_old_renames(self) -> None:
+        self._connection.execute("DELETE FROM renames")
 
     def record(self, type_name: str, ids: Collection[str], states: Mapping[str, EntityState]) -> None:
         """`states` lacks the entities among `ids` that are gone."""
@@ -101,11 +96,7 @@ class History:
             is_settled = is_decided or (now is not None and now.method in (STEWARD, DECLARED))
             if new.is_pending and was and (name in unplaced or (was.is_slow and not is_settled)):
                 new.fields[name] = was  # it is only being read again
-            elif (
-                old.is_first
-                and now
-                and (new.decisions.get(name, "~") < self._started_at if is_settled else now.is_slow)
-            ):
+            elif old.is_first and now and (self._was_decided_before(new, name) if is_settled else now.is_slow):
                 continue
             elif (was and (was.value, was.confidence)) != (now and (now.value, now.confidence)):
                 self.counts["appeared" if was is None else "went" if now is None else "changed"] += 1
@@ -128,6 +119,11 @@ class History:
                 )
         if new.is_pending:  # what the slow work then changes has the same cause
             new.files, new.type_version = causes
+
+    def _was_decided_before(self, state: EntityState, name: str) -> bool:
+        """Whether the field's last decision is older than the history."""
+        last_time = state.decisions.get(name, "").partition(" ")[0]
+        return bool(last_time) and last_time < self._started_at
 
     def _cause(self, old: EntityState, new: EntityState, source: Served) -> str:
         if old is _GONE or new is _GONE:

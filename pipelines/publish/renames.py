@@ -1,4 +1,4 @@
-"""Telling a renamed file from one that went and another that came, where an entity's id is its path."""
+"""Telling a renamed file from one that went and another that came, so that its changes stay together in the history."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence

@@ -7,7 +7,9 @@ from extractors.evidence import Evidence
 from extractors.note import MAX_QUOTE
 from extractors.resolution import PlacedEvidence, Resolved, agreement_key, decide_field
 from index_store.decisions import Decision, Recorded
+from index_store.listing import is_attachment
 from index_store.quotes import Quoted
+from index_store.seen_text import Passage, unseen
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field, as_typed
@@ -23,6 +25,7 @@ class Grounds(NamedTuple):
     gone: set[str]  # decided references that lead nowhere
     guessing: frozenset[str]  # the methods whose new candidates lapse nothing
     confidences: Mapping[str, State]
+    passages: list[Passage]  # of its text, if a decision depends on them
 
 
 class Ruling(NamedTuple):
@@ -42,17 +45,28 @@ def values_of(field: Field, decision: Decision) -> list[Value | None]:
     return [_today(field, decision, value) for value in given if value is not None]
 
 
+def depends_on_text(field: Field, decision: Decision) -> bool:
+    """Without rules, new prose gives the field no candidate by which a decision could lapse."""
+    return decision.seen is not None and not field.spec.prose
+
+
 def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Recorded], grounds: Grounds) -> Ruling:
     """`recorded` are the field's decisions, oldest first."""
     in_force = live([entry.decision for entry in recorded])
     standings: dict[str, Standing] = {entry.decision.id: "undone" for entry in recorded}
     lapses = {decision.id: _lapse(field, decision, evidence, grounds) for decision in in_force}
-    lapses |= _merged([entry for entry in recorded if entry.decision.id in lapses])
+    entries = [entry for entry in recorded if entry.decision.id in lapses]
+    lapses |= _merged(entries)
+    lapses |= {entry.decision.id: cause for entry in entries if (cause := _unrecognised(field, entry))}
+    doubted = {entry.decision.id for entry in entries if entry.is_doubted}
     settling: Decision | None = None
     rejected: set[object] = set()
     for decision in in_force:
         keys = {*map(agreement_key, values_of(field, decision))} - {None} or {str(decision.value)}
-        if decision.action != "reject":  # which says it all, so that nothing before it counts
+        if decision.id in doubted:
+            standings[decision.id] = "lapsed"
+            continue
+        if decision.action != "reject":  # A value or none replaces every earlier decision.
             standings |= {name: "replaced" for name, standing in standings.items() if standing != "undone"}
             settling, rejected = None if lapses[decision.id] else decision, set()
         elif not lapses[decision.id]:
@@ -70,6 +84,28 @@ def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Record
         resolved = decide_field(field, kept, grounds.confidences) if kept else Resolved(State.MISSING, STEWARD, [], [])
     resolved.rejected = [placed for placed in evidence if _key(placed) in rejected]
     return Ruling(resolved, standings, lapses[in_force[-1].id] if in_force else None)
+
+
+def _unrecognised(field: Field, entry: Recorded) -> str | None:
+    decision = entry.decision
+    if entry.is_doubted:
+        said = "none" if decision.action == "none" else f"{decision.action} {shorten(str(decision.value))}"
+        return f"it ({said}) was made on {decision.path} as that was then, which may or may not be this document"
+    if entry.lost_target and decision.action == "value":
+        return (
+            f"the {field.spec.to} that it names, {shorten(entry.lost_target)}, is gone or cannot be told from another"
+        )
+    return None
+
+
+def _gained_text(decision: Decision, passages: list[Passage]) -> str | None:
+    """Any new text may state what none denied. A value outlasts an edit, but not one more attachment."""
+    new = unseen(passages, decision.seen or "")
+    if decision.action == "value":
+        is_own_document = decision.document and is_attachment(decision.document.path)
+        attachments = [passage for passage in passages if passage.is_attachment]
+        new = [] if is_own_document and len(attachments) == 1 else [p for p in new if p.is_attachment]
+    return f"{new[0].path} has text that it was not made against" if new else None
 
 
 def _merged(in_force: Sequence[Recorded]) -> dict[str, str]:
@@ -112,7 +148,7 @@ def _lapse(field: Field, decision: Decision, evidence: list[PlacedEvidence], gro
             return f"nothing gives {shorten(as_typed(lost[0]))} any more"
         if unsupported and decision.quote and not grounds.quotes[decision.quote]:
             return "its quote no longer stands in the text"
-    return None
+    return _gained_text(decision, grounds.passages) if depends_on_text(field, decision) else None
 
 
 def _as_evidence(

@@ -17,6 +17,7 @@ from ontology_packs.fields import Field
 from ontology_packs.names import digest
 from recall.inspect.explain import DecisionView, Evidence, decisions_of, evidence_of, suggestions_of
 from recall.inspect.scores import fields_named
+from recall.inspect.shown import files_versions
 from recall.query import predicate as p
 from recall.query.compiler import Row
 from recall.query.plan import Plan
@@ -169,6 +170,8 @@ def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
     unread = unread_cause(attachments_of(snapshot.connection, owner.name, [entry.entity_id]).get(entry.entity_id, {}))
     if unread and reason in ("conflict", "missing"):
         message = f"{message * (len(candidates) > 1)} It is undecided, since {unread}.".strip()
+    basis = basis_of(evidence, [decision.id for decision in decisions if decision.standing != "undone"])
+    files = files_versions(snapshot, owner.name, [entry.entity_id])[entry.entity_id]
     return ReviewItem(
         entity_id=entry.entity_id,
         entity_type=owner.name,
@@ -179,5 +182,5 @@ def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
         message=message,
         candidates=candidates,
         decision=decisions[-1] if decisions else None,
-        basis=basis_of(evidence, [decision.id for decision in decisions if decision.standing != "undone"]),
+        basis=f"{basis}.{files}",
     )

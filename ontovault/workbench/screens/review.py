@@ -71,7 +71,7 @@ def decide(visit: Visit) -> Response:
         if form.get("action") == "undo":
             deciding.undo(desk, here.item, here.of, form.get("decision", ""), visit.steward)
             return redirect(url("/entity", id=here.item, field=here.of) if sitting.back else here.url())
-        decision = deciding.decide(desk, _request(desk, form), visit.steward, form.get("text"))
+        decision = deciding.decide(desk, _request(desk, form), visit.steward)
     except BadUserInput as error:
         is_stale = error.code == "STALE_DECISION"
         return _page(visit, here, 409 if is_stale else 400, str(error))
@@ -87,10 +87,10 @@ def decide(visit: Visit) -> Response:
 
 
 def _request(desk: Desk, form: QueryParams) -> DecisionRequest:
-    if not form.get("basis"):
+    if not (form.get("basis") and form.get("text")):
         raise BadUserInput("The form does not say what was shown. Reload the page.")
     asked: dict[str, Any] = {"entityId": form.get("entity", ""), "field": form.get("field", "")}
-    asked |= {"basis": form["basis"], "why": form.get("why")}
+    asked |= {"basis": f"{form['basis']}.{form['text']}", "why": form.get("why")}
     match form.get("action"):
         case "none":
             asked["none"] = True
@@ -164,7 +164,7 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
         state=state_of(explanation),
         item=item,
         candidates=[(candidate, _posted(candidate)) for candidate in candidates],
-        basis=item.basis if item else deciding.basis(explanation),
+        basis=item.basis.partition(".")[0] if item else deciding.basis(explanation),
         text=deciding.text_version(desk, entity),
         pane=pane_of(desk, entity, name, *place),
         titles=titles_of(desk, named),

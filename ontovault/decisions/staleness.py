@@ -1,0 +1,35 @@
+"""Whether a field is still as a steward was shown it."""
+
+from index_store.snapshot import Snapshot
+from ontology_packs.catalog import EntityType
+from ontology_packs.errors import BadUserInput
+from ontovault.decisions.request import DecisionRequest, ExportedRequest
+from ontovault.exports import marks
+from ontovault.exports.wording import NONE_WORD
+from recall.inspect.explain import explain
+from recall.inspect.shown import field_versions, files_versions
+
+
+class StaleDecision(BadUserInput):
+    """The field has changed since the steward looked at it."""
+
+    code = "STALE_DECISION"
+
+
+def rests_on_files(request: DecisionRequest, *, is_path_id: bool, has_candidates: bool) -> bool:
+    """None is said of one text. And where the id is a path, only candidates show that it is the same document."""
+    return request.none or (is_path_id and not has_candidates)
+
+
+def is_as_exported(
+    snapshot: Snapshot, request: ExportedRequest, owner: EntityType, entity_id: str, name: str, *, needs_files: bool
+) -> bool:
+    held = request.held
+    if not marks.records_what_was_behind(held):  # then all that is known is the value that the cell held
+        field = explain(snapshot, f"{owner.name}:{entity_id}", name).fields[name]
+        if field.confidence is None or marks.had_value(held, name, NONE_WORD if field.value is None else field.value):
+            return True
+        return field.confidence != "EXTRACTED" or field.value is None  # which an export may have left blank
+    if needs_files and not marks.had_files(held, files_versions(snapshot, owner.name, [entity_id])[entity_id]):
+        return False
+    return marks.had_field(held, name, field_versions(snapshot, owner.name, [entity_id])[entity_id].get(name))

@@ -1,0 +1,58 @@
+"""Handing over to the decisions what only an earlier release's history knew: where their files have gone."""
+
+from collections import defaultdict
+
+from msgspec.structs import replace
+
+from index_store.decisions import Decision, DecisionLog, append_decisions, has_fingerprints, writer_name
+from index_store.documents import Documents
+from index_store.fingerprints import Fingerprint
+from index_store.settings import load_settings
+from index_store.writer import Writer
+from ontology_packs.errors import OntovaultError
+from pipelines.publish.history import History
+
+
+def with_old_renames(log: DecisionLog, history: History, writer: Writer) -> DecisionLog:
+    """Repeats each decision that a rename carried, with a fingerprint, so that every index can then place it."""
+    if not (renames := history.old_renames()):
+        return log
+    moves = _Moves(renames, writer)
+    bare = (entry.decision for entry in log.recorded if not has_fingerprints(entry.decision))
+    carried = {found.id: found for found in map(moves.with_fingerprints, bare) if has_fingerprints(found)}
+    locations = writer.locations
+    name = f"renamed-{writer_name(locations)}"
+    try:
+        if carried:
+            append_decisions(locations, load_settings(locations), name, list(carried.values()), draft=name)
+    except OntovaultError:
+        pass  # they count in this index all the same, and the next run tries again
+    else:
+        history.forget_old_renames()
+    recorded = [entry._replace(decision=carried.get(entry.decision.id, entry.decision)) for entry in log.recorded]
+    return log._replace(recorded=recorded)
+
+
+class _Moves:
+    def __init__(self, renames: list[tuple[str, str, str]], writer: Writer) -> None:
+        self._writer = writer
+        self._documents = Documents(writer.connection)
+        self._by_old_path = defaultdict(list)
+        for at, old, new in renames:
+            self._by_old_path[old].append((at, new))
+
+    def with_fingerprints(self, decision: Decision) -> Decision:
+        document = self._moved(decision.path, decision.at) if decision.entity_id == decision.path else None
+        values = decision.value if isinstance(decision.value, list) else [decision.value]
+        named = [value for value in (*values, *decision.candidates) if isinstance(value, str)]
+        targets = {path: target for path in named if (target := self._moved(path, decision.at))}
+        return replace(decision, document=document, targets=targets)
+
+    def _moved(self, path: str, decided_at: str) -> Fingerprint | None:
+        """The file that had this path at that time, if it has another today."""
+        today = path
+        since = decided_at[:23] + "Z"  # to the millisecond, as a generation's time is
+        while later := next(((at, new) for at, new in self._by_old_path.get(today, ()) if at > since), None):
+            since, today = later
+        owner = self._writer.rows("SELECT entity_type FROM entity_notes WHERE path = ?", [today])
+        return self._documents.fingerprint(owner[0][0], today) if owner and today != path else None
