@@ -5,6 +5,10 @@ telemetry:
 nux:
   enabled: false
 
+# Or each run prints its every event in the terminal of `ontovault ui`. The UI shows the events all the same.
+python_logs:
+  python_log_level: WARNING
+
 run_monitoring:
   enabled: true
   start_timeout_seconds: 180

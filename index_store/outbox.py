@@ -2,36 +2,57 @@
 
 import json
 import sqlite3
+import time
+from collections.abc import Sequence
 from contextlib import closing
-from typing import Any
+from typing import Any, NamedTuple
 
 from index_store.locations import Locations
-from index_store.locks import Lock, locked
 from index_store.snapshot import last_publication
 from index_store.sql import connect
 
-Record = dict[str, Any]  # `assets` and `checks`, each by name
+# `assets` and `checks`, each by name, and perhaps a `failure`. Once stored it has `at`, unless an earlier release did.
+Record = dict[str, Any]
+
+_BRIEF_WAIT_MS = 200
+
+
+class Waiting(NamedTuple):
+    number: int
+    run_id: str
+    record: Record
 
 
 def add_record(connection: sqlite3.Connection, run_id: str, record: Record) -> None:
-    connection.execute("INSERT INTO _outbox (run_id, record) VALUES (?, ?)", [run_id, json.dumps(record)])
+    stored = json.dumps(record | {"at": time.time()})
+    connection.execute("INSERT INTO _outbox (run_id, record) VALUES (?, ?)", [run_id, stored])
 
 
 def waiting_runs(locations: Locations) -> list[tuple[int, str]]:
     """Each record's number and run, oldest first."""
-    return _rows(locations, "SELECT id, run_id FROM _outbox ORDER BY id") if last_publication(locations) else []
+    return _rows(locations, "SELECT id, run_id FROM _outbox ORDER BY id")
 
 
-def read_record(locations: Locations, number: int) -> Record:
-    record: Record = json.loads(_rows(locations, "SELECT record FROM _outbox WHERE id = ?", number)[0][0])
-    return record
+def waiting_records(locations: Locations) -> list[Waiting]:
+    """Oldest first."""
+    rows = _rows(locations, "SELECT id, run_id, record FROM _outbox ORDER BY id")
+    return [Waiting(number, run_id, json.loads(record)) for number, run_id, record in rows]
 
 
-def remove_record(locations: Locations, number: int) -> None:
-    with locked(locations, Lock.INDEXING):
-        _rows(locations, "DELETE FROM _outbox WHERE id = ?", number)
-
-
-def _rows(locations: Locations, sql: str, *parameters: Any) -> list[Any]:
+def remove_records(locations: Locations, records: Sequence[Waiting]) -> None:
+    """Leaves them if a publish is under way. That adds a record of its own, so another drain is due anyway."""
     with closing(connect(locations.database)) as connection:
-        return connection.execute(sql, parameters).fetchall()
+        connection.execute(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")
+        try:
+            for number, run_id, _ in records:
+                connection.execute("DELETE FROM _outbox WHERE id = ? AND run_id = ?", [number, run_id])
+        except sqlite3.OperationalError as error:
+            if not error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                raise
+
+
+def _rows(locations: Locations, sql: str) -> list[Any]:
+    if not last_publication(locations):
+        return []
+    with closing(connect(locations.database, read_only=True)) as connection:
+        return connection.execute(sql).fetchall()

@@ -3,20 +3,28 @@
 import json
 import os
 import signal
+import socket
+import sqlite3
 import subprocess
+import sys
 import time
 import urllib.request
-from contextlib import contextmanager, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager, suppress
 
 import dagster as dg
 import psutil
 import pytest
-from support import COMMAND, MARKET, eventually, free_port, matter
+from support import COMMAND, MARKET, Vault, eventually, free_port, matter
 
 from extractors.evidence import Evidence, Extraction
+from index_store.locks import Lock, locked
 from index_store.outbox import waiting_runs
 from ontology_packs.confidence import State
-from pipelines.defs.instance import PROCESS_TAG, fail_dead_runs, process_tag, prune_runs
+from pipelines.defs.instance import index_tags, prune_runs
+from pipelines.defs.launch import launch, tidy
+from pipelines.defs.liveness import LOCK_TAG, PROCESS_TAG, busy_jobs, fail_dead_runs
+from pipelines.defs.staleness import left_out
 from pipelines.deployment import vault_definitions
 from pipelines.publish.generation import publish
 from pipelines.runtime.ui import is_alive
@@ -28,6 +36,8 @@ from pipelines.update import index_vault, record_runs
 from recall import IndexMissing
 
 TABLES = ["notes", "links", "keyword_index", "matters", "clients", "field_confidence", "field_evidence"]
+QUICK = ["vault_notes", "decisions", "machine_readable_values", "pattern_values"]
+FAILURES = {dg.DagsterEventType.STEP_FAILURE, dg.DagsterEventType.RUN_FAILURE}
 STAGES = ["vault_notes", "vault_attachments", "decisions", "machine_readable_values", "pattern_values", "llm_values"]
 
 
@@ -52,8 +62,8 @@ def escrow(vault):
 
 
 @contextmanager
-def running(vault, *arguments):
-    process = subprocess.Popen([*COMMAND, *arguments, *vault.places])
+def running(vault, *arguments, **options):
+    process = subprocess.Popen([*COMMAND, *arguments, *vault.places], **options)
     try:
         yield process
     finally:
@@ -82,6 +92,10 @@ def test_a_run_is_recorded_with_lineage_metadata_and_checks(vault):
     ]
     sources = matters["dagster/column_lineage"].value.deps_by_column["escrow_pct"]
     assert sorted(source.asset_key.path[0] for source in sources) == sorted(STAGES[2:])
+    described = {column.name: column.description for column in matters["dagster/column_schema"].schema.columns}
+    readers = {row.data["column"]: row.data["methods"] for row in matters["methods by column"].records}
+    assert readers["escrow_pct"] == "steward, machine_readable, pattern, llm"
+    assert described["escrow_pct"].endswith(f"Read by: {readers['escrow_pct']}.")
     assert metadata["field_confidence"]["review queue"].value == 2
     assert (metadata["notes"]["notes added"].value, metadata["note_embeddings"]["chunks embedded"].value) == (1, 1)
     assert {name for name, check in checks.items() if not check.passed} == {"references", "broken_links"}
@@ -89,16 +103,19 @@ def test_a_run_is_recorded_with_lineage_metadata_and_checks(vault):
     assert checks["broken_links"].metadata["first offenders"].records[0].data["path"] == "a.md"
 
 
-def materialize(vault, *assets):
+def materialize(vault, *assets, instance=None):
     definitions = vault_definitions(vault.root, vault.index)
     dg.Definitions.validate_loadable(definitions)
-    result = dg.materialize(list(definitions.assets), selection=assets, resources=definitions.resources)
+    result = dg.materialize(
+        list(definitions.assets), selection=assets, resources=definitions.resources, instance=instance
+    )
     return [event.asset_key.path[0] for event in result.get_asset_materialization_events()]
 
 
 def test_an_asset_runs_its_own_stage_and_no_other(vault):
     vault.write({"a.md": matter(1, "The escrow is 12%.")})
-    assert materialize(vault, "note_embeddings", "matters") == []
+    with pytest.raises(dg.Failure, match="No note is published yet"):
+        materialize(vault, "note_embeddings")
     for asset in [
         "llm_values",
         "pattern_values",
@@ -108,9 +125,87 @@ def test_an_asset_runs_its_own_stage_and_no_other(vault):
         "machine_readable_values",
     ]:
         assert materialize(vault, asset) == [asset]
-    assert (materialize(vault, "matters"), escrow(vault)) == ([], None)
-    assert (materialize(vault, "pattern_values", "matters")[-1], escrow(vault)) == ("matters", [None])
+    with pytest.raises(dg.Failure, match=r"not all up to date\. Select the assets upstream too"):
+        materialize(vault, "matters")
+    assert escrow(vault) is None
+    assert "matters" in materialize(vault, "pattern_values", "matters")
     assert vault.explain("MAT-0001", "escrowPct").value == 12
+
+
+def test_dagster_hears_of_every_table_and_check_whichever_were_selected(vault):
+    vault.write({"a.md": matter(1, escrow=12)}).run("index", "--no-embed")
+    vault.publish({"a.md": matter(1, escrow=13)})  # its record is older than the run, and reaches Dagster after it
+    vault.write({"a.md": matter(1, "escrow:: 9%", escrow=13)})
+    with instance_of(vault) as instance:
+        assert set(materialize(vault, *QUICK, "matters", instance=instance)) >= set(TABLES)
+        [run] = instance.get_runs(limit=1)
+        tidy(instance, vault.locations)
+        key = dg.AssetCheckKey(dg.AssetKey("field_confidence"), "conflicts")
+        assert not instance.get_latest_asset_check_evaluation_record(key).evaluation.passed
+        assert instance.get_latest_materialization_event(key.asset_key).run_id == run.run_id
+        assert (instance.get_runs_count(), waiting_runs(vault.locations)) == (3, [])
+
+
+def test_a_table_alone_is_refused_after_a_change_that_was_not_read(vault):
+    vault.publish({"a.md": matter(1, escrow=12)})
+    assert "matters" in materialize(vault, "matters")
+    vault.write({"a.md": matter(1, escrow=15)})
+    with pytest.raises(dg.Failure, match=r"vault has changed since `vault_notes` read it.*`index_facts`"):
+        materialize(vault, "matters")
+    assert "matters" in launch("index_slow_facts", Inputs(vault.locations).reloaded())
+    vault.publish().decide("MAT-0001", "escrowPct", 20)
+    for file in vault.root.glob(".ontovault/decisions/*"):
+        file.write_text("")
+    with pytest.raises(dg.Failure, match="decisions have changed"):
+        materialize(vault, "vault_notes", "matters")
+
+
+def test_an_edit_in_the_middle_of_a_run_is_no_failure(vault, monkeypatch):
+    def edit_and_look(context):
+        vault.write({"a.md": matter(1, "Later.", escrow=16)})
+        return left_out(context)
+
+    vault.publish({"a.md": matter(1, escrow=12)}).write({"a.md": matter(1, escrow=15)})
+    monkeypatch.setattr("pipelines.defs.assets.left_out", edit_and_look)
+    assert "matters" in materialize(vault, *QUICK, "matters")
+    assert escrow(vault) == [15]
+
+
+def test_an_endpoint_that_refuses_fails_the_run_and_not_the_command(vault, endpoint):
+    endpoint.reply = lambda request: (401, {"error": {"message": "No such key."}})
+    inputs = Inputs(vault.write({"a.md": matter(1, "Text.")}).locations)
+    report = index_vault(inputs, embedding_model="m", embedding_url=endpoint.url)
+    assert "401" in report["warnings"][0]
+    vault.embed()
+    record_runs(inputs)
+    with instance_of(vault) as instance:
+        failed = [run for run in instance.get_runs() if run.is_failure]
+        assert [run.job_name for run in failed] == ["small_update", "embed_notes"]
+        assert all("401" in repr(instance.all_logs(run.run_id, FAILURES)) for run in failed)
+        assert instance.get_latest_materialization_event(dg.AssetKey("note_embeddings")) is None
+        assert instance.get_runs_count() == 3
+
+
+def test_a_small_update_keeps_its_own_time_and_its_drain_waits_for_no_indexing(vault):
+    vault.write({"a.md": matter(1, escrow=12)}).run("index", "--no-embed")
+    vault.publish({"a.md": matter(1, escrow=13)})
+    before = time.time()
+    vault.publish({"a.md": matter(1, escrow=14)})
+    after = time.time()
+    with closing(sqlite3.connect(vault.locations.database)) as database, instance_of(vault) as instance:
+        with database:  # as an earlier release wrote it
+            database.execute(
+                "UPDATE _outbox SET record = json_remove(record, '$.at') WHERE id = (SELECT min(id) FROM _outbox)"
+            )
+        with locked(vault.locations, Lock.INDEXING), database, ThreadPoolExecutor() as sensor:
+            database.execute("BEGIN IMMEDIATE")
+            sensor.submit(tidy, instance, vault.locations).result(60)
+        tidy(instance, vault.locations)
+        timed, untimed, _ = instance.get_run_records()
+        made = instance.get_latest_materialization_event(dg.AssetKey("matters"))
+    assert before < timed.create_timestamp.timestamp() < after < untimed.start_time
+    assert before < timed.start_time == made.timestamp < after
+    assert waiting_runs(vault.locations) == []
 
 
 def test_any_type_name_that_the_check_accepts_works(vault):
@@ -184,7 +279,7 @@ def test_small_updates_reach_dagster_later_and_once_even_after_a_kill(vault, mon
         assert instance.get_runs_count() == 1
         instance.add_run(dg.DagsterRun("small_update", run_ids[0], status=dg.DagsterRunStatus.STARTED))
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-            patch.setattr("pipelines.defs.outbox.remove_record", lambda *arguments: 1 / 0)
+            patch.setattr("pipelines.defs.outbox.remove_records", lambda *arguments: 1 / 0)
             record_runs(Inputs(vault.locations))
         record_runs(Inputs(vault.locations))
         assert [(run.run_id, run.is_success) for run in instance.get_runs()][:2] == [
@@ -221,15 +316,47 @@ def test_the_schedule_reads_a_note_whose_stamp_did_not_change(vault, monkeypatch
     assert (schedule.cron_schedule, escrow(vault)) == ("5 4 * * *", [13])
 
 
-def test_a_dead_run_is_failed_and_old_runs_are_pruned():
-    with subprocess.Popen(["true"]) as gone, dg.DagsterInstance.ephemeral() as instance:
-        gone.wait()
-        dead = f"{process_tag().rpartition(' ')[0]} {gone.pid}"
-        for tag in (dead, dead, process_tag()):
-            instance.add_run(dg.DagsterRun("index_facts", status=dg.DagsterRunStatus.STARTED, tags={PROCESS_TAG: tag}))
-        assert fail_dead_runs(instance) == 2
-        prune_runs(instance, keep=2)
-        assert [run.status.name for run in instance.get_runs()] == ["STARTED", "FAILURE"]
+STUCK_MATERIALIZE_ALL = """
+import sys, dagster as dg, pipelines.defs.assets
+from pipelines.deployment import vault_definitions
+
+pipelines.defs.assets.publish = lambda inputs: print("publishing", flush=True) or sys.stdin.read()
+job = vault_definitions(sys.argv[1], sys.argv[2]).resolve_implicit_global_asset_job_def()
+job.execute_in_process(instance=dg.DagsterInstance.get())
+"""
+
+
+def test_a_run_of_any_job_is_failed_once_its_process_has_died(vault):
+    vault.publish({"a.md": matter(1, escrow=12)})
+    command = [sys.executable, "-c", STUCK_MATERIALIZE_ALL, vault.root, vault.index]
+    with (
+        dg.instance_for_test() as instance,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
+    ):
+        assert process.stdout.readline() == "publishing\n"
+        assert (fail_dead_runs(instance, vault.locations), busy_jobs(instance, vault.locations)) == (0, {"__ASSET_JOB"})
+        process.kill()
+        process.wait()
+        assert (fail_dead_runs(instance, vault.locations), busy_jobs(instance, vault.locations)) == (1, set())
+        assert [run.status.name for run in instance.get_runs()] == ["FAILURE"]
+
+
+def test_runs_without_a_lock_are_failed_and_pruned_only_if_they_are_ours(vault, monkeypatch):
+    def statuses():
+        return [run.status.name for run in instance.get_runs(ascending=True)]
+
+    theirs = [{}, index_tags(Vault(vault.folder / "other").locations)]
+    earlier = [{PROCESS_TAG: f"{host} {os.getpid()}"} for host in (socket.gethostname(), "old-name")]
+    with dg.instance_for_test() as instance:
+        for tags in [*theirs, *earlier, index_tags(vault.locations), index_tags(vault.locations)]:
+            instance.add_run(dg.DagsterRun("index_facts", status=dg.DagsterRunStatus.STARTED, tags=tags))
+        assert fail_dead_runs(instance, vault.locations) == 1
+        assert busy_jobs(instance, vault.locations) == {"index_facts"}
+        monkeypatch.setattr("pipelines.defs.liveness.SILENT_SECONDS", 0)
+        assert fail_dead_runs(instance, vault.locations) == 2
+        assert busy_jobs(instance, vault.locations) == set()
+        prune_runs(instance, vault.locations, keep=1)
+        assert statuses() == ["STARTED"] * 3 + ["FAILURE"] * 2
 
 
 def press_materialize_all(port):
@@ -258,7 +385,12 @@ def press_materialize_all(port):
 def test_the_daemon_indexes_an_edit_leaves_an_untouched_vault_alone_and_obeys_the_button(vault):
     vault.write({"a.md": matter(1, escrow=12)}).run("index", "--no-embed")
     port = free_port()
-    with running(vault, "ui", "--port", str(port), "--sensor-seconds", "1"), instance_of(vault) as instance:
+    terminal = vault.folder / "terminal.txt"
+    with (
+        terminal.open("w") as output,
+        running(vault, "ui", "--port", str(port), "--sensor-seconds", "1", stderr=output),
+        instance_of(vault) as instance,
+    ):
 
         def skipped_ticks():
             states = [state for state in instance.all_instigator_state() if state.name == "vault_changed"]
@@ -278,6 +410,8 @@ def test_the_daemon_indexes_an_edit_leaves_an_untouched_vault_alone_and_obeys_th
         pressed = press_materialize_all(port)
         assert eventually(lambda: (run := instance.get_run_by_id(pressed)).is_finished and run, 180).is_success
         assert len(checks_of(instance, pressed)) == len(CHECKS)
+        assert LOCK_TAG in instance.get_run_by_id(pressed).tags
+    assert "DEBUG" not in terminal.read_text()
 
 
 def test_the_watcher_follows_saves_and_survives_a_failed_run(vault):
@@ -331,7 +465,7 @@ def test_a_deployment_may_run_each_step_in_a_process_of_its_own(vault, monkeypat
     with dg.instance_for_test() as instance:
         with dg.execute_job(dg.reconstructable(merged_job), instance, asset_selection=selection) as result:
             assert (result.success, escrow(vault)) == (True, [15])
-        assert PROCESS_TAG not in instance.get_run_by_id(result.run_id).tags
+        assert LOCK_TAG not in instance.get_run_by_id(result.run_id).tags
 
 
 def merged_job():

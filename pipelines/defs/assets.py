@@ -1,6 +1,6 @@
 """One asset for each stage and each published table. An asset calls its own stage, and reports what that returns."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +9,24 @@ import dagster as dg
 from index_store.outbox import Record
 from ontology_packs.catalog import Catalog
 from pipelines.defs.lineage import table_specs
+from pipelines.defs.staleness import left_out, not_up_to_date, refuse_unread_changes
 from pipelines.publish.generation import publish
+from pipelines.stages import jobs
 from pipelines.stages.checks import CHECKS, OFFENDER_COLUMNS
 from pipelines.stages.embedding import EMBEDDINGS, embed
 from pipelines.stages.inputs import Inputs
 from pipelines.stages.order import VAULT, Stage, stages
 from pipelines.stages.versions import source_version
+
+_Step = Callable[[dg.AssetExecutionContext, Inputs], Record | None]
+
+
+class RecordedFailure(dg.Failure):
+    """Fails a step whose stage gave up, warned of it, and kept what it had done."""
+
+    def __init__(self, record: Record) -> None:
+        super().__init__(record["failure"])
+        self.record = record
 
 
 def assets_for(catalog: Catalog) -> list[dg.AssetSpec | dg.AssetsDefinition]:
@@ -29,7 +41,7 @@ def assets_for(catalog: Catalog) -> list[dg.AssetSpec | dg.AssetsDefinition]:
         kinds={"lancedb", "onnx"},
         code_version=source_version(embed.__module__),
     )
-    published = [_with_checks("publish", publish, table_specs(catalog)), _with_checks(EMBEDDINGS, embed, [vectors])]
+    published = [_with_checks("publish", _publish, table_specs(catalog)), _with_checks(EMBEDDINGS, _embed, [vectors])]
     return [vault, *map(_stage_asset, stages()), *published]
 
 
@@ -51,14 +63,14 @@ def _stage_asset(stage: Stage) -> dg.AssetsDefinition:
     return asset
 
 
-def _with_checks(name: str, stage: Any, specs: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
+def _with_checks(name: str, step: _Step, specs: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
     by_name = {spec.key.path[0]: spec for spec in specs}
     # Dagster refuses outputs named `class` or `config`, which a table may well be.
     outputs = {f"{asset}_rows": spec for asset, spec in by_name.items()}
 
     @dg.multi_asset(
         name=name,
-        description=stage.__doc__,
+        description=step.__doc__,
         outs={
             output: dg.AssetOut.from_spec(spec.replace_attributes(deps=[]), dg.Nothing, is_required=False)
             for output, spec in outputs.items()
@@ -73,18 +85,52 @@ def _with_checks(name: str, stage: Any, specs: Sequence[dg.AssetSpec]) -> dg.Ass
         can_subset=True,
     )
     def assets(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Inputs]) -> Iterator[Any]:
-        record: Record | None = stage(replace(indexer, run_id=context.run.run_id))
-        if record is None:
-            context.log.warning("Nothing was done, since the assets upstream are not up to date. Materialize them.")
-            return
-        for asset, (version, metadata) in record["assets"].items():
-            if dg.AssetKey(asset) in context.selected_asset_keys:
-                metadata = {**by_name[asset].metadata, **metadata}
-                yield dg.MaterializeResult(asset_key=asset, metadata=metadata, data_version=dg.DataVersion(version))
-        for check in context.selected_asset_check_keys:
-            yield dg.AssetCheckResult(**check_result(check.name, *record["checks"][check.name]))
+        if record := step(context, replace(indexer, run_id=context.run.run_id)):
+            yield from _events(context, by_name, record)
 
     return assets
+
+
+def _publish(context: dg.AssetExecutionContext, inputs: Inputs) -> Record | None:
+    """Publishes every table in one transaction, whichever of them were selected."""
+    missing = left_out(context)
+    refuse_unread_changes(inputs, missing)
+    if record := publish(inputs):
+        return record
+    if missing:
+        raise not_up_to_date(missing)
+    context.log.warning("Nothing was published, because another run has read newer notes or options. It publishes.")
+    return None
+
+
+def _embed(context: dg.AssetExecutionContext, inputs: Inputs) -> Record:
+    """Embeds the published chunks that lack a vector."""
+    if record := embed(inputs):
+        return record
+    raise dg.Failure(f"No note is published yet. Launch the job `{jobs.FACTS}` first.", allow_retries=False)
+
+
+def _events(context: dg.AssetExecutionContext, specs: Mapping[str, dg.AssetSpec], record: Record) -> Iterator[Any]:
+    """Of all that was done, selected or not. Dagster takes as a step's results only what was selected."""
+    failure = record.get("failure")
+    for asset, (version, figures) in record["assets"].items():
+        metadata = {**specs[asset].metadata, **figures} if asset in specs else figures  # a new type has no spec yet
+        if failure:
+            yield dg.AssetObservation(asset, metadata=figures)
+        elif dg.AssetKey(asset) in context.selected_asset_keys:
+            yield dg.MaterializeResult(asset_key=asset, metadata=metadata, data_version=dg.DataVersion(version))
+        else:
+            yield materialization(asset, version, metadata)
+    selected = {check.name for check in context.selected_asset_check_keys}
+    for name, result in record["checks"].items():
+        event = dg.AssetCheckResult if name in selected else dg.AssetCheckEvaluation
+        yield event(**check_result(name, *result))
+    if failure:
+        raise RecordedFailure(record)
+
+
+def materialization(asset: str, version: str, metadata: Mapping[str, Any]) -> dg.AssetMaterialization:
+    return dg.AssetMaterialization(asset, metadata=metadata, tags={"dagster/data_version": version})
 
 
 def check_result(name: str, count: int, offenders: list[list[Any]]) -> dict[str, Any]:

@@ -2,15 +2,16 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 
 import dagster as dg
 
 from index_store.locations import Locations, PathLike, locate
 from ontology_packs.errors import BadUserInput
 from pipelines.defs.automation import vault_sensor, verify_schedule
-from pipelines.defs.instance import PROCESS_TAG, prepare_home, process_tag
+from pipelines.defs.instance import index_tags, prepare_home
 from pipelines.defs.jobs import core_definitions
+from pipelines.defs.liveness import marked_alive
 from pipelines.runtime.progress import Progress
 from pipelines.runtime.ui import CRON_VARIABLE, DEFAULT_CRON, DEFAULT_SENSOR_SECONDS, SENSOR_VARIABLE
 from pipelines.runtime.workers import Workers
@@ -28,11 +29,10 @@ class VaultIndexer(dg.ConfigurableResource[Inputs]):
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Inputs]:
         job = context.run and context.run.job_name
-        # Only our own jobs are sure to run in one process. In another, a step's process ends before its run does.
-        if context.instance and context.run and job in jobs.ALL:
-            context.instance.add_run_tags(context.run.run_id, {PROCESS_TAG: process_tag()})
-        locations, progress = locate(self.vault, self.index), Progress(dg.get_dagster_logger().warning)
-        with closing(Workers(self.scheduler)) as workers:
+        locations = locate(self.vault, self.index)
+        progress = Progress(dg.get_dagster_logger().warning)
+        alive = marked_alive(context.instance, context.run, locations) if context.instance and context.run else None
+        with alive or nullcontext(), closing(Workers(self.scheduler)) as workers:
             yield Inputs(locations, progress, workers, wait=job != jobs.FACTS, retry=job != jobs.SLOW_FACTS).reloaded()
 
 
@@ -46,7 +46,7 @@ def vault_definitions(
 ) -> dg.Definitions:
     locations = locate(vault, index)
     indexer = VaultIndexer(vault=str(locations.vault), index=str(locations.index), scheduler=scheduler)
-    core = core_definitions(Inputs(locations).reloaded().catalog, indexer)
+    core = core_definitions(Inputs(locations).reloaded().catalog, indexer, index_tags(locations))
     by_name = {job.name: job for job in core.jobs or ()}
     schedule = verify_schedule(cron, by_name.pop(jobs.EVERYTHING))
     sensor = vault_sensor(locations, sensor_seconds, list(by_name.values()))

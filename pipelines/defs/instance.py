@@ -1,6 +1,5 @@
 """Dagster's home in the index folder, and the upkeep of its runs."""
 
-import os
 import signal
 import socket
 import sqlite3
@@ -11,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
-import psutil
 from sqlalchemy.exc import SQLAlchemyError
 
 from index_store.files import write_atomically
@@ -20,17 +18,17 @@ from index_store.locks import Lock, locked
 from index_store.sql import storage_errors
 from ontology_packs.errors import OntovaultError
 from ontology_packs.names import digest
-from pipelines.runtime.ui import is_alive
 from pipelines.stages import jobs
 
 KEPT_RUNS = 500
-PROCESS_TAG = ".ontovault/process"
+INDEX_TAG = ".ontovault/index"  # on the runs that work on an index in one process
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 UNFINISHED = dg.RunsFilter(
     statuses=[dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 )
 _PRUNED_AT_ONCE = 20
-_EARLIER_CONFIGS = ("3a77fa7e95534ae217a79a3f",)  # hashes of the `dagster.yaml` that earlier releases wrote
+# Hashes of the `dagster.yaml` that earlier releases wrote.
+_EARLIER_CONFIGS = ("3a77fa7e95534ae217a79a3f", "cd7c94c6103bf73bfc2a8542")
 
 
 @contextmanager
@@ -96,30 +94,20 @@ def _shipped_config() -> bytes:
     return (in_wheel if in_wheel.exists() else in_wheel.parent.with_name("dagster.yaml")).read_bytes()
 
 
-def process_tag() -> str:
-    return f"{socket.gethostname()} {os.getpid()}"
+def index_tags(locations: Locations) -> dict[str, str]:
+    return {INDEX_TAG: digest(str(locations.index))}
 
 
-def fail_dead_runs(instance: dg.DagsterInstance) -> int:
-    """A killed run would hold its lane for ever. Returns how many there were."""
-    dead = [run for run in instance.get_runs(UNFINISHED) if _has_died(run.tags.get(PROCESS_TAG))]
-    for run in dead:
-        instance.report_run_failed(run, "The run's process is gone. The next run takes up its work.")
-    return len(dead)
+def is_own_instance(instance: dg.DagsterInstance, locations: Locations) -> bool:
+    """Whether it is the one in the index folder, and not a deployment that others use too."""
+    return instance.is_persistent and Path(instance.root_directory).resolve() == locations.dagster_home.resolve()
 
 
-def _has_died(tag: str | None) -> bool:
-    host, _, pid = (tag or "").rpartition(" ")
-    try:
-        return host == socket.gethostname() and not is_alive(psutil.Process(int(pid)))
-    except psutil.NoSuchProcess:
-        return True
-
-
-def prune_runs(instance: dg.DagsterInstance, keep: int = KEPT_RUNS) -> None:
-    """Only runs of ontovault: the instance may be a deployment with runs of its own."""
+def prune_runs(instance: dg.DagsterInstance, locations: Locations, keep: int = KEPT_RUNS) -> None:
+    """Only runs of this index: the instance may be a deployment with runs of its own."""
+    tags = None if is_own_instance(instance, locations) else index_tags(locations)
     for job in jobs.ALL:
-        ours = dg.RunsFilter(job_name=job)
+        ours = dg.RunsFilter(job_name=job, tags=tags)
         if (surplus := instance.get_runs_count(ours) - keep) > 0:
             for run in instance.get_runs(ours, limit=min(surplus, _PRUNED_AT_ONCE), ascending=True):
                 if run.is_finished:

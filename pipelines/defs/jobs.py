@@ -1,5 +1,6 @@
 """The assets and jobs for a set of packs."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
@@ -21,13 +22,15 @@ _JOBS = {
 }
 
 
-def core_definitions(catalog: Catalog, indexer: Any) -> dg.Definitions:
+def core_definitions(catalog: Catalog, indexer: Any, run_tags: Mapping[str, str] | None = None) -> dg.Definitions:
     """`indexer` is the stages' `Inputs`, or a resource that yields them."""
     return dg.Definitions(
         assets=assets_for(catalog),
         jobs=[
             # A process for each step would cost more than most steps do.
-            dg.define_asset_job(name, selection, description=description, executor_def=dg.in_process_executor)
+            dg.define_asset_job(
+                name, selection, description=description, executor_def=dg.in_process_executor, run_tags=run_tags
+            )
             for name, (selection, description) in _JOBS.items()
         ],
         resources={"indexer": indexer},

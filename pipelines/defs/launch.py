@@ -3,13 +3,16 @@
 from contextlib import AbstractContextManager, nullcontext
 from functools import lru_cache
 from typing import Any
+from uuid import uuid4
 
 import dagster as dg
 
 from index_store.locations import Locations
 from ontology_packs.catalog import Catalog
-from pipelines.defs.instance import PROCESS_TAG, QUIET, fail_dead_runs, open_instance, process_tag, prune_runs
+from pipelines.defs.assets import RecordedFailure
+from pipelines.defs.instance import QUIET, open_instance, prune_runs
 from pipelines.defs.jobs import core_definitions
+from pipelines.defs.liveness import fail_dead_runs, run_lock
 from pipelines.defs.outbox import drain_outbox
 from pipelines.stages.inputs import Inputs
 from pipelines.stages.method import Method
@@ -25,10 +28,18 @@ def launch(name: str, inputs: Inputs, hold: AbstractContextManager[None] | None 
     with open_instance(inputs.locations) as instance:
         tidy(instance, inputs.locations)  # first, so that Dagster hears of runs in their order
         with hold or nullcontext():
-            result = job.execute_in_process(
-                QUIET, instance, resources={"indexer": inputs}, tags={PROCESS_TAG: process_tag()}
-            )
+            done = _execute(job, instance, inputs)
         drain_outbox(instance, inputs.locations)
+    return done
+
+
+def _execute(job: dg.JobDefinition, instance: dg.DagsterInstance, inputs: Inputs) -> dict[str, dict[str, Any]]:
+    run_id = str(uuid4())
+    try:
+        with run_lock(inputs.locations, run_id) as tags:
+            result = job.execute_in_process(QUIET, instance, resources={"indexer": inputs}, tags=tags, run_id=run_id)
+    except RecordedFailure as failure:  # the run has failed, and for a command the stage's warning is enough
+        return {asset: metadata for asset, (_, metadata) in failure.record["assets"].items()}
     events = (event.materialization for event in result.get_asset_materialization_events())
     return {e.asset_key.path[0]: {key: entry.value for key, entry in e.metadata.items()} for e in events}
 
@@ -40,9 +51,9 @@ def record_runs(locations: Locations) -> None:
 
 def tidy(instance: dg.DagsterInstance, locations: Locations) -> int:
     """Returns the number of runs whose process had died."""
-    dead = fail_dead_runs(instance)
+    dead = fail_dead_runs(instance, locations)
     drain_outbox(instance, locations)
-    prune_runs(instance)
+    prune_runs(instance, locations)
     return dead
 
 

@@ -36,12 +36,23 @@ def _of_type(entity_type: EntityType) -> dg.AssetSpec:
         for name, kind in columns_of(entity_type).items()
         if not name.startswith("_")
     }
+    readers = {}
     for field in entity_type.fields.values():
-        column = dg.TableColumn(field.column, field.type_label, f"{field.name}. {field.spec.description or ''}".strip())
-        assets = [dg.AssetKey(method.stage.name) for method in ranked_methods() if method.reads(entity_type, field)]
-        columns[field.column] = (column, [dg.TableColumnDep(key, f"{entity_type.name}.{field.name}") for key in assets])
+        methods = [method for method in ranked_methods() if method.reads(entity_type, field)]
+        readers[field.column] = ", ".join(method.name for method in methods)
+        sentences = [f"{field.name}.", field.spec.description, f"Read by: {readers[field.column]}."]
+        column = dg.TableColumn(field.column, field.type_label, " ".join(filter(None, sentences)))
+        source = f"{entity_type.name}.{field.name}"
+        columns[field.column] = (column, [dg.TableColumnDep(method.stage.name, source) for method in methods])
     description = f"{entity_type.schema}. {entity_type.spec.description or ''}".strip()
-    return _spec(asset_of(entity_type), description, "entities", list(columns.values()))
+    spec = _spec(asset_of(entity_type), description, "entities", list(columns.values()))
+    return spec.merge_attributes(metadata={"methods by column": _readers_table(readers)})
+
+
+def _readers_table(readers: dict[str, str]) -> dg.TableMetadataValue:
+    """Dagster's open-source UI does not draw column lineage."""
+    rows = [dg.TableRecord({"column": column, "methods": methods}) for column, methods in readers.items()]
+    return dg.MetadataValue.table(rows, dg.TableSchema([dg.TableColumn("column"), dg.TableColumn("methods")]))
 
 
 def _plain_column(name: str, kind: Any) -> dg.TableColumn:

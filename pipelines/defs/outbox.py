@@ -1,54 +1,139 @@
 """Telling Dagster of the runs that were made without it, or that it lost to a kill."""
 
+import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
+from dagster._core.events import AssetObservationData, StepMaterializationData
+from dagster._core.execution.api import create_execution_plan
+from dagster._core.execution.plan.objects import StepSuccessData
+from dagster._core.snap import snapshot_from_execution_plan
 
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
-from index_store.outbox import Record, read_record, remove_record, waiting_runs
+from index_store.outbox import Record, Waiting, remove_records, waiting_records
 from index_store.snapshot import last_publication
-from pipelines.defs.assets import check_result
-from pipelines.defs.instance import QUIET
+from pipelines.defs.assets import check_result, materialization
+from pipelines.defs.instance import index_tags
 from pipelines.defs.lineage import table_specs
 from pipelines.stages.jobs import SMALL_UPDATE
 
-
-@dg.op(out={})
-def report_record(record: dg.ResourceParam[Record]) -> Iterator[Any]:
-    for asset, (version, metadata) in record["assets"].items():
-        metadata = {**record["columns"].get(asset, {}), **metadata}
-        yield dg.AssetMaterialization(asset, metadata=metadata, tags={"dagster/data_version": version})
-    for name, result in record["checks"].items():
-        yield dg.AssetCheckEvaluation(**check_result(name, *result))
+_Type = dg.DagsterEventType
 
 
-@dg.job(name=SMALL_UPDATE, resource_defs={"record": dg.ResourceDefinition.none_resource()})
+@dg.op
+def report_record() -> None:
+    """Never executed: its events are written from the record."""
+
+
+@dg.job(name=SMALL_UPDATE)
 def small_update() -> None:
     """What a small update published. It ran the same stages, without waiting for Dagster to start."""
     report_record()
 
 
 def drain_outbox(instance: dg.DagsterInstance, locations: Locations) -> None:
-    """A record goes only once its run has succeeded, so this can be killed at any point."""
+    """A record goes only once Dagster has it, so this can be killed at any point. It never waits for indexing."""
     with locked(locations, Lock.RECORDING):
-        for number, run_id in waiting_runs(locations):
-            run = instance.get_run_by_id(run_id)
-            if run and run.job_name != SMALL_UPDATE and not run.is_success:
-                if not run.is_finished:
-                    continue
-                run_id = str(uuid.uuid5(uuid.UUID(run_id), str(number)))
-                run = instance.get_run_by_id(run_id)
-            if not (run and run.is_success):
-                if run:
+        if not (waiting := waiting_records(locations)):
+            return
+        heard = {entry.number: entry for entry in waiting if _was_told_by_its_run(instance, entry)}
+        columns = _column_metadata(locations)
+        for entry in waiting:
+            if entry.number in heard or not (run_id := _replay_id(instance, entry)):
+                continue
+            replay = instance.get_run_by_id(run_id)
+            if not (replay and _is_whole(replay, entry.record)):
+                if replay:
                     instance.delete_run(run_id)
-                _report(instance, locations, run_id, read_record(locations, number))
-            remove_record(locations, number)
+                later = [other.record for other in heard.values() if other.number > entry.number]
+                is_outdated = any(record["checks"].keys() & entry.record["checks"].keys() for record in later)
+                _replay(instance, locations, run_id, entry.record, _results(entry.record, columns, is_outdated))
+            heard[entry.number] = entry
+        remove_records(locations, list(heard.values()))
 
 
-def _report(instance: dg.DagsterInstance, locations: Locations, run_id: str, record: Record) -> None:
+def _was_told_by_its_run(instance: dg.DagsterInstance, entry: Waiting) -> bool:
+    """A step tells of its checks last."""
+    run = instance.get_run_by_id(entry.run_id)
+    if not run or run.job_name == SMALL_UPDATE:
+        return False
+    logs = instance.all_logs(run.run_id, _Type.ASSET_CHECK_EVALUATION)
+    told = {log.get_dagster_event().asset_check_evaluation_data.check_name for log in logs}
+    return told.issuperset(entry.record["checks"])
+
+
+def _replay_id(instance: dg.DagsterInstance, entry: Waiting) -> str | None:
+    """Of the run that stands for the record. None while its own run may yet tell of it."""
+    run = instance.get_run_by_id(entry.run_id)
+    if not run or run.job_name == SMALL_UPDATE:
+        return entry.run_id
+    if not run.is_finished or _was_told_by_its_run(instance, entry):
+        return None
+    return str(uuid.uuid5(uuid.UUID(entry.run_id), str(entry.number)))
+
+
+def _is_whole(replay: dg.DagsterRun, record: Record) -> bool:
+    return replay.is_failure if record.get("failure") else replay.is_success
+
+
+def _column_metadata(locations: Locations) -> dict[str, Mapping[str, Any]]:
     publication = last_publication(locations)
-    columns = {spec.key.path[0]: spec.metadata for spec in table_specs(publication.catalog)} if publication else {}
-    small_update.execute_in_process(QUIET, instance, resources={"record": record | {"columns": columns}}, run_id=run_id)
+    return {spec.key.path[0]: spec.metadata for spec in table_specs(publication.catalog)} if publication else {}
+
+
+def _results(
+    record: Record, columns: Mapping[str, Mapping[str, Any]], is_outdated: bool
+) -> Iterator[tuple[_Type, Any]]:
+    """Dagster shows as current what it heard last, so a record that is outdated only adds its figures to the plots."""
+    for asset, (version, metadata) in record["assets"].items():
+        if is_outdated or record.get("failure"):
+            yield _Type.ASSET_OBSERVATION, AssetObservationData(dg.AssetObservation(asset, metadata=metadata))
+        else:
+            made = materialization(asset, version, {**columns.get(asset, {}), **metadata})
+            yield _Type.ASSET_MATERIALIZATION, StepMaterializationData(made)
+    if not is_outdated:
+        for name, result in record["checks"].items():
+            yield _Type.ASSET_CHECK_EVALUATION, dg.AssetCheckEvaluation(**check_result(name, *result))
+
+
+def _replay(
+    instance: dg.DagsterInstance,
+    locations: Locations,
+    run_id: str,
+    record: Record,
+    results: Iterator[tuple[_Type, Any]],
+) -> None:
+    """Writes a run's events, since a job that was executed would give each the present time."""
+    at = record.get("at") or time.time()
+
+    def tell(kind: _Type, data: Any = None, *, step: str | None = None, message: str | None = None) -> None:
+        event = dg.DagsterEvent(kind.value, SMALL_UPDATE, event_specific_data=data, step_key=step, message=message)
+        instance.report_dagster_event(event, run_id, timestamp=at)
+
+    _add_run(instance, locations, run_id, at)
+    tell(_Type.RUN_START)
+    tell(_Type.STEP_START, step=report_record.name)
+    for kind, data in results:
+        tell(kind, data, step=report_record.name)
+    tell(_Type.STEP_SUCCESS, StepSuccessData(duration_ms=0.0), step=report_record.name)  # type: ignore[no-untyped-call]
+    if failure := record.get("failure"):
+        tell(_Type.RUN_FAILURE, message=failure)
+    else:
+        tell(_Type.RUN_SUCCESS)
+
+
+def _add_run(instance: dg.DagsterInstance, locations: Locations, run_id: str, at: float) -> None:
+    """With the job and its plan, which the run's page draws."""
+    storage = instance.run_storage
+    job_id = storage.add_job_snapshot(small_update.get_job_snapshot())
+    plan_id = storage.add_execution_plan_snapshot(
+        snapshot_from_execution_plan(create_execution_plan(small_update), job_id)
+    )
+    run = dg.DagsterRun(
+        SMALL_UPDATE, run_id, tags=index_tags(locations), job_snapshot_id=job_id, execution_plan_snapshot_id=plan_id
+    )
+    storage.add_historical_run(run, datetime.fromtimestamp(at, UTC))
