@@ -324,6 +324,10 @@ def test_a_cell_overrules_only_the_value_that_was_exported(vault, tmp_path, befo
     vault.publish({"a.md": matter(1, escrow=7)})
     with pytest.raises(BadUserInput, match=r"row 2, column D .* since the sheet was exported"):
         imported()
+    if before:
+        vault.publish({"a.md": matter(1, "The escrow is 7%.")})
+        with pytest.raises(BadUserInput, match="since the sheet was exported"):
+            imported()
     vault.write({"a.md": matter(1, "Other words.", status="Active", **before)}).publish()
     assert imported() == imported() == 6
 

@@ -178,7 +178,9 @@ class TwoIndexes(RuleBasedStateMachine):
         shutil.rmtree(self.folder / "fresh", ignore_errors=True)
         fresh = Vault(self.folder / "fresh", self.root).publish(packs=self.packs)
         for vault in vaults:
-            assert vault.content() == fresh.content()
+            content = vault.content()
+            for table, rows in fresh.content().items():
+                assert content[table] == rows, table
         with fresh.open() as memory:
             for hit in memory.query({"schema": "pot", "limit": 200}).hits:
                 if value := hit.fields.get("cone"):

@@ -6,7 +6,7 @@ from ontology_packs.errors import BadUserInput
 from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.exports import marks
 from ontovault.exports.wording import NONE_WORD
-from recall.inspect.explain import explain
+from recall.inspect.explain import Explanation, explain
 from recall.inspect.shown import field_versions, files_versions
 
 
@@ -25,11 +25,23 @@ def is_as_exported(
     snapshot: Snapshot, request: ExportedRequest, owner: EntityType, entity_id: str, name: str, *, needs_files: bool
 ) -> bool:
     held = request.held
-    if not marks.records_what_was_behind(held):  # then all that is known is the value that the cell held
-        field = explain(snapshot, f"{owner.name}:{entity_id}", name).fields[name]
-        if field.confidence is None or marks.had_value(held, name, NONE_WORD if field.value is None else field.value):
-            return True
-        return field.confidence != "EXTRACTED" or field.value is None  # which an export may have left blank
+    if not marks.records_what_was_behind(held):
+        return _has_exported_value(explain(snapshot, f"{owner.name}:{entity_id}", None), name, held)
     if needs_files and not marks.had_files(held, files_versions(snapshot, owner.name, [entity_id])[entity_id]):
         return False
     return marks.had_field(held, name, field_versions(snapshot, owner.name, [entity_id])[entity_id].get(name))
+
+
+def _has_exported_value(entity: Explanation, name: str, held: frozenset[str]) -> bool:
+    """For a mark that records only the cells, and not which column each was in."""
+    now = {
+        key: marks.digests_of(key, NONE_WORD if field.value is None else field.value)
+        for key, field in entity.fields.items()
+        if field.confidence
+    }
+    if held & now.get(name, set()):
+        return True
+    if name in now and entity.fields[name].confidence == "EXTRACTED" and entity.fields[name].value is not None:
+        return False
+    # An export may leave such a field blank. This one did, if the other fields account for all its cells.
+    return not held.difference({""}, *now.values())

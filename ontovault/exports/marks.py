@@ -58,8 +58,9 @@ def had_field(held: Collection[str], name: str, version: str | None) -> bool:
     return _behind_digest("field", name, version) in held
 
 
-def had_value(held: Collection[str], column: str, value: Any) -> bool:
-    return any(cell_digest(column, form) in held for for_csv in (False, True) for form in _forms(value, for_csv))
+def digests_of(column: str, value: Any) -> set[str]:
+    """All that a mark may hold for a cell, in either kind of file."""
+    return {cell_digest(column, form) for for_csv in (False, True) for form in _forms(value, for_csv)}
 
 
 def _behind_digest(*parts: str) -> str:

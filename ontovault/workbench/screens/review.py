@@ -143,6 +143,8 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
     context["types"] = [filled.owner for filled in desk.types() if filled.total]
     named = [(decision.entity_type, decision.entity_id) for decision in made[-1:]]
     if not (sitting.item or ahead):
+        if unpublished:  # this page leads to the answer, which must have the last decision
+            desk.publish()
         return visit.page("review_done.html", status, titles=titles_of(desk, named), **context)
     entity_id, name = (sitting.item, sitting.of) if sitting.item else (_id_of(ahead[0]), ahead[0].field)
     entity = explained(desk, entity_id, name)
