@@ -27,7 +27,7 @@ from index_store.ledger import open_ledger
 from index_store.locations import Locations, locate
 from index_store.settings import Settings
 from index_store.vectors import VectorTable
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import IndexMissing, Recall
 
@@ -81,7 +81,7 @@ def check_history(locations: Locations) -> None:
 
 def rebuilt(vault: Path, index: Path, pack: Path) -> dict[str, list[str]]:
     shutil.rmtree(index, ignore_errors=True)
-    index_vault(Inputs(locate(vault, index)), [str(pack)], direct=True, embed=False)
+    index_vault(Run(locate(vault, index), direct=True), [str(pack)], embed=False)
     return content_of(index)
 
 
@@ -130,7 +130,7 @@ def kill_rounds(scratch: Path, kills: int, seed: int) -> Counter[str]:
         kind = KINDS[outcomes.total() % len(KINDS)]
         locations = locate(vault, scratch / (kind if kind in _WITH_OWN_INDEX else "indexing"))
         pack = scratch / ("learning.yaml" if kind == "training" else "firm.yaml")
-        finish = partial(index_vault, Inputs(locations), [str(pack)], direct=True, embed=kind == "embedding")
+        finish = partial(index_vault, Run(locations, direct=True), [str(pack)], embed=kind == "embedding")
         if kind == "first run":
             shutil.rmtree(locations.index, ignore_errors=True)
         else:

@@ -10,8 +10,9 @@ from extractors.patterns import extract_patterns
 from index_store.locations import locate
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import Workers
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import update_facts
 
 HEAD = "---\nmatter_id: MAT-1000\n"
@@ -39,7 +40,7 @@ def large_notes() -> None:
         with tempfile.TemporaryDirectory() as vault, tempfile.TemporaryDirectory() as index:
             Path(vault, "large.md").write_text(f"{HEAD}---\n{body}", encoding="utf-8")
             started = time.perf_counter()
-            assert update_facts(Inputs(locate(vault, index), workers=Workers(processes=1)), direct=True)
+            assert update_facts(Run(locate(vault, index), Runner(workers=Workers(processes=1)), direct=True))
             return time.perf_counter() - started
 
     seconds("The escrow is 12%.")

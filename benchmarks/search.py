@@ -27,7 +27,7 @@ from index_store.embedder import BATCH, load_embedder
 from index_store.ledger import Model
 from index_store.locations import locate
 from index_store.settings import DEFAULT_EMBEDDING_MODEL
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import Recall
 
@@ -93,7 +93,7 @@ def throughput(scratch: Path, notes: int) -> None:
     texts, model = sorted(itertools.starmap(embedding_text, rows), key=len), load_embedder(MODEL).model
     (index / "settings.json").unlink()  # which turns embedding back on
     started = time.perf_counter()
-    embedded = index_vault(Inputs(locate(vault, index)), direct=True, embed=True)["chunksEmbedded"]
+    embedded = index_vault(Run(locate(vault, index), direct=True), embed=True)["chunksEmbedded"]
     ours, started = embedded / (time.perf_counter() - started), time.perf_counter()
     bare = len(list(model.embed(texts, batch_size=BATCH))) / (time.perf_counter() - started)
     print(f"embedding {ours:.0f} chunks a second: {ours / bare:.0%} of bare fastembed (target 90%)")

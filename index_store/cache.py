@@ -3,16 +3,17 @@
 import json
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from typing import Any, NamedTuple
 
 from index_store.files import remove_database
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.sql import IN_LIST, connect, json_list, storage_errors, transaction
+from ontology_packs.names import digest
 
-_FORMAT_VERSION = 4  # a cache of any other format is discarded
+_FORMAT_VERSION = 5  # a cache of any other format is discarded
 _TABLES = f"""
 BEGIN;
 CREATE TABLE results (
@@ -22,30 +23,42 @@ CREATE TABLE results (
 CREATE INDEX "results to try again" ON results (stage, input) WHERE NOT is_final;
 CREATE TABLE files (
     path TEXT PRIMARY KEY, signature TEXT NOT NULL, stamp TEXT, hash TEXT, skipped TEXT, rules TEXT, membership BLOB,
-    type_name TEXT, entity_id TEXT, input TEXT, attaches TEXT, is_attachment INTEGER NOT NULL, parsed TEXT,
+    type_name TEXT, entity_id TEXT, text_hash TEXT, attaches TEXT, is_attachment INTEGER NOT NULL, parsed TEXT,
     revision INTEGER NOT NULL,  -- of the row's last change
     content_revision INTEGER NOT NULL,  -- of its last change that was more than a new stamp
     slow_revision INTEGER NOT NULL  -- of the last change to a slow method's result, which affects only its entities
 ) WITHOUT ROWID;
 CREATE INDEX "files by revision" ON files (revision);
+CREATE INDEX "notes by entity" ON files (type_name, entity_id, text_hash) WHERE type_name NOTNULL;
 CREATE INDEX attachments ON files (path) WHERE is_attachment;
 CREATE TABLE attached (
     path TEXT, type_name TEXT, entity_id TEXT, type_version TEXT, PRIMARY KEY (path, type_name, entity_id)
 ) WITHOUT ROWID;
+CREATE INDEX "attachments by entity" ON attached (type_name, entity_id);
 -- An attachment is staged once, and extracted for each entity that it belongs to.
 CREATE VIEW attached_files AS SELECT path, signature, stamp, hash, skipped, rules, membership, a.type_name, a.entity_id,
-    parsed || type_version AS input, attaches, is_attachment, parsed FROM attached a CROSS JOIN files USING (path);
--- A slow method's input depends on the entity's other files too, so it is noted for each file.
-CREATE TABLE slow_inputs (
-    path TEXT, type_name TEXT, entity_id TEXT, stage TEXT, signature TEXT, input TEXT,
-    PRIMARY KEY (path, stage, type_name, entity_id)
-) WITHOUT ROWID;
-CREATE VIEW slow_results AS SELECT path, s.type_name, s.entity_id, r.* FROM slow_inputs s
-    CROSS JOIN files USING (path, signature) CROSS JOIN results r ON r.stage = s.stage AND r.input = s.input;
+    parsed AS text_hash, attaches, is_attachment, parsed, type_version FROM attached a CROSS JOIN files USING (path);
+-- A slow method reads an entity's files together, so its results go when any of them changes.
+CREATE TABLE slow_results (
+    stage TEXT, type_name TEXT, entity_id TEXT, path TEXT, version TEXT, variant TEXT, is_final INTEGER, result BLOB,
+    UNIQUE (path, stage, type_name, entity_id)
+);
+CREATE INDEX "slow results by entity" ON slow_results (type_name, entity_id, stage, version, variant, is_final, path);
 CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 PRAGMA user_version = {_FORMAT_VERSION};
 COMMIT;
 """
+
+
+_HASH_LENGTH = len(digest(""))
+_LACKS_RESULT = """text_hash NOTNULL
+    AND NOT EXISTS (SELECT 1 FROM results WHERE stage = ? AND version = ? AND input = f.text_hash || ?)"""
+_READ_MEMBERS = """SELECT entity_id, path FROM files WHERE type_name = ?1 AND text_hash NOTNULL
+    UNION ALL SELECT entity_id, path FROM attached_files WHERE type_name = ?1 AND text_hash NOTNULL"""
+_FILLED_MEMBERS = """SELECT entity_id, path FROM slow_results
+    WHERE type_name = ?1 AND stage = ?2 AND version = ?3 AND variant = ?4 AND is_final"""
+
+Member = tuple[str, str | None, str | None]  # a path, and the type and id of an entity that the file belongs to
 
 
 class StageKey(NamedTuple):
@@ -65,13 +78,13 @@ class StagedFile(NamedTuple):
     membership: bytes | None = None
     type_name: str | None = None
     entity_id: str | None = None
-    input: str | None = None  # the hash of the parsed note and its type: an extractor's input
+    text_hash: str | None = None  # of the parsed file, where it belongs to an entity: an extractor's input
     attaches: str | None = None  # the targets of a note's links that attach a file, as JSON
     is_attachment: bool = False
     parsed: str | None = None  # the hash of an attachment's text, once it is read
 
     @property
-    def member(self) -> tuple[str, str | None, str | None]:
+    def member(self) -> Member:
         return self.path, self.type_name, self.entity_id
 
 
@@ -104,6 +117,16 @@ class Cache:
     def set_state(self, key: str, value: Any) -> None:
         self.rows("INSERT OR REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
 
+    def data_version(self, stage: StageKey) -> str:
+        """A hash of what the stage last gave, for Dagster."""
+        return str(self.state(f"{stage.name} content") or "none")
+
+    def set_data_version(self, stage: StageKey, version: str) -> None:
+        self.set_state(f"{stage.name} content", version)
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return transaction(self._connection)
+
     @property
     def revision(self) -> int:
         """Each change to a file's row raises it, so that a stage looks only at what came after its last run."""
@@ -118,7 +141,7 @@ class Cache:
     def members(self, paths: Iterable[str]) -> list[StagedFile]:
         """Each of these files once for every entity that it belongs to."""
         listed = json_list(paths)
-        notes = self._files(f"files WHERE path {IN_LIST} AND input NOTNULL", listed)
+        notes = self._files(f"files WHERE path {IN_LIST} AND text_hash NOTNULL", listed)
         return sorted(notes + self._files(f"attached_files WHERE path {IN_LIST}", listed), key=lambda file: file.path)
 
     def notes_by_entity(self, type_names: Iterable[str]) -> dict[tuple[str, str], list[Any]]:
@@ -132,98 +155,132 @@ class Cache:
         """Replaces all that says which entity an attachment belongs to."""
         if changed := {row[0] for row in owners ^ set(self.rows("SELECT * FROM attached"))}:
             with transaction(self._connection):
-                for table in ("attached", "slow_inputs"):
-                    self.rows(f"DELETE FROM {table} WHERE path {IN_LIST}", [json_list(changed)])
+                self._forget_slow_results(changed)
+                self.rows(f"DELETE FROM attached WHERE path {IN_LIST}", [json_list(changed)])
                 rows = [row for row in owners if row.path in changed]
                 self._connection.executemany("INSERT INTO attached VALUES (?, ?, ?, ?)", rows)
+                self._forget_slow_results(changed)
                 self._touch(f"path {IN_LIST}", json_list(changed))
 
     def results(self, stage: StageKey, inputs: Iterable[str | None]) -> dict[str, bytes]:
         sql = f"SELECT input, result FROM results WHERE stage = ? AND version = ? AND input {IN_LIST}"
         return dict(self.rows(sql, [*stage, json_list(inputs)]))
 
-    def slow_results(self, stage: StageKey, paths: Iterable[str]) -> dict[tuple[Any, ...], bytes]:
-        """By `StagedFile.member`."""
-        sql = "SELECT path, type_name, entity_id, result FROM slow_results WHERE stage = ? AND version = ?"
-        return {row[:3]: row[3] for row in self.rows(f"{sql} AND path {IN_LIST}", [*stage, json_list(paths)])}
+    def inputs_with_result(self, stage: StageKey, inputs: Iterable[str]) -> set[str]:
+        sql = f"SELECT input FROM results WHERE stage = ? AND version = ? AND input {IN_LIST}"
+        return {found for (found,) in self.rows(sql, [*stage, json_list(inputs)])}
+
+    def notes_without_result(self, stage: StageKey, type_name: str, part: str, since: int) -> dict[str, str]:
+        """The stamp, by path, of each note of a type that changed after a revision and has no result for a part."""
+        # The plus keeps SQLite to the index of revisions, of which an edit leaves few to look at.
+        sql = f"SELECT path, stamp FROM files f WHERE revision > ? AND +type_name = ? AND {_LACKS_RESULT}"
+        return dict(self.rows(sql, [since, type_name, *stage, part]))
+
+    def attachments_without_result(self, stage: StageKey, type_name: str, part: str) -> dict[str, str]:
+        sql = f"SELECT path, stamp FROM attached_files f WHERE type_name = ? AND {_LACKS_RESULT}"
+        return dict(self.rows(sql, [type_name, *stage, part]))
 
     def save(
         self, stage: StageKey, results: Iterable[Result], files: Sequence[StagedFile] = (), touched: Sequence[str] = ()
     ) -> None:
         """`touched` are the files that these results change what is published of."""
         with transaction(self._connection):
-            self._save(stage, results)
+            rows = ((*stage, *result) for result in results)
+            self._connection.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", rows)
             if touched:
+                self._forget_slow_results(touched)
                 self._touch(f"path {IN_LIST}", json_list(touched))
             if files:
-                now, marks = self._next_revision(), ", ".join("?" * len(StagedFile._fields))
-                before = "FROM files WHERE path = ?1 AND signature = ?2"
-                kept = (
-                    f"coalesce((SELECT content_revision {before}), {now}), coalesce((SELECT slow_revision {before}), 0)"
-                )
-                sql = f"INSERT OR REPLACE INTO files VALUES ({marks}, {now}, {kept})"
-                self._connection.executemany(sql, files)
+                self._save_files(files)
 
-    def save_slow(self, stage: StageKey, file: StagedFile, result: Result) -> None:
-        """Slow work holds no lock on the notes, so its result counts only while the file is as it was read."""
-        with transaction(self._connection):
-            self._save(stage, [result])
-            row = (*file.member, stage.name, file.signature, result.input)
-            self.rows("INSERT OR REPLACE INTO slow_inputs VALUES (?, ?, ?, ?, ?, ?)", row)
-            self._touch("path = ?", file.path, "slow_revision")
+    def slow_results(self, stage: StageKey, paths: Iterable[str]) -> dict[Member, bytes]:
+        sql = "SELECT path, type_name, entity_id, result FROM slow_results WHERE stage = ? AND version = ?"
+        return {row[:3]: row[3] for row in self.rows(f"{sql} AND path {IN_LIST}", [*stage, json_list(paths)])}
 
-    def forget_slow(self, stage: StageKey, members: Sequence[tuple[str, ...]]) -> None:
-        sql = "DELETE FROM slow_inputs WHERE path = ? AND type_name = ? AND entity_id = ? AND stage = ?"
-        with transaction(self._connection):
-            self._connection.executemany(sql, [(*member, stage.name) for member in members])
-            self._touch(f"path {IN_LIST}", json_list(member[0] for member in members), "slow_revision")
+    def save_slow(self, stage: StageKey, member: Member, result: Result) -> None:
+        """The result's input is the method's variant. Call it in a `transaction` that found the entity unchanged."""
+        path, type_name, entity_id = member
+        row = (stage.name, type_name, entity_id, path, stage.version, *result)
+        self.rows("INSERT OR REPLACE INTO slow_results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
+        self._touch("path = ?", path, "slow_revision")
+
+    def count_unfilled(self, stage: StageKey, variant: str | None, type_name: str) -> int:
+        """How many files of a type's entities have no final result of this variant of a slow method."""
+        sql = f"SELECT (SELECT count(*) FROM ({_READ_MEMBERS})) - (SELECT count(*) FROM ({_FILLED_MEMBERS}))"
+        return int(self.rows(sql, [type_name, *stage, variant])[0][0])
+
+    def unfilled_entities(self, stage: StageKey, variant: str, type_name: str) -> list[str]:
+        """The ids of the entities that those files belong to."""
+        sql = f"SELECT DISTINCT entity_id FROM ({_READ_MEMBERS} EXCEPT {_FILLED_MEMBERS})"
+        return [entity_id for (entity_id,) in self.rows(sql, [type_name, *stage, variant])]
+
+    def entity_ids(self, type_name: str) -> list[str]:
+        return [found for (found,) in self.rows(f"SELECT DISTINCT entity_id FROM ({_READ_MEMBERS})", [type_name])]
 
     def forget_unfinished(self, stage: StageKey) -> None:
         unfinished = "FROM results WHERE stage = ?1 AND NOT is_final"
-        due = f"input IN (SELECT input {unfinished})"
+        due = f"text_hash IN (SELECT substr(input, 1, {_HASH_LENGTH}) {unfinished})"
+        sql = f"SELECT path FROM files WHERE {due} UNION SELECT path FROM attached_files WHERE {due}"
         with transaction(self._connection):
-            self._touch(f"{due} OR path IN (SELECT path FROM attached_files WHERE {due})", stage.name)
+            paths = [path for (path,) in self.rows(sql, [stage.name])]
+            self._forget_slow_results(paths)
+            self._touch(f"path {IN_LIST}", json_list(paths))
             self.rows(f"DELETE {unfinished}", [stage.name])
 
     def has_unfinished(self, stage: StageKey) -> bool:
         return bool(self.rows("SELECT 1 FROM results WHERE stage = ? AND NOT is_final LIMIT 1", [stage.name]))
 
-    def remove_files(self, paths: Iterable[str]) -> None:
-        listed = [json_list(paths)]
+    def remove_files(self, paths: Collection[str]) -> None:
         with transaction(self._connection):
-            for table in ("files", "attached", "slow_inputs"):
-                self.rows(f"DELETE FROM {table} WHERE path {IN_LIST}", listed)
-
-    def has_result(self, stage: StageKey, input_hash: str) -> bool:
-        return bool(
-            self.rows("SELECT 1 FROM results WHERE stage = ? AND version = ? AND input = ?", [*stage, input_hash])
-        )
+            self._forget_slow_results(paths)
+            for table in ("files", "attached"):
+                self.rows(f"DELETE FROM {table} WHERE path {IN_LIST}", [json_list(paths)])
 
     def keep_only(self, stage: StageKey, inputs: Iterable[str]) -> None:
         sql = f"DELETE FROM results WHERE stage = ? AND NOT (version = ? AND input {IN_LIST})"
         self.rows(sql, [*stage, json_list(inputs)])
 
-    def prune(self, stages: Iterable[StageKey]) -> None:
-        """For stages with a result for each file: forgets those that no file needs, once they have grown by a tenth."""
+    def prune(self, stages: Iterable[StageKey], parts: Iterable[str]) -> None:
+        """Forgets the results that no file needs, once they have grown by a tenth.
+
+        The stages are those whose input is a file's hash, and after it the version of one of `parts`, if any.
+        """
         ratio = "SELECT (SELECT count(*) FROM results) / (1.0 + (SELECT count(*) FROM files))"
         if self.rows(ratio)[0][0] > 1.1 * (self.state("results per file") or 0):
-            needed = """SELECT input FROM slow_inputs UNION ALL SELECT hash FROM files UNION ALL SELECT input FROM files
-                        UNION ALL SELECT input FROM attached_files"""
-            versions = json.dumps(dict(stages))
+            hashes = "SELECT hash FROM files UNION ALL SELECT coalesce(text_hash, parsed) FROM files"
             self.rows(
                 f"""DELETE FROM results WHERE rowid IN (SELECT r.rowid FROM json_each(?) s CROSS JOIN results r
-                    ON stage = s.key WHERE version != s.value
-                    OR input NOT IN (SELECT * FROM ({needed}) WHERE input NOTNULL))""",
-                [versions],
+                    ON stage = s.key WHERE version != s.value OR substr(input, {_HASH_LENGTH + 1}) NOT {IN_LIST}
+                    OR substr(input, 1, {_HASH_LENGTH}) NOT IN (SELECT * FROM ({hashes}) WHERE hash NOTNULL))""",
+                [json.dumps(dict(stages)), json_list(["", *parts])],
             )
             self.set_state("results per file", self.rows(ratio)[0][0])
 
     def _files(self, source: str, *parameters: str) -> list[StagedFile]:
         return list(map(StagedFile._make, self.rows(f"SELECT {_COLUMNS} FROM {source} ORDER BY path", parameters)))
 
-    def _save(self, stage: StageKey, results: Iterable[Result]) -> None:
-        rows = ((*stage, *result) for result in results)
-        self._connection.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", rows)
+    def _save_files(self, files: Sequence[StagedFile]) -> None:
+        listed = json_list(file.path for file in files)
+        signatures = dict(self.rows(f"SELECT path, signature FROM files WHERE path {IN_LIST}", [listed]))
+        changed = [file.path for file in files if signatures.get(file.path) != file.signature]
+        self._forget_slow_results(changed)  # of the entities that they leave
+        now = self._next_revision()
+        before = "FROM files WHERE path = ?1 AND signature = ?2"
+        kept = f"coalesce((SELECT content_revision {before}), {now}), coalesce((SELECT slow_revision {before}), 0)"
+        marks = ", ".join("?" * len(StagedFile._fields))
+        self._connection.executemany(f"INSERT OR REPLACE INTO files VALUES ({marks}, {now}, {kept})", files)
+        self._forget_slow_results(changed)  # and of those that they join
+
+    def _forget_slow_results(self, paths: Collection[str]) -> None:
+        """Of every entity that one of these files now belongs to."""
+        if not (paths and self.rows("SELECT 1 FROM slow_results LIMIT 1")):
+            return
+        owners = " UNION ".join(
+            f"SELECT type_name, entity_id FROM {t} WHERE path {IN_LIST}" for t in ("files", "attached")
+        )
+        sql = f"DELETE FROM slow_results WHERE (type_name, entity_id) IN (SELECT * FROM ({owners})) RETURNING path"
+        if forgotten := self.rows(sql, [json_list(paths)] * 2):
+            self._touch(f"path {IN_LIST}", json_list(path for (path,) in forgotten), "slow_revision")
 
     def _touch(self, condition: str, parameter: str, kind: str = "content_revision") -> None:
         now = self._next_revision()

@@ -52,12 +52,6 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_mtime_ns} {status.st_size} {status.st_ctime_ns}"
 
 
-def identity_of(path: str, stamp: str) -> tuple[str, ...]:
-    """What a rename leaves of an attachment's name and stamp."""
-    modified, size, _, inode = stamp.split(" ")
-    return path.rpartition(".")[2].lower(), modified, size, inode
-
-
 def _is_note(path: str) -> bool:
     return path[-3:].lower() == ".md"
 

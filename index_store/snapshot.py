@@ -53,6 +53,9 @@ class Publication:
     methods: dict[str, str] = field(default_factory=_METHODS_OF_FORMAT_1.copy)  # strongest first, each in a phrase
     guessing: list[str] = field(default_factory=_GUESSING_OF_FORMAT_2.copy)  # the methods that a model runs
     pending: dict[str, int] = field(default_factory=dict)  # by slow stage, the files that wait for it
+    costly: list[str] = field(default_factory=list)  # the slow stages that may cost money
+    pending_notes: list[str] = field(default_factory=list)  # what the slow methods have yet to do, for readers
+    pack_hashes: dict[str, str] = field(default_factory=dict)  # of each pack's text, by its location
 
     @cached_property
     def catalog(self) -> "Catalog":

@@ -1,8 +1,8 @@
 """The active packs, bound to their SQL names and key spellings."""
 
 import json
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from ontology_packs.errors import BadUserInput, shorten, suggestion, unknown
@@ -58,6 +58,11 @@ class EntityType:
         bindings = [(field.column, field.id_format) for field in self.fields.values()]
         options = (self.schema, self.table, self.pack.key_prefix, self.pack.date_order, bindings)
         return digest(self.spec.model_dump_json(exclude_defaults=True), repr(options))
+
+    def with_fields(self, fields: Sequence[Field]) -> "EntityType":
+        """The type with these fields and nothing else, so that its `version` changes only with them."""
+        spec = TypeSpec.model_construct(fields={field.name: field.spec for field in fields})
+        return replace(self, spec=spec, fields={field.name: field for field in fields})
 
     def field(self, name: str, place: str) -> Field:
         """The field that a request names."""

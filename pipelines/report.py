@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from index_store.ledger import open_ledger
+from index_store.locations import Locations
 from index_store.snapshot import last_publication
 from index_store.sql import storage_errors
-from pipelines.stages.inputs import Inputs
 
 Done = dict[str, dict[str, Any]]  # one run's metadata, by asset
 Report = dict[str, Any]  # as `ontovault index --json` prints it
@@ -15,8 +15,8 @@ Report = dict[str, Any]  # as `ontovault index --json` prints it
 _LLM_COUNTS = ("calls", "cached", "accepted", "rejected", "failed", "deferred")
 
 
-def report_of(inputs: Inputs, runs: Sequence[Done]) -> Report:
-    locations, counts = inputs.locations, Counter[str]()
+def report_of(locations: Locations, warnings: list[str], runs: Sequence[Done]) -> Report:
+    counts = Counter[str]()
     for metadata in (metadata for run in runs for metadata in run.values()):
         counts.update({name: number for name, number in metadata.items() if type(number) is int})
     publication = last_publication(locations)
@@ -42,6 +42,6 @@ def report_of(inputs: Inputs, runs: Sequence[Done]) -> Report:
         "chunksEmbedded": counts["chunks embedded"],
         "pendingChunks": pending_chunks,
         "llm": {name: counts[f"LLM {name}"] for name in _LLM_COUNTS} if "LLM calls" in counts else None,
-        "warnings": inputs.progress.warnings,
+        "warnings": warnings,
         "index": str(locations.index),
     }

@@ -10,45 +10,51 @@ from threading import Condition, Event, Thread
 from typing import Any
 
 from ontology_packs.errors import OntovaultError
+from pipelines.due import Attempt
 from pipelines.report import Done, Report, report_of
 from pipelines.runtime.file_events import RETRY_SECONDS, file_events
-from pipelines.stages.inputs import Inputs
-from pipelines.update import record_runs, update_facts, update_slow_facts, update_vectors
+from pipelines.stages import jobs
+from pipelines.stages.run import Run
+from pipelines.update import catch_up, update_facts
 
 _RECHECK_SECONDS = 30  # for what raises no event: a pack file, a remounted drive, a network folder
-
-_Work = Callable[[Inputs], Done | None]
+_LANES = (jobs.SLOW_FACTS, jobs.VECTORS, jobs.SMALL_UPDATE)
 
 
 class Watcher:
-    """Quick facts are published in the calling thread. Each slower kind of work has a thread of its own."""
+    """Quick facts are published in the calling thread. Each slower job has a thread of its own, its lane."""
 
     def __init__(
         self,
-        inputs: Inputs,
+        run: Run,
         on_run: Callable[[Report], None] = lambda report: None,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """`options` are those of `update_facts`, for the first run. The index remembers them from then on."""
+        self._run = replace(run, rebuild=False, verify=False, retry=False, records_at_once=1)
+        self._stop = run.runner.stop
+        self._on_run = on_run
         self._options = dict(options or {})
-        self._asked, self._answered, self._turn = 1, 0, Condition()
-        self._working: list[_Work] = []
+        self._asked = 1  # the last ticket given out
+        self._answered = 0
+        self._turn = Condition()
+        self._attempts = {job: Attempt() for job in _LANES}
+        self._wakers = {job: Event() for job in _LANES}
+        self._working: list[str] = []  # the jobs that are under way, or about to be
         self.failure: str | None = None  # of the last run
-        self._inputs, self._on_run = replace(inputs, rebuild=False, verify=False), on_run
-        self._due: dict[_Work, Event] = {work: Event() for work in (update_slow_facts, update_vectors, record_runs)}
 
     def run(self) -> None:
         """Until `stop` is called or the process is interrupted."""
         # A lane may outlive the main thread, and Dagster's setup of logging takes its locks in the other order.
         atexit.unregister(logging.shutdown)
-        lanes = [Thread(target=self._keep_up, args=[work], daemon=True) for work in self._due]
+        lanes = [Thread(target=self._keep_up, args=[job], daemon=True) for job in _LANES]
         for lane in lanes:
             lane.start()
         due_at = 0.0
         try:
-            for changed in file_events(self._inputs.locations, self._inputs.stop):
+            for changed in file_events(self._run.locations, self._stop):
                 if changed or self._asked > self._answered or time.monotonic() >= due_at:
-                    self._attempt(is_first=not due_at)
+                    self._update_facts(is_first=not due_at)
                     due_at = time.monotonic() + (RETRY_SECONDS if self.failure else _RECHECK_SECONDS)
         finally:
             self.stop()
@@ -56,17 +62,18 @@ class Watcher:
                 lane.join()
 
     def stop(self) -> None:
-        self._inputs.stop.set()
+        self._stop.set()
         self._wake()
 
     def refresh(self) -> None:
         """For a write: publishes what has changed, and returns when readers can see it."""
-        self._do(lambda inputs: update_facts(replace(inputs, retry=False), direct=True))
+        self._do(jobs.FACTS, lambda run: update_facts(replace(run, direct=True)))
+        self._wake()
 
     @property
     def is_working(self) -> bool:
         """On facts or vectors."""
-        return bool(set(self._working) - {record_runs})
+        return bool(set(self._working) - {jobs.SMALL_UPDATE})
 
     def ask(self) -> int:
         """Has what has changed published soon, and gives a ticket for `has_answered`."""
@@ -80,42 +87,46 @@ class Watcher:
             wanted = ticket or self._asked
             return self._turn.wait_for(lambda: self._answered >= wanted, seconds)
 
-    def _attempt(self, *, is_first: bool) -> None:
+    def _update_facts(self, *, is_first: bool) -> None:
         ticket = self._asked
         try:
-            self._do(lambda inputs: update_facts(replace(inputs, retry=is_first), **self._options))
-            self.failure, self._options = None, {}
+            self._do(jobs.FACTS, lambda run: update_facts(replace(run, retry=is_first), **self._options))
+            self.failure = None
+            self._options = {}
         except Exception as error:  # whatever failed may pass, and the watch must outlive it
             message = str(error) if isinstance(error, OntovaultError) else repr(error)
             if message != self.failure:
-                self._inputs.progress.say(f"{message} Still watching.")
+                self._run.runner.progress.say(f"{message} Still watching.")
             self.failure = message
         with self._turn:
             self._answered = ticket
             self._turn.notify_all()
         if is_first:
             import_module("pipelines.defs.launch")  # the first save should not pay for the imports
-            self._wake()
+        if not self.failure:
+            self._wake()  # even if nothing was due: another process may have published, and left slow work
 
-    def _do(self, work: _Work) -> None:
-        inputs = replace(self._inputs, progress=self._inputs.progress.for_next_run())
-        self._working.append(work)
-        try:
-            done = work(inputs)
-        finally:
-            self._working.remove(work)
-        if done:
-            self._on_run(report_of(inputs, [done]))
-            self._wake([record_runs] if work in self._due else None)
-
-    def _wake(self, lanes: list[_Work] | None = None) -> None:
-        for work in lanes or self._due:
-            self._due[work].set()
-
-    def _keep_up(self, work: _Work) -> None:
-        while self._due[work].wait() and not self._inputs.stop.is_set():
-            self._due[work].clear()
+    def _keep_up(self, job: str) -> None:
+        while self._wakers[job].wait() and not self._stop.is_set():
+            self._wakers[job].clear()
             try:
-                self._do(work)
+                if self._do(job, lambda run: catch_up(run, job, self._attempts[job])):
+                    self._wake()
             except Exception as error:  # the quick facts stay fresh all the same
-                self._inputs.progress.say(f"{error} Still watching.")
+                self._run.runner.progress.say(f"{error} Still watching.")
+
+    def _do(self, job: str, work: Callable[[Run], list[Done]]) -> bool:
+        """Says whether it changed the index."""
+        runner = replace(self._run.runner, progress=self._run.runner.progress.for_next_run())
+        self._working.append(job)
+        try:
+            done = work(replace(self._run, runner=runner))
+        finally:
+            self._working.remove(job)
+        if any(done):
+            self._on_run(report_of(self._run.locations, runner.progress.warnings, done))
+        return any(done)
+
+    def _wake(self) -> None:
+        for waker in self._wakers.values():
+            waker.set()

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self
 
+from index_store.freshness import changed_packs
 from index_store.locations import Locations, PathLike, locate
 from index_store.snapshot import Reader, Snapshot
 from recall.inspect.freshness import FreshnessProbe
@@ -90,14 +91,12 @@ class Recall:
                 page = search(plan, counts, self._vectors, freshness.pending_chunks)
             if with_notes:
                 add_notes(snapshot, page.hits)
-            if counts.undecided.count and (unread := snapshot.publication.pending.get("llm")):
-                plan.notes.append(f"The LLM has yet to read {unread:,} notes, which may state values that are missing.")
             if unread := snapshot.publication.pending.get("attachments"):
                 plan.notes.append(f"{unread:,} attachments are yet to be read, so their text and values are left out.")
-            if plan.owner and {"models", "learned"} & snapshot.publication.pending.keys():
-                plan.notes.append(
-                    "Learning is behind the latest examples or notes. `ontovault index` brings it up to date."
-                )
+            if plan.owner:
+                plan.notes += snapshot.publication.pending_notes
+            if freshness.changed_notes and (packs := changed_packs(snapshot)):
+                plan.notes.append(f"This answer is from before the change to the pack {', '.join(packs)}.")
             if freshness.changed_notes and not snapshot.locations.vault.is_dir():
                 plan.notes.append(f"The vault {snapshot.locations.vault} is gone. This is its last index.")
         return Result(

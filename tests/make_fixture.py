@@ -11,7 +11,7 @@ from threading import Thread
 from index_store.locations import locate
 from index_store.snapshot import FORMAT_VERSION
 from ontovault.cli import cli
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import index_vault
 
 ROOT = Path(__file__).parent.parent
@@ -42,11 +42,11 @@ if __name__ == "__main__":
         (vault / "Pots" / "Bowl.txt").write_text("Firing log\n\nThe cone was 6.\n")
         pack.write_text(json.dumps(PACK))
         options = {"llm": True, "llm_url": f"http://127.0.0.1:{server.server_port}/v1", "llm_model": "scripted"}
-        inputs = Inputs(locate(vault, Path(folder, "index")))
-        index_vault(inputs, ["legal", str(pack)], **options)
+        run = Run(locate(vault, Path(folder, "index")))
+        index_vault(run, ["legal", str(pack)], **options)
         for decision in (["MAT-1001", "nonCompeteMonths", "30"], ["MAT-1002", "dealValueUSD", "--none"]):
-            places = ["--vault", str(vault), "--index", str(inputs.locations.index)]
+            places = ["--vault", str(vault), "--index", str(run.locations.index)]
             cli(["decide", *decision, "--by", "ada", "--why", "Amended", *places], standalone_mode=False)
-        index_vault(inputs)
+        index_vault(run)
         shutil.rmtree(Path(folder, "index", "dagster"))  # Dagster migrates its own history
         shutil.make_archive(str(target).removesuffix(".tar.xz"), "xztar", folder)

@@ -15,7 +15,7 @@ from benchmarks.compare import content_of
 from index_store.locations import locate
 from ontovault.decisions.request import DecisionRequest
 from ontovault.decisions.settling import settle
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import Recall
 
@@ -77,7 +77,7 @@ class Vault:
     def publish(self, notes=None, embed=False, **options):
         """`ontovault index`, with all work taken as a small update is: without the seconds that Dagster takes to start."""
         self.write(notes or {})
-        self.report = index_vault(Inputs(self.locations), direct=True, embed=embed, **options)
+        self.report = index_vault(Run(self.locations, direct=True), embed=embed, **options)
         self.parsed = self.report["notesParsed"]
         return self
 

@@ -6,7 +6,7 @@ import pytest
 from made_files import lines, pdf
 from support import EXAMPLES, Vault, matter, note, undecided
 
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import update_facts
 
 LAW = "This Agreement is governed by the laws of the State of {}."
@@ -119,7 +119,10 @@ def test_what_cannot_be_read_is_a_finding_and_leaves_its_entity_undecided(vault)
 
 def test_notes_are_published_before_documents_are_read(vault):
     vault.write({"Contracts/a.pdf": contract(), "Contracts/b.md": note(governing_law="New York")})
-    update_facts(Inputs(vault.locations), ["contracts"], direct=True)
+    update_facts(
+        Run(vault.locations, direct=True),
+        ["contracts"],
+    )
     result = vault.query(**NEW_YORK)
     assert (vault.ids(**NEW_YORK), result.freshness.pending_files) == (["Contracts/b.md"], 1)
     assert "yet to be read" in result.undecided.entities[0].cause

@@ -13,8 +13,9 @@ from benchmarks.faults import check_vectors
 from benchmarks.firm import write_firm
 from ontology_packs.errors import OntovaultError
 from pipelines.runtime.progress import Progress
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import Workers
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 from pipelines.update import index_vault, update_facts
 
 
@@ -48,7 +49,9 @@ def cluster(tmp_path):
 def test_local_processes_equal_one_process(vault):
     write_firm(vault.root, 1300)
     vault.run("index", "--no-embed")
-    update_facts(Inputs(Vault(vault.folder / "one", vault.root).locations, workers=Workers(processes=1)), direct=True)
+    update_facts(
+        Run(Vault(vault.folder / "one", vault.root).locations, Runner(workers=Workers(processes=1)), direct=True)
+    )
     assert vault.content() == Vault(vault.folder / "one", vault.root).content()
 
 
@@ -64,7 +67,7 @@ def test_a_cluster_equals_local_also_when_a_worker_is_killed(vault, cluster, mon
     write_firm(vault.write(studio(50) | {"Pots/a.pdf": pdf(lines(pot(300)[0]))}).root, 100)
     packs = ["legal", vault.pack(PACK)]
     with closing(Workers(address)) as remote:
-        assert index_vault(Inputs(vault.locations, KillsAWorker(), remote), packs)["chunksEmbedded"] > 300
+        assert index_vault(Run(vault.locations, Runner(KillsAWorker(), remote)), packs)["chunksEmbedded"] > 300
     eventually(lambda: len(client.nthreads()) == 1)
     assert client.run(lambda: {"onnxruntime", "sklearn", "pipelines.runtime.sandbox"} <= sys.modules.keys()).popitem()[
         1

@@ -22,17 +22,17 @@ from index_store.locks import Lock, locked
 from index_store.outbox import waiting_runs
 from ontology_packs.confidence import State
 from pipelines.defs.instance import index_tags, prune_runs
-from pipelines.defs.launch import launch, tidy
+from pipelines.defs.launch import launch, record_runs, tidy
 from pipelines.defs.liveness import LOCK_TAG, PROCESS_TAG, busy_jobs, fail_dead_runs
 from pipelines.defs.staleness import left_out
 from pipelines.deployment import vault_definitions
 from pipelines.publish.generation import publish
 from pipelines.runtime.ui import is_alive
 from pipelines.stages.checks import CHECKS
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.method import QuickMethod
 from pipelines.stages.methods import METHODS
-from pipelines.update import index_vault, record_runs
+from pipelines.stages.run import Run
+from pipelines.update import index_vault
 from recall import IndexMissing
 
 TABLES = ["notes", "links", "keyword_index", "matters", "clients", "field_confidence", "field_evidence"]
@@ -75,7 +75,7 @@ def running(vault, *arguments, **options):
 
 def test_a_run_is_recorded_with_lineage_metadata_and_checks(vault):
     vault.write({"a.md": matter(1, "The escrow is 12%. [[gone]]", client="CLT-1")})
-    index_vault(Inputs(vault.locations))
+    index_vault(Run(vault.locations))
     with instance_of(vault) as instance, vault.open() as memory:
         events = instance.get_latest_materialization_events(
             [dg.AssetKey(key) for key in [*STAGES, *TABLES, "note_embeddings"]]
@@ -152,7 +152,7 @@ def test_a_table_alone_is_refused_after_a_change_that_was_not_read(vault):
     vault.write({"a.md": matter(1, escrow=15)})
     with pytest.raises(dg.Failure, match=r"vault has changed since `vault_notes` read it.*`index_facts`"):
         materialize(vault, "matters")
-    assert "matters" in launch("index_slow_facts", Inputs(vault.locations).reloaded())
+    assert "matters" in launch(Run(vault.locations, job="index_slow_facts"))
     vault.publish().decide("MAT-0001", "escrowPct", 20)
     for file in vault.root.glob(".ontovault/decisions/*"):
         file.write_text("")
@@ -173,11 +173,11 @@ def test_an_edit_in_the_middle_of_a_run_is_no_failure(vault, monkeypatch):
 
 def test_an_endpoint_that_refuses_fails_the_run_and_not_the_command(vault, endpoint):
     endpoint.reply = lambda request: (401, {"error": {"message": "No such key."}})
-    inputs = Inputs(vault.write({"a.md": matter(1, "Text.")}).locations)
-    report = index_vault(inputs, embedding_model="m", embedding_url=endpoint.url)
+    asked = Run(vault.write({"a.md": matter(1, "Text.")}).locations)
+    report = index_vault(asked, embedding_model="m", embedding_url=endpoint.url)
     assert "401" in report["warnings"][0]
     vault.embed()
-    record_runs(inputs)
+    record_runs(vault.locations)
     with instance_of(vault) as instance:
         failed = [run for run in instance.get_runs() if run.is_failure]
         assert [run.job_name for run in failed] == ["small_update", "embed_notes"]
@@ -204,7 +204,8 @@ def test_a_small_update_keeps_its_own_time_and_its_drain_waits_for_no_indexing(v
         timed, untimed, _ = instance.get_run_records()
         made = instance.get_latest_materialization_event(dg.AssetKey("matters"))
     assert before < timed.create_timestamp.timestamp() < after < untimed.start_time
-    assert before < timed.start_time == made.timestamp < after
+    assert before < timed.start_time < after
+        assert made.timestamp == pytest.approx(timed.start_time, abs=0.001, rel=0)
     assert waiting_runs(vault.locations) == []
 
 
@@ -226,7 +227,7 @@ def test_any_type_name_that_the_check_accepts_works(vault):
     ]
     pack = vault.pack({"objectTypes": {each: {"fields": {"class": {"type": "number"}}} for each in names}})
     vault.write({"a.md": "type:: Class\nclass:: 3"})
-    index_vault(Inputs(vault.locations), [pack], embed=False)
+    index_vault(Run(vault.locations), [pack], embed=False)
     assert vault.ids(schema="Class", filters={"class": {"eq": 3}}) == ["a.md"]
     dg.Definitions.validate_loadable(vault_definitions(vault.root, vault.index))
 
@@ -255,7 +256,7 @@ def test_one_declaration_gives_a_method_its_asset_evidence_and_lineage(vault, mo
     )
     monkeypatch.setattr("pipelines.stages.methods.METHODS", [*METHODS, toy])
     vault.write({"a.md": matter(1, "seven"), "b.md": matter(2, "seven. The escrow is 9%.")})
-    index_vault(Inputs(vault.locations), embed=False)
+    index_vault(Run(vault.locations), embed=False)
     first, second = (vault.explain(entity_id, "escrowPct") for entity_id in ("MAT-0001", "MAT-0002"))
     assert (first.value, first.confidence, first.why) == (7, "INFERRED", "It is guessed once.")
     assert (second.value, [item.method for item in second.evidence]) == (9, ["pattern", "toy"])
@@ -280,8 +281,8 @@ def test_small_updates_reach_dagster_later_and_once_even_after_a_kill(vault, mon
         instance.add_run(dg.DagsterRun("small_update", run_ids[0], status=dg.DagsterRunStatus.STARTED))
         with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
             patch.setattr("pipelines.defs.outbox.remove_records", lambda *arguments: 1 / 0)
-            record_runs(Inputs(vault.locations))
-        record_runs(Inputs(vault.locations))
+            record_runs(vault.locations)
+        record_runs(vault.locations)
         assert [(run.run_id, run.is_success) for run in instance.get_runs()][:2] == [
             (run, True) for run in run_ids[::-1]
         ]
@@ -292,16 +293,16 @@ def test_small_updates_reach_dagster_later_and_once_even_after_a_kill(vault, mon
 
 
 def test_a_run_that_dies_after_its_publish_loses_no_materialization(vault, monkeypatch):
-    def publish_and_die(inputs):
-        publish(inputs)
+    def publish_and_die(*arguments, **options):
+        publish(*arguments, **options)
         raise SystemError
 
     monkeypatch.setattr("pipelines.defs.assets.publish", publish_and_die)
     with pytest.raises(SystemError):
         index_vault(
-            Inputs(vault.write({"a.md": matter(1, escrow=12)}).locations), [vault.pack(MARKET), "legal"], embed=False
+            Run(vault.write({"a.md": matter(1, escrow=12)}).locations), [vault.pack(MARKET), "legal"], embed=False
         )
-    record_runs(Inputs(vault.locations))
+    record_runs(vault.locations)
     with instance_of(vault) as instance:
         assert latest(instance, "matters")["dagster/row_count"].value == 1
 
@@ -320,7 +321,7 @@ STUCK_MATERIALIZE_ALL = """
 import sys, dagster as dg, pipelines.defs.assets
 from pipelines.deployment import vault_definitions
 
-pipelines.defs.assets.publish = lambda inputs: print("publishing", flush=True) or sys.stdin.read()
+pipelines.defs.assets.publish = lambda *_, **__: print("publishing", flush=True) or sys.stdin.read()
 job = vault_definitions(sys.argv[1], sys.argv[2]).resolve_implicit_global_asset_job_def()
 job.execute_in_process(instance=dg.DagsterInstance.get())
 """

@@ -1,7 +1,5 @@
 """Any sequence of edits, renames, deletions and pack changes leaves the index equal to a rebuild."""
 
-import runpy
-import shutil
 import tempfile
 from contextlib import suppress
 from dataclasses import replace
@@ -9,15 +7,14 @@ from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import ROOT, Vault, matter, note
+from support import Vault, matter, note
 
 from extractors.evidence import Extraction
 from extractors.note import Problem
 from pipelines.publish.generation import publish
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.methods import METHODS
 from pipelines.stages.order import stages
-from pipelines.stages.versions import source_version
+from pipelines.stages.run import Run
 from recall import BadUserInput
 
 PATHS = st.sampled_from(["A.md", "B.md", "x/A.md", "x/b.md", "matters/C.md", "MAT-0001 z.md", "x/A.png", "CLT-2.md"])
@@ -108,15 +105,15 @@ def test_changing_one_type_parses_nothing_and_leaves_the_others(vault):
 def test_stages_run_singly_in_any_order_publish_only_what_the_vault_once_was(steps):
     with tempfile.TemporaryDirectory() as folder:
         vault = Vault(Path(folder)).publish({"stays.md": matter(1, "The escrow is 9%.")})
-        inputs, true_states = Inputs(vault.locations).reloaded(), [vault.content()]
+        run, true_states = Run(vault.locations), [vault.content()]
         for number, step in enumerate(steps):
             if isinstance(step, tuple):
                 true_states.append(Vault(Path(folder, str(number)), vault.write(dict([step])).root).publish().content())
             elif step is None:
-                publish(inputs)
+                publish(run.locations, run.recipe, run.runner, "")
                 assert vault.content() in true_states
             else:
-                stages()[step % len(stages())].run(inputs)
+                stages()[step % len(stages())].run(replace(run))
         assert vault.publish().content() == true_states[-1]
 
 
@@ -126,29 +123,10 @@ def with_pattern_method(monkeypatch, **changes):
 
 
 def test_a_new_version_of_one_stage_redoes_that_stage_alone(vault, monkeypatch):
-    inputs = Inputs(vault.publish({"a.md": matter(1, "The escrow is 9%.")}).locations).reloaded()
+    run = Run(vault.publish({"a.md": matter(1, "The escrow is 9%.")}).locations)
     with_pattern_method(monkeypatch, version="next")
-    worked = {stage.key.name: stage.run(inputs).metadata for stage in stages()}
+    worked = {stage.key.name: stage.run(run).metadata for stage in stages()}
     assert [name for name, counts in worked.items() if any(counts.values())] == ["pattern_values"]
-
-
-def test_a_stages_version_covers_what_it_imports_and_nothing_else(tmp_path):
-    def versions_after(edit):
-        root = tmp_path / edit.replace("/", "-")
-        for package in ("extractors", "ontology_packs"):
-            shutil.copytree(ROOT / package, root / package)
-        (root / edit).write_text((root / edit).read_text(encoding="utf-8") + "\n# edited", encoding="utf-8")
-        module = runpy.run_path(str(ROOT / "pipelines/stages/versions.py"))
-        module["source_version"].__wrapped__.__globals__["_ROOT"] = root
-        return [
-            module["source_version"](name) != source_version(name)
-            for name in ("extractors.parser", "extractors.patterns")
-        ]
-
-    assert versions_after("extractors/patterns/english.yaml") == [False, True]
-    assert versions_after("ontology_packs/dates.py") == [False, True]
-    assert versions_after("extractors/chunking.py") == [True, False]
-    assert versions_after("extractors/conformance.py") == [False, False]
 
 
 def test_a_time_out_is_tried_again_by_the_next_run(vault, monkeypatch):

@@ -7,8 +7,9 @@ import dagster as dg
 import pytest
 from support import Vault, matter, note
 
-from pipelines.stages.inputs import Inputs
-from pipelines.update import index_vault, record_runs, update_facts
+from pipelines.defs.launch import record_runs
+from pipelines.stages.run import Run
+from pipelines.update import index_vault, update_facts
 
 FIELDS = {"fired": {"type": "date", "learn": True}, "cracked": {"type": "boolean", "learn": {"precision": 0.8}}}
 PACK = {"objectTypes": {"pot": {"members": [{"folder": "Pots"}], "attachments": True, "fields": FIELDS}}}
@@ -92,7 +93,10 @@ def test_only_a_changed_example_trains_and_an_update_equals_a_rebuild(taught):
 
 
 def test_the_quick_facts_do_not_wait_for_training(vault):
-    update_facts(Inputs(vault.write(studio(60)).locations), [vault.pack(PACK)], direct=True)
+    update_facts(
+        Run(vault.write(studio(60)).locations, direct=True),
+        [vault.pack(PACK)],
+    )
     result = vault.query(schema="pot", filters={"cracked": {"eq": True}}, confidenceMinimum="INFERRED")
     assert (result.filtered_entities, result.undecided.count, "Learning is behind" in result.source_notes[0]) == (
         30,
@@ -160,9 +164,9 @@ def test_explain_and_pack_try_say_why_a_mention_was_not_read(vault):
 
 def test_dagster_plots_the_scores_and_warns_when_one_falls(vault):
     vault.write(studio(30) | {f"{n}.md": matter(n, "The escrow is 12%.", escrow=12) for n in range(25)})
-    index_vault(Inputs(vault.locations), ["legal", vault.pack(PACK)], embed=False)
+    index_vault(Run(vault.locations), ["legal", vault.pack(PACK)], embed=False)
     vault.publish({f"{n}.md": matter(n, "The escrow is 9%.", escrow=12) for n in range(10)})
-    record_runs(Inputs(vault.locations))
+    record_runs(vault.locations)
     with dg.DagsterInstance.from_config(str(vault.locations.dagster_home)) as instance:
         plotted = instance.get_latest_materialization_event(
             dg.AssetKey("field_evidence")

@@ -9,7 +9,8 @@ from support import Vault, matter, note
 from index_store.embedder import embed_chunks, load_embedder
 from index_store.ledger import Model, open_ledger
 from index_store.settings import DEFAULT_EMBEDDING_MODEL
-from pipelines.stages.inputs import Inputs
+from pipelines.runtime.runner import Runner
+from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import BadUserInput
 
@@ -228,7 +229,7 @@ def test_embedding_resumes_where_it_stopped(vault):
             return self.asked > 1
 
     vault.publish({f"{number}.md": f"note {number}" for number in range(50)})
-    first = index_vault(Inputs(vault.locations, stop=AfterOneBatch()), direct=True, embed=True)["chunksEmbedded"]
+    first = index_vault(Run(vault.locations, Runner(stop=AfterOneBatch()), direct=True), embed=True)["chunksEmbedded"]
     assert 0 < first < 50
     assert (vault.query().freshness.pending_chunks, vault.embed()) == (50 - first, 50 - first)
 

@@ -6,9 +6,12 @@ from extractors.patterns.anchored import anchored_findings
 from extractors.patterns.derived import derived_findings
 from extractors.patterns.findings import as_extraction
 from extractors.patterns.markup import prose_with_indented
+from extractors.patterns.parts import independent_parts
 from extractors.patterns.plan import plan_for
 from extractors.patterns.regex_rules import regex_findings
 from ontology_packs.catalog import EntityType
+
+__all__ = ["extract_patterns", "independent_parts", "prose_for"]
 
 
 def prose_for(note: Note, entity_type: EntityType) -> str:

@@ -58,25 +58,31 @@ def index(
     Packs, globs, and the embedding and LLM options are remembered for later commands.
     """
     from index_store.locations import locate
+    from index_store.settings import load_settings
     from ontovault.cli.bars import Bars
     from pipelines.report import report_of
+    from pipelines.runtime.runner import Runner
     from pipelines.runtime.workers import Workers
-    from pipelines.stages.inputs import Inputs
+    from pipelines.stages.run import Run
     from pipelines.update import index_vault, update_facts
 
     started, locations = time.monotonic(), locate(vault, index)
     with closing(Workers(scheduler)) as workers, suppress(*[KeyboardInterrupt] * watch):
-        inputs = Inputs(locations, Bars(), workers, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)
-        report = report_of(inputs, [update_facts(inputs, **options)]) if watch else index_vault(inputs, **options)
+        runner = Runner(Bars(), workers)
+        run = Run(locations, runner, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)
+        if watch:  # the slow work is left to the watcher's lanes
+            report = report_of(locations, runner.progress.warnings, update_facts(run, **options))
+        else:
+            report = index_vault(run, **options)
         show(json.dumps(report) if as_json else f"{summary(report)} ({time.monotonic() - started:.1f} s)")
-        if not as_json and options["embed"] is None and not inputs.reloaded().settings.embed:
+        if not as_json and options["embed"] is None and not load_settings(locations).embed:
             show("Embedding is off for this index. --embed turns it on.")
         if watch:
             from pipelines.watch import Watcher
 
             sys.stdout.flush()
             say(f"Watching {locations.vault}. Ctrl-C stops it.")
-            Watcher(inputs, lambda report: say(f"{time.strftime('%H:%M:%S')} {summary(report)}")).run()
+            Watcher(run, lambda report: say(f"{time.strftime('%H:%M:%S')} {summary(report)}")).run()
 
 
 def summary(report: "Report") -> str:

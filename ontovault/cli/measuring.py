@@ -34,21 +34,24 @@ def score_pack(
 
 
 def _add_llm(memory: "Recall", found: "Scores", schema: str | None, name: str | None, llm: bool | None) -> None:
+    from index_store.settings import load_settings
     from pipelines.runtime.progress import Progress
-    from pipelines.stages.inputs import Inputs
+    from pipelines.runtime.runner import Runner
+    from pipelines.stages.recipe import Recipe
     from recall.inspect.scores import FieldScore, MethodScore, fields_named
 
     with memory.snapshot() as snapshot:
-        inputs = Inputs(snapshot.locations, Progress(say), llm=llm).reloaded()
-        if not inputs.llm_endpoint:
+        recipe = Recipe(load_settings(snapshot.locations), llm)
+        runner = Runner(Progress(say))
+        if not recipe.llm:
             return
         from pipelines.trials import score_llm
 
         by_name = {(entry.schema, entry.field): entry for entry in found.fields}
-        for owner, field, score in score_llm(inputs, snapshot, fields_named(snapshot, schema, name)):
+        for owner, field, score in score_llm(recipe, runner, snapshot, fields_named(snapshot, schema, name)):
             blank = FieldScore(schema=owner.schema, field=field.name, field_type=field.type_label, methods=[])
             by_name.setdefault((owner.schema, field.name), blank).methods.append(MethodScore.of(score))
-    found.fields, found.notes = list(by_name.values()), [*found.notes, *inputs.progress.warnings]
+    found.fields, found.notes = list(by_name.values()), [*found.notes, *runner.progress.warnings]
 
 
 def _show_scores(found: "Scores", misses: int | None) -> None:
@@ -105,7 +108,6 @@ def try_pack(
     from ontology_packs.loading import load_catalog
     from ontovault.cli.pack_sources import with_active
     from ontovault.cli.tables import cell
-    from pipelines.stages.inputs import Inputs
     from pipelines.trials import try_sentence
 
     if len(sentence) > MAX_TRIED:
@@ -118,10 +120,11 @@ def try_pack(
         raise unknown("field", "field", field, (name for owner in owners for name in owner.fields))
     if len(fitting) > 1:
         raise BadUserInput(f"Several types have {field}. Pass --schema: {', '.join(o.schema for o, _ in fitting)}.")
-    (owner, spec), inputs = fitting[0], None
+    owner, spec = fitting[0]
+    locations = None
     with suppress(BadUserInput):  # outside a vault there is no model
-        inputs = Inputs(locate(vault, index))
-    found = try_sentence(inputs, owner, spec, sentence)
+        locations = locate(vault, index)
+    found = try_sentence(locations, owner, spec, sentence)
     if as_json:
         values = [
             {name: getattr(e, name) for name in ("value", "words", "quote", "method", "rule", "problem")}

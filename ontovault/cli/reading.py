@@ -37,14 +37,16 @@ def opened(vault: str | None, index: str | None, decisions: str | None = None) -
 def _index(vault: str | None, index: str | None, decisions: str | None, *, is_first: bool) -> None:
     from index_store.locations import locate
     from ontovault.cli.bars import Bars
-    from pipelines.stages.inputs import Inputs
-    from pipelines.update import update_facts, update_slow_facts
+    from pipelines.runtime.runner import Runner
+    from pipelines.stages import jobs
+    from pipelines.stages.run import Run
+    from pipelines.update import catch_up, update_facts
 
-    inputs = Inputs(locate(vault, index), Bars(), llm=False if is_first else None, retry=False)
-    with closing(inputs.workers):
-        update_facts(inputs, decisions=decisions)
+    run = Run(locate(vault, index), Runner(Bars()), llm=False if is_first else None, retry=False)
+    with closing(run.runner.workers):
+        update_facts(run, decisions=decisions)
         if is_first:
-            update_slow_facts(inputs)
+            catch_up(run, jobs.SLOW_FACTS)
 
 
 def _figure_options(command: Any) -> Any:

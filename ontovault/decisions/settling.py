@@ -10,7 +10,8 @@ from ontology_packs.errors import OntovaultError
 from ontovault.decisions.recording import record_decisions
 from ontovault.decisions.request import DecisionRequest
 from pipelines.runtime.progress import Progress
-from pipelines.stages.inputs import Inputs
+from pipelines.runtime.runner import Runner
+from pipelines.stages.run import Run
 from pipelines.update import update_facts
 from recall import Recall
 
@@ -24,11 +25,11 @@ def settle(
 ) -> dict[str, Any]:
     """Records the decisions, and publishes them in one generation."""
     with memory.snapshot() as snapshot:
-        inputs = Inputs(snapshot.locations, Progress(say), retry=False).reloaded()
-    recorded = record_decisions(inputs.locations, requests, by, problems)
+        run = Run(snapshot.locations, Runner(Progress(say)), retry=False, direct=True)
+    recorded = record_decisions(run.locations, requests, by, problems)
     try:
-        with closing(inputs.workers):
-            update_facts(inputs, direct=True)
+        with closing(run.runner.workers):
+            update_facts(run)
     except OntovaultError as error:
         raise OntovaultError(f"The decision is recorded, and counts once `ontovault index` succeeds. {error}") from None
     about = {(decision.entity_id, decision.field) for decision in recorded}

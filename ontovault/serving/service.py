@@ -15,7 +15,8 @@ from ontology_packs.catalog import Catalog
 from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
 from ontology_packs.loading import load_catalog
 from pipelines.runtime.progress import Tally
-from pipelines.stages.inputs import Inputs
+from pipelines.runtime.runner import Runner
+from pipelines.stages.run import Run
 from pipelines.stored_pack import store_pack
 from pipelines.watch import Watcher
 from recall import Recall
@@ -40,8 +41,8 @@ class Service:
         locations.require_vault()
         self.locations, self.say, self.allow_writes = locations, say, allow_writes
         self.progress = Tally(say)
-        self._inputs = Inputs(locations, self.progress)
-        self.watcher = Watcher(self._inputs, options=options)
+        self._runner = Runner(self.progress)
+        self.watcher = Watcher(Run(locations, self._runner), options=options)
         self._memory = Recall(locations)
         self._is_published = False
 
@@ -56,7 +57,7 @@ class Service:
         finally:
             self.watcher.stop()
             watching.join(_STOP_SECONDS)
-            with closing(self._inputs.workers):
+            with closing(self._runner.workers):
                 self._memory.close()
 
     @property

@@ -11,14 +11,13 @@ from ontology_packs.catalog import Catalog
 from pipelines.defs.lineage import table_specs
 from pipelines.defs.staleness import left_out, not_up_to_date, refuse_unread_changes
 from pipelines.publish.generation import publish
-from pipelines.stages import jobs
+from pipelines.stages import jobs, versions
 from pipelines.stages.checks import CHECKS, OFFENDER_COLUMNS
 from pipelines.stages.embedding import EMBEDDINGS, embed
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.order import VAULT, Stage, stages
-from pipelines.stages.versions import source_version
+from pipelines.stages.run import Run
 
-_Step = Callable[[dg.AssetExecutionContext, Inputs], Record | None]
+_Step = Callable[[dg.AssetExecutionContext, Run], Record | None]
 
 
 class RecordedFailure(dg.Failure):
@@ -39,7 +38,7 @@ def assets_for(catalog: Catalog) -> list[dg.AssetSpec | dg.AssetsDefinition]:
         deps=["notes"],
         group_name="text",
         kinds={"lancedb", "onnx"},
-        code_version=source_version(embed.__module__),
+        code_version=versions.EMBEDDER.version,
     )
     published = [_with_checks("publish", _publish, table_specs(catalog)), _with_checks(EMBEDDINGS, _embed, [vectors])]
     return [vault, *map(_stage_asset, stages()), *published]
@@ -55,7 +54,7 @@ def _stage_asset(stage: Stage) -> dg.AssetsDefinition:
         code_version=stage.key.version,
         config_schema={"verify_hashes": dg.Field(bool, False)} if VAULT in stage.inputs else None,
     )
-    def asset(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Inputs]) -> dg.MaterializeResult[None]:
+    def asset(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
         verify = indexer.verify or bool((context.op_execution_context.op_config or {}).get("verify_hashes"))
         version, metadata = stage.run(replace(indexer, verify=verify))
         return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
@@ -84,18 +83,18 @@ def _with_checks(name: str, step: _Step, specs: Sequence[dg.AssetSpec]) -> dg.As
         ],
         can_subset=True,
     )
-    def assets(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Inputs]) -> Iterator[Any]:
+    def assets(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Run]) -> Iterator[Any]:
         if record := step(context, replace(indexer, run_id=context.run.run_id)):
             yield from _events(context, by_name, record)
 
     return assets
 
 
-def _publish(context: dg.AssetExecutionContext, inputs: Inputs) -> Record | None:
+def _publish(context: dg.AssetExecutionContext, run: Run) -> Record | None:
     """Publishes every table in one transaction, whichever of them were selected."""
     missing = left_out(context)
-    refuse_unread_changes(inputs, missing)
-    if record := publish(inputs):
+    refuse_unread_changes(run.locations, run.recipe.settings, missing)
+    if record := publish(run.locations, run.recipe, run.runner, run.run_id, rebuild=run.rebuild):
         return record
     if missing:
         raise not_up_to_date(missing)
@@ -103,9 +102,9 @@ def _publish(context: dg.AssetExecutionContext, inputs: Inputs) -> Record | None
     return None
 
 
-def _embed(context: dg.AssetExecutionContext, inputs: Inputs) -> Record:
+def _embed(context: dg.AssetExecutionContext, run: Run) -> Record:
     """Embeds the published chunks that lack a vector."""
-    if record := embed(inputs):
+    if record := embed(run.locations, run.recipe.settings, run.runner, run.run_id):
         return record
     raise dg.Failure(f"No note is published yet. Launch the job `{jobs.FACTS}` first.", allow_retries=False)
 

@@ -13,13 +13,14 @@ from pipelines.defs.instance import index_tags, prepare_home
 from pipelines.defs.jobs import core_definitions
 from pipelines.defs.liveness import marked_alive
 from pipelines.runtime.progress import Progress
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.ui import CRON_VARIABLE, DEFAULT_CRON, DEFAULT_SENSOR_SECONDS, SENSOR_VARIABLE
 from pipelines.runtime.workers import Workers
 from pipelines.stages import jobs
-from pipelines.stages.inputs import Inputs
+from pipelines.stages.run import Run
 
 
-class VaultIndexer(dg.ConfigurableResource[Inputs]):
+class VaultIndexer(dg.ConfigurableResource[Run]):
     """A vault and its index. Packs and options are those that `ontovault index` last remembered."""
 
     vault: str
@@ -27,13 +28,13 @@ class VaultIndexer(dg.ConfigurableResource[Inputs]):
     scheduler: str | None = None
 
     @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Inputs]:
-        job = context.run and context.run.job_name
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Run]:
+        job = context.run.job_name if context.run else jobs.EVERYTHING
         locations = locate(self.vault, self.index)
         progress = Progress(dg.get_dagster_logger().warning)
         alive = marked_alive(context.instance, context.run, locations) if context.instance and context.run else None
         with alive or nullcontext(), closing(Workers(self.scheduler)) as workers:
-            yield Inputs(locations, progress, workers, wait=job != jobs.FACTS, retry=job != jobs.SLOW_FACTS).reloaded()
+            yield Run(locations, Runner(progress, workers), job, retry=job != jobs.SLOW_FACTS)
 
 
 def vault_definitions(
@@ -46,7 +47,7 @@ def vault_definitions(
 ) -> dg.Definitions:
     locations = locate(vault, index)
     indexer = VaultIndexer(vault=str(locations.vault), index=str(locations.index), scheduler=scheduler)
-    core = core_definitions(Inputs(locations).reloaded().catalog, indexer, index_tags(locations))
+    core = core_definitions(Run(locations).recipe.catalog, indexer, index_tags(locations))
     by_name = {job.name: job for job in core.jobs or ()}
     schedule = verify_schedule(cron, by_name.pop(jobs.EVERYTHING))
     sensor = vault_sensor(locations, sensor_seconds, list(by_name.values()))

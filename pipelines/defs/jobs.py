@@ -23,7 +23,7 @@ _JOBS = {
 
 
 def core_definitions(catalog: Catalog, indexer: Any, run_tags: Mapping[str, str] | None = None) -> dg.Definitions:
-    """`indexer` is the stages' `Inputs`, or a resource that yields them."""
+    """`indexer` is a resource that yields the `Run`."""
     return dg.Definitions(
         assets=assets_for(catalog),
         jobs=[

@@ -14,30 +14,30 @@ from pipelines.defs.instance import QUIET, open_instance, prune_runs
 from pipelines.defs.jobs import core_definitions
 from pipelines.defs.liveness import fail_dead_runs, run_lock
 from pipelines.defs.outbox import drain_outbox
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.method import Method
 from pipelines.stages.methods import ranked_methods
+from pipelines.stages.run import Run
 
 
-def launch(name: str, inputs: Inputs, hold: AbstractContextManager[None] | None = None) -> dict[str, dict[str, Any]]:
+def launch(run: Run, hold: AbstractContextManager[None] | None = None) -> dict[str, dict[str, Any]]:
     """Runs a job, and gives the metadata of each asset that it materialized.
 
     `hold` is a lock for the job alone, since the outbox's lock comes before it.
     """
-    job = _job(name, inputs.catalog, tuple(ranked_methods()))
-    with open_instance(inputs.locations) as instance:
-        tidy(instance, inputs.locations)  # first, so that Dagster hears of runs in their order
+    job = _job(run.job, run.recipe.catalog, tuple(ranked_methods()))
+    with open_instance(run.locations) as instance:
+        tidy(instance, run.locations)  # first, so that Dagster hears of runs in their order
         with hold or nullcontext():
-            done = _execute(job, instance, inputs)
-        drain_outbox(instance, inputs.locations)
+            done = _execute(job, instance, run)
+        drain_outbox(instance, run.locations)
     return done
 
 
-def _execute(job: dg.JobDefinition, instance: dg.DagsterInstance, inputs: Inputs) -> dict[str, dict[str, Any]]:
+def _execute(job: dg.JobDefinition, instance: dg.DagsterInstance, run: Run) -> dict[str, dict[str, Any]]:
     run_id = str(uuid4())
     try:
-        with run_lock(inputs.locations, run_id) as tags:
-            result = job.execute_in_process(QUIET, instance, resources={"indexer": inputs}, tags=tags, run_id=run_id)
+        with run_lock(run.locations, run_id) as tags:
+            result = job.execute_in_process(QUIET, instance, resources={"indexer": run}, tags=tags, run_id=run_id)
     except RecordedFailure as failure:  # the run has failed, and for a command the stage's warning is enough
         return {asset: metadata for asset, (_, metadata) in failure.record["assets"].items()}
     events = (event.materialization for event in result.get_asset_materialization_events())

@@ -8,9 +8,9 @@ from index_store.entity_tables import columns_of
 from index_store.tables import TABLES, Table
 from ontology_packs.catalog import Catalog, EntityType
 from pipelines.publish.summary import asset_of
+from pipelines.stages import versions
 from pipelines.stages.methods import ranked_methods
 from pipelines.stages.parsed import ATTACHMENTS, NOTES
-from pipelines.stages.versions import source_version
 
 _Column = tuple[dg.TableColumn, list[dg.TableColumnDep]]
 
@@ -67,7 +67,7 @@ def _spec(name: str, description: str | None, group: str, columns: list[_Column]
         group_name=group,
         deps=[NOTES.name, ATTACHMENTS.name] if group == "text" else [method.stage.name for method in ranked_methods()],
         kinds={"sqlite"},
-        code_version=source_version("pipelines.publish.generation"),
+        code_version=versions.PUBLISHER.version,
         metadata={
             "dagster/column_schema": dg.TableSchema([column for column, _ in columns]),
             "dagster/column_lineage": dg.TableColumnLineage(lineage),

@@ -7,9 +7,10 @@ import dagster as dg
 from index_store.cache import open_cache
 from index_store.decision_files import decisions_version
 from index_store.listing import list_vault
+from index_store.locations import Locations
+from index_store.settings import Settings
 from pipelines.stages import jobs
 from pipelines.stages.decisions import DECISIONS, staged_decisions
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.methods import quick_methods
 from pipelines.stages.parsed import NOTES
 
@@ -27,15 +28,14 @@ def left_out(context: dg.AssetExecutionContext) -> list[str]:
     return missing
 
 
-def refuse_unread_changes(inputs: Inputs, missing: Collection[str]) -> None:
+def refuse_unread_changes(locations: Locations, settings: Settings, missing: Collection[str]) -> None:
     """What this run did read may have changed again since. That is no failure: the next run takes it up."""
-    locations = inputs.locations
     with open_cache(locations) as cache:
         notes = cache.state(NOTES.name)
         decisions = staged_decisions(cache) if DECISIONS.name in missing else None
-    if NOTES.name in missing and notes and notes["listing"] != list_vault(locations, inputs.settings).version:
+    if NOTES.name in missing and notes and notes["listing"] != list_vault(locations, settings).version:
         raise _failure(f"the vault has changed since `{NOTES.name}` read it")
-    if decisions and decisions[0] != decisions_version(locations, inputs.settings):
+    if decisions and decisions[0] != decisions_version(locations, settings):
         raise _failure(f"the decisions have changed since `{DECISIONS.name}` read them")
 
 

@@ -12,6 +12,7 @@ from index_store.decisions import DecisionLog
 from index_store.findings import UNREADABLE_KINDS
 from index_store.history import open_history
 from index_store.listing import modified_ns, size_of
+from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
 from index_store.settings import load_settings
@@ -27,16 +28,28 @@ from pipelines.publish.renames import find_renames
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import HEAVY_BYTES, batched
+from pipelines.stages import versions
+from pipelines.stages.attaching import could_not_be_opened
 from pipelines.stages.decisions import staged_decisions
-from pipelines.stages.extraction import lacking, pending_attachments
+from pipelines.stages.extraction import notes_are_extracted, pending_attachments
+from pipelines.stages.features import learned_types
 from pipelines.stages.gaps import count_pending
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.method import QuickMethod, SlowMethod
+from pipelines.stages.method import slow_among
 from pipelines.stages.methods import active_methods, guessing_methods, quick_methods, ranked_methods
-from pipelines.stages.models import count_untrained, learned_types, stored_models
-from pipelines.stages.notes import are_read
+from pipelines.stages.models import MODELS, count_untrained, stored_models
+from pipelines.stages.outcome import Outcome
 from pipelines.stages.parsed import ATTACHMENTS, NOTES
-from pipelines.stages.versions import source_version
+from pipelines.stages.recipe import Recipe
+
+
+class _Publishing(NamedTuple):
+    """What one publish was asked for."""
+
+    locations: Locations
+    recipe: Recipe
+    runner: Runner
+    run_id: str
+    rebuild: bool
 
 
 class _Change(NamedTuple):
@@ -50,59 +63,68 @@ class _Change(NamedTuple):
     has_new_slow_result: bool
 
 
-def publish(inputs: Inputs, unreported: Mapping[str, Outcome] | None = None) -> Record | None:
+def publish(
+    locations: Locations,
+    recipe: Recipe,
+    runner: Runner,
+    run_id: str,
+    *,
+    rebuild: bool = False,
+    unreported: Mapping[str, Outcome] | None = None,
+) -> Record | None:
     """Publishes every table in one transaction, whichever of them were selected.
 
     Until each quick stage has done every note, it publishes nothing, and readers keep the last generation.
     """
-    locations = inputs.locations
-    with locked(locations, Lock.INDEXING, inputs.progress.say), open_cache(locations) as cache:
-        is_ready = are_read(cache, inputs) and not any(lacking(cache, method) for method in quick_methods())
-        if not (is_ready and load_settings(locations) == inputs.settings and (decisions := staged_decisions(cache))):
+    quick = quick_methods()
+    with locked(locations, Lock.INDEXING, runner.progress.say), open_cache(locations) as cache:
+        is_ready = notes_are_extracted(cache, recipe.catalog, quick) and load_settings(locations) == recipe.settings
+        if not (is_ready and (decisions := staged_decisions(cache))):
             return None
         with writing(locations) as writer, open_history(locations, writing=True) as past, transaction(past):
-            record = _publish(inputs, cache, writer, past, *decisions)
+            record = _publish(_Publishing(locations, recipe, runner, run_id, rebuild), cache, writer, past, *decisions)
             record["assets"] = {**(unreported or {}), **record["assets"]}  # of stages that ran without Dagster
-            add_record(writer.connection, inputs.run_id, record)
-        cache.prune(
-            [NOTES, ATTACHMENTS, *(m.stage for m in ranked_methods() if isinstance(m, QuickMethod | SlowMethod))]
-        )
+            add_record(writer.connection, run_id, record)
+        parts = [part.version for method in quick for owner in recipe.catalog for part in method.parts(owner)]
+        cache.prune([NOTES, ATTACHMENTS, *(method.stage for method in quick)], parts)
     return record
 
 
 def _publish(
-    inputs: Inputs, cache: Cache, writer: Writer, past: sqlite3.Connection, decisions: str, log: DecisionLog
+    asked: _Publishing, cache: Cache, writer: Writer, past: sqlite3.Connection, decisions: str, log: DecisionLog
 ) -> Record:
-    last, revision, methods = writer.previous, cache.revision, active_methods(inputs)
+    recipe = asked.recipe
+    last = writer.previous
+    revision = cache.revision
+    methods = active_methods(recipe)
     ranking = [(method.stage, method.confidence.name) for method in methods]
-    publisher = digest(source_version(__name__), repr([inputs.settings.packs is None, ranking]))
-    goes_on = last and not inputs.rebuild and last.publisher == publisher and last.revision <= revision
-    pending = pending_attachments(cache, methods)
+    publisher = digest(versions.PUBLISHER.version, repr([recipe.settings.packs is None, ranking]))
+    goes_on = last and not asked.rebuild and last.publisher == publisher and last.revision <= revision
+    pending = pending_attachments(cache, recipe.catalog, quick_methods())
     changes = _changes(cache, last.revision if last and goes_on else 0)
     removed = _removed(cache, writer, changes)
-    changes = changes if inputs.rebuild else _with_last_hashes(writer, changes, pending)
-    counts = _count(writer, changes, removed, pending, afresh=inputs.rebuild)
+    changes = changes if asked.rebuild else _with_last_hashes(writer, changes, pending)
+    counts = _count(writer, changes, removed, pending, afresh=asked.rebuild)
     renames = find_renames(cache, writer, removed, [change.path for change in changes])
     if last and not goes_on:
         writer.clear()
-    writer.fit_tables(inputs.catalog)
+    writer.fit_tables(recipe.catalog)
     is_same = (
         last
         and goes_on
         and not (changes or removed)
-        and (last.packs, last.decisions) == (inputs.catalog.document, decisions)
+        and (last.packs, last.decisions) == (recipe.catalog.document, decisions)
     )
     generation, indexed_at, run_id = (
-        (last.generation, last.indexed_at, last.run_id) if last and is_same else _next(last, inputs)
+        (last.generation, last.indexed_at, last.run_id) if last and is_same else _next(last, asked)
     )
-    cause = "note" if not last or goes_on or inputs.rebuild else "upgrade"
-    if last and last.packs != inputs.catalog.document:
+    cause = "note" if not last or goes_on or asked.rebuild else "upgrade"
+    if last and last.packs != recipe.catalog.document:
         cause = "pack"
     history = History(past, last, indexed_at, cause)
     history.rename(renames)
-    written = _write(inputs, cache, writer, changes, removed, pending)
-    runner = Runner(inputs.progress, inputs.workers, inputs.stop)
-    entities = EntityPublisher(inputs.catalog, methods, runner, cache, writer, history, written.links)
+    written = _write(asked, cache, writer, changes, removed, pending)
+    entities = EntityPublisher(recipe.catalog, methods, asked.runner, cache, writer, history, written.links)
     entities.run(written.touched, written.changed_names(), log)
     counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
     [(notes, chunks, skipped, unreadable)] = writer.rows(
@@ -112,20 +134,18 @@ def _publish(
         [json_list(UNREADABLE_KINDS)],
     )
     attachments = dict(writer.rows("SELECT attachment, count(*) FROM notes WHERE attachment NOTNULL GROUP BY 1"))
-    waiting = {
-        method.name: count_pending(inputs, cache, method) for method in methods if isinstance(method, SlowMethod)
-    }
+    waiting = {method.name: count_pending(method, recipe, cache, methods) for method in slow_among(methods)}
     reading, notes = cache.state(NOTES.name), notes - sum(attachments.values())
     publication = Publication(
         generation=generation,
         indexed_at=indexed_at,
         run_id=run_id,
-        vault=str(inputs.locations.vault),
-        packs=inputs.catalog.document,
-        type_versions=type_versions(inputs.catalog),
-        inputs=inputs.version,
+        vault=str(asked.locations.vault),
+        packs=recipe.catalog.document,
+        type_versions=type_versions(recipe.catalog),
+        inputs=recipe.version,
         listing=reading["listing"],
-        retry=reading["retry"] or any(cache.has_unfinished(m.stage) for m in methods if isinstance(m, QuickMethod)),
+        retry=reading["retry"] or _has_passing_failures(cache),
         notes=notes,
         chunks=chunks,
         skipped=skipped,
@@ -138,30 +158,43 @@ def _publish(
         pending={
             name: count for name, count in ({"attachments": attachments.get("pending")} | waiting).items() if count
         },
+        costly=[method.name for method in slow_among(methods) if method.is_costly],
+        pack_hashes={source.location: digest(source.text) for source in recipe.packs},
         attachments=attachments,
     )
-    snapshot = Snapshot(inputs.locations, writer.connection, publication)
-    _publish_models(snapshot, cache, writer)
+    snapshot = Snapshot(asked.locations, writer.connection, publication)
+    untrained = _publish_models(snapshot, recipe, cache, writer)
+    for method in slow_among(methods):
+        if waiting[method.name] or (untrained and MODELS.name in method.needs):
+            publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
     writer.record(publication)
     counts |= {"notes total": notes, "notes skipped": skipped}
     return summarize(snapshot, cache, counts)
 
 
-def _publish_models(snapshot: Snapshot, cache: Cache, writer: Writer) -> None:
+def _has_passing_failures(cache: Cache) -> bool:
+    timed_out = any(cache.has_unfinished(method.stage) for method in quick_methods())
+    return timed_out or any(map(could_not_be_opened, cache.attachments()))
+
+
+def _publish_models(snapshot: Snapshot, recipe: Recipe, cache: Cache, writer: Writer) -> int:
+    """Publishes each model's score, and returns how many are behind their examples."""
     writer.rows("DELETE FROM _models")
-    if learned_types(snapshot.catalog):
-        scores = {label: msgspec.json.encode(found.score).decode() for label, found in stored_models(cache).items()}
-        writer.insert("_models", [ModelRow._make([*label.split("."), score]) for label, score in scores.items()])
-        if untrained := count_untrained(snapshot, cache):
-            snapshot.publication.pending["models"] = untrained
+    if not learned_types(recipe.catalog):
+        return 0
+    scores = {label: msgspec.json.encode(found.score).decode() for label, found in stored_models(cache).items()}
+    writer.insert("_models", [ModelRow._make([*label.split("."), score]) for label, score in scores.items()])
+    if untrained := count_untrained(snapshot, cache, recipe.catalog, quick_methods()):
+        snapshot.publication.pending["models"] = untrained
+    return untrained
 
 
-def _next(last: Publication | None, inputs: Inputs) -> tuple[int, str, str | None]:
+def _next(last: Publication | None, asked: _Publishing) -> tuple[int, str, str | None]:
     now = datetime.now(UTC)
     if last:  # entities find their run by this time, so it must rise even if the clock does not
         now = max(now, datetime.fromisoformat(last.indexed_at) + timedelta(milliseconds=1))
     indexed_at = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return (last.generation if last else 0) + 1, indexed_at, inputs.run_id
+    return (last.generation if last else 0) + 1, indexed_at, asked.run_id
 
 
 def _changes(cache: Cache, since: int) -> list[_Change]:
@@ -206,7 +239,7 @@ def _count(
 
 
 def _write(
-    inputs: Inputs, cache: Cache, writer: Writer, changes: list[_Change], removed: list[str], pending: set[str]
+    asked: _Publishing, cache: Cache, writer: Writer, changes: list[_Change], removed: list[str], pending: set[str]
 ) -> NotePublisher:
     paths = [json_list([*removed, *(change.path for change in changes)])]
     known = {path for (path,) in writer.rows(f"DELETE FROM files WHERE path {IN_LIST} RETURNING path", paths)}
@@ -216,11 +249,11 @@ def _write(
         ((modified_ns(change.stamp), change.path) for change in changes if change.stamp and not change.has_new_content),
     )
     sizes = {change.path: size_of(change.stamp) if change.stamp else 0 for change in changes if change.has_new_content}
-    notes = NotePublisher(inputs, cache, writer, pending)
+    notes = NotePublisher(asked.recipe, asked.runner.workers, cache, writer, pending)
     notes.withdraw([*removed, *known.intersection(sizes)])
     notes.touch([change.path for change in changes if change.has_new_slow_result])
     notes.relink([*removed, *sizes.keys() - known])
-    with inputs.progress.track("Publishing notes", len(sizes)) as advance:
+    with asked.runner.progress.track("Publishing notes", len(sizes)) as advance:
         for written in notes.add(batched(sizes, sizes.__getitem__), heavy=sum(sizes.values()) > HEAVY_BYTES):
             advance(written)
     return notes

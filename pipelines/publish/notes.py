@@ -13,21 +13,25 @@ from index_store.tables import AttachedRow, LinkRow, MemberRow
 from index_store.writer import Writer
 from ontology_packs.names import name_key
 from pipelines.publish.note_rows import Entry, RowBatch, note_rows
+from pipelines.runtime.workers import Workers
 from pipelines.stages.extraction import results_of
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.methods import quick_methods
 from pipelines.stages.parsed import parsed_of
+from pipelines.stages.recipe import Recipe
 
 EntityKey = tuple[str, str]  # type name and id
 
 
 class NotePublisher:
-    def __init__(self, inputs: Inputs, cache: Cache, writer: Writer, pending: set[str]) -> None:
+    def __init__(self, recipe: Recipe, workers: Workers, cache: Cache, writer: Writer, pending: set[str]) -> None:
         """`pending` are the attachments to publish as not yet read."""
         self._pending = pending
         self.touched: set[EntityKey] = set()
         self.links = LinkResolver(writer.connection)
-        self._inputs, self._cache, self._writer = inputs, cache, writer
+        self._recipe = recipe
+        self._workers = workers
+        self._cache = cache
+        self._writer = writer
         self._last_id: int = writer.rows("SELECT coalesce(max(id), 0) FROM notes")[0][0]
         self._moved_names: set[str] = set()
         self._old_claims: dict[str, tuple[Any, ...]] = {}
@@ -66,7 +70,7 @@ class NotePublisher:
 
     def add(self, batches: Iterable[list[str]], *, heavy: bool) -> Iterator[int]:
         """Takes batches of paths, and gives the number of notes in each as it is written."""
-        for encoded in self._inputs.workers.map(note_rows, map(self._row_batch, batches), heavy=heavy):
+        for encoded in self._workers.map(note_rows, map(self._row_batch, batches), heavy=heavy):
             rows: dict[str, list[Any]] = msgpack.decode(encoded)
             links = map(LinkRow._make, rows.get("links", ()))
             rows["links"] = [(*link[:-1], self.links.resolve(link.target, link.path)) for link in links]
@@ -84,15 +88,18 @@ class NotePublisher:
             yield len(rows.get("notes", ()))
 
     def _row_batch(self, paths: list[str]) -> RowBatch:
-        inputs, files = self._inputs, self._cache.files(paths)
+        catalog = self._recipe.catalog
+        files = self._cache.files(paths)
         entries = {
             file.path: Entry(file, None if file.path in self._pending else parsed, [], [])
             for file, parsed in zip(files, parsed_of(self._cache, files), strict=True)
         }
-        members = [file for file in files if file.input] + self._cache.members(f.path for f in files if f.is_attachment)
-        for member, results in zip(members, results_of(self._cache, quick_methods(), members), strict=True):
+        members = [file for file in files if file.text_hash] + self._cache.members(
+            f.path for f in files if f.is_attachment
+        )
+        for member, results in zip(members, results_of(self._cache, catalog, quick_methods(), members), strict=True):
             entry = entries[member.path]
             entry.results.extend(results if entry.parsed else ())
             entry.owners.append((member.type_name or "", member.entity_id or ""))
         first_id, self._last_id = self._last_id + 1, self._last_id + len(files)
-        return RowBatch(inputs.catalog.document, inputs.settings.packs is not None, first_id, list(entries.values()))
+        return RowBatch(catalog.document, self._recipe.settings.packs is not None, first_id, list(entries.values()))

@@ -14,8 +14,8 @@ from ontology_packs.confidence import State
 from ontology_packs.names import digest
 from pipelines.stages.checks import evaluate_checks
 from pipelines.stages.extraction import content_version
-from pipelines.stages.inputs import Outcome
 from pipelines.stages.order import stages
+from pipelines.stages.outcome import Outcome
 
 _SCORED_EXAMPLES = 200  # for each field's rules, so that a small update stays small
 _ENOUGH_EXAMPLES = 20

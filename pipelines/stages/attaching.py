@@ -1,19 +1,22 @@
-"""Noting the vault's attachments, and which entity each belongs to. No attachment is opened here."""
+"""Noting the vault's attachments, and which entity each belongs to. No reader runs here."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from os.path import splitext
 
 from extractors.note import Note, texts_of
 from extractors.templates import is_declared_template
 from index_store.cache import Attached, Cache, StagedFile
 from index_store.links import LinkResolver
-from index_store.listing import Listing, identity_of, is_attachment
+from index_store.listing import Listing, content_hash, is_attachment, size_of
 from ontology_packs.catalog import Catalog
 from ontology_packs.names import WIKILINK, digest, fold, in_folder, link_target, name_key, wikilink_target
 from pipelines.stages.encoding import decode_membership
-from pipelines.stages.parsed import ATTACHMENTS
+from pipelines.stages.parsed import ATTACHMENTS, ReadFile
+
+_RECOGNISED_BYTES = 200_000_000  # that a quick run hashes. The slow stage recognises the rest
 
 
 def attached_targets(note: Note) -> list[str]:
@@ -26,22 +29,35 @@ def attached_targets(note: Note) -> list[str]:
     return sorted({target for target in targets if is_attachment(target)})
 
 
-def changed_attachments(cache: Cache, listing: Listing) -> Iterator[StagedFile]:
-    """The rows to save. A renamed file keeps what was read of it."""
+def changed_attachments(cache: Cache, listing: Listing, read_file: ReadFile) -> Iterator[StagedFile]:
+    """The rows to save. A file that was moved, copied or touched keeps what was read of it, if its bytes say so."""
     known = {file.path: file for file in cache.attachments()}
-    moved = {identity_of(f.path, f.stamp): f for f in known.values() if f.stamp and f.path not in listing.attachments}
+    read = {file.hash: file for file in known.values() if file.parsed and file.rules == ATTACHMENTS.version}
+    sizes = {size_of(file.stamp) for file in read.values() if file.stamp}
+    bytes_left = _RECOGNISED_BYTES
     for path, stamp in listing.attachments.items():
         old = known.get(path)
-        same = old if old and old.stamp == stamp else moved.get(identity_of(path, stamp))
-        if not (same and same.rules == ATTACHMENTS.version):
-            yield StagedFile(
-                path, digest(stamp, ATTACHMENTS.version), stamp, rules=ATTACHMENTS.version, is_attachment=True
-            )
-        elif same is not old:
+        is_current = old and (old.stamp, old.rules) == (stamp, ATTACHMENTS.version)
+        if old and is_current and not could_not_be_opened(old):
+            continue
+        same = None
+        if size_of(stamp) in sizes and size_of(stamp) <= bytes_left:
+            bytes_left -= size_of(stamp)
+            with suppress(OSError):  # the slow stage reports it
+                same = read.get(content_hash(path, read_file(path)))
+        if same:
             yield same._replace(path=path, stamp=stamp)
+        else:
+            signature = digest(stamp, ATTACHMENTS.version)
+            yield StagedFile(path, signature, stamp, rules=ATTACHMENTS.version, is_attachment=True)
     for path, reason in listing.unreadable_attachments.items():
         if path not in known or known[path].signature != digest(reason):
             yield StagedFile(path, digest(reason), skipped=reason, is_attachment=True)
+
+
+def could_not_be_opened(file: StagedFile) -> bool:
+    """Whether an attachment was skipped for a cause that may pass while its stamp stays the same."""
+    return bool(file.stamp and file.skipped and not file.hash)
 
 
 def owners(cache: Cache, listing: Listing, catalog: Catalog) -> set[Attached]:

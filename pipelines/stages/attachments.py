@@ -1,78 +1,83 @@
 """The stage that reads attachments. It is slow, so the notes are published without waiting for it."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
-from contextlib import closing, nullcontext
+from contextlib import closing
 from functools import partial
-from itertools import accumulate, chain, takewhile
+from itertools import chain
 
 from extractors.parser import UnreadableNote
 from extractors.readers import read_attachment
-from index_store.cache import Cache, Result, StagedFile, open_cache
-from index_store.listing import content_hash, read_note_file, size_of, unreadable
+from index_store.cache import Cache, Result, StagedFile
+from index_store.listing import content_hash, size_of, unreadable
+from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from ontology_packs.names import digest
-from pipelines.runtime.workers import batched
+from pipelines.runtime.runner import Runner
+from pipelines.runtime.workers import Workers, batched
 from pipelines.stages.encoding import encode
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.parsed import ATTACHMENTS
+from pipelines.stages.outcome import Metadata
+from pipelines.stages.parsed import ATTACHMENTS, ReadFile
 from pipelines.stages.versions import ocr_is_installed
 
 OCR_SECONDS = 1800  # for one file, where scans are read
 _CLUSTER_BATCH_MB = 5
-_AT_HAND_BYTES = 50_000_000  # that a quick run hashes, to see whether they were read before
 
 _Item = tuple[StagedFile, bytes]
 
 
-def read_attachments(inputs: Inputs) -> Outcome:
+def read_attachments(
+    locations: Locations, cache: Cache, read_file: ReadFile, runner: Runner, *, verify: bool
+) -> Metadata:
     """The text of each PDF, Word file, e-mail, Canvas and text file. One that was read before is not read again."""
-    lock = locked(inputs.locations, Lock.READING_ATTACHMENTS, inputs.progress.say) if inputs.wait else nullcontext()
-    with lock, open_cache(inputs.locations) as cache:
-        verify = inputs.verify and inputs.wait
-        due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
-        due.sort(key=lambda file: size_of(file.stamp or ""))
-        if not inputs.wait:
-            due = due[: sum(total <= _AT_HAND_BYTES for total in accumulate(size_of(file.stamp or "") for file in due))]
-        read = 0
-        with inputs.progress.track("Reading attachments", len(due) * inputs.wait) as advance:
-            unknown = (item for item in _not_cached(inputs, cache, due, advance) if inputs.wait)
-            with closing(_read(inputs, unknown)) as results:
-                for file, result in takewhile(lambda _: not inputs.stop.is_set(), results):
-                    _save(inputs, cache, file, result)
-                    read += 1
-                    advance(1)
-        content = digest(*(file.path + file.signature for file in cache.attachments()))
-        cache.set_state(ATTACHMENTS.name, {"content": content})
-        return Outcome(content, {"attachments read": read})
+    due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
+    due.sort(key=lambda file: size_of(file.stamp or ""))
+
+    def settle(file: StagedFile, result: Result | str) -> None:
+        _save(locations, cache, file, result)
+        advance(1)
+
+    read = 0
+    with runner.progress.track("Reading attachments", len(due)) as advance:
+        wanted = (file for file in due if not runner.stop.is_set())
+        with closing(_read(runner.workers, _not_cached(cache, read_file, wanted, settle))) as results:
+            for file, result in results:
+                if runner.stop.is_set():
+                    break
+                settle(file, result)
+                read += 1
+    cache.set_data_version(ATTACHMENTS, digest(*(file.path + file.signature for file in cache.attachments())))
+    return {"attachments read": read}
 
 
 def _not_cached(
-    inputs: Inputs, cache: Cache, files: list[StagedFile], advance: Callable[[int], None]
+    cache: Cache, read_file: ReadFile, files: Iterable[StagedFile], settle: Callable[[StagedFile, Result | str], None]
 ) -> Iterator[_Item]:
-    """Settles the others on the way."""
-    for file in takewhile(lambda _: not inputs.stop.is_set(), files):
+    """The files that need a reader, with their bytes. It settles the others on the way."""
+    for file in files:
         try:
-            data = read_note_file(inputs.locations.vault, file.path, follow_symlinks=inputs.settings.follow_symlinks)
+            data = read_file(file.path)
+        except FileNotFoundError:  # it was moved, which the next listing shows
+            continue
         except OSError as error:
-            _save(inputs, cache, file, unreadable(error))
+            settle(file._replace(hash=None), unreadable(error))
+            continue
+        file_hash = content_hash(file.path, data)
+        if parsed := cache.results(ATTACHMENTS, [file_hash]).get(file_hash):
+            settle(file, Result(file_hash, True, parsed))
         else:
-            file = file._replace(hash=(file_hash := content_hash(file.path, data)))
-            if not (parsed := cache.results(ATTACHMENTS, [file_hash]).get(file_hash)):
-                yield file, data
-                continue
-            _save(inputs, cache, file, Result(file_hash, True, parsed))
-        advance(1)
+            yield file._replace(hash=file_hash), data
 
 
-def _read(inputs: Inputs, items: Iterator[_Item]) -> Generator[tuple[StagedFile, Result | str], None, None]:
+def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, Result | str], None, None]:
     if (first := next(items, None)) is None:
         return
-    items, ocr = chain([first], items), ocr_is_installed()
-    if inputs.workers.scheduler:
+    items = chain([first], items)
+    ocr = ocr_is_installed()
+    if workers.scheduler:
         batches = batched(items, lambda item: len(item[1]) // _CLUSTER_BATCH_MB)
-        yield from chain.from_iterable(inputs.workers.map(partial(_read_on_cluster, ocr), batches, heavy=True))
+        yield from chain.from_iterable(workers.map(partial(_read_on_cluster, ocr), batches, heavy=True))
     else:
-        yield from _guarded(items, ocr, inputs.workers.processes)
+        yield from _guarded(items, ocr, workers.processes)
 
 
 def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, Result | str]]:
@@ -103,13 +108,13 @@ def _read_file(ocr: bool, item: _Item) -> Result | str:
         return str(cause)
 
 
-def _save(inputs: Inputs, cache: Cache, file: StagedFile, result: Result | str) -> None:
+def _save(locations: Locations, cache: Cache, file: StagedFile, result: Result | str) -> None:
     if isinstance(result, str):
         done = file._replace(signature=digest(result), skipped=result, parsed=None)
     else:
         parsed = digest(result.encoded)
         done = file._replace(signature=digest(parsed, result.input), hash=result.input, skipped=None, parsed=parsed)
-    with locked(inputs.locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
+    with locked(locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
         now = next(iter(cache.files([file.path])), None)
         if now and now.stamp == file.stamp and now != done:
             cache.save(ATTACHMENTS, [] if isinstance(result, str) else [result], [done])

@@ -2,32 +2,31 @@
 
 from msgspec import msgpack
 
-from index_store.cache import Cache, Result, StageKey, open_cache
+from index_store.cache import Cache, Result, StageKey
 from index_store.decision_files import decisions_version
 from index_store.decisions import DecisionLog, read_decisions
-from index_store.locks import Lock, locked
+from index_store.locations import Locations
+from index_store.settings import Settings
 from ontology_packs.names import digest
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.versions import source_version
+from pipelines.stages import versions
+from pipelines.stages.outcome import Metadata
 
-DECISIONS = StageKey("decisions", source_version(__name__))
+DECISIONS = StageKey("decisions", versions.DECISION_LOG.version)
 
 
-def stage_decisions(inputs: Inputs) -> Outcome:
-    with locked(inputs.locations, Lock.INDEXING), open_cache(inputs.locations) as cache:
-        version, state = decisions_version(inputs.locations, inputs.settings), cache.state(DECISIONS.name)
-        if not (state and (state["input"], state["version"]) == (version, DECISIONS.version)):
-            log = read_decisions(inputs.locations, inputs.settings)
-            content = digest(*(entry.decision.id for entry in log.recorded))
-            outcome = Outcome(
-                content, {"dagster/row_count": len(log.recorded), "unreadable lines": len(log.unreadable)}
-            )
-            cache.save(DECISIONS, [Result(version, True, msgpack.encode(log))])
-            cache.keep_only(DECISIONS, [version])
-            cache.set_state(
-                DECISIONS.name, state := {"input": version, "version": DECISIONS.version, "outcome": outcome}
-            )
-        return Outcome(*state["outcome"])
+def stage_decisions(locations: Locations, settings: Settings, cache: Cache) -> Metadata:
+    """Reads the decisions' files into the cache, if they have changed."""
+    version = decisions_version(locations, settings)
+    state = cache.state(DECISIONS.name)
+    if not (state and (state["input"], state["version"]) == (version, DECISIONS.version)):
+        log = read_decisions(locations, settings)
+        cache.save(DECISIONS, [Result(version, True, msgpack.encode(log))])
+        cache.keep_only(DECISIONS, [version])
+        cache.set_data_version(DECISIONS, digest(*(entry.decision.id for entry in log.recorded)))
+        counts = {"dagster/row_count": len(log.recorded), "unreadable lines": len(log.unreadable)}
+        state = {"input": version, "version": DECISIONS.version, "counts": counts}
+        cache.set_state(DECISIONS.name, state)
+    return dict(state["counts"])
 
 
 def staged_decisions(cache: Cache) -> tuple[str, DecisionLog] | None:

@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING
 
 from index_store.chunk_keys import embedding_text
 from index_store.ledger import Ledger, Model, open_ledger
+from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
+from index_store.settings import Settings
 from index_store.snapshot import Reader, last_publication
 from index_store.sql import connect, is_damage, storage_errors
 from ontology_packs.names import digest
+from pipelines.runtime.runner import Runner
 from pipelines.stages.checks import evaluate_checks
-from pipelines.stages.inputs import Inputs, Outcome
+from pipelines.stages.outcome import Outcome
 
 if TYPE_CHECKING:
     from index_store.embedder import Vectors
@@ -27,33 +30,32 @@ _BATCH_CHUNKS = 32
 _COMMIT_SECONDS = 3.0
 
 
-def _model(inputs: Inputs) -> Model:
-    return Model(inputs.settings.embedding_model, inputs.settings.embedding_url)
+def _model(settings: Settings) -> Model:
+    return Model(settings.embedding_model, settings.embedding_url)
 
 
-def chunks_due(inputs: Inputs) -> int | None:
+def chunks_due(locations: Locations, settings: Settings) -> int | None:
     """How many chunks are to be embedded, which is 0 if there is only tidying to do. None if there is no work."""
-    if not (inputs.settings.embed and (publication := last_publication(inputs.locations))):
+    if not (settings.embed and (publication := last_publication(locations))):
         return None
-    with storage_errors(inputs.locations.index), open_ledger(inputs.locations) as ledger:
-        pending = ledger.pending_count() if ledger.model == _model(inputs) else publication.chunks
+    with storage_errors(locations.index), open_ledger(locations) as ledger:
+        pending = ledger.pending_count() if ledger.model == _model(settings) else publication.chunks
         return pending if pending or ledger.orphans() or ledger.get("untidy") else None
 
 
-def embed(inputs: Inputs) -> Record | None:
+def embed(locations: Locations, settings: Settings, runner: Runner, run_id: str) -> Record | None:
     """A vector for each chunk of text, in LanceDB. Filters and keyword search do not wait for it."""
-    locations = inputs.locations
-    if chunks_due(inputs) is None:
+    if chunks_due(locations, settings) is None:
         with storage_errors(locations.index), open_ledger(locations) as ledger:
-            return _record(inputs, ledger, 0) if last_publication(locations) else None
+            return _record(locations, settings, ledger, 0) if last_publication(locations) else None
     from index_store.embedder import EmbeddingFailed
 
     with (
         storage_errors(locations.index),
-        locked(locations, Lock.EMBEDDING, inputs.progress.say),
+        locked(locations, Lock.EMBEDDING, runner.progress.say),
         open_ledger(locations, create=True) as ledger,
     ):
-        embedding = _Embedding(inputs, ledger, _model(inputs))
+        embedding = _Embedding(locations, runner, ledger, _model(settings))
         is_tidy = False
         cause = None
         try:
@@ -62,31 +64,30 @@ def embed(inputs: Inputs) -> Record | None:
             cause = str(failure)
             ledger.update(failure=cause)
             lacking = f"{ledger.pending_count():,} chunks lack a vector"
-            inputs.progress.warn(f"{failure} Filters and keyword search work; {lacking}.")
-        record = _record(inputs, ledger, embedding.embedded) | {"failure": cause}
+            runner.progress.warn(f"{failure} Filters and keyword search work; {lacking}.")
+        record = _record(locations, settings, ledger, embedding.embedded) | {"failure": cause}
         with locked(locations, Lock.INDEXING), closing(connect(locations.database)) as connection:
-            add_record(connection, inputs.run_id, record)
+            add_record(connection, run_id, record)
         if is_tidy:  # only now, so that a kill before the record was written leaves work for the next run
             ledger.update(untidy=False)
         return record
 
 
-def _record(inputs: Inputs, ledger: Ledger, embedded: int) -> Record:
-    settings, (vectors, checksum) = inputs.settings, ledger.summary()
+def _record(locations: Locations, settings: Settings, ledger: Ledger, embedded: int) -> Record:
+    vectors, checksum = ledger.summary()
     metadata = {"chunks embedded": embedded, "dagster/row_count": vectors, "model": settings.embedding_model}
-    outcome = Outcome(digest(_model(inputs).table, str(checksum)), {"enabled": settings.embed, **metadata})
-    with closing(Reader(inputs.locations)) as reader, reader.snapshot() as snapshot:
+    outcome = Outcome(digest(_model(settings).table, str(checksum)), {"enabled": settings.embed, **metadata})
+    with closing(Reader(locations)) as reader, reader.snapshot() as snapshot:
         return {"assets": {EMBEDDINGS: outcome}, "checks": evaluate_checks(snapshot, [EMBEDDINGS])}
 
 
-def discard_damaged_vectors(inputs: Inputs) -> None:
+def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
     """Before a rebuild. Sound vectors stay: they depend on nothing but their text and model."""
-    locations = inputs.locations
     if not locations.vectors.exists():
         return
     from index_store.vectors import VectorsUnavailable, VectorTable
 
-    with storage_errors(locations.index), locked(locations, Lock.EMBEDDING, inputs.progress.say):
+    with storage_errors(locations.index), locked(locations, Lock.EMBEDDING, runner.progress.say):
         try:
             with open_ledger(locations, create=True) as ledger:
                 if model := ledger.model:
@@ -102,8 +103,11 @@ def discard_damaged_vectors(inputs: Inputs) -> None:
 
 
 class _Embedding:
-    def __init__(self, inputs: Inputs, ledger: Ledger, model: Model) -> None:
-        self._inputs, self._ledger, self._model = inputs, ledger, model
+    def __init__(self, locations: Locations, runner: Runner, ledger: Ledger, model: Model) -> None:
+        self._locations = locations
+        self._runner = runner
+        self._ledger = ledger
+        self._model = model
         self.embedded = 0
         self._keys: list[int] = []
         self._vectors: list[Vectors] = []
@@ -114,15 +118,15 @@ class _Embedding:
         from index_store.vectors import VectorTable
 
         ledger = self._ledger
-        if ledger.model != self._model and not self._inputs.workers.scheduler:
+        if ledger.model != self._model and not self._runner.workers.scheduler:
             load_embedder(self._model).query("ready")  # a mistyped name must not cost the vectors there are
-        table = VectorTable(self._inputs.locations, self._model)
+        table = VectorTable(self._locations, self._model)
         if ledger.model != self._model or ledger.get("version") != table.version:
             # The last run ended between LanceDB's commit and the ledger's, and LanceDB is the truth.
             ledger.update(clear=True, added=table.keys(), model=self._model, version=table.version)
         ledger.update(untidy=True)
         self._embed_pending(table)
-        if self._inputs.stop.is_set():
+        if self._runner.stop.is_set():
             return False
         orphans = ledger.orphans()
         ledger.update(removed=orphans, version=None)
@@ -134,12 +138,13 @@ class _Embedding:
     def _embed_pending(self, table: "VectorTable") -> None:
         from index_store.embedder import embed_chunks
 
-        inputs, pending = self._inputs, self._ledger.pending_keys()
+        runner = self._runner
+        pending = self._ledger.pending_keys()
         committed_at = time.monotonic()
         # ONNX Runtime uses every core by itself, so only a cluster takes this work away.
-        results = inputs.workers.map(partial(embed_chunks, self._model), self._batches(pending), heavy=False)
+        results = runner.workers.map(partial(embed_chunks, self._model), self._batches(pending), heavy=False)
         try:
-            with inputs.progress.track("Embedding", len(pending)) as advance:
+            with runner.progress.track("Embedding", len(pending)) as advance:
                 for keys, vectors in results:
                     self._keys += keys
                     self._vectors.append(vectors)
@@ -153,7 +158,7 @@ class _Embedding:
     def _batches(self, pending: list[int]) -> Iterator[list[tuple[int, str]]]:
         # Short and long batches are mixed, so that the time left can be told from the time so far.
         for start in sorted(range(0, len(pending), _BATCH_CHUNKS), key=lambda start: pending[start]):
-            if self._inputs.stop.is_set():
+            if self._runner.stop.is_set():
                 return
             if chunks := self._ledger.chunks(pending[start : start + _BATCH_CHUNKS]):
                 texts = [(key, embedding_text(heading, text)) for key, heading, text in chunks]

@@ -2,44 +2,46 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
-from typing import NamedTuple
 
 from extractors.resolution import Claim, Role, count_declared, roles
 from index_store.cache import Cache
 from index_store.sql import IN_LIST, json_list
+from ontology_packs.catalog import Catalog
 from ontology_packs.names import digest
 from pipelines.stages.encoding import decode_membership, decode_note
 from pipelines.stages.extraction import extractions
-from pipelines.stages.method import EntityFile, Method
+from pipelines.stages.method import EntityFile, Method, StagedEntity
 from pipelines.stages.parsed import parsed_of
 
-
-class StagedEntity(NamedTuple):
-    type_name: str
-    entity_id: str
-    paths: list[str]
-    input: str  # the hash of all that its files give an extractor
-
-
-def staged_entities(
-    cache: Cache, type_names: Collection[str], ids: Collection[str] | None = None
-) -> Iterator[StagedEntity]:
-    lists = {"type_name": type_names} | ({} if ids is None else {"entity_id": ids})
-    wanted = " AND ".join(f"{column} {IN_LIST}" for column in lists)
-    listed = f"SELECT type_name, entity_id, path, signature || input FROM {{}} WHERE input NOTNULL AND {wanted}"
-    sql = f"{listed.format('files')} UNION ALL {listed.format('attached_files')} ORDER BY 1, 2, 3"
-    for entity, group in groupby(cache.rows(sql, [*map(json_list, lists.values())] * 2), lambda row: row[:2]):
-        files = {path: signature for *_, path, signature in group}
-        yield StagedEntity(entity[0], entity[1], list(files), digest(*map("".join, files.items())))
+_OF_ENTITIES = f"text_hash NOTNULL AND type_name = ? AND entity_id {IN_LIST}"
+_FILES_OF_ENTITIES = f"""
+SELECT entity_id, path, text_hash, membership, signature FROM files WHERE {_OF_ENTITIES} UNION ALL
+SELECT entity_id, path, text_hash, x'', signature || type_version FROM attached_files WHERE {_OF_ENTITIES}
+ORDER BY 1, 2"""
 
 
-def files_of(cache: Cache, entity: StagedEntity, methods: Sequence[Method]) -> list[EntityFile]:
-    """The primary file first. Empty if the entity has changed meanwhile, since slow work holds no lock on the notes."""
+def staged_entities(cache: Cache, type_name: str, ids: Collection[str]) -> Iterator[StagedEntity]:
+    """Those of them that have a file whose text is read."""
+    rows = cache.rows(_FILES_OF_ENTITIES, [type_name, json_list(ids)] * 2)
+    for entity_id, group in groupby(rows, lambda row: row[0]):
+        files = list(group)
+        text_key = digest(*(part for _, path, text, membership, _ in files for part in (path, text, membership)))
+        state_key = digest(text_key, *(signature for *_, signature in files))
+        yield StagedEntity(type_name, entity_id, [path for _, path, *_ in files], text_key, state_key)
+
+
+def is_unchanged(cache: Cache, entity: StagedEntity) -> bool:
+    """Slow work holds no lock on the notes, so an entity may change under it."""
+    return list(staged_entities(cache, entity.type_name, [entity.entity_id])) == [entity]
+
+
+def files_of(cache: Cache, catalog: Catalog, entity: StagedEntity, methods: Sequence[Method]) -> list[EntityFile]:
+    """Its notes, and then its attachments. Empty if the entity has changed meanwhile."""
     files = [file for file in cache.members(entity.paths) if (file.type_name, file.entity_id) == entity[:2]]
     parsed = parsed_of(cache, files)
-    if digest(*(f"{file.path}{file.signature}{file.input}" for file in files)) != entity.input or not all(parsed):
+    found = extractions(cache, catalog, methods, files)
+    if not (all(parsed) and is_unchanged(cache, entity)):
         return []
-    found = extractions(cache, None, methods, files)
     claims = [
         Claim(file.path, decode_membership(file.membership).inferred, count_declared(own.evidence))
         for file, own in zip(files, found, strict=True)
@@ -51,4 +53,4 @@ def files_of(cache: Cache, entity: StagedEntity, methods: Sequence[Method]) -> l
         EntityFile(file, decode_note(note or b""), own.evidence, role.get(file.path, "member"))
         for file, note, own in zip(files, parsed, found, strict=True)
     ]
-    return sorted(listed, key=lambda entry: entry.role != "primary")
+    return sorted(listed, key=lambda entry: entry.file.is_attachment)

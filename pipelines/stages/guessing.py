@@ -7,33 +7,29 @@ from zlib import crc32
 
 from extractors import learned
 from extractors.evidence import Extraction, PassedOver
-from index_store.cache import Cache
 from ontology_packs.fields import Field
-from pipelines.stages.features import documents_of, features_of, read_by_model, with_features
-from pipelines.stages.inputs import Inputs
-from pipelines.stages.method import Gap, Save
+from pipelines.stages.features import Features, read_by_model
+from pipelines.stages.method import Filling, Gap, Save
 from pipelines.stages.models import stored_models
 
 _SUGGESTIONS = 5
 _HEAVY_ENTITIES = 40
 
 
-def guess_values(inputs: Inputs, cache: Cache, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
+def guess_values(filling: Filling, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
     counts = Counter({"values learned": 0})
-    if not inputs.wait:
-        return counts
-    models, gaps = stored_models(cache), iter(gaps)
+    features = Features(filling.cache, filling.recipe.catalog, filling.stronger)
+    models = stored_models(filling.cache)
     examples = {label: set(trained.example_ids) for label, trained in models.items()}
+    gaps = iter(gaps)
     first = list(islice(gaps, _HEAVY_ENTITIES))
-    for gap in with_features(inputs, cache, chain(first, gaps), heavy=len(first) == _HEAVY_ENTITIES):
-        documents = documents_of(gap.files)
+    for gap in features.made_for(chain(first, gaps), filling.runner.workers, heavy=len(first) == _HEAVY_ENTITIES):
+        documents = features.documents(gap.files)
         found = [Extraction() for _ in gap.files]  # those that the model reads come first
         for field in gap.fields:
             label = f"{gap.entity_type.name}.{field.name}"
-            if gap.entity_id not in examples[label]:
-                guess_field(
-                    field, models[label].model, features_of(cache, field, [gap.input])[gap.input], documents, found
-                )
+            if gap.entity.entity_id not in examples[label]:
+                guess_field(field, models[label].model, features.of(gap.entity, field), documents, found)
         read = read_by_model(gap.files)
         for entry, extraction in zip([*read, *(f for f in gap.files if f.role == "mention")], found, strict=True):
             counts["values learned"] += len(extraction.evidence)

@@ -1,13 +1,12 @@
 """The LLM method: one question for each note with empty fields, a few at once, and each answer kept."""
 
 import json
-import os
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cached_property
 from itertools import combinations
-from threading import Thread
+from threading import Event, Thread
 from typing import TYPE_CHECKING, NamedTuple
 
 from extractors.evidence import Extraction
@@ -15,17 +14,15 @@ from extractors.llm.grounding import grounded
 from extractors.llm.question import Question, askable, question_for
 from extractors.machine_readable import NOTE_KEYS
 from extractors.note import Problem
-from index_store.cache import Cache
 from index_store.llm_cache import LlmCache, open_llm_cache
 from ontology_packs.confidence import DECLARED
 from ontology_packs.fields import Field
-from pipelines.stages.inputs import Inputs
-from pipelines.stages.method import EntityFile, Gap, Save
+from pipelines.stages.method import EntityFile, Filling, Gap, Save
+from pipelines.stages.recipe import LlmOptions
 
 if TYPE_CHECKING:
     from extractors.llm.endpoint import Endpoint
 
-_KEY_VARIABLE = "ONTOVAULT_LLM_API_KEY"
 _FILLED_SINCE = 2
 _GIVE_UP_AFTER = 3  # failures of the endpoint itself, in a row
 
@@ -41,22 +38,22 @@ class _Ask(NamedTuple):
         return [f for f in self.gap.fields if role == "primary" or (role == "member" and f.name not in NOTE_KEYS)]
 
 
-def ask_llm(inputs: Inputs, _: Cache, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
-    with open_llm_cache(inputs.locations) as cache:
-        session = _Session(inputs, cache, save)
+def ask_llm(filling: Filling, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
+    options = filling.recipe.llm
+    assert options
+    with open_llm_cache(filling.locations) as cache:
+        session = _Session(options, filling.runner.stop, cache, save)
         for gap in gaps:
             for entry in gap.files:
-                session.collect(leave=inputs.settings.llm_concurrency - 1)
+                session.collect(leave=options.concurrency - 1)
                 session.start(_Ask(gap, entry))
         session.collect(leave=0)
-    counts, warn = session.counts, inputs.progress.warn
+    counts, warn = session.counts, filling.runner.progress.warn
     if counts["failed"]:
         causes = "; ".join(f"{cause}: {number}" for cause, number in session.causes.most_common(3))
         warn(f"The LLM gave no answer for {counts['failed']} notes ({causes}). The next run tries again.")
     if counts["deferred"]:
-        cause = (
-            "the endpoint kept failing" if session.gave_up else f"--llm-max-calls is {inputs.settings.llm_max_calls}"
-        )
+        cause = "the endpoint kept failing" if session.gave_up else f"--llm-max-calls is {options.max_calls}"
         warn(f"{counts['deferred']} notes were not put to the LLM, because {cause}. The next run goes on.")
     return {f"LLM {name}": number for name, number in counts.items()}
 
@@ -76,12 +73,14 @@ def _in_background(endpoint: "Endpoint", question: Question) -> Future[str]:
 
 
 class _Session:
-    def __init__(self, inputs: Inputs, cache: LlmCache, save: Save) -> None:
-        assert inputs.llm_endpoint
+    def __init__(self, options: LlmOptions, stop: Event, cache: LlmCache, save: Save) -> None:
         self.counts = dict.fromkeys(("calls", "cached", "accepted", "rejected", "failed", "deferred"), 0)
         self.causes, self.gave_up = Counter[str](), False
-        self._inputs, self._cache, self._save = inputs, cache, save
-        self._url, self._model = inputs.llm_endpoint
+        self._options = options
+        self._model = options.model
+        self._stop = stop
+        self._cache = cache
+        self._save = save
         self._failures_in_a_row = 0
         self._running: dict[Future[str], tuple[_Ask, Question]] = {}
 
@@ -92,9 +91,7 @@ class _Session:
         elif (answer := self._earlier_answer(ask, question)) is not None:
             self.counts["cached"] += 1
             self._accept(ask, answer)
-        elif not self._inputs.wait:
-            return
-        elif self.gave_up or self.counts["calls"] >= self._inputs.settings.llm_max_calls:
+        elif self.gave_up or self.counts["calls"] >= self._options.max_calls:
             self.counts["deferred"] += 1
             self._leave_open(ask, "it has not been asked yet")
         else:
@@ -117,7 +114,7 @@ class _Session:
         return None
 
     def collect(self, leave: int) -> None:
-        while len(self._running) > leave and not self._inputs.stop.is_set():
+        while len(self._running) > leave and not self._stop.is_set():
             for future in wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done:
                 self._finish(*self._running.pop(future), future)
 
@@ -125,8 +122,8 @@ class _Session:
     def _endpoint(self) -> "Endpoint":
         from extractors.llm.endpoint import Endpoint
 
-        key, settings = self._inputs.llm_key or os.environ.get(_KEY_VARIABLE), self._inputs.settings
-        return Endpoint(self._url, self._model, key, settings.llm_timeout, settings.llm_max_tokens)
+        options = self._options
+        return Endpoint(options.url, options.model, options.key, options.timeout, options.max_tokens)
 
     def _finish(self, ask: _Ask, question: Question, future: Future[str]) -> None:
         from extractors.llm.endpoint import NoAnswer

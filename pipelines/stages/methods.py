@@ -3,77 +3,84 @@
 from extractors import learned
 from extractors.llm.question import askable
 from extractors.machine_readable import extract_machine_readable
-from extractors.patterns import extract_patterns
+from extractors.patterns import extract_patterns, independent_parts
 from ontology_packs.confidence import DECLARED, STEWARD, State
-from pipelines.stages.decisions import DECISIONS, stage_decisions
-from pipelines.stages.features import learned_fields
+from pipelines.stages import versions
+from pipelines.stages.decisions import DECISIONS
+from pipelines.stages.features import learned_fields, learned_types
 from pipelines.stages.guessing import guess_values
-from pipelines.stages.inputs import Inputs
 from pipelines.stages.llm import ask_llm
-from pipelines.stages.method import Method, QuickMethod, RecordedMethod, SlowMethod
-from pipelines.stages.models import MODELS, learned_types, models_version
-from pipelines.stages.versions import source_version
+from pipelines.stages.method import Method, QuickMethod, SlowMethod, quick_among
+from pipelines.stages.models import MODELS, models_version
+from pipelines.stages.recipe import Recipe
 
+DECIDED = Method(
+    name=STEWARD,
+    asset=DECISIONS.name,
+    rank=0,
+    confidence=State.EXTRACTED,
+    version=DECISIONS.version,
+    phrase="decided by a steward",
+    description="What stewards have decided, from `.ontovault/decisions` in the vault.",
+    kinds=("json",),
+)
 LLM = SlowMethod(
     name="llm",
     rank=40,
     confidence=State.INFERRED,
-    version=source_version("pipelines.stages.llm"),
+    guesses=True,
+    version=versions.LLM.version,
     phrase="quoted by the LLM",
     description="Values for fields that are still empty, each grounded in a quote. Off unless asked for.",
+    pending_note="The LLM has yet to read {count:,} notes, which may state values that are missing.",
     kinds=("openai",),
     reads=lambda entity_type, field: field in askable(entity_type),
-    inputs=(DECLARED, "pattern", learned.METHOD),
     fill=ask_llm,
-    is_on=lambda inputs: bool(inputs.llm_endpoint),
-    variant=lambda inputs, cache: inputs.llm_endpoint and inputs.llm_endpoint[1],
+    is_on=lambda recipe: bool(recipe.llm),
+    is_costly=True,
+    variant=lambda recipe, cache: recipe.llm.model if recipe.llm else None,
 )
 METHODS: list[Method] = [
-    RecordedMethod(
-        name=STEWARD,
-        asset=DECISIONS.name,
-        rank=0,
-        confidence=State.EXTRACTED,
-        version=DECISIONS.version,
-        phrase="decided by a steward",
-        description="What stewards have decided, from `.ontovault/decisions` in the vault.",
-        kinds=("json",),
-        read=stage_decisions,
-    ),
+    DECIDED,
     QuickMethod(
         name=DECLARED,
         rank=10,
         confidence=State.EXTRACTED,
-        version=source_version("extractors.machine_readable"),
+        version=versions.MACHINE_READABLE.version,
         phrase="declared",
         description="Values from frontmatter, KEY=value lines and Dataview fields.",
         kinds=("python", "yaml"),
         extract=extract_machine_readable,
+        reads_attachments=lambda entity_type: bool(entity_type.link_fields),  # a key in their text is prose
     ),
     QuickMethod(
         name="pattern",
         rank=20,
         confidence=State.INFERRED,
-        version=source_version("extractors.patterns"),
+        feeds_learner=True,
+        version=versions.PATTERNS.version,
         phrase="read from prose by a rule",
         description="Values from prose, lists and tables, by the packs' rules.",
         kinds=("python", "spacy"),
         reads=lambda entity_type, field: bool(field.spec.prose),
         extract=extract_patterns,
+        parts=independent_parts,
     ),
     SlowMethod(
         name=learned.METHOD,
         rank=30,
         confidence=State.INFERRED,
-        version=source_version("pipelines.stages.guessing"),
+        guesses=True,
+        version=versions.LEARNER.version,
         phrase="read from prose by a model of the vault's own examples",
         description="Values for fields that are still empty, where a field's model meets the precision asked of it.",
+        pending_note="Learning is behind the latest examples or notes. `ontovault index` brings it up to date.",
         kinds=("scikitlearn",),
         reads=lambda entity_type, field: field in learned_fields(entity_type),
-        inputs=(DECLARED, "pattern", MODELS.name),
+        needs=(MODELS.name,),
         fill=guess_values,
-        is_on=lambda inputs: bool(learned_types(inputs.catalog)),
-        variant=models_version,
+        is_on=lambda recipe: bool(learned_types(recipe.catalog)),
+        variant=lambda recipe, cache: models_version(recipe.catalog, cache),
     ),
     LLM,
 ]
@@ -84,16 +91,15 @@ def ranked_methods() -> list[Method]:
 
 
 def quick_methods() -> list[QuickMethod]:
-    return [method for method in ranked_methods() if isinstance(method, QuickMethod)]
+    return quick_among(ranked_methods())
 
 
-def active_methods(inputs: Inputs) -> list[Method]:
-    return [method for method in ranked_methods() if not isinstance(method, SlowMethod) or method.is_on(inputs)]
+def active_methods(recipe: Recipe) -> list[Method]:
+    return [method for method in ranked_methods() if method.is_on(recipe)]
 
 
 def guessing_methods() -> frozenset[str]:
-    """Those that a model runs. Its new guess lapses no decision."""
-    return frozenset(method.name for method in METHODS if isinstance(method, SlowMethod))
+    return frozenset(method.name for method in METHODS if method.guesses)
 
 
 def confidences() -> dict[str, State]:

@@ -5,14 +5,15 @@ Its examples are the values of the last generation, since only publishing knows 
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing, suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 import msgspec
 
 from extractors import learned
-from index_store.cache import Cache, Result, StageKey, open_cache
+from index_store.cache import Cache, Result, StageKey
+from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.pages import Pages
 from index_store.quotes import quote_span
@@ -22,16 +23,18 @@ from index_store.sql import quoted
 from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
 from ontology_packs.fields import Field
 from ontology_packs.names import digest, note_name
-from pipelines.stages.entity_files import StagedEntity, files_of, staged_entities
-from pipelines.stages.extraction import lacking, pending_attachments
-from pipelines.stages.features import FEATURES, documents_of, features_of, learned_fields, read_by_model, with_features
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.method import EntityFile, Gap, Method
-from pipelines.stages.notes import are_read
-from pipelines.stages.versions import source_version
+from pipelines.runtime.runner import Runner
+from pipelines.stages import versions
+from pipelines.stages.entity_files import files_of, staged_entities
+from pipelines.stages.extraction import notes_are_extracted, pending_attachments
+from pipelines.stages.features import FEATURES, Features, learned_fields, learned_types, read_by_model
+from pipelines.stages.method import EntityFile, Gap, QuickMethod, StagedEntity
+from pipelines.stages.outcome import Metadata
 
-MODELS = StageKey("field_models", source_version(__name__))
+MODELS = StageKey("field_models", versions.LEARNER.version)
 _HEAVY_EXAMPLES = 40
+
+_Files = dict[str, list[EntityFile]]  # those that a model reads of each example, by its text's key
 
 
 class Trained(msgspec.Struct):
@@ -54,34 +57,44 @@ class _Lesson(NamedTuple):
         return f"{self.entity_type.name}.{self.field.name}"
 
 
-def learned_types(catalog: Catalog) -> list[EntityType]:
-    return [entity_type for entity_type in catalog if learned_fields(entity_type)]
-
-
-def train_models(quick: Sequence[Method], inputs: Inputs) -> Outcome:
+def train_models(
+    locations: Locations, cache: Cache, catalog: Catalog, quick: Sequence[QuickMethod], runner: Runner
+) -> Metadata:
     """A model for each field with `learn`, trained and measured on the values that are declared or decided."""
-    is_due = inputs.wait and learned_types(inputs.catalog)
-    with (
-        locked(inputs.locations, Lock.TRAINING, inputs.progress.say) if is_due else nullcontext(),
-        open_cache(inputs.locations) as cache,
-    ):
-        trained = 0
-        last = last_publication(inputs.locations) if is_due else None
-        is_ready = last and last.packs == inputs.catalog.document and are_read(cache, inputs)
-        if is_ready and not any(lacking(cache, method) for method in quick) and not pending_attachments(cache, quick):
-            with closing(Reader(inputs.locations)) as reader, reader.snapshot() as snapshot:
-                lessons = list(_lessons(snapshot, cache))
-            due = [lesson for lesson in lessons if not cache.has_result(MODELS, lesson.input)]
-            trained = _train(inputs, cache, quick, due)
-            if trained == len(due):
-                cache.set_state(MODELS.name, {lesson.label: lesson.input for lesson in lessons})
-                cache.keep_only(MODELS, (lesson.input for lesson in lessons))
-                _forget_old_features(inputs, cache)
-        metadata: dict[str, Any] = {"models trained": trained}
-        for label, found in stored_models(cache).items() if is_due else ():
-            figures = {name: getattr(found.score, name) for name in ("examples", "precision", "recall")}
-            metadata |= {f"{name} {label}": figure for name, figure in figures.items() if figure is not None}
-        return Outcome(digest(*_trained_inputs(cache).values()), metadata)
+    metadata: Metadata = {"models trained": 0}
+    if not learned_types(catalog):
+        return metadata
+    features = Features(cache, catalog, quick)
+    if (lessons := _current_lessons(locations, cache, catalog, quick, features)) is not None:
+        stored = cache.inputs_with_result(MODELS, (lesson.input for lesson in lessons))
+        due = [lesson for lesson in lessons if lesson.input not in stored]
+        files = _read_examples(cache, catalog, quick, features, runner, due)
+        if files is not None:
+            _train(cache, catalog, features, runner, due, files)
+            metadata["models trained"] = len(due)
+            cache.set_state(MODELS.name, {lesson.label: lesson.input for lesson in lessons})
+            cache.set_data_version(MODELS, digest(*(lesson.input for lesson in lessons)))
+            cache.keep_only(MODELS, (lesson.input for lesson in lessons))
+            with suppress(TimeoutError), locked(locations, Lock.FILLING, seconds=0):  # which counts on the features
+                _forget_old_features(cache, catalog, features)
+    for label, found in stored_models(cache).items():
+        figures = {name: getattr(found.score, name) for name in ("examples", "precision", "recall")}
+        metadata |= {f"{name} {label}": figure for name, figure in figures.items() if figure is not None}
+    return metadata
+
+
+def _current_lessons(
+    locations: Locations, cache: Cache, catalog: Catalog, quick: Sequence[QuickMethod], features: Features
+) -> list[_Lesson] | None:
+    """None until these packs are published, and the quick methods have read every file."""
+    if not last_publication(locations):
+        return None
+    if not notes_are_extracted(cache, catalog, quick) or pending_attachments(cache, catalog, quick):
+        return None
+    with closing(Reader(locations)) as reader, reader.snapshot() as snapshot:
+        if snapshot.publication.packs != catalog.document:
+            return None
+        return list(_lessons(snapshot, cache, catalog, features))
 
 
 def _trained_inputs(cache: Cache) -> dict[str, str]:
@@ -95,28 +108,30 @@ def stored_models(cache: Cache) -> dict[str, Trained]:
     return {label: msgspec.msgpack.decode(found[key], type=Trained) for label, key in by_label.items() if key in found}
 
 
-def models_version(inputs: Inputs, cache: Cache) -> str | None:
+def models_version(catalog: Catalog, cache: Cache) -> str | None:
     """None until each learned field has a model."""
     by_label = _trained_inputs(cache)
-    labels = [f"{found.name}.{field.name}" for found in inputs.catalog for field in learned_fields(found)]
-    is_whole = all(label in by_label and cache.has_result(MODELS, by_label[label]) for label in labels)
+    labels = [f"{found.name}.{field.name}" for found in catalog for field in learned_fields(found)]
+    stored = cache.inputs_with_result(MODELS, by_label.values())
+    is_whole = all(by_label.get(label) in stored for label in labels)
     return digest(*(by_label[label] for label in labels)) if is_whole else None
 
 
-def count_untrained(snapshot: Snapshot, cache: Cache) -> int:
+def count_untrained(snapshot: Snapshot, cache: Cache, catalog: Catalog, quick: Sequence[QuickMethod]) -> int:
     """The fields whose examples are no longer those of their model."""
     by_label = _trained_inputs(cache)
-    return sum(by_label.get(lesson.label) != lesson.input for lesson in _lessons(snapshot, cache))
+    lessons = _lessons(snapshot, cache, catalog, Features(cache, catalog, quick))
+    return sum(by_label.get(lesson.label) != lesson.input for lesson in lessons)
 
 
-def _lessons(snapshot: Snapshot, cache: Cache) -> Iterator[_Lesson]:
-    for entity_type in learned_types(snapshot.catalog):
+def _lessons(snapshot: Snapshot, cache: Cache, catalog: Catalog, features: Features) -> Iterator[_Lesson]:
+    for entity_type in learned_types(catalog):
         sql = """SELECT entity_id, field_name, record ->> 'quote' FROM _decisions
                  WHERE entity_type = ? AND standing = 'active' AND record ->> 'action' = 'value'"""
         quotes = {row[:2]: row[2] for row in snapshot.rows(sql, [entity_type.name])}
         by_field = {field: known_values(snapshot, entity_type, field) for field in learned_fields(entity_type)}
         taught_ids = {entity_id for knowns in by_field.values() for entity_id in knowns}
-        staged = {entity.entity_id: entity for entity in staged_entities(cache, [entity_type.name], taught_ids)}
+        staged = {entity.entity_id: entity for entity in staged_entities(cache, entity_type.name, taught_ids)}
         for field, knowns in by_field.items():
             examples = [
                 (staged[entity_id], _as_taught(snapshot, field, known), quotes.get((entity_id, field.name)))
@@ -126,9 +141,9 @@ def _lessons(snapshot: Snapshot, cache: Cache) -> Iterator[_Lesson]:
             others = [found for other, found in by_field.items() if other is not field and field.cast != "boolean"]
             marking = {key for found in others for key, known in found.items() if key in knowns and not known.values}
             taught = json.dumps(
-                [(e.input, known.values, quote, e.entity_id in marking) for e, known, quote in examples]
+                [(e.entity_id, e.text_key, known.values, quote, e.entity_id in marking) for e, known, quote in examples]
             )
-            key = digest(MODELS.version, entity_type.version, field.name, taught)
+            key = digest(MODELS.version, features.field_key(field), taught)
             yield _Lesson(entity_type, field, examples, marking, key)
 
 
@@ -143,42 +158,50 @@ def _as_taught(snapshot: Snapshot, field: Field, known: Known) -> Known:
     return known._replace(values=[False]) if field.cast == "boolean" and not known.values else known
 
 
-def _train(inputs: Inputs, cache: Cache, quick: Sequence[Method], due: list[_Lesson]) -> int:
-    entities = {entity[:2]: entity for lesson in due for entity, _, _ in lesson.examples}
-    heavy, types, trained = len(entities) > _HEAVY_EXAMPLES, inputs.catalog.types, 0
-    gaps = (Gap(types[e.type_name], e.entity_id, files_of(cache, e, quick), [], e.input) for e in entities.values())
-    files: dict[str, list[EntityFile]] = {}
-    with inputs.progress.track("Reading examples", len(entities)) as advance:
-        for gap in with_features(inputs, cache, (gap for gap in gaps if gap.files), heavy=heavy):
-            if inputs.stop.is_set():
-                return 0
-            files[gap.input] = read_by_model(gap.files)
+def _read_examples(
+    cache: Cache, catalog: Catalog, quick: Sequence[QuickMethod], features: Features, runner: Runner, due: list[_Lesson]
+) -> _Files | None:
+    """Makes their features too. None if the run was stopped, or an example has changed meanwhile."""
+    entities = {entity[:2]: entity for lesson in due for entity, _, _ in lesson.examples}.values()
+    gaps = (Gap(catalog.types[e.type_name], e, files_of(cache, catalog, e, quick), []) for e in entities)
+    files: _Files = {}
+    with runner.progress.track("Reading examples", len(entities)) as advance:
+        whole = (gap for gap in gaps if gap.files)
+        for gap in features.made_for(whole, runner.workers, heavy=len(entities) > _HEAVY_EXAMPLES):
+            if runner.stop.is_set():
+                return None
+            files[gap.entity.text_key] = read_by_model(gap.files)
             advance(1)
-    if len(files) < len({entity.input for entity in entities.values()}):  # one has changed meanwhile
-        return 0
-    batches = ((lesson.entity_type.name, lesson.field.name, _examples(cache, lesson, files)) for lesson in due)
-    models = inputs.workers.map(partial(_train_one, inputs.catalog.document), batches, heavy=heavy and len(due) > 1)
-    with inputs.progress.track("Training", len(due)) as advance:
+    return files if all(entity.text_key in files for entity in entities) else None
+
+
+def _train(
+    cache: Cache, catalog: Catalog, features: Features, runner: Runner, due: list[_Lesson], files: _Files
+) -> None:
+    batches = ((lesson.entity_type.name, lesson.field.name, _examples(features, lesson, files)) for lesson in due)
+    is_heavy = len(files) > _HEAVY_EXAMPLES and len(due) > 1
+    models = runner.workers.map(partial(_train_one, catalog.document), batches, heavy=is_heavy)
+    with runner.progress.track("Training", len(due)) as advance:
         for lesson, model in zip(due, models, strict=True):
-            score, model.held_out = _score(lesson, model, files), []
+            score = _score(lesson, model, features, files)
+            model.held_out = []
             found = Trained(model, score, [entity.entity_id for entity, _, _ in lesson.examples])
             cache.save(MODELS, [Result(lesson.input, True, msgspec.msgpack.encode(found))])
-            trained += 1
             advance(1)
-    return trained
 
 
-def _examples(cache: Cache, lesson: _Lesson, files: dict[str, list[EntityFile]]) -> list[learned.Example]:
-    features = features_of(cache, lesson.field, (entity.input for entity, _, _ in lesson.examples))
+def _examples(features: Features, lesson: _Lesson, files: _Files) -> list[learned.Example]:
     examples = []
     for entity, known, quote in lesson.examples:
-        documents = documents_of(files[entity.input])
+        documents = features.documents(files[entity.text_key])
         spans = [
             (at, *span) for at, found in enumerate(documents) if quote and (span := quote_span(found.note.text, quote))
         ]
         has_rule_value = any(item.field == lesson.field.name for found in documents for item in found.by_rules)
         marks_absence = entity.entity_id in lesson.marking_absence
-        examples.append(learned.Example(features[entity.input], known.values, spans, has_rule_value, marks_absence))
+        examples.append(
+            learned.Example(features.of(entity, lesson.field), known.values, spans, has_rule_value, marks_absence)
+        )
     return examples
 
 
@@ -188,7 +211,7 @@ def _train_one(packs: str, batch: tuple[str, str, list[learned.Example]]) -> lea
     return learned.train(catalog_from_document(packs).types[type_name].fields[field_name], examples)
 
 
-def _score(lesson: _Lesson, model: learned.FieldModel, files: dict[str, list[EntityFile]]) -> MethodScore:
+def _score(lesson: _Lesson, model: learned.FieldModel, features: Features, files: _Files) -> MethodScore:
     field, misses = lesson.field, []
     for (entity, known, _), guesses in zip(lesson.examples, model.held_out, strict=False):
         served = [guess for guess in guesses if guess.is_served]
@@ -196,8 +219,8 @@ def _score(lesson: _Lesson, model: learned.FieldModel, files: dict[str, list[Ent
         if wrong or len(served) < len(known.values):
             place: tuple[Any, ...] = known[1:]
             if wrong and wrong.document is not None and wrong.start is not None:
-                entry = files[entity.input][wrong.document]
-                item = learned.evidence_for(field, wrong, documents_of(files[entity.input]))
+                entry = files[entity.text_key][wrong.document]
+                item = learned.evidence_for(field, wrong, features.documents(files[entity.text_key]))
                 page = Pages(entry.note.text, entry.note.pages).at(wrong.start) if entry.note.pages else None
                 place = (entry.file.path, item.line, item.quote, page)
             given = as_shown(field, [guess.value for guess in served])
@@ -212,12 +235,15 @@ def _score(lesson: _Lesson, model: learned.FieldModel, files: dict[str, list[Ent
     )
 
 
-def _forget_old_features(inputs: Inputs, cache: Cache) -> None:
+def _forget_old_features(cache: Cache, catalog: Catalog, features: Features) -> None:
     """Once they have grown by a tenth, since it takes a look at every entity."""
     count = "SELECT count(*) FROM results WHERE stage = ?"
     if cache.rows(count, [FEATURES.name])[0][0] > 1.1 * (cache.state(FEATURES.name) or 0):
-        types = inputs.catalog.types
-        entities = staged_entities(cache, [found.name for found in learned_types(inputs.catalog)])
-        needed = [f"{e.input} {field.name}" for e in entities for field in learned_fields(types[e.type_name])]
+        needed = [
+            features.key(entity, field)
+            for owner in learned_types(catalog)
+            for entity in staged_entities(cache, owner.name, cache.entity_ids(owner.name))
+            for field in learned_fields(owner)
+        ]
         cache.keep_only(FEATURES, needed)
         cache.set_state(FEATURES.name, len(needed))

@@ -7,55 +7,53 @@ from functools import partial
 from extractors.membership import Membership, classify
 from extractors.note import Note
 from extractors.parser import UnreadableNote, parse_note
-from index_store.cache import Cache, Result, StagedFile, open_cache
-from index_store.listing import Listing, list_vault, read_note_file, size_of, unreadable
-from index_store.locks import Lock, locked
-from index_store.snapshot import last_publication
+from index_store.cache import Cache, Result, StagedFile
+from index_store.listing import Listing, size_of, unreadable
 from ontology_packs.catalog import Catalog, catalog_from_document
 from ontology_packs.names import digest
+from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import HEAVY_BYTES, batched
+from pipelines.stages import versions
 from pipelines.stages.attaching import attached_targets, changed_attachments, owners
 from pipelines.stages.encoding import decode_note, encode, our_fault
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.parsed import NOTES
-from pipelines.stages.versions import source_version
+from pipelines.stages.outcome import Metadata
+from pipelines.stages.parsed import NOTES, ReadFile
 
 _Batch = list[tuple[StagedFile, bytes, bool]]  # each file with its bytes, or (if True) with its cached `Note`
 
 
-def read_notes(inputs: Inputs) -> Outcome:
+def read_notes(
+    cache: Cache, listing: Listing, read_file: ReadFile, catalog: Catalog, runner: Runner, *, verify: bool
+) -> Metadata:
     """Each note parsed and given its type. Only notes that changed are read. Attachments are only listed here."""
-    locations = inputs.locations
-    with locked(locations, Lock.INDEXING, inputs.progress.say), open_cache(locations) as cache:
-        listing = inputs.listing or list_vault(locations, inputs.settings)
-        inputs.refuse_emptied_vault(None if inputs.rebuild else last_publication(locations), listing)
-        rules, parsed = digest(_version(inputs), *listing.template_folders), 0
-        cache.set_state(NOTES.name, None)  # until it ends, the cache holds no whole vault
-        due = _due_notes(cache, listing, rules, verify=inputs.verify)
-        work = partial(_read_batch, inputs.catalog.document, listing.template_folders)
-        heavy = sum(size_of(listing.notes[path]) for path in due) > HEAVY_BYTES
-        with inputs.progress.track("Reading notes", len(due)) as advance:
-            for files, notes in inputs.workers.map(work, _batches(inputs, cache, listing, due, rules), heavy=heavy):
-                cache.save(NOTES, notes, files)
-                parsed += len(notes)
-                advance(len(files))
-        cache.attach(owners(cache, listing, inputs.catalog))
-        [(content, failed)] = cache.rows(
-            "SELECT group_concat(path || signature), sum(stamp NOTNULL AND hash ISNULL) "
-            "FROM files WHERE NOT is_attachment"
-        )
-        state = {"version": _version(inputs), "listing": listing.version, "retry": bool(failed)}
-        cache.set_state(NOTES.name, state | {"content": (content := digest(content or ""))})
-        return Outcome(content, {"notes parsed": parsed})
+    rules = digest(_version(catalog), *listing.template_folders)
+    cache.set_state(NOTES.name, None)  # until it ends, the cache holds no whole vault
+    cache.save(NOTES, (), list(changed_attachments(cache, listing, read_file)))
+    due = _due_notes(cache, listing, rules, verify=verify)
+    work = partial(_read_batch, catalog.document, listing.template_folders)
+    heavy = sum(size_of(listing.notes[path]) for path in due) > HEAVY_BYTES
+    parsed = 0
+    with runner.progress.track("Reading notes", len(due)) as advance:
+        for files, notes in runner.workers.map(work, _batches(read_file, cache, listing, due, rules), heavy=heavy):
+            cache.save(NOTES, notes, files)
+            parsed += len(notes)
+            advance(len(files))
+    cache.attach(owners(cache, listing, catalog))
+    [(content, failed)] = cache.rows(
+        "SELECT group_concat(path || signature), sum(stamp NOTNULL AND hash ISNULL) FROM files WHERE NOT is_attachment"
+    )
+    cache.set_data_version(NOTES, digest(content or ""))
+    cache.set_state(NOTES.name, {"version": _version(catalog), "listing": listing.version, "retry": bool(failed)})
+    return {"notes parsed": parsed}
 
 
-def are_read(cache: Cache, inputs: Inputs) -> bool:
+def are_read(cache: Cache, catalog: Catalog) -> bool:
     """Whether the cache holds a whole vault, as these packs see it."""
-    return bool((state := cache.state(NOTES.name)) and state["version"] == _version(inputs))
+    return bool((state := cache.state(NOTES.name)) and state["version"] == _version(catalog))
 
 
-def _version(inputs: Inputs) -> str:
-    return digest(source_version(__name__), inputs.catalog.document)
+def _version(catalog: Catalog) -> str:
+    return digest(NOTES.version, versions.MEMBERSHIP.version, catalog.document)
 
 
 def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> list[str]:
@@ -65,13 +63,13 @@ def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> l
     not_notes = [StagedFile(path, "other") for path in listing.others]
     not_notes += [_skipped(StagedFile(path), reason) for path, reason in listing.skipped.items()]
     changed = [file for file in not_notes if known.pop(file.path, None) != file.signature]
-    cache.save(NOTES, (), [*changed, *changed_attachments(cache, listing)])
+    cache.save(NOTES, (), changed)
     due = sorted(path for path, stamp in listing.notes.items() if known.pop(path, None) != stamp or verify)
     cache.remove_files(known.keys() - listing.attachments.keys() - listing.unreadable_attachments.keys())
     return due
 
 
-def _batches(inputs: Inputs, cache: Cache, listing: Listing, due: list[str], rules: str) -> Iterator[_Batch]:
+def _batches(read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], rules: str) -> Iterator[_Batch]:
     for paths in batched(due, lambda path: size_of(listing.notes[path])):
         before = {file.path: file for file in cache.files(paths)}
         contents: dict[StagedFile, bytes] = {}
@@ -79,7 +77,7 @@ def _batches(inputs: Inputs, cache: Cache, listing: Listing, due: list[str], rul
         for path in paths:
             stamp, old = listing.notes[path], before.get(path)
             try:
-                data = read_note_file(inputs.locations.vault, path, follow_symlinks=inputs.settings.follow_symlinks)
+                data = read_file(path)
             except OSError as error:
                 settled.append(_skipped(StagedFile(path, stamp=stamp), unreadable(error)))
                 continue
@@ -117,15 +115,16 @@ def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[S
 
 def _classified(file: StagedFile, note: Note, parsed: bytes, membership: Membership, catalog: Catalog) -> StagedFile:
     name, encoded = membership.type_name, encode(membership)
-    content = digest(parsed, catalog.types[name].version if name else "")
+    text_hash = digest(parsed)
+    type_version = catalog.types[name].version if name else ""
     type_names = list(catalog.types) if membership.undeclared_line else ()  # its finding lists them
     targets = attached_targets(note) if name and catalog.types[name].spec.attachments else None
     return file._replace(
-        signature=digest(content, encoded, *catalog.key_prefixes, "", *type_names),
+        signature=digest(text_hash, type_version, encoded, *catalog.key_prefixes, "", *type_names),
         membership=encoded,
         type_name=name,
         entity_id=membership.entity_id,
-        input=content if name else None,
+        text_hash=text_hash if name else None,
         attaches=json.dumps(targets) if targets else None,
     )
 

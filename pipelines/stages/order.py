@@ -1,51 +1,120 @@
-"""The stages that come before publishing. The command line, the watcher and Dagster all run this list."""
+"""The stages that come before publishing, and what each is given. Every kind of run goes through this list."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from index_store.cache import StageKey
+from index_store.cache import Cache, StageKey, open_cache
+from index_store.listing import read_note_file
+from index_store.locks import Lock, locked
+from pipelines.stages import jobs
 from pipelines.stages.attachments import read_attachments
-from pipelines.stages.extraction import extract_values
+from pipelines.stages.decisions import stage_decisions
+from pipelines.stages.extraction import extract_from_attachments, extract_from_notes, forget_time_outs
 from pipelines.stages.gaps import fill_gaps
-from pipelines.stages.inputs import Inputs, Outcome
-from pipelines.stages.method import Method, QuickMethod, RecordedMethod, SlowMethod
-from pipelines.stages.methods import quick_methods, ranked_methods
+from pipelines.stages.method import Filling, Method, QuickMethod, SlowMethod, slow_among, stronger_than
+from pipelines.stages.methods import DECIDED, active_methods, quick_methods, ranked_methods
 from pipelines.stages.models import MODELS, train_models
 from pipelines.stages.notes import read_notes
-from pipelines.stages.parsed import ATTACHMENTS, NOTES
+from pipelines.stages.outcome import Metadata, Outcome
+from pipelines.stages.parsed import ATTACHMENTS, NOTES, ReadFile
+from pipelines.stages.run import Run
 
 VAULT = "vault"
 
 
+class Step(NamedTuple):
+    """A part of a stage's work, and the lock that it is done under."""
+
+    work: Callable[[Run, Cache], Metadata]
+    lock: Lock | None = None
+    is_slow: bool = False  # so the job that publishes the notes leaves it to the next job
+
+
 class Stage(NamedTuple):
     key: StageKey
-    run: Callable[[Inputs], Outcome]
+    steps: list[Step]
     inputs: list[str]  # the assets that it reads
     description: str
     kinds: tuple[str, ...]
 
+    def run(self, run: Run) -> Outcome:
+        metadata: Metadata = {}
+        with open_cache(run.locations) as cache:
+            for step in self.steps:
+                if step.is_slow and run.job == jobs.FACTS:
+                    continue
+                with ExitStack() as stack:
+                    if step.lock:
+                        stack.enter_context(locked(run.locations, step.lock, run.runner.progress.say))
+                    metadata |= step.work(run, cache)
+            return Outcome(cache.data_version(self.key), metadata)
+
 
 def stages() -> list[Stage]:
-    notes = Stage(NOTES, read_notes, [VAULT], read_notes.__doc__ or "", ("python", "markdown"))
+    notes = Stage(NOTES, [Step(_notes, Lock.INDEXING)], [VAULT], read_notes.__doc__ or "", ("python", "markdown"))
     attachments = Stage(
-        ATTACHMENTS, read_attachments, [VAULT, NOTES.name], read_attachments.__doc__ or "", ("python", "pdf")
+        ATTACHMENTS,
+        [Step(_attachments, Lock.READING_ATTACHMENTS, is_slow=True)],
+        [VAULT, NOTES.name],
+        read_attachments.__doc__ or "",
+        ("python", "pdf"),
     )
-    quick = [method for method in ranked_methods() if not isinstance(method, SlowMethod)]
-    description, sources = train_models.__doc__ or "", [method.stage.name for method in quick]
-    models = Stage(MODELS, partial(train_models, quick_methods()), sources, description, ("scikitlearn",))
-    slow = [method for method in ranked_methods() if method not in quick]
-    return [notes, attachments, *map(_stage_of, quick), models, *map(_stage_of, slow)]
+    decisions = _stage_of(DECIDED, [Step(_decisions, Lock.INDEXING)], [VAULT])
+    quick = [_quick_stage(method) for method in quick_methods()]
+    models = Stage(
+        MODELS,
+        [Step(_models, Lock.TRAINING, is_slow=True)],
+        [stage.key.name for stage in (decisions, *quick)],
+        train_models.__doc__ or "",
+        ("scikitlearn",),
+    )
+    slow = [_slow_stage(method) for method in slow_among(ranked_methods())]
+    return [notes, attachments, decisions, *quick, models, *slow]
 
 
-def _stage_of(method: Method) -> Stage:
-    run: Callable[[Inputs], Outcome]
-    if isinstance(method, RecordedMethod):
-        run, inputs = method.read, [VAULT]
-    elif isinstance(method, SlowMethod):
-        assets = {other.name: other.stage.name for other in ranked_methods()}
-        run, inputs = partial(fill_gaps, method), [assets.get(name, name) for name in method.inputs]
-    else:
-        assert isinstance(method, QuickMethod)
-        run, inputs = partial(extract_values, method), [NOTES.name, ATTACHMENTS.name]
-    return Stage(method.stage, run, inputs, f"{method.description} They are {method.confidence.name}.", method.kinds)
+def _stage_of(method: Method, steps: list[Step], inputs: list[str]) -> Stage:
+    description = f"{method.description} They are {method.confidence.name}."
+    return Stage(method.stage, steps, inputs, description, method.kinds)
+
+
+def _quick_stage(method: QuickMethod) -> Stage:
+    def from_notes(run: Run, cache: Cache) -> Metadata:
+        if run.retry:
+            forget_time_outs(method, run.locations, cache)
+        return extract_from_notes(method, cache, run.recipe.catalog, run.runner)
+
+    def from_attachments(run: Run, cache: Cache) -> Metadata:
+        return extract_from_attachments(method, cache, run.recipe.catalog, run.runner)
+
+    return _stage_of(method, [Step(from_notes), Step(from_attachments, is_slow=True)], [NOTES.name, ATTACHMENTS.name])
+
+
+def _slow_stage(method: SlowMethod) -> Stage:
+    def fill(run: Run, cache: Cache) -> Metadata:
+        stronger = stronger_than(method, active_methods(run.recipe))
+        return fill_gaps(method, Filling(run.locations, run.recipe, cache, run.runner, stronger))
+
+    upstream = [other.stage.name for other in stronger_than(method, ranked_methods()) if other is not DECIDED]
+    return _stage_of(method, [Step(fill, Lock.FILLING, is_slow=True)], [*upstream, *method.needs])
+
+
+def _notes(run: Run, cache: Cache) -> Metadata:
+    return read_notes(cache, run.listing, _file_reader(run), run.recipe.catalog, run.runner, verify=run.verify)
+
+
+def _attachments(run: Run, cache: Cache) -> Metadata:
+    return read_attachments(run.locations, cache, _file_reader(run), run.runner, verify=run.verify)
+
+
+def _decisions(run: Run, cache: Cache) -> Metadata:
+    return stage_decisions(run.locations, run.recipe.settings, cache)
+
+
+def _models(run: Run, cache: Cache) -> Metadata:
+    return train_models(run.locations, cache, run.recipe.catalog, quick_methods(), run.runner)
+
+
+def _file_reader(run: Run) -> ReadFile:
+    return partial(read_note_file, run.locations.vault, follow_symlinks=run.recipe.settings.follow_symlinks)

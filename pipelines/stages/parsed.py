@@ -1,12 +1,14 @@
 """Parsed notes and attachments in the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from index_store.cache import Cache, StagedFile, StageKey
-from pipelines.stages.versions import ocr_is_installed, source_version
+from pipelines.stages import versions
 
-NOTES = StageKey("vault_notes", source_version("extractors.parser"))
-ATTACHMENTS = StageKey("vault_attachments", source_version("extractors.readers") + "-ocr" * ocr_is_installed())
+NOTES = StageKey("vault_notes", versions.PARSER.version)
+ATTACHMENTS = StageKey("vault_attachments", versions.READERS.version)
+
+ReadFile = Callable[[str], bytes]  # from a path in the vault. It raises `OSError`
 
 
 def parsed_of(cache: Cache, files: Sequence[StagedFile]) -> list[bytes | None]:

@@ -1,67 +1,108 @@
-"""A stage's version is read from its source, so no change can leave old results in the cache."""
+"""The code behind each kind of cached result. A change to it, or to one of its libraries, redoes those results alone.
+
+A test holds each list to what its modules really import.
+"""
 
 import os
-import re
-from functools import cache
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 from ontology_packs.names import digest
 
 _ROOT = Path(__file__).parents[2]
-_PACKAGES = ("extractors", "index_store", "ontology_packs", "pipelines")
-_IMPORT = re.compile(rf"from ((?:{'|'.join(_PACKAGES)})[\w.]*) import ([a-z_, ]*)")
+_DERIVING_PACKAGES = ("extractors", "index_store", "ontology_packs", "pipelines")
+_NOT_CODE = ("dagster.yaml", "builtin", "__pycache__")  # a built-in pack counts by its content, as any pack does
+
+
+@dataclass(frozen=True)
+class Code:
+    """Modules and packages of ours, and the libraries that decide what they give, as pip spells them in lower case."""
+
+    modules: tuple[str, ...]
+    libraries: tuple[str, ...] = ()
+
+    def __add__(self, other: "Code") -> "Code":
+        return Code(self.modules + other.modules, self.libraries + other.libraries)
+
+    @cached_property
+    def version(self) -> str:
+        sources = [_source_hash(module) for module in sorted(set(self.modules))]
+        libraries = [f"{name} {_installed().get(name)}" for name in sorted(set(self.libraries))]
+        return digest(*sources, *libraries)
+
+
+def _within(package: str, names: str) -> tuple[str, ...]:
+    return tuple(f"{package}.{name}" for name in names.split())
+
+
+_VALUES = Code(
+    ("ontology_packs", "extractors.note", "extractors.evidence"),
+    ("msgspec", "pydantic", "python_dateutil", "pyyaml", "regex", "text2num"),
+)
+PARSER = Code(
+    _within("extractors", "parser note chunking data_spans frontmatter_block inline_fields markdown merge_conflicts")
+    + _within("extractors", "outline")
+    + _within("ontology_packs", "names plain_yaml"),
+    ("msgspec", "pyromark", "python_frontmatter", "pyyaml"),
+)
+READERS = PARSER + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "pypdfium2", "rapidocr"))
+MEMBERSHIP = _VALUES + Code(
+    _within("extractors", "membership templates") + _within("pipelines.stages", "notes attaching")
+)
+DECISION_LOG = Code(_within("index_store", "decisions decision_files"), ("msgspec",))
+
+_METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
+MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))
+PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
+LEARNER = _METHOD + Code(
+    _within("extractors", "learned patterns.markup patterns.mentions")
+    + _within("pipelines.stages", "features models guessing")
+    + _within("index_store", "quotes"),
+    ("numpy", "scikit_learn", "scipy"),
+)
+LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm"))
+PUBLISHER = (
+    PARSER
+    + MACHINE_READABLE
+    + Code(("pipelines.publish", "index_store", "extractors.resolution", "extractors.conformance"))
+)
+EMBEDDER = Code(("pipelines.stages.embedding", "index_store.embedder"), ("fastembed", "onnxruntime"))
 
 
 def ocr_is_installed() -> bool:
-    """Part of a version, since it decides what a scan yields."""
     return find_spec("rapidocr") is not None
 
 
 @cache
 def release_version() -> str:
-    """Covers all that derives an index. It is cheap, and says only whether to ask the stages at all."""
-    files = [
-        os.path.join(folder, name)
-        for package in _PACKAGES
-        for folder, _, names in os.walk(_ROOT / package)
-        for name in names
-        if name.endswith((".py", ".yaml")) and name != "dagster.yaml"
-    ]
-    return digest(*(Path(file).read_bytes() for file in sorted(files)))
+    """The version of all that derives facts. It says only whether to ask the stages at all."""
+    return (Code(_DERIVING_PACKAGES) + READERS + LEARNER + LLM + PUBLISHER).version
 
 
 @cache
-def source_version(module: str) -> str:
-    """Covers the module, all of ours that it imports, and their data files. A change elsewhere leaves it alone."""
-    reached: dict[str, str] = {}
-    waiting = [module]
-    while waiting:
-        if (name := waiting.pop()) not in reached:
-            reached[name], imports = _read(name)
-            waiting += imports
-    return digest(*sorted(filter(None, reached.values())))
+def _source_hash(module: str) -> str:
+    """A hash of a module's file, or of all that a package holds, its rules in YAML included."""
+    place = _ROOT.joinpath(*module.split("."))
+    if not place.is_dir():
+        return digest(place.with_suffix(".py").read_bytes())
+    names = [name for name in sorted(os.listdir(place)) if name not in _NOT_CODE]
+    data = [(place / name).read_bytes() for name in names if name.endswith(".yaml")]
+    inner = [name.removesuffix(".py") for name in names if name.endswith(".py") or (place / name).is_dir()]
+    return digest(*data, *(_source_hash(f"{module}.{name}") for name in inner if name.isidentifier()))
 
 
 @cache
-def _read(module: str) -> tuple[str, list[str]]:
-    stem = _ROOT.joinpath(*module.split("."))
-    file = stem / "__init__.py" if _is_package(module) else stem.with_suffix(".py")
-    if not file.is_file():
-        return "", []
-    text, imports = file.read_text(encoding="utf-8"), []
-    for source, names in _IMPORT.findall(text):
-        inner = re.findall(r"\w+", names) if _is_package(source) else []
-        imports += [source, *(f"{source}.{name}" for name in inner)]
-    return digest(text, _data_beside(file.parent)), imports
-
-
-@cache
-def _is_package(module: str) -> bool:
-    return _ROOT.joinpath(*module.split(".")).is_dir()
-
-
-@cache
-def _data_beside(folder: Path) -> str:
-    # The wheel has Dagster's settings in `pipelines`, and no stage reads them.
-    return digest(*(file.read_bytes() for file in sorted(folder.glob("*.yaml")) if file.name != "dagster.yaml"))
+def _installed() -> dict[str, str]:
+    """Each library's version, from its folder's name: `importlib.metadata` would add a tenth to an idle run."""
+    versions = {}
+    for folder in reversed(sys.path):
+        with suppress(OSError):
+            for entry in os.listdir(folder):
+                if entry.endswith(".dist-info"):
+                    name, _, version = entry.removesuffix(".dist-info").lower().partition("-")
+                    versions[name] = version
+    return versions

@@ -1,0 +1,92 @@
+"""All that decides an index beside the vault and its decisions: the code, the packs and the options."""
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from index_store.settings import Settings
+from ontology_packs.errors import BadUserInput
+from ontology_packs.names import digest
+from ontology_packs.sources import PackSource
+from pipelines.stages.versions import ocr_is_installed, release_version
+
+if TYPE_CHECKING:
+    from ontology_packs.catalog import Catalog
+
+LLM_SWITCH = "CLAWQL_ONTOLOGY_LLM_EXTRACTION"
+LLM_URL_VARIABLE = "ONTOVAULT_LLM_URL"
+LLM_MODEL_VARIABLE = "ONTOVAULT_LLM_MODEL"
+LLM_KEY_VARIABLE = "ONTOVAULT_LLM_API_KEY"
+
+
+@dataclass(frozen=True)
+class LlmOptions:
+    """The endpoint to ask, and the limits on asking it."""
+
+    url: str
+    model: str
+    key: str | None = field(repr=False)
+    max_calls: int
+    concurrency: int
+    timeout: float
+    max_tokens: int
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """An index's settings, with the packs as their files are now. Each part is worked out when first asked for."""
+
+    settings: Settings
+    llm_switch: bool | None = None  # for this process, over the settings and the environment
+    llm_key: str | None = field(default=None, repr=False)
+
+    @cached_property
+    def packs(self) -> tuple[PackSource, ...]:
+        return self.settings.pack_sources()
+
+    @cached_property
+    def catalog(self) -> "Catalog":
+        from ontology_packs.loading import load_catalog
+
+        return load_catalog(self.packs)
+
+    @cached_property
+    def llm(self) -> LlmOptions | None:
+        """None while the LLM is off."""
+        if not self._llm_is_on():
+            return None
+        settings = self.settings
+        url = settings.llm_url or os.environ.get(LLM_URL_VARIABLE)
+        model = settings.llm_model or os.environ.get(LLM_MODEL_VARIABLE)
+        if not (url and model):
+            raise BadUserInput(
+                "LLM extraction needs an endpoint and a model, and has no default. Pass --llm-url and --llm-model "
+                f"(or set {LLM_URL_VARIABLE} and {LLM_MODEL_VARIABLE}), or pass --no-llm."
+            )
+        return LlmOptions(
+            url=url,
+            model=model,
+            key=self.llm_key or os.environ.get(LLM_KEY_VARIABLE),
+            max_calls=settings.llm_max_calls,
+            concurrency=settings.llm_concurrency,
+            timeout=settings.llm_timeout,
+            max_tokens=settings.llm_max_tokens,
+        )
+
+    @cached_property
+    def version(self) -> str:
+        packs = [part for source in self.packs for part in (source.name, source.text)]
+        options = (self.settings.packs is None, self.llm and self.llm.model, ocr_is_installed())
+        return digest(release_version(), repr(options), *packs)
+
+    def check(self) -> None:
+        """Raises `BadUserInput` for a pack or an option that no run could use."""
+        _ = self.version, self.catalog
+
+    def _llm_is_on(self) -> bool:
+        if self.llm_switch is not None:
+            return self.llm_switch
+        if switch := os.environ.get(LLM_SWITCH, "").lower():
+            return switch in ("1", "true", "yes", "on")
+        return self.settings.llm
