@@ -1,9 +1,10 @@
 """A parsed note. It depends on the file's bytes alone, so it is cached by their hash."""
 
+import struct
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ Span = tuple[int, int]  # offsets into `Note.text`
 PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_field", "bracketed_field"]
 
 MAX_QUOTE = 400
+PAGE_UNITS = 10_000  # across a page, and down it
 
 
 class Property(Struct, array_like=True, gc=False):
@@ -54,6 +56,18 @@ class Outline(Struct, array_like=True, gc=False):
     views: list[Span] = []  # query blocks, inline queries and embedded bases
 
 
+class WordBox(NamedTuple):
+    """A word's place in the text, and on its upright page in `PAGE_UNITS` from the top left corner."""
+
+    start: int
+    end: int
+    page: int  # from 1
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+
 class Note(Struct, array_like=True, gc=False):
     text: str  # the whole file, with every line end as "\n"
     body_start: int
@@ -71,6 +85,10 @@ class Note(Struct, array_like=True, gc=False):
     pages: list[int] = []  # where each starts in `text`. An empty page repeats the next one's offset
     ocr_pages: list[int] = []  # from 1
     outline: Outline | None = None  # an attachment has none
+    boxes: bytes = b""  # of a PDF: a `WordBox` of native int32 for each word, in the text's order
+
+    def word_boxes(self) -> list[WordBox]:
+        return list(map(WordBox._make, struct.iter_unpack(f"{len(WordBox._fields)}i", self.boxes)))
 
     def prose(self) -> str:
         """The text with all but its prose blanked, so that offsets and lines are those of the file."""

@@ -97,6 +97,13 @@ def test_the_rows_of_a_table_stay_apart():
     assert paragraphs(read("".join(cells))) == ["Escrow 12%", "Cap 20%"]
 
 
+def test_each_word_has_its_place_on_its_page():
+    note = read(lines("First."), lines("Total due", 396, 306))
+    boxes = note.word_boxes()
+    assert [(note.text[box.start : box.end], box.page) for box in boxes] == [("First.", 1), ("Total", 2), ("due", 2)]
+    assert boxes[1].left == 5000 and boxes[1].top < 5000 < boxes[1].bottom and boxes[1].right < boxes[2].left
+
+
 def test_two_columns():
     left, right = (
         "The Supplier shall deliver all the goods\nto the place that the Buyer names to the",

@@ -13,6 +13,7 @@ from extractors.parser import UnreadableNote
 from extractors.readers import scans
 from extractors.readers.composing import PARTLY_READ, composed, files_inside, listed
 from extractors.readers.limits import MAX_OCR_PAGES, MAX_PAGES, check_length
+from extractors.readers.pdf_boxes import boxes_of
 from extractors.readers.pdf_forms import with_typed_text
 from extractors.readers.pdf_lines import Page, text_of
 from extractors.readers.pdf_margins import without_margins
@@ -48,6 +49,7 @@ def read_pdf(data: bytes, *, ocr: bool) -> Note:
     documents = [name for name in inside if not name.lower().endswith((".xml", ".joboptions"))]
     note = composed(paragraphs_of(pages), problems + files_inside(documents))
     note.ocr_pages = reading.ocr_pages
+    note.boxes = boxes_of(note.text, pages)
     return note
 
 
