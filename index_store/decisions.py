@@ -124,12 +124,10 @@ def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
             yield Unreadable(name, number, f"This line is no decision ({cause}). Mend or delete it.")
 
 
-def append_decisions(
-    locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision], draft: str | None = None
-) -> None:
+def append_decisions(locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision]) -> None:
     """All or none, even on a kill: the longer file takes the old one's place.
 
-    The caller holds the deciding lock, or another lock and a `draft` name of its own.
+    The caller holds the deciding lock.
     """
     folder = decision_folders(locations, settings)[-1]
     file = folder / f"{writer}.jsonl"
@@ -143,7 +141,7 @@ def append_decisions(
         added = msgspec.json.Encoder().encode_lines(decisions)
         if before and not before.endswith(b"\n"):
             before += b"\n"
-        write_atomically(file, before + added, writer=draft or writer_name(locations))
+        write_atomically(file, before + added, writer=writer_name(locations))
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise OntovaultError(f"Nothing was decided, since there is no space to write {file}.") from None

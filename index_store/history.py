@@ -5,11 +5,15 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
+import msgspec
+
+from index_store.decisions import Decision
 from index_store.locations import Locations
 from index_store.sql import connect, is_damage
 from ontology_packs.errors import IndexUnavailable
 
 FORMAT_VERSION = 1
+CARRIED = "carried_decisions"
 _TABLES = f"""
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -38,6 +42,12 @@ class ChangeRow(NamedTuple):
     path: str | None
     method: str | None
     cause: str
+
+
+def carried_decisions(history: sqlite3.Connection) -> list[Decision]:
+    """Decisions of an earlier release whose files were renamed, each with a fingerprint of its file."""
+    row = history.execute("SELECT value FROM meta WHERE key = ?", [CARRIED]).fetchone()
+    return msgspec.json.decode(row[0], type=list[Decision]) if row else []
 
 
 @contextmanager

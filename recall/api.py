@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self
 
-from index_store.freshness import changed_packs
 from index_store.locations import Locations, PathLike, locate
 from index_store.snapshot import Reader, Snapshot
-from recall.inspect.freshness import FreshnessProbe
+from recall.inspect.freshness import FreshnessProbe, lag_notes
 from recall.query.casts import register_functions
 from recall.query.exact_page import list_matches
 from recall.query.hits import add_notes
@@ -91,14 +90,7 @@ class Recall:
                 page = search(plan, counts, self._vectors, freshness.pending_chunks)
             if with_notes:
                 add_notes(snapshot, page.hits)
-            if unread := snapshot.publication.pending.get("attachments"):
-                plan.notes.append(f"{unread:,} attachments are yet to be read, so their text and values are left out.")
-            if plan.owner:
-                plan.notes += snapshot.publication.pending_notes
-            if freshness.changed_notes and (packs := changed_packs(snapshot)):
-                plan.notes.append(f"This answer is from before the change to the pack {', '.join(packs)}.")
-            if freshness.changed_notes and not snapshot.locations.vault.is_dir():
-                plan.notes.append(f"The vault {snapshot.locations.vault} is gone. This is its last index.")
+            plan.notes += lag_notes(snapshot, freshness, is_typed=plan.owner is not None)
         return Result(
             query_type=plan.query_type,
             index_used=page.index_used,

@@ -205,7 +205,7 @@ def test_a_small_update_keeps_its_own_time_and_its_drain_waits_for_no_indexing(v
         made = instance.get_latest_materialization_event(dg.AssetKey("matters"))
     assert before < timed.create_timestamp.timestamp() < after < untimed.start_time
     assert before < timed.start_time < after
-        assert made.timestamp == pytest.approx(timed.start_time, abs=0.001, rel=0)
+    assert made.timestamp == pytest.approx(timed.start_time, abs=0.001, rel=0)
     assert waiting_runs(vault.locations) == []
 
 

@@ -159,7 +159,11 @@ def test_a_rename_that_only_an_old_history_knew_is_handed_to_the_decisions(vault
     change(as_first_released(vault), {"a.md": None, "b.md": f"{BOWL}It is blue."})
     with closing(sqlite3.connect(vault.locations.history)) as history, history:
         history.execute("INSERT INTO renames VALUES ('2999-01-01T00:00:00.000Z', 'Pots/a.md', 'Pots/b.md')")
-    assert standing(vault.publish()) == ({"b.md": 6}, [])
+    files = {file: file.read_bytes() for file in vault.root.rglob("*.jsonl")}
+    assert vault.publish().explain("b", "cone").value == 6
+    assert {file: file.read_bytes() for file in vault.root.rglob("*.jsonl")} == files
+    vault.decide("b", "glaze", "Celadon")
+    assert standing(vault) == ({"b.md": 6}, [])
 
 
 @pytest.mark.parametrize(

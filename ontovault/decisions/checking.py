@@ -26,7 +26,6 @@ from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.decisions.staleness import StaleDecision, is_as_exported, rests_on_files
 from pipelines.publish.references import References
 from pipelines.publish.rulings import live
-from pipelines.stages.methods import guessing_methods
 from recall.inspect.explain import Evidence, decisions_of, evidence_of, find_entity, suggestions_of
 from recall.inspect.review import basis_of
 from recall.inspect.shown import files_versions
@@ -61,7 +60,7 @@ class Checker:
             raise BadUserInput(f"{entity_id} is yet to be read. Run `ontovault index`, and decide then.")
         standings = {view.id: view.standing for view in decisions_of(snapshot, owner, entity_id).get(field.name, [])}
         past = self._past(owner, entity_id, field, standings, content)
-        has_candidates = any(item.score is None for item in evidence)
+        has_candidates = any(not item.guessed for item in evidence)
         needs_files = rests_on_files(request, is_path_id=is_path_id, has_candidates=has_candidates)
         if request.basis is not None:
             of_field, _, of_files = request.basis.partition(".")
@@ -72,7 +71,7 @@ class Checker:
                 raise StaleDecision(f"{field.name} of {entity_id} has changed since it was shown. Look at it again.")
         evidence += suggestions_of(snapshot, owner, entity_id, field)
         found = [item for item in evidence if item.method != STEWARD]
-        firm = [item for item in found if item.method not in guessing_methods()]
+        firm = [item for item in found if not item.guessed]
         decision = Decision(
             format_version=FORMAT_VERSION,
             id=os.urandom(10).hex(),

@@ -6,7 +6,8 @@ import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
 
-from index_store.decisions import Decision, append_decisions, read_decisions, writer_name
+from index_store.decisions import Decision, DecisionLog, append_decisions, has_fingerprints, read_decisions, writer_name
+from index_store.history import carried_decisions, open_history
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.settings import load_settings
@@ -34,8 +35,9 @@ def record_decisions(
     settings = load_settings(locations)
     with locked(locations, Lock.DECIDING), closing(Reader(locations)) as reader:
         checked: dict[tuple[str, ...], tuple[str, Decision]] = {}
+        log = read_decisions(locations, settings)
         with reader.snapshot() as snapshot:
-            checker = Checker(snapshot, read_decisions(locations, settings), by)
+            checker = Checker(snapshot, log, by)
             for where, request in requests:
                 try:
                     decision = checker.check(request)
@@ -53,8 +55,17 @@ def record_decisions(
             more = [f"… and {len(problems) - _LISTED_PROBLEMS:,} more."] * (len(problems) > _LISTED_PROBLEMS)
             raise BadUserInput("\n- ".join(["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS], *more]))
         if decisions := [decision for _, decision in checked.values()]:
-            append_decisions(locations, settings, _file_name(locations, by), decisions)
+            append_decisions(locations, settings, _file_name(locations, by), [*_carried(locations, log), *decisions])
     return decisions
+
+
+def _carried(locations: Locations, log: DecisionLog) -> list[Decision]:
+    """The old decisions that only this index can place, with what lets every index do so."""
+    bare = {entry.decision.id for entry in log.recorded if not has_fingerprints(entry.decision)}
+    if not bare:
+        return []
+    with open_history(locations) as history:
+        return [decision for decision in carried_decisions(history) if decision.id in bare]
 
 
 def _steward() -> str:

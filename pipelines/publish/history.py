@@ -7,8 +7,10 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from msgspec import Struct, msgpack
+from msgspec.json import encode as json_encode
 
-from index_store.history import ChangeRow
+from index_store.decisions import Decision
+from index_store.history import CARRIED, ChangeRow, carried_decisions
 from index_store.snapshot import Publication
 from index_store.sql import IN_LIST, json_list
 from ontology_packs.confidence import DECLARED, STEWARD
@@ -63,7 +65,12 @@ class History:
         """The time, old path and new path of each rename by which an earlier release placed decisions."""
         return self._connection.execute("SELECT at, old_path, new_path FROM renames ORDER BY rowid").fetchall()
 
-    def forget_old_renames(self) -> None:
+    def carried(self) -> list[Decision]:
+        return carried_decisions(self._connection)
+
+    def carry(self, decisions: list[Decision]) -> None:
+        """Keeps these in place of the old renames."""
+        self._connection.execute("INSERT INTO meta VALUES (?, ?)", [CARRIED, json_encode(decisions).decode()])
         self._connection.execute("DELETE FROM renames")
 
     def record(self, type_name: str, ids: Collection[str], states: Mapping[str, EntityState]) -> None:

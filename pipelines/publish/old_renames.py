@@ -4,31 +4,25 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from index_store.decisions import Decision, DecisionLog, append_decisions, has_fingerprints, writer_name
+from index_store.decisions import Decision, DecisionLog, has_fingerprints
 from index_store.documents import Documents
 from index_store.fingerprints import Fingerprint
-from index_store.settings import load_settings
 from index_store.writer import Writer
-from ontology_packs.errors import OntovaultError
 from pipelines.publish.history import History
 
 
 def with_old_renames(log: DecisionLog, history: History, writer: Writer) -> DecisionLog:
-    """Repeats each decision that a rename carried, with a fingerprint, so that every index can then place it."""
-    if not (renames := history.old_renames()):
+    """Gives a fingerprint to each decision that a rename carried.
+
+    Indexing never writes in the vault, so the history keeps these until the next `decide` adds them to the decisions.
+    """
+    if renames := history.old_renames():
+        moves = _Moves(renames, writer)
+        bare = (entry.decision for entry in log.recorded if not has_fingerprints(entry.decision))
+        history.carry([found for found in map(moves.with_fingerprints, bare) if has_fingerprints(found)])
+    carried = {decision.id: decision for decision in history.carried()}
+    if not carried:
         return log
-    moves = _Moves(renames, writer)
-    bare = (entry.decision for entry in log.recorded if not has_fingerprints(entry.decision))
-    carried = {found.id: found for found in map(moves.with_fingerprints, bare) if has_fingerprints(found)}
-    locations = writer.locations
-    name = f"renamed-{writer_name(locations)}"
-    try:
-        if carried:
-            append_decisions(locations, load_settings(locations), name, list(carried.values()), draft=name)
-    except OntovaultError:
-        pass  # they count in this index all the same, and the next run tries again
-    else:
-        history.forget_old_renames()
     recorded = [entry._replace(decision=carried.get(entry.decision.id, entry.decision)) for entry in log.recorded]
     return log._replace(recorded=recorded)
 

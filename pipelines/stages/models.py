@@ -141,7 +141,7 @@ def _lessons(snapshot: Snapshot, cache: Cache, catalog: Catalog, features: Featu
             others = [found for other, found in by_field.items() if other is not field and field.cast != "boolean"]
             marking = {key for found in others for key, known in found.items() if key in knowns and not known.values}
             taught = json.dumps(
-                [(e.entity_id, e.text_key, known.values, quote, e.entity_id in marking) for e, known, quote in examples]
+                [(e.entity_id, e.text_key, known, quote, e.entity_id in marking) for e, known, quote in examples]
             )
             key = digest(MODELS.version, features.field_key(field), taught)
             yield _Lesson(entity_type, field, examples, marking, key)

@@ -34,6 +34,7 @@ class Evidence(Source):
     problem: str | None = None
     rejected: bool | None = None  # by a steward
     score: float | None = None  # of a model, from 0 to 1
+    guessed: bool | None = None  # by a model, which may guess otherwise next time
 
 
 class PassedOver(Source):
@@ -149,6 +150,7 @@ def evidence_of(snapshot: Snapshot, owner: EntityType, entity_id: str) -> dict[s
                 problem=problem,
                 rejected=bool(is_rejected) or None,
                 score=score,
+                guessed=method in snapshot.publication.guessing or None,
                 **place,
             )
         )
@@ -169,7 +171,7 @@ def passed_over_of(snapshot: Snapshot, owner: EntityType, entity_id: str) -> dic
 def suggestions_of(snapshot: Snapshot, owner: EntityType, entity_id: str, field: Field) -> list[Evidence]:
     """A model's guesses that gave no value, as candidates for a steward."""
     guesses = passed_over_of(snapshot, owner, entity_id).get(field.name, [])
-    return [Evidence(rule="suggestion", **dict(guess)) for guess in guesses if guess.value is not None]
+    return [Evidence(rule="suggestion", guessed=True, **dict(guess)) for guess in guesses if guess.value is not None]
 
 
 def decisions_of(snapshot: Snapshot, owner: EntityType, entity_id: str) -> dict[str, list[DecisionView]]:

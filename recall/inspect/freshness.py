@@ -1,9 +1,12 @@
 """How far an answer may lag behind the vault."""
 
 import time
+from collections.abc import Iterator
 
-from index_store.freshness import changed_notes
+from index_store.decision_files import vanished_decisions
+from index_store.freshness import changed_notes, changed_packs
 from index_store.ledger import ledger_stamp, open_ledger
+from index_store.settings import load_settings
 from index_store.snapshot import Snapshot
 from index_store.sql import storage_errors
 from ontology_packs.errors import IndexUnavailable
@@ -39,6 +42,23 @@ class FreshnessProbe:
             pending_chunks=pending,
             pending_files=sum(publication.pending.values()),
         )
+
+
+def lag_notes(snapshot: Snapshot, freshness: Freshness, *, is_typed: bool) -> Iterator[str]:
+    """What an answer says in words of how it lags."""
+    locations = snapshot.locations
+    if unread := snapshot.publication.pending.get("attachments"):
+        yield f"{unread:,} attachments are yet to be read, so their text and values are left out."
+    if is_typed:
+        yield from snapshot.publication.pending_notes
+    if not freshness.changed_notes:
+        return
+    if packs := changed_packs(snapshot):
+        yield f"This answer is from before the change to the pack {', '.join(packs)}."
+    if not locations.vault.is_dir():
+        yield f"The vault {locations.vault} is gone. This is its last index."
+    if vanished := vanished_decisions(locations, load_settings(locations)):
+        yield vanished
 
 
 def _pending_chunks(snapshot: Snapshot) -> int:

@@ -104,7 +104,7 @@ def basis_of(evidence: list[Evidence], decision_ids: list[str]) -> str:
         {
             f"{item.value!r} {item.words * (item.value is None)}"
             for item in evidence
-            if item.method != STEWARD and item.score is None
+            if item.method != STEWARD and not item.guessed
         }
     )
     return digest(*values, "", *sorted(decision_ids))

@@ -131,14 +131,17 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
     desk, skipped = visit.desk, set(filter(None, sitting.skipped.split(".")))
     unpublished = deciding.unpublished(desk)  # before the queue is read, or an item could slip between the two
     with desk.memory.snapshot() as snapshot:
-        methods, pending = snapshot.publication.methods, snapshot.publication.pending
+        publication = snapshot.publication
+    methods = publication.methods
     queue = _queue(desk, sitting, len(skipped) + len(unpublished) + 2)
     undecided = [item for item in queue.items if (item.entity_type, item.entity_id, item.field) not in unpublished]
     ahead = [item for item in undecided if _mark(item.entity_type, item.entity_id, item.field) not in skipped]
     made = [desk.made[name] for name in sitting.made.split(".") if name in desk.made]
     context: dict[str, Any] = {"sitting": sitting, "problem": problem, "is_stale": status == 409}
     context |= {"left": queue.total - (len(queue.items) - len(undecided)), "skipped": len(undecided) - len(ahead)}
-    context["is_reading"] = bool(pending.keys() - {"llm"})  # so more items may come at any moment
+    context["is_reading"] = bool(
+        publication.pending.keys() - set(publication.costly)
+    )  # so more items may come at any moment
     context |= {"last": made[-1] if made else None, "catalog": desk.catalog}
     context["types"] = [filled.owner for filled in desk.types() if filled.total]
     named = [(decision.entity_type, decision.entity_id) for decision in made[-1:]]
@@ -154,7 +157,8 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
     key, owner = (entity.entity_type, entity.entity_id, name), desk.catalog.types[entity.entity_type]
     item = next((item for item in queue.items if (item.entity_type, item.entity_id, item.field) == key), None)
     candidates = item.candidates if item else _candidates(desk, owner, entity, name)
-    place = (candidates[0].path, candidates[0].line, candidates[0].page) if candidates else ()
+    files = deciding.files_of(entity)  # a decision without a quote points into the decisions, which no pane shows
+    place = next(((found.path, found.line, found.page) for found in candidates if found.path in files), ())
     named += [key[:2], *referred((owner.fields[name], candidate.value) for candidate in candidates)]
     return visit.page(
         "review.html",
@@ -196,7 +200,7 @@ def _posted(candidate: Evidence) -> str:
 
     A model's guess takes its quote along, since the model may have guessed anew by the time it is accepted.
     """
-    quote = None if candidate.score is None else candidate.quote
+    quote = candidate.quote if candidate.guessed else None
     return json.dumps([candidate.words if candidate.value is None else as_typed(candidate.value), quote])
 
 
