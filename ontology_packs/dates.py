@@ -2,13 +2,12 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Literal
 
+from ontology_packs.conventions import DateOrder as DateOrder
 from ontology_packs.errors import InvalidValue
 from ontology_packs.quantities import MAX_LENGTH
 
-DateOrder = Literal["dmy", "mdy"]
-
+_LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
 _YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
 _TIME_SPAN = re.compile(r"\s(\d\d?):\d\d ?- ?(\d\d?):\d\d$")  # its end would read as a zone
@@ -91,7 +90,7 @@ def _moment(text: str, order: DateOrder | None) -> datetime:
     if found := _YEAR_FIRST.fullmatch(text):
         text = _day(int(found[1]), int(found[3]), int(found[4])) + found[5]
     elif found := _YEAR_LAST.fullmatch(text):
-        text = _day_with_year_last(int(found[1]), int(found[3]), found[4], order) + found[5]
+        text = _day_with_year_last(found, order) + found[5]
     elif not (_MONTH_NAME.search(text) and re.search(r"\d{4}", text)):
         raise InvalidValue("it is not a date with a day, a month and a four-digit year")
     if found and found[5] and not has_time(text):
@@ -109,16 +108,29 @@ def _day(year: int, month: int, day: int) -> str:
         raise InvalidValue("there is no such day") from None
 
 
-def _day_with_year_last(first: int, second: int, year: str, order: DateOrder | None) -> str:
-    if len(year) == 2:
-        raise InvalidValue("its year has two digits, so it is ambiguous; write YYYY-MM-DD")
+def _full_year(year: str) -> int:
+    if len(year) > 2:
+        return int(year)
+    return int(year) + (2000 if int(year) <= _LAST_SHORT_YEAR else 1900)
+
+
+def _day_with_year_last(found: re.Match[str], order: DateOrder | None) -> str:
+    first = int(found[1])
+    second = int(found[3])
+    year = _full_year(found[4])
+    # Those who put a short year first write 25-03-04 or 25. 3. 4.
+    may_start_with_year = len(found[1]) == len(found[4]) == 2 and (found[2] == "-" or ". " in found[0])
+    if order is None and may_start_with_year and second <= 12 and 0 < int(found[4]) <= 31:
+        raise InvalidValue(
+            "it is ambiguous: it reads two ways, year first or year last; write YYYY-MM-DD or set dateOrder in the pack"
+        )
     if order is None and first != second and 0 < first <= 12 and 0 < second <= 12:
         raise InvalidValue(
             "it is ambiguous: it reads two ways, day first or month first; "
             "write YYYY-MM-DD or set dateOrder in the pack"
         )
     day_first = order == "dmy" if order else first > 12
-    return _day(int(year), second, first) if day_first else _day(int(year), first, second)
+    return _day(year, second, first) if day_first else _day(year, first, second)
 
 
 def _worded(text: str) -> datetime:

@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
 from ontology_packs import dates, quantities
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import UNKNOWN, Conventions
+from ontology_packs.currencies import ANY_CURRENCY
 from ontology_packs.errors import InvalidValue, suggestion
 from ontology_packs.format import NUMERIC_TYPES, FieldSpec
 from ontology_packs.ids import IdFormat
+from ontology_packs.money import read_money
 from ontology_packs.names import fold_key, link_target, unlinked
 
 Cast = Literal["text", "number", "datetime", "boolean"]
@@ -39,10 +43,15 @@ class Field:
     date_order: dates.DateOrder | None = None
     id_format: IdFormat | None = None  # of the type's own id, or of the type that a reference points to
 
+    @property
+    def keeps_currency(self) -> bool:
+        """Whether it is money in any currency. Its values are texts such as `EUR 1234.5` and `USD -4000`."""
+        return self.spec.currency == ANY_CURRENCY
+
     @cached_property
     def cast(self) -> Cast:
         """How the field's values compare."""
-        if self.spec.type in NUMERIC_TYPES:
+        if self.spec.type in NUMERIC_TYPES and not self.keeps_currency:
             return "number"
         if self.spec.type in ("date", "datetime"):
             return "datetime"
@@ -50,6 +59,8 @@ class Field:
 
     @property
     def unit(self) -> str | None:
+        if self.keeps_currency:
+            return None
         units = {"percent": "%", "money": self.spec.currency or "USD", "duration": self.spec.unit}
         return units.get(self.spec.type)
 
@@ -57,26 +68,30 @@ class Field:
     def type_label(self) -> str:
         """The type as docs and agents see it, such as `duration in months` or `list of Matter`."""
         label = f"reference to {self.spec.to}" if self.spec.to else self.spec.type
-        label += f" in {self.unit}" if self.spec.type in ("money", "duration") else ""
+        label += f" in {self.unit or 'any currency'}" if self.spec.type in ("money", "duration") else ""
         return f"list of {label}" if self.spec.is_list else label
 
-    def coerce_or_none(self, text: str) -> Value | None:
+    def coerce_or_none(self, text: str, document: Conventions = UNKNOWN) -> Value | None:
         try:
-            return self.coerce(text)
+            return self.coerce(text, document)
         except InvalidValue:
             return None
 
-    def coerce(self, text: str) -> Value:
-        """The value that `text` spells, within the field's range. Raises `InvalidValue`."""
-        value = self.read(text)
-        if isinstance(value, int | float):
-            if self.spec.min is not None and value < self.spec.min:
+    def coerce(self, text: str, document: Conventions = UNKNOWN) -> Value:
+        """The value that `text` spells, within the field's range. Raises `InvalidValue`.
+
+        `document` is `conventions_of` the text around it, and settles what reads two ways where the pack does not.
+        """
+        value = self.read(text, document)
+        size = float(str(value).split()[1]) if self.keeps_currency else value
+        if isinstance(size, int | float):
+            if self.spec.min is not None and size < self.spec.min:
                 raise InvalidValue(f"it is under the minimum of {as_typed(self.spec.min)}")
-            if self.spec.max is not None and value > self.spec.max:
+            if self.spec.max is not None and size > self.spec.max:
                 raise InvalidValue(f"it is over the maximum of {as_typed(self.spec.max)}")
         return value
 
-    def read(self, text: str) -> Value:
+    def read(self, text: str, document: Conventions = UNKNOWN) -> Value:
         """Like `coerce`, without the range: a filter may ask for more than any value can be."""
         text = unicodedata.normalize("NFC", text.strip())
         if self.spec.type == "reference":
@@ -90,6 +105,8 @@ class Field:
             return text
         if decorated := _DECORATED.fullmatch(text):
             text = decorated[2]
+        order = self.date_order or document.date_order
+        mark = self.spec.decimal_mark or document.decimal_mark
         match self.spec.type:
             case "text":
                 return self._read_id(text)
@@ -98,21 +115,22 @@ class Field:
             case "boolean":
                 return read_boolean(text)
             case "number":
-                return quantities.read_number(text)
+                return quantities.read_number(text, mark)
             case "integer":
-                return quantities.read_integer(text)
+                return quantities.read_integer(text, mark)
             case "percent":
-                return quantities.read_percent(text)
+                return quantities.read_percent(text, mark)
             case "money":
-                return quantities.read_money(text, self.spec.currency or "USD")
+                currency, amount = read_money(text, self.spec.currency or "USD", mark)
+                return f"{currency} {Decimal(str(amount)):f}" if self.keeps_currency else amount
             case "duration":
                 return quantities.read_duration(text, self.spec.unit or "days")
             case "date":
-                return dates.read_date(text, self.date_order)
+                return dates.read_date(text, order)
             case "datetime":
                 # As in JavaScript, a year or a month alone is its first instant.
                 whole = f"{text}-01-01"[:10] if re.fullmatch(r"\d{4}(?:-\d\d)?", text) else text
-                return dates.read_datetime(whole, self.date_order)
+                return dates.read_datetime(whole, order)
 
     def _read_id(self, text: str) -> str:
         assert self.id_format

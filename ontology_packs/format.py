@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StringConstraints, field_validator, model_validator
 
-from ontology_packs.dates import DateOrder
+from ontology_packs.conventions import DateOrder, DecimalMark
 from ontology_packs.quantities import DurationUnit
 from ontology_packs.rules import ProseRules
 from ontology_packs.validation import Document
@@ -27,6 +27,7 @@ _TYPES_WITH_KEY = {
     "from_links": ("reference",),
     "unit": ("duration",),
     "currency": ("money",),
+    "decimal_mark": ("number", "integer", "percent", "money"),
     "min": NUMERIC_TYPES,
     "max": NUMERIC_TYPES,
 }
@@ -47,7 +48,8 @@ class FieldSpec(Document):
     to: str | None = None
     from_links: StrictBool = False
     unit: DurationUnit | None = None
-    currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] | None = None
+    currency: Annotated[str, StringConstraints(pattern=r"^([A-Z]{3}|any)$")] | None = None
+    decimal_mark: DecimalMark | None = None
     min: Annotated[float, Field(allow_inf_nan=False)] | None = None
     max: Annotated[float, Field(allow_inf_nan=False)] | None = None
     column: SqlName | None = None

@@ -8,7 +8,9 @@ import unicodedata
 from decimal import Decimal
 from typing import Literal
 
+from ontology_packs.conventions import DecimalMark
 from ontology_packs.errors import InvalidValue
+from ontology_packs.locale_words import DIRECTION_MARKS
 
 Number = int | float
 DurationUnit = Literal["days", "weeks", "months", "years"]
@@ -19,6 +21,8 @@ _PLAIN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?")
 _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?")
 _SPACE_GROUPS = re.compile(r"[1-9]\d{0,2}(?:[ '’_]\d{3})+(?:[.,]\d+)?")
 _DECIMAL_COMMA = re.compile(r"\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+ONE_GROUP = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
+_OTHER_MARKS = str.maketrans("−‐‑–٫٬٪ʼ", "----.'%'")
 _FRACTION = re.compile(r"(?:(\d+)[ -])?([1-9])[/⁄]([2348])")
 _VULGAR_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅛-⅞])")
 _FRACTION_WORDS = re.compile(r"(?:(.+) and )?(?:an? |one[ -])?(half|quarter)(?: an?| of an?| of one)?")
@@ -26,11 +30,12 @@ _RESTATED = re.compile(r"([a-z][a-z ,-]*?) ?\(([^()]+)\)|([\d.,]+) ?\(([a-z -]+)
 _PERCENT_SIGN = re.compile(r" ?(?:%|per ?cent(?:um|age)?\b|pct\b\.?)")
 _BASIS_POINTS = re.compile(r"(.+?) ?(?:bps?|basis points?)")
 
+# English words for powers of ten. Those of other languages are in `locale_words`.
 MAGNITUDES = {
-    **dict.fromkeys(("k", "thousand"), 10**3),
-    **dict.fromkeys(("m", "mm", "mn", "mil", "mio", "million", "millions"), 10**6),
-    **dict.fromkeys(("b", "bn", "billion", "billions"), 10**9),
-    **dict.fromkeys(("tn", "trillion"), 10**12),
+    **dict.fromkeys(("k", "thousand", "thousands"), 3),
+    **dict.fromkeys(("m", "mm", "mn", "mln", "mil", "mio", "million", "millions"), 6),
+    **dict.fromkeys(("b", "bn", "bln", "billion", "billions"), 9),
+    **dict.fromkeys(("tn", "trillion"), 12),
 }
 CURRENCY_SIGNS = {
     **dict.fromkeys(("us$", "u.s.$", "us dollars", "u.s. dollars", "united states dollars"), "USD"),
@@ -52,11 +57,6 @@ CURRENCY_SIGNS = {
         )
     },
 }
-_DOLLARS = ("USD", "CAD", "AUD", "NZD", "HKD", "SGD")
-_MAGNITUDE = re.compile(rf"(.*?[^a-z])({'|'.join(MAGNITUDES)})\.?")
-_CURRENCY = re.compile(
-    rf"(?<![a-z])(?:{'|'.join(map(re.escape, sorted(CURRENCY_SIGNS, key=len, reverse=True)))}|dollars?)(?![a-z])|[$€£]"
-)
 
 DURATION_UNITS: dict[str, DurationUnit] = {
     **dict.fromkeys(("d", "day", "days"), "days"),
@@ -70,50 +70,34 @@ _DURATION_PART = re.compile(
 _DAYS_IN = {"days": 1, "weeks": 7, "months": 30, "years": 365}
 
 
-def read_number(text: str) -> Number:
-    return _plain(_digits(_tidy(text)))
+def read_number(text: str, mark: DecimalMark | None = None) -> Number:
+    return as_number(_digits(tidy(text), mark))
 
 
 def read_worded_number(text: str) -> Number:
     """Like `read_number`, and also `nine` and `nine (9)`."""
-    return _plain(_amount(_tidy(text)))
+    return as_number(read_amount(tidy(text)))
 
 
-def read_integer(text: str) -> int:
-    number = read_number(text)
+def read_integer(text: str, mark: DecimalMark | None = None) -> int:
+    number = read_number(text, mark)
     if not isinstance(number, int):
         raise InvalidValue("it is not a whole number")
     return number
 
 
-def read_percent(text: str) -> Number:
-    text = _tidy(text)
+def read_percent(text: str, mark: DecimalMark | None = None) -> Number:
+    text = tidy(text)
     if points := _BASIS_POINTS.fullmatch(text):
-        return _plain(_amount(points[1]) / 100)
-    return _plain(_amount(_without_unit(_PERCENT_SIGN, text).strip()))
-
-
-def read_money(text: str, currency: str) -> Number:
-    text = _tidy(text)
-    if currency.lower() not in CURRENCY_SIGNS:
-        text = text.replace(currency.lower(), "")
-    for sign in _CURRENCY.findall(text):
-        named = CURRENCY_SIGNS.get(sign, currency if currency in _DOLLARS else "dollars")
-        if named != currency:
-            raise InvalidValue(f"it is in {named}, and the field holds {currency}")
-    text = " ".join(_without_unit(_CURRENCY, text).split())
-    if (scaled := _MAGNITUDE.fullmatch(text)) and not re.search(r"illion|thousand", scaled[1]):
-        return _plain(_amount(scaled[1].strip(" -") if scaled[1][0] != "-" else scaled[1]) * MAGNITUDES[scaled[2]])
-    if re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", text):
-        raise InvalidValue("the point could mark thousands or decimals; leave it out or use a comma")
-    return _plain(_amount(text))
+        return as_number(read_amount(points[1], mark) / 100)
+    return as_number(read_amount(_without_unit(_PERCENT_SIGN, text).strip(), mark))
 
 
 def read_duration(text: str, unit: DurationUnit) -> Number:
-    text = re.sub(r"^(?:an?|one) year and a half$", "1.5 years", _tidy(text))
+    text = re.sub(r"^(?:an?|one) year and a half$", "1.5 years", tidy(text))
     total, position, last_days = Decimal(0), 0, 0
     while part := _DURATION_PART.match(text, position):
-        amount = Decimal(1) if part[1] in ("a", "an") else _amount(part[1].strip())
+        amount = Decimal(1) if part[1] in ("a", "an") else read_amount(part[1].strip())
         days = _DAYS_IN[DURATION_UNITS[part[2]]]
         # In `1 year, 6 months` each part is less than one of the unit before it. In `1 year, 18 months` it is not.
         if position and (days >= last_days or (amount + 1) * days > last_days):
@@ -122,10 +106,10 @@ def read_duration(text: str, unit: DurationUnit) -> Number:
         total += _convert(amount, DURATION_UNITS[part[2]], unit)
         position = part.end()
     if position == 0:
-        return _plain(_amount(text))
+        return as_number(read_amount(text))
     if position < len(text):
         raise InvalidValue("it is not one length of time")
-    return _plain(round(total, 2) if total % 1 else total) if abs(total) < 10**9 else _plain(total)
+    return as_number(round(total, 2) if total % 1 else total) if abs(total) < 10**9 else as_number(total)
 
 
 def _without_unit(unit: re.Pattern[str], text: str) -> str:
@@ -156,19 +140,24 @@ def _divides(divisor: int, amount: Decimal) -> bool:
     return float(amount) % divisor == 0
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     if len(text) > MAX_LENGTH:
         raise InvalidValue("it is too long to be a quantity")
     if not text.isascii():
         if re.search("[⁰¹²³⁴-⁹]", text):
             raise InvalidValue("it holds a raised digit")
-        text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", text)).replace("−", "-").replace("‐", "-")
+        text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", DIRECTION_MARKS.sub("", text)))
+        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text.translate(_OTHER_MARKS))
     return " ".join(text.lower().split())
 
 
-def _digits(text: str) -> Decimal:
+def _digits(text: str, mark: DecimalMark | None) -> Decimal:
     sign = -1 if text.startswith("-") else 1
     text = text[1:] if text.startswith(("+", "-")) else text
+    if mark == "," and (group := ONE_GROUP.fullmatch(text)):
+        if group[1] == ",":  # English habits are too common to take 1,500 for one and a half
+            raise InvalidValue("the comma could mark thousands or decimals; leave it out, or add or drop a zero")
+        return sign * Decimal(text.replace(".", ""))
     if _PLAIN.fullmatch(text):
         return sign * Decimal(text)
     if _COMMA_GROUPS.fullmatch(text):
@@ -180,27 +169,27 @@ def _digits(text: str) -> Decimal:
     raise InvalidValue("it is not a number")
 
 
-def _amount(text: str) -> Decimal:
+def read_amount(text: str, mark: DecimalMark | None = None) -> Decimal:
     """A number in digits, in words, or in both: `eighteen (18)`."""
     if restated := _RESTATED.fullmatch(text):
-        first, second = (_amount(part.strip()) for part in restated.groups() if part)
+        first, second = (read_amount(part.strip(), mark) for part in restated.groups() if part)
         if first != second:
             raise InvalidValue("its words and its digits differ")
         return first
     if (fraction := _FRACTION.fullmatch(text)) and fraction[2] < fraction[3]:
         return int(fraction[1] or 0) + Decimal(fraction[2]) / int(fraction[3])
     if worded := _FRACTION_WORDS.fullmatch(text.replace("-and-a-", " and a ")):
-        return (_amount(worded[1]) if worded[1] else 0) + Decimal("0.5" if worded[2] == "half" else "0.25")
+        return (read_amount(worded[1]) if worded[1] else 0) + Decimal("0.5" if worded[2] == "half" else "0.25")
     if text[:1].isalpha():
         from text_to_num import alpha2digit
 
         text = alpha2digit(re.sub(r"^a ", "one ", text.replace("-", " ").replace(",", "")), "en", 0)
         if " " in text:
             raise InvalidValue("it is not a number")
-    return _digits(text)
+    return _digits(text, mark)
 
 
-def _plain(amount: Decimal) -> Number:
+def as_number(amount: Decimal) -> Number:
     if abs(amount) > Decimal("1e300"):
         raise InvalidValue("it is too large")
     whole = amount == amount.to_integral_value() and abs(amount) <= _LARGEST_INTEGER

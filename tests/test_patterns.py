@@ -147,7 +147,7 @@ def test_a_regex_does_not_count_after_words_that_exclude_it() -> None:
 @pytest.mark.parametrize(
     ("text", "words", "reason"),
     [
-        ("The rent is $900.", "$900", "it is in dollars, and the field holds EUR"),
+        ("The rent is $900.", "$900", "it is in USD, and the field holds EUR"),
         ("The rent is not €900.", "€900", "negated"),
         ("Ada proposed a rent of €900.", "€900", "only proposed or supposed"),
         ("Is the rent €900?", "€900", "only asked"),

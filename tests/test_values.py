@@ -1,5 +1,6 @@
 import pytest
 
+from ontology_packs.conventions import conventions_of
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
@@ -81,6 +82,34 @@ def test_values_read_as_people_type_them(spec, value, spellings):
 )
 def test_invalid_values_name_their_cause(spec, cause, texts):
     for text in texts:
+        with pytest.raises(InvalidValue, match=cause):
+            coerce(spec, text)
+
+
+@pytest.mark.parametrize(
+    ("document", "text", "day"),
+    [
+        ("", "02/19/20", "2020-02-19"),
+        ("", "19.02.20", "2020-02-19"),
+        ("", "2-19-99", "1999-02-19"),
+        ("", "03/04/20", None),
+        ("", "25-03-04", None),
+        ("Due 03/19/20.", "03/04/20", "2020-03-04"),
+        ("Due 19.03.2020.", "03/04/20", "2020-04-03"),
+        ("Due 03/19/20, paid 19/03/20.", "03/04/20", None),
+        ("See section 14.1.10.", "03/04/20", None),
+    ],
+)
+def test_a_date_that_reads_two_ways_needs_the_documents_evidence(document, text, day):
+    assert Field("day", FieldSpec(type="date")).coerce_or_none(text, conventions_of(document)) == day
+
+
+def test_a_field_may_keep_any_currency():
+    spec = {"type": "money", "currency": "any", "max": 5e6}
+    amounts = {"1 234,50 €": "EUR 1234.5", "-$4,000": "USD -4000", "₩5000": "KRW 5000", "CAD $4 mln": "CAD 4000000"}
+    assert {text: coerce(spec, text) for text in amounts} == amounts
+    assert [coerce(spec, value) for value in amounts.values()] == list(amounts.values())
+    for text, cause in {"1200": "no currency", "12 kr": "several currencies", "€6m": "maximum"}.items():
         with pytest.raises(InvalidValue, match=cause):
             coerce(spec, text)
 

@@ -1,6 +1,8 @@
 """Where a text spells a percentage, an amount, a length of time, a date or a number.
 
-This only finds the words. The field's own coercion gives their value.
+This only finds the words. The field's own coercion gives their value. For `03/04/20`, which reads two ways, pass
+it the document's own evidence: `field.coerce(plain_spelling(words, kind), conventions_of(document))`, with
+`ontology_packs.conventions`. That evidence is hashable, so it can be part of a cache's key.
 """
 
 import re
@@ -68,7 +70,8 @@ _MONTH = (
 _DATE_GAP = r"[\s,.-]{1,8}"
 _DATE = (
     rf"(?:{_MONTH}{_DATE_GAP}{_DAY}{_DATE_GAP}\d{{4}}|{_DAY}{_GAP}(?:day\s+)?(?:of{_GAP})?{_MONTH}{_DATE_GAP}\d{{4}}"
-    r"|\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)(?!\d)"
+    r"|\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    r"|(?:\d\d?/\d\d?/|\d\d?-\d\d?-|\d\d\.\d\d\.)\d\d(?![-/.]\d))(?!\d)"
 )
 _SIGNED_MONEY = rf"{_SIGN}{_SPACE}{_NUMBER}(?:{_MAGNITUDE})?{_CURRENCY_AFTER}?"
 # Without a currency, only a magnitude with no noun after it makes a number money.

@@ -90,7 +90,7 @@ def _source_hash(module: str) -> str:
     if not place.is_dir():
         return digest(place.with_suffix(".py").read_bytes())
     names = [name for name in sorted(os.listdir(place)) if name not in _NOT_CODE]
-    data = [(place / name).read_bytes() for name in names if name.endswith(".yaml")]
+    data = [(place / name).read_bytes() for name in names if name.endswith((".yaml", ".json"))]
     inner = [name.removesuffix(".py") for name in names if name.endswith(".py") or (place / name).is_dir()]
     return digest(*data, *(_source_hash(f"{module}.{name}") for name in inner if name.isidentifier()))
 

@@ -1,0 +1,113 @@
+"""An amount of money as people type it: a number, with its sign, its magnitude and its currency in any order."""
+
+import re
+from decimal import Decimal
+
+from ontology_packs.conventions import DecimalMark
+from ontology_packs.currencies import currency_named, is_currency
+from ontology_packs.errors import InvalidValue, shorten
+from ontology_packs.locale_words import folded, locale_words
+from ontology_packs.quantities import MAGNITUDES, ONE_GROUP, Number, as_number, read_amount, tidy
+
+_PARTS = re.compile(r"(?P<before>\D*?)(?P<number>(?:(?<![^\W\d])\.)?\d(?:.*\d)?)(?P<after>\D*)")
+_RESTATED = re.compile(r"(\D+?) ?\((.*\d.*)\)(\D*)|(.*\d.*?) ?\((\D+)\)(\D*)")
+_NO_CENTS = re.compile(r"(?<=\d)(?:[.,]--?|/-)(?!\d)")  # "1.200,-"
+_CENTS = re.compile(r"(.+?) and (?:(\d\d|no|xx)/100(.*)|([\w -]+) cents?)")
+_PIECE = re.compile(r"[$€£]|[^\s$€£]+")
+_LONGEST_NAME = 5  # pieces
+
+
+def read_money(text: str, expected: str, mark: DecimalMark | None = None) -> tuple[str, Number]:
+    """The currency's ISO code, and the amount. `expected` is a code, or `ANY_CURRENCY`."""
+    signs: list[str] = []
+    amount = _MoneyReader(signs, expected, mark).amount(_NO_CENTS.sub("", tidy(text)))
+    return currency_named(signs, expected), as_number(amount)
+
+
+def power_of(word: str) -> list[int]:
+    """The powers of ten that a word such as `mln` may stand for. English comes first: a billion is 10**9."""
+    word = folded(word)
+    if word in MAGNITUDES:
+        return [MAGNITUDES[word]]
+    return locale_words().magnitudes.get(word, [])
+
+
+class _MoneyReader:
+    """Collects in `signs` each mention of a currency that it passes."""
+
+    def __init__(self, signs: list[str], expected: str, mark: DecimalMark | None) -> None:
+        self._signs = signs
+        self._expected = expected
+        self._mark = mark
+
+    def amount(self, text: str) -> Decimal:
+        if cents := _CENTS.fullmatch(text):
+            hundredths = read_amount(cents[4] or cents[2].replace("no", "0").replace("xx", "0"))
+            whole = self.amount(cents[1] + (cents[3] or ""))
+            return whole + (hundredths / 100).copy_sign(whole)
+        if restated := _RESTATED.fullmatch(text):
+            first, second, rest = (part for part in restated.groups() if part is not None)
+            if self._is_currency(second):
+                self._signs.append(second)
+                return self.amount(first + rest)
+            if not self._is_currency(first):
+                return self._agreed(first + rest, second, rest)
+        if "(" in text and re.fullmatch(r"[^\d()]*\([^()]*\d[^()]*\)[^\d()]*", text):
+            raise InvalidValue("its brackets could mean a negative amount or an aside; write a minus, or drop them")
+        if parts := _PARTS.fullmatch(text):
+            return self._in_digits(parts["before"], parts["number"], parts["after"])
+        words = self._without_currencies(text.removesuffix(" only"))
+        count, _, last = words.rpartition(" ")
+        if count and last in MAGNITUDES and not re.search("illion|thousand", count):  # "half a million"
+            return read_amount("one" if count == "a" else count).scaleb(MAGNITUDES[last])
+        return read_amount(words)
+
+    def _agreed(self, first: str, second: str, rest: str) -> Decimal:
+        """Of "five dollars ($5)", and of "five (5) million dollars"."""
+        amount = self.amount(first)
+        if amount != self.amount(second + rest):
+            raise InvalidValue("its words and its digits differ")
+        return amount
+
+    def _in_digits(self, before: str, number: str, after: str) -> Decimal:
+        if re.search("[$€£]| to |(?<!e)-(?!./.)", number):
+            raise InvalidValue("it is not a number, but a range or several")
+        minuses = before.count("-") + after.endswith("-")
+        power, after = self._magnitude(after.strip(" -"))
+        unread = self._without_currencies(re.sub("[-+]", " ", before)) or self._without_currencies(after)
+        if unread or minuses > 1:
+            raise InvalidValue(f"it is not a number: {shorten(unread or '-')!r} is no currency and no magnitude")
+        if not power and not self._mark and (group := ONE_GROUP.fullmatch(number)) and group[1] == ".":
+            raise InvalidValue("the point could mark thousands or decimals; leave it out, or set decimalMark")
+        amount = read_amount(number, self._mark).scaleb(power)
+        return -amount if minuses else amount
+
+    def _magnitude(self, after: str) -> tuple[int, str]:
+        """The power of ten that the words after a number start with, and the rest of them."""
+        first = _PIECE.match(after)
+        if not first or (folded(first[0]) not in MAGNITUDES and self._is_currency(first[0])):
+            return 0, after
+        powers = power_of(first[0])
+        if len(powers) > 1:
+            raise InvalidValue(f"{first[0]!r} is another magnitude in another language; write the number out")
+        if not powers:
+            return 0, after
+        return powers[0], re.sub(r"^ (?:de |di |d['’])", "", after[first.end() :])
+
+    def _without_currencies(self, text: str) -> str:
+        """What is left of a text, once the longest names of currencies are taken from it."""
+        pieces = list(_PIECE.finditer(text))
+        left = []
+        while pieces:
+            for count in range(min(len(pieces), _LONGEST_NAME), 0, -1):
+                if self._is_currency(sign := text[pieces[0].start() : pieces[count - 1].end()]):
+                    self._signs.append(sign)
+                    break
+            else:
+                left.append(pieces[0][0])
+            del pieces[:count]
+        return " ".join(left)
+
+    def _is_currency(self, words: str) -> bool:
+        """The field's own code counts even if it is not ISO's, as BTC is not."""
+        return words.strip().upper() == self._expected or is_currency(words)
