@@ -74,7 +74,7 @@ class UndecidedEntity(Answer):
     entity_id: str
     field: str
     reason: Reason
-    cause: str | None = None  # if a document of the entity has not been read
+    cause: str | None = None  # where the reason alone does not say it
 
 
 class Undecided(Answer):
@@ -96,6 +96,7 @@ class Figure(Answer):
     op: Operation
     field: str | None = None
     value: int | float | str | None
+    currency: str | None = None  # of a field that keeps its own
     left_out: int  # entities without a trusted value
 
 

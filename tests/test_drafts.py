@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 import pytest
+import yaml
 from support import Vault, note
 
 from pipelines.drafting import draft_pack
@@ -81,3 +82,24 @@ def test_the_command_says_what_it_left_out(vault):
 @pytest.mark.parametrize("name", ["vaults/kepano", "dataview/vault"])
 def test_a_public_vault_is_claimed_as_drafted(shared, tmp_path, name):
     assert len(drafted(Vault(tmp_path, shared / name))[1]) >= 4
+
+
+def bill(number):
+    return f"Bill no: B-{number}\nVendor: Shop {'ABC'[number % 3]}\nIssued: 0{number}/2{number}/2026\nAmount: ${number}0.50\nThanks."
+
+
+@pytest.mark.parametrize("folder", ["Bills/", ""])
+def test_a_folder_of_documents_gets_a_field_for_each_shared_label(vault, folder):
+    vault.write({f"{folder}{number}.txt": bill(number) for number in range(1, 6)})
+    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "mine.yaml")])
+    hits = vault.query(schema=folder.strip("/") or "Document", confidenceMinimum="INFERRED").hits
+    assert hits[0].fields == {"amount": 10.5, "billNo": "B-1", "issued": "2026-01-21", "vendor": "Shop B"}
+
+
+def test_contracts_are_offered_where_they_fit_and_not_for_invoices(shared, vault):
+    for source, folder in (("cuad-pdf", "Signed"), ("invoices", "Orders")):
+        vault.write(
+            {f"{folder}/{file.name}": file.read_bytes() for file in sorted((shared / source).rglob("*.pdf"))[:5]}
+        )
+    draft = yaml.safe_load(draft_pack(vault.locations))
+    assert (draft["extends"], draft["objectTypes"]["Contract"]["members"]) == ("contracts", [{"folder": "Signed"}])

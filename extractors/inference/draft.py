@@ -9,7 +9,8 @@ from typing import Any
 
 import yaml
 
-from extractors.inference.field_types import infer_field
+from extractors.inference.documents import ROOT, DocumentType
+from extractors.inference.field_types import infer_field, proven_date_order
 from extractors.inference.grouping import Group, find_groups, pack_name
 from extractors.inference.samples import Sample
 from extractors.machine_readable import OBSIDIAN_KEYS
@@ -22,26 +23,35 @@ from ontology_packs.names import fold_key, in_folder
 LEFT_OUT = "# Left out"
 _MAX_LISTED = 50
 _HEADER = """\
-# Drafted from the vault's own notes. Rename, retype and delete freely; the file's name is the pack's name.
+# Drafted from the vault's own files. Rename, retype and delete freely; the file's name is the pack's name.
 # Check it with `ontovault pack check FILE`, and use it with `ontovault index --pack FILE`.
 # A note belongs to the type that its `type` property names, or else to the first whose `members` rule it meets.
 """
 
 
-def draft(samples: Sequence[Sample], obsidian_types: Mapping[str, Any], template_folders: Sequence[str]) -> str:
+def draft(
+    samples: Sequence[Sample],
+    documents: Sequence[DocumentType],
+    obsidian_types: Mapping[str, Any],
+    template_folders: Sequence[str],
+) -> str:
     templates = sorted({*template_folders, *_likely_template_folders(samples)})
     everything = samples
     samples = [s for s in samples if not (s.is_template or any(in_folder(s.path, folder) for folder in templates))]
-    groups = find_groups(samples)
-    if not groups:
+    ready = {fold_key(drafted.ready.name) for drafted in documents if drafted.ready}
+    groups = [group for group in find_groups(samples) if fold_key(group.name) not in ready]
+    if not (groups or documents):
         raise BadUserInput(
-            "No types were found: no notes with properties share a `type`, a category, a tag, a folder or their keys. "
+            "No types were found: no notes with properties share a `type`, a category, a tag, a folder or their keys, "
+            "and no folder of documents shares its labels. "
             "`ontovault recall --filter` works on properties without a pack."
         )
     type_by_name = {name: group.name for group in groups for sample in group.samples for name in sample.names}
     property_types = {fold_key(key): kind for key, kind in obsidian_types.items()}
     lines = [f"templateFolders: {_flow(templates)}  # notes here belong to no type"] if templates else []
+    lines += _document_options(documents)
     lines.append("objectTypes:")
+    lines += _document_types(documents, {fold_key(group.name) for group in groups})
     for group in groups:
         lines.append(
             f"  {_flow(group.name)}:  # notes: {len(group.samples)}, such as {_example(group.samples[0].path)}"
@@ -59,6 +69,35 @@ def draft(samples: Sequence[Sample], obsidian_types: Mapping[str, Any], template
         + "\n".join([*lines, *_left_out([s for s in everything if s not in typed], set(samples))]).rstrip()
         + "\n"
     )
+
+
+def _document_options(documents: Sequence[DocumentType]) -> Iterator[str]:
+    if ready := next((drafted.ready for drafted in documents if drafted.ready), None):
+        yield f"extends: {ready.pack_name}  # a built-in pack, whose rules find values in most of these documents"
+    dates = [field.label.values for drafted in documents for field in drafted.fields if field.spec["type"] == "date"]
+    if order := proven_date_order([text for texts in dates for text in texts]):
+        yield f"dateOrder: {order}  # as the days over 12 in the documents show. Take it out if they mix both orders"
+
+
+def _document_types(documents: Sequence[DocumentType], taken: set[str]) -> Iterator[str]:
+    for ready in dict.fromkeys(drafted.ready for drafted in documents if drafted.ready):
+        folders = [drafted.folder for drafted in documents if drafted.ready is ready]
+        taken.add(fold_key(ready.name))
+        yield f"  {ready.name}:  # documents: {sum(len(folder.paths) for folder in folders)}"
+        yield f"    members: {_flow([{'folder': folder.name} for folder in folders])}"
+        yield ""
+    for folder, _, fields in (drafted for drafted in documents if not drafted.ready):
+        name = pack_name("Document" if folder.name == ROOT else folder.name, taken, "Document")
+        yield f"  {_flow(name)}:  # documents: {len(folder.paths)}, such as {_example(folder.paths[0])}"
+        yield f"    members: {_flow([{'folder': folder.name}])}"
+        yield "    attachments: true"
+        yield "    fields:  # one with `prose` is read beside its label. All are learned from what you decide"
+        for field in fields:
+            usage = (
+                f"in {len(field.label.values)} of {len(folder.samples)} read, such as {_example(field.label.values[0])}"
+            )
+            yield f"      {_flow(field.name)}: {_flow(field.spec)}  # {usage}"
+        yield ""
 
 
 def _likely_template_folders(samples: Sequence[Sample]) -> set[str]:

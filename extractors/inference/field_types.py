@@ -6,11 +6,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from extractors.note import texts_of
-from ontology_packs.dates import has_time
+from ontology_packs.dates import DateOrder, has_time
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
 from ontology_packs.names import fold_key, link_target, name_key
 
+DATE_ORDERS: tuple[DateOrder, ...] = ("mdy", "dmy")
 _MOSTLY = 0.8  # the rest are then findings of the audit
 _MAX_ENUM = 12
 _OBSIDIAN_TYPES = {"number": "number", "checkbox": "boolean", "date": "date", "datetime": "datetime"}
@@ -35,6 +36,28 @@ def infer_field(values: Sequence[Any], obsidian_type: object, type_by_name: Mapp
     )
 
 
+def infer_document_field(texts: list[str]) -> dict[str, Any]:
+    """For the words beside a label. Digits alone are taken for an id, and a sample shows no closed set of choices."""
+    money = {"type": "money", "currency": "any"}
+    if _share_read(money, texts) >= _MOSTLY:
+        field = Field("", FieldSpec.model_validate(money))
+        codes = {str(value).split()[0] for text in texts if (value := field.coerce_or_none(text))}
+        return money | {"currency": codes.pop()} if len(codes) == 1 else money
+    if any(_share_read({"type": "date"}, texts, order) >= _MOSTLY for order in DATE_ORDERS):
+        return {"type": "date"}
+    spec = _scalar_spec(texts, None, {})
+    is_id = spec["type"] == "number" and all(text.isdigit() for text in texts)
+    return {"type": "text"} if is_id or spec["type"] == "enum" else spec
+
+
+def proven_date_order(texts: list[str]) -> DateOrder | None:
+    """The order of day and month in which more of these dates can be read, if there is one."""
+    shares = {order: _share_read({"type": "date"}, texts, order) for order in DATE_ORDERS} if texts else {}
+    best = [order for order, share in shares.items() if share == max(shares.values())]
+    is_needed = bool(texts) and _share_read({"type": "date"}, texts) < max(shares.values())
+    return best[0] if len(best) == 1 and is_needed else None
+
+
 def _scalar_spec(texts: list[str], declared: str | None, type_by_name: Mapping[str, str]) -> dict[str, Any]:
     has_codes = any(re.fullmatch(r"0\d+|\+?\d{10,}", text) for text in texts)  # postcodes, ISBNs, phone numbers
     tried: list[dict[str, Any]] = [{"type": declared}] if declared else []
@@ -54,6 +77,7 @@ def _scalar_spec(texts: list[str], declared: str | None, type_by_name: Mapping[s
     return {"type": "text"}
 
 
-def _share_read(spec: dict[str, Any], texts: list[str]) -> float:
-    field, tried = Field("", FieldSpec.model_validate(spec)), texts[:500]
+def _share_read(spec: dict[str, Any], texts: list[str], order: DateOrder | None = None) -> float:
+    field = Field("", FieldSpec.model_validate(spec), date_order=order)
+    tried = texts[:500]
     return sum(field.coerce_or_none(text) is not None for text in tried) / len(tried)

@@ -101,7 +101,7 @@ def infer_pack(vault: str | None, index: str | None, output: Path | None, as_jso
     from pipelines.drafting import draft_pack
 
     text = draft_pack(locate(vault, index))
-    catalog = load_catalog((PackSource("draft.yaml", text),))
+    catalog = load_catalog(with_bases([PackSource("draft.yaml", text)]))
     if output:
         try:
             with output.open("x", encoding="utf-8") as file:

@@ -12,7 +12,7 @@ from index_store.cache import Attached, Cache, StagedFile
 from index_store.links import LinkResolver
 from index_store.listing import Listing, content_hash, is_attachment, size_of
 from ontology_packs.catalog import Catalog
-from ontology_packs.names import WIKILINK, digest, fold, in_folder, link_target, name_key, wikilink_target
+from ontology_packs.names import WIKILINK, digest, fold, folder_key, in_folder, link_target, name_key, wikilink_target
 from pipelines.stages.encoding import decode_membership
 from pipelines.stages.parsed import ATTACHMENTS, ReadFile
 
@@ -83,11 +83,17 @@ def owners(cache: Cache, listing: Listing, catalog: Catalog) -> set[Attached]:
         for rule in entity_type.spec.members
         if rule.folder and not (rule.tag or rule.property or rule.properties)
     ]
+    folders.sort(key=lambda entry: not folder_key(entry[0]))  # the vault itself comes last
     for path in set(paths) - {row.path for row in found}:
-        owner = next((entity_type for folder, entity_type in folders if in_folder(path, folder)), None)
+        owner = next((entity_type for folder, entity_type in folders if _holds(folder, path)), None)
         if owner and not is_declared_template(path, catalog, listing.template_folders):
             found.add(Attached(path, owner.name, path, owner.version))
     return found
+
+
+def _holds(folder: str, path: str) -> bool:
+    """The folder `.` is the vault itself."""
+    return not folder_key(folder) or in_folder(path, folder)
 
 
 def _pooled(notes: list[tuple[str, bytes, str | None]]) -> list[tuple[str, str | None]]:

@@ -133,7 +133,9 @@ def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_
                 continue
             targets = json.loads(values) or [value]
             referred.update(targets)
-            if not (hops and all(_exists(plan.snapshot, hops[0].target, target) for target in targets)):
+            if field.spec.to and not (
+                hops and all(_exists(plan.snapshot, hops[0].target, target) for target in targets)
+            ):
                 yield _Entry(owner.name, entity_id, field.name, REASONS.index("unresolved"))
         for hop in hops:
             trusted = p.All((hop.predicate, p.IdTrusted(hop.label)))

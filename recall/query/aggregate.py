@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import fold
+from recall.query.currencies import split_amount
 from recall.query.hits import from_cell
 from recall.query.plan import Plan
 from recall.query.predicate import FieldAddress, PropertyAddress
@@ -27,25 +28,40 @@ _ARITHMETIC: dict[str, Callable[[list[Any]], Any]] = {
 
 
 def aggregate(plan: Plan, asked: Aggregate) -> list[Group]:
-    """An entity with a list counts in the group of each element. Groups come largest first."""
-    keys = [_values(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by]
+    """The groups, largest first. An entity with a list counts in the group of each element.
+
+    A figure of money that keeps its currency also groups by that currency, as `FIELD.currency`.
+    """
+    keys = {name: _values(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by}
     measures = [_measure(plan, metric, f"aggregate.metrics.{at}") for at, metric in enumerate(asked.metrics)]
+    for metric, by_id in zip(asked.metrics, measures, strict=True):
+        if by_id is not None and _is_per_currency(plan, metric):
+            currencies = {name: [split_amount(money)[0] for money in monies] for name, monies in by_id.items()}
+            keys[_currency_key(metric)] = currencies
     members: defaultdict[tuple[Any, ...], list[str]] = defaultdict(list, {} if keys else {(): []})
     for (entity_id,) in plan.rows(f"SELECT {plan.row.id} FROM {plan.row.table} WHERE {plan.scope} AND {plan.truth}"):
-        for key in product(*(dict.fromkeys(values.get(entity_id, [None])) for values in keys)):
+        for key in product(*(dict.fromkeys(values.get(entity_id, [None])) for values in keys.values())):
             members[key].append(entity_id)
             if len(members) > MAX_LIMIT:
                 raise BadUserInput(f"aggregate.groupBy: this makes more than {MAX_LIMIT:,} groups. Add a filter.")
-    return [
-        Group(
-            key=dict(zip(asked.group_by, key, strict=True)),
-            count=len(ids),
-            figures=[_figure(metric, values, ids) for metric, values in zip(asked.metrics, measures, strict=True)],
-        )
-        for key, ids in sorted(
-            members.items(), key=lambda item: (None in item[0], -len(item[1]), [*map(_rank, item[0])])
-        )
-    ]
+    groups = []
+    for key, ids in sorted(members.items(), key=lambda item: (None in item[0], -len(item[1]), [*map(_rank, item[0])])):
+        named = dict(zip(keys, key, strict=True))
+        figures = [
+            _figure(metric, values, ids, named.get(_currency_key(metric)) if metric.op != "count" else None)
+            for metric, values in zip(asked.metrics, measures, strict=True)
+        ]
+        groups.append(Group(key=named, count=len(ids), figures=figures))
+    return groups
+
+
+def _is_per_currency(plan: Plan, metric: Metric) -> bool:
+    address = plan.address(metric.field or "", "aggregate.metrics")
+    return metric.op != "count" and isinstance(address, FieldAddress) and address.field.keeps_currency
+
+
+def _currency_key(metric: Metric) -> str:
+    return f"{metric.field}.currency"
 
 
 def _values(plan: Plan, address: FieldAddress | PropertyAddress) -> dict[str, list[Any]]:
@@ -75,23 +91,26 @@ def _measure(plan: Plan, metric: Metric, place: str) -> dict[str, list[Any]] | N
                 values = {entity_id: values[entity_id] for entity_id in parsed}
                 break
         return {entity_id: found for entity_id, found in values.items() if len(found) == 1}
-    if metric.op in _ARITHMETIC and address.field.cast != "number":
+    if metric.op in _ARITHMETIC and address.field.cast != "number" and not address.field.keeps_currency:
         raise BadUserInput(f"{place}: {metric.field} is {address.field.type_label}, and {metric.op} is for numbers.")
     return _values(plan, address)
 
 
-def _figure(metric: Metric, by_id: dict[str, list[Any]] | None, ids: list[str]) -> Figure:
+def _figure(metric: Metric, by_id: dict[str, list[Any]] | None, ids: list[str], currency: str | None) -> Figure:
     if by_id is None:
         return Figure(op=metric.op, value=len(ids), left_out=0)
     counted = [by_id[entity_id] for entity_id in ids if entity_id in by_id]
-    values, value = [value for found in counted for value in found], None
+    values = [value for found in counted for value in found]
+    if currency:
+        values = [amount for code, amount in map(split_amount, values) if code == currency]
+    value = None
     if metric.op == "count":
         value = len(counted)
     elif values and metric.op in _ARITHMETIC:
         value = _ARITHMETIC[metric.op](values)
     elif values:
         value = (min if metric.op == "minimum" else max)(values, key=_rank)
-    return Figure(op=metric.op, field=metric.field, value=value, left_out=len(ids) - len(counted))
+    return Figure(op=metric.op, field=metric.field, value=value, currency=currency, left_out=len(ids) - len(counted))
 
 
 def _rank(value: Any) -> tuple[int, Any]:

@@ -14,6 +14,7 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Cast, Field
 from ontology_packs.names import fold
 from recall.query import predicate as p
+from recall.query.currencies import amount_sql, currency_sql
 from recall.result import REASONS, Reason
 
 LABELS = 10_000  # a reason's code is its rank times this, plus the number of its label
@@ -263,6 +264,9 @@ class Compiler:
                     value = f"local_instant({value}, {words()}, {int(local == 'day')})"
                 tests = [self._within(value, interval, of_times) for interval in intervals]
                 return f"({' OR '.join(tests)})" if tests else self._among(value, ())
+            case p.InCurrency(code, inner):
+                of_amount = self._test(inner, cell._replace(value=amount_sql(value)))
+                return f"(CASE WHEN {currency_sql(value)} = {self.bind(code)} THEN {of_amount} END)"
             case p.HasText(text, where):
                 return f"(instr(fold({value}), {self.bind(fold(text))}) {'= 1' if where == 'start' else '> 0'})"
             case p.Through():
@@ -306,7 +310,7 @@ class Compiler:
         if isinstance(node, p.IdTrusted):
             return self.reason(node, row)
         if isinstance(node, p.OnField) and not (
-            node.field.spec.to or node.cast or p.IsNull() in p.leaves(node.condition)
+            node.field.spec.to or node.field.keeps_currency or node.cast or p.IsNull() in p.leaves(node.condition)
         ):
             return self._by_state(row.state(node.field), node.label, str(_DECIDED))  # a trusted value always decides
         return f"iif({self.truth(node, row)} IS NULL, {self.reason(node, row)}, {_DECIDED})"

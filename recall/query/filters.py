@@ -56,7 +56,7 @@ class _Parser:
             return IsNull() if expected(bool, operand, place) else Not(IsNull())
         if operator in ("contains", "startsWith"):
             return _text_test(field, operator, operand, place)
-        if operator in ORDERED and field.cast not in ("number", "datetime"):
+        if operator in ORDERED and field.cast not in ("number", "datetime") and not field.keeps_currency:
             raise BadUserInput(f"{place}: {field.name} is {field.type_label}, which has no order. Use eq or in.")
         return Operands(self._context, field.cast, field, strict=True, resolved=True).test(operator, operand, place)
 

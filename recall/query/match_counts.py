@@ -44,12 +44,16 @@ def count_matches(plan: Plan) -> MatchCounts:
                 among = f"e._rowid_ IN ({', '.join(re.findall(_LETTERS[rank] + '([0-9]+)', outcomes))})"
             sql = f"SELECT {row.id}, {reason} AS _code FROM {row.table} WHERE {among} ORDER BY 1 LIMIT {wanted}"
             for entity_id, code in plan.rows(sql):
-                why, field = plan.compiler.decode_reason(code)
-                listed.append(UndecidedEntity(entity_id=entity_id, field=field, reason=why))
+                why, label = plan.compiler.decode_reason(code)
+                listed.append(UndecidedEntity(entity_id=entity_id, field=label, reason=why))
     if plan.owner and listed and plan.snapshot.publication.attachments:
         attached = attachments_of(plan.snapshot.connection, plan.owner.name, (entity.entity_id for entity in listed))
         for entity in listed:
             entity.cause = unread_cause(attached.get(entity.entity_id, {}))
+    for entity in listed:
+        field = plan.owner.fields.get(entity.field) if plan.owner else None
+        if field and field.keeps_currency and entity.reason == "unresolved":
+            entity.cause = "it is in another currency, and nothing is converted"
     reasons = {name: count for name, count in zip(REASONS, counts, strict=True) if count}
     undecided = Undecided(count=sum(counts), entities=listed, reasons=reasons or None)
     return MatchCounts(scanned, outcomes.count("T"), undecided)

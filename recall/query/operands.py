@@ -12,7 +12,8 @@ from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import PLAIN_FIELDS, Cast, Field, as_typed
 from ontology_packs.names import link_target, unlinked
 from recall.query.context import Context
-from recall.query.predicate import AnyOf, Interval, Node, Not, OneOf, Within
+from recall.query.currencies import one_currency, split_amount
+from recall.query.predicate import AnyOf, InCurrency, Interval, Node, Not, OneOf, Within
 
 MAX_OPERANDS = 10_000
 MAX_TIME_OPERANDS = 200
@@ -34,6 +35,8 @@ class Operands:
     def test(self, operator: str, operand: Any, place: str) -> Node:
         if operator in ("ne", "nin"):
             return Not(self.test("eq" if operator == "ne" else "in", operand, place))
+        if self.field and self.field.keeps_currency:
+            return self._on_money(operator, operand, place)
         if operator in ORDERED:
             ends = operand if isinstance(operand, list) else [operand]
             return self._within([self._interval(operator, operand, place)], ends)
@@ -64,6 +67,22 @@ class Operands:
         if field.id_format and not field.spec.to:
             return field.id_format.whole(text.strip()) or text
         return _reading(field.read, text, place)
+
+    def _on_money(self, operator: str, operand: Any, place: str) -> Node:
+        """For a field that keeps its currency."""
+        is_several = operator in ("in", "between")
+        if is_several != isinstance(operand, list) or (is_several and not 0 < len(operand) <= MAX_TIME_OPERANDS):
+            expected = f"a list of at most {MAX_TIME_OPERANDS} amounts" if is_several else "one amount"
+            raise BadUserInput(f"{place}: expected {expected}, not {shown(operand)}.")
+        given = operand if is_several else [operand]
+        if not all(isinstance(item, str) for item in given):
+            raise BadUserInput(f'{place}: this field keeps its currency, so name one, as in "1000 EUR".')
+        monies = [self.read(item, place) for item in given]
+        if operator not in ORDERED:
+            return AnyOf(tuple(InCurrency(code, OneOf((amount,))) for code, amount in map(split_amount, monies)))
+        amounts = [split_amount(money)[1] for money in monies]
+        interval = Operands(self.context, "number")._interval(operator, amounts if is_several else amounts[0], place)
+        return InCurrency(one_currency(monies, place), Within((interval,)))
 
     def _within(self, intervals: list[Interval], operands: list[Any]) -> Within:
         of_times = self.cast == "datetime"

@@ -1,11 +1,12 @@
 """`orderBy`, `sortProperty` and `sort` as SQL. What has no trusted value comes last in both directions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
 from ontology_packs.confidence import State
 from recall.query.addresses import data_addresses, property_address
+from recall.query.currencies import amount_sql, currency_sql
 from recall.query.plan import Plan
 from recall.query.predicate import FieldAddress, OnField, PropertyAddress, leaves
 from recall.query.trusted_values import values_at
@@ -40,13 +41,31 @@ def order_terms(plan: Plan) -> list[str]:
 
 
 def _term(plan: Plan, addresses: Sequence[FieldAddress | PropertyAddress], direction: Direction) -> str:
+    if not any(map(_keeps_currency, addresses)):
+        return _key(plan, addresses, direction)
+    plan.notes.append("Amounts are ordered within each currency, since nothing is converted.")
+    return f"{_key(plan, addresses, 'asc', currency_sql)}, {_key(plan, addresses, direction)}"
+
+
+def _keeps_currency(address: FieldAddress | PropertyAddress) -> bool:
+    return isinstance(address, FieldAddress) and address.field.keeps_currency and not address.cast
+
+
+def _key(
+    plan: Plan,
+    addresses: Sequence[FieldAddress | PropertyAddress],
+    direction: Direction,
+    of_money: Callable[[str], str] = amount_sql,
+) -> str:
     keys = []
     for address in addresses:
         values = values_at(address, plan.row, plan.compiler, plan.compiler.minimum)
         if isinstance(address, FieldAddress) and (shown := _shown_candidate(plan, address)):
             values = values._replace(value=f"coalesce({shown}, {values.value})")
+        if _keeps_currency(address):
+            values = values._replace(value=of_money(values.value))
         cast = address.cast or (address.field.cast if isinstance(address, FieldAddress) else None)
-        if cast in ("text", "declared", "natural"):
+        if cast in ("text", "declared", "natural") and not _keeps_currency(address):
             values = values._replace(value=f"fold({values.value})")
         keys.append(values.extreme("min" if direction == "asc" else "max"))
     key = keys[0] if len(keys) == 1 else f"coalesce({', '.join(keys[:100])})"

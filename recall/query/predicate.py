@@ -31,6 +31,13 @@ class Within(Struct, frozen=True):
     local: Literal["day", "instant"] | None = None  # what `today` or `now` stands for, on the user's own clock
 
 
+class InCurrency(Struct, frozen=True):
+    """A test of the amount, which is unknown for money in another currency."""
+
+    code: str
+    test: OneOf | Within
+
+
 class HasText(Struct, frozen=True):
     text: str
     where: Literal["anywhere", "start"]
@@ -124,7 +131,7 @@ class Not(Struct, frozen=True):
     part: "Node"
 
 
-Test = OneOf | Within | HasText | HasJson | IsNull | Through
+Test = OneOf | Within | InCurrency | HasText | HasJson | IsNull | Through
 Node = Test | OnField | OnProperty | OnEntity | IdTrusted | InFolder | HasTag | All | AnyOf | Not
 
 

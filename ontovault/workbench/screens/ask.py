@@ -194,8 +194,8 @@ def _columns(
 def _fields(owner: EntityType) -> Iterator[Column]:
     for name, field in owner.fields.items():
         choices = ("true", "false") if field.cast == "boolean" else field.spec.values or ()
-        kind = "choice" if choices or field.spec.to else field.cast
-        yield Column(name, labels(owner)[name], kind, field.cast == "number", field, choices)
+        kind = "choice" if choices or field.spec.to else "number" if field.keeps_currency else field.cast
+        yield Column(name, labels(owner)[name], kind, kind == "number", field, choices)
 
 
 def _through(catalog: Catalog, owner: EntityType) -> Iterator[Column]:

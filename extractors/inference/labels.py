@@ -1,0 +1,86 @@
+"""The labels that most of a folder's documents share, with the words that follow each."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ontology_packs.names import fold
+
+_MOST = 0.5  # of the documents
+_SAME_DOCUMENTS = 0.9  # a longer label that is in this share of a shorter one's documents replaces it
+_MAX_WORDS = 4
+_MAX_VALUE = 60  # characters. More is a sentence
+_MAX_CHARACTERS = 8000  # of a document, since a form has its labels at the top
+_CELL_BREAK = re.compile(r"\||\t| {2,}")
+_RULE = re.compile(r"[|:\s-]+")
+_WORD = re.compile(r"[^\W\d_][^\W\d_'’./-]*\.?|#")
+
+
+class Label(NamedTuple):
+    words: str  # as most documents spell it
+    values: list[str]  # the first that follows it in each document that has it
+
+
+def shared_labels(texts: Sequence[str]) -> list[Label]:
+    """The most common first. A label opens a line or a cell, and what follows it is short and differs among them."""
+    values: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for number, text in enumerate(texts):
+        for words, value in _pairs(text[:_MAX_CHARACTERS]):
+            values[fold(words)].setdefault(number, value)
+            spellings[fold(words)][words] += 1
+    shared = {key: found for key, found in values.items() if len(found) >= max(2, _MOST * len(texts))}
+    labels = [
+        Label(spellings[key].most_common(1)[0][0], list(found.values()))
+        for key, found in shared.items()
+        if len(set(found.values())) > 1 and not _is_start_of_another(key, shared)
+    ]
+    return sorted(labels, key=lambda label: (-len(label.values), label.words))
+
+
+def _is_start_of_another(key: str, shared: dict[str, dict[int, str]]) -> bool:
+    """As `Invoice` is of `Invoice date`, where it is seldom a label by itself."""
+    longer = [other for other in shared if other.startswith(f"{key} ")]
+    continued = [
+        number
+        for number, value in shared[key].items()
+        if any(fold(f"{key} {value}").startswith(other) for other in longer)
+    ]
+    return len(continued) >= _SAME_DOCUMENTS * len(shared[key])
+
+
+def _pairs(text: str) -> Iterator[tuple[str, str]]:
+    """Each possible label with its value: in the same cell, in the next, or under it in a table of one row."""
+    rows = [_cells(line) for line in text.split("\n") if not _RULE.fullmatch(line)]
+    for cells, below in zip(rows, [*rows[1:], []], strict=True):
+        is_heading = len(cells) > 2 and len(cells) == len(below) and not any(map(_has_digit, cells))
+        for position, cell in enumerate(cells):
+            beside = below[position] if is_heading else "".join(cells[position + 1 : position + 2])
+            yield from ((words, value) for words, value in _readings(cell, beside) if 0 < len(value) <= _MAX_VALUE)
+
+
+def _readings(cell: str, beside: str) -> Iterator[tuple[str, str]]:
+    before, colon, after = cell.partition(":")
+    if colon and _is_label(before.split()):
+        yield " ".join(before.split()), after.strip() or beside
+        return
+    words = cell.split()
+    if _is_label(words) and beside:
+        yield " ".join(words), beside
+    for count in range(1, min(len(words), _MAX_WORDS + 1)):
+        if _is_label(words[:count]) and not words[count][0].islower():
+            yield " ".join(words[:count]), " ".join(words[count:])
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in _CELL_BREAK.split(line) if cell.strip()]
+
+
+def _is_label(words: list[str]) -> bool:
+    is_short = 0 < len(words) <= _MAX_WORDS and len("".join(words)) > 2
+    return is_short and words[0][0].isupper() and all(map(_WORD.fullmatch, words))
+
+
+def _has_digit(text: str) -> bool:
+    return any(map(str.isdigit, text))
