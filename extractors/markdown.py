@@ -1,5 +1,7 @@
 """Where a note's Markdown has code, math, headings, links and list items."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -15,6 +17,9 @@ OPTIONS = (
     | Options.ENABLE_TASKLISTS
     | Options.ENABLE_FOOTNOTES
 )
+_HTML_TAG = re.compile(r"<(?P<closes>/)?(?P<name>[a-zA-Z]\w*)(?P<attributes>\s[^<>]*)?>")
+_STRIKING_TAGS = ("s", "del", "strike")
+_STRIKING_ATTRIBUTE = re.compile(r"line-through|display:\s*none|visibility:\s*hidden|\shidden(?:\s|=|$)", re.I)
 
 
 class Heading(NamedTuple):
@@ -54,12 +59,15 @@ class _Offsets:
 def read_structure(text: str, body_start: int) -> Structure:
     body = text[body_start:]
     structure, offsets = Structure(), _Offsets(body, body_start)
+    html: list[Span] = []
     events: Any = events_with_range(body, options=OPTIONS)
     for event, place in events:
         if type(event) is not dict or "Text" in event or "End" in event:
             continue
         if "Code" in event:
             structure.inline_code.append(offsets.span(place))
+        elif "InlineHtml" in event or "Html" in event:
+            html.append(offsets.span(place))
         elif "InlineMath" in event or "DisplayMath" in event:
             structure.math.append(offsets.span(place))
         elif (tag := event.get("Start")) == "Strikethrough":
@@ -75,4 +83,17 @@ def read_structure(text: str, body_start: int) -> Structure:
                 structure.code_blocks.append(offsets.span(place))
             elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] in ("Inline", "Reference"):
                 structure.markdown_links.append((*offsets.span(place), link["dest_url"]))
+    structure.struck += _struck_by_tags(text, html)
     return structure
+
+
+def _struck_by_tags(text: str, html: list[Span]) -> Iterator[Span]:
+    """Each element that strikes or hides its words, from its opening tag to its closing one."""
+    opened: dict[str, list[int | None]] = {}  # for each name, where its open elements start if they strike
+    for tag in (tag for span in html for tag in _HTML_TAG.finditer(text, *span)):
+        name = tag["name"].lower()
+        if not tag["closes"]:
+            strikes = name in _STRIKING_TAGS or _STRIKING_ATTRIBUTE.search(tag["attributes"] or "")
+            opened.setdefault(name, []).append(tag.start() if strikes else None)
+        elif opened.get(name) and (start := opened[name].pop()) is not None:
+            yield start, tag.end()

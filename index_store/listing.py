@@ -14,10 +14,10 @@ from ontology_packs.names import digest
 
 MAX_NOTE_BYTES = 20 * 1024 * 1024
 MAX_ATTACHMENT_BYTES = 200_000_000
-READABLE = (".pdf", ".docx", ".eml", ".canvas", ".txt")
+READABLE = (".pdf", ".docx", ".eml", ".msg", ".canvas", ".txt")
 # Documents that no reader takes. They matter only where an entity would have had values from them.
 FOREIGN = (
-    *(".doc", ".docm", ".dot", ".dotx", ".rtf", ".odt", ".pages", ".wpd", ".gdoc", ".msg", ".emlx", ".mbox"),
+    *(".doc", ".docm", ".dot", ".dotx", ".rtf", ".odt", ".pages", ".wpd", ".gdoc", ".emlx", ".mbox"),
     *(".htm", ".html", ".mht", ".xps", ".epub", ".tif", ".tiff", ".zip", ".7z"),
     *(".xls", ".xlsx", ".xlsm", ".ods", ".ppt", ".pptx", ".odp", ".rar", ".p7m", ".asice", ".markdown"),
 )

@@ -1,6 +1,7 @@
-"""Small PDF and Word files, made by hand."""
+"""Small PDF, Word and Outlook files, made by hand."""
 
 import io
+import struct
 import zipfile
 import zlib
 
@@ -66,3 +67,68 @@ def word(body, prolog="", **parts):
         for name, xml in {"document": f"<w:body>{body}</w:body>", **parts}.items():
             archive.writestr(f"word/{name}.xml", f"{prolog}<w:{name} {WORD_NAMESPACES}>{xml}</w:{name}>")
     return file.getvalue()
+
+
+def outlook(properties, attachments=()):
+    """An Outlook message. `properties` map ids to text or bytes. An attachment is a name and bytes, or more properties."""
+    return compound_file(_storage(properties, 32, attachments))
+
+
+def _storage(properties, header, attachments=()):
+    entries, table = {}, bytes(header)
+    for key, value in properties.items():
+        kind, data = (0x1F, value.encode("utf-16-le")) if isinstance(value, str) else (0x102, value)
+        entries[f"__substg1.0_{key:04X}{kind:04X}"] = data
+        table += struct.pack("<HHIQ", kind, key, 6, len(data))
+    for at, attached in enumerate(attachments):
+        if isinstance(attached, dict):
+            inner = _storage({}, 8) | {"__substg1.0_3701000D": _storage(attached, 24)}
+        else:
+            inner = _storage({0x3707: attached[0], 0x3701: attached[1]}, 8)
+        entries[f"__attach_version1.0_#{at:08X}"] = inner
+    return entries | {"__properties_version1.0": table}
+
+
+def compound_file(root):
+    """Microsoft's container, of at most 64 kB, for nested dictionaries of bytes."""
+    end, free = -2, -1
+    sectors, small, entries = ([], bytearray()), ([], bytearray()), []
+
+    def store(area, data, size):
+        links, content = area
+        first, count = len(links), -(-len(data) // size)
+        links += [*range(first + 1, first + count), end][:count]
+        content += data.ljust(count * size, b"\0")
+        return first if count else end
+
+    def add(name, value, sibling):
+        entry = {"name": name, "kind": 2, "sibling": sibling, "child": free, "start": 0, "size": 0}
+        entries.append(entry)
+        number = len(entries) - 1
+        if isinstance(value, dict):
+            entry["kind"] = 1
+            for item in value.items():
+                entry["child"] = add(*item, entry["child"])
+        else:
+            start = store(small, value, 64) if len(value) < 4096 else store(sectors, value, 512)
+            entry.update(start=start, size=len(value))
+        return number
+
+    def table(links):
+        return struct.pack(f"<{len(links)}i", *links).ljust(-(-len(links) // 128) * 512, b"\xff")
+
+    add("Root Entry", root, free)
+    entries[0].update(kind=5, start=store(sectors, bytes(small[1]), 512), size=len(small[1]))
+    directory = b""
+    for entry in entries:
+        name = entry["name"].encode("utf-16-le")
+        directory += struct.pack("<64sHBBi", name, len(name) + 2, entry["kind"], 1, free)
+        directory += struct.pack("<ii36xiQ", entry["sibling"], entry["child"], entry["start"], entry["size"])
+    small_table = table(small[0])
+    directory_start = store(sectors, directory, 512)
+    small_start = store(sectors, small_table, 512)
+    header = bytes.fromhex("d0cf11e0a1b11ae1") + struct.pack("<16x5H10x", 0x3E, 3, 0xFFFE, 9, 6)
+    header += struct.pack(
+        "<9i", 1, directory_start, 0, 4096, small_start, len(small_table) // 512, end, 0, len(sectors[0])
+    )
+    return header.ljust(512, b"\xff") + sectors[1] + table([*sectors[0], -3])

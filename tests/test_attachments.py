@@ -97,7 +97,7 @@ def test_what_cannot_be_read_is_a_finding_and_leaves_its_entity_undecided(vault)
         "else/bad.pdf": b"x",
         "Contracts/good.pdf": contract(),
     }
-    files |= {"Contracts/both.md": "![[x.txt]] ![[x.msg]]", "x.txt": LAW.format("New York"), "x.msg": b"x"}
+    files |= {"Contracts/both.md": "![[x.txt]] ![[x.rtf]]", "x.txt": LAW.format("New York"), "x.rtf": b"x"}
     result = contracts(vault, files).query(**NEW_YORK)
     assert [hit.entity_id for hit in result.hits] == ["Contracts/good.pdf"]
     assert [entity[0].removeprefix("Contracts/") for entity in undecided(result)] == [

@@ -5,7 +5,7 @@ from extractors.note import Note
 from extractors.patterns.anchored import anchored_findings
 from extractors.patterns.derived import derived_findings
 from extractors.patterns.findings import as_extraction
-from extractors.patterns.markup import prose_with_indented
+from extractors.patterns.markup import prose_with_indented, stated_prose
 from extractors.patterns.parts import independent_parts
 from extractors.patterns.plan import plan_for
 from extractors.patterns.regex_rules import regex_findings
@@ -16,7 +16,7 @@ __all__ = ["extract_patterns", "independent_parts", "prose_for"]
 
 def prose_for(note: Note, entity_type: EntityType) -> str:
     """The text that may state a type's values, at the offsets of the file."""
-    return prose_with_indented(note) if plan_for(entity_type).reads_indented else note.prose()
+    return prose_with_indented(note) if plan_for(entity_type).reads_indented else stated_prose(note)
 
 
 def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:

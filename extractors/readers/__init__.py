@@ -1,5 +1,6 @@
 """From an attachment's bytes to a `Note`. Light to import: a reader and its library load when first needed."""
 
+from functools import partial
 from pathlib import PurePath
 
 from extractors.note import Note
@@ -8,6 +9,14 @@ from extractors.parser import UnreadableNote
 
 def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
     """Raises `UnreadableNote`. With `ocr`, which needs the extra of that name, a PDF's scanned pages are read too."""
+    if PurePath(name).suffix.lower() in (".eml", ".msg"):
+        from extractors.readers.mail import read_mail
+
+        return read_mail(name, data, partial(_read_document, ocr=ocr))
+    return _read_document(name, data, ocr=ocr)
+
+
+def _read_document(name: str, data: bytes, *, ocr: bool) -> Note:
     match suffix := PurePath(name).suffix.lower():
         case ".pdf":
             from extractors.readers.pdf import read_pdf
@@ -17,10 +26,6 @@ def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
             from extractors.readers.word import read_word
 
             return read_word(data)
-        case ".eml":
-            from extractors.readers.mail import read_mail
-
-            return read_mail(data)
         case ".canvas":
             from extractors.readers.canvas import read_canvas
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from extractors.markdown import read_structure
 from extractors.note import Link, Note
 from extractors.parser import UnreadableNote
 from extractors.readers.composing import Paragraph, composed, one_line, with_headings, with_newlines
@@ -37,6 +38,7 @@ def read_canvas(data: bytes) -> Note:
     parts = [*sorted(canvas.nodes, key=lambda card: (card.y, card.x)), *canvas.edges]
     note = composed(paragraph for part in parts for paragraph in _paragraphs(part))
     note.title = None  # a card's heading is that card's only
+    note.not_prose += read_structure(note.text, 0).struck
     files = {f"[[{part.file}]]": part.file for part in parts if part.file}
     # A file's name may hold brackets or a `#`, which a wikilink cannot.
     for number, line in enumerate(note.text.split("\n"), 1):

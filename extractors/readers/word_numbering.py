@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from extractors.readers.signs import TICKED, UNTICKED, in_font
 from extractors.readers.word_package import W, number, setting
 
 BULLET = "-"
+_ORNAMENTS = ("q", "\uf071")  # the shadowed square in Word's own gallery of bullets
 _ROMAN_DIGITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
 
 
@@ -29,7 +31,7 @@ class Numbering:
         for deeper in [other for other in counts if other > depth]:
             del counts[deeper]
         if level is None or setting(level, "numFmt") == "bullet":
-            return BULLET
+            return _bullet(level)
 
         def counted(place: re.Match[str]) -> str:
             above = self._level(found, int(place[1]) - 1)
@@ -42,6 +44,16 @@ class Numbering:
         path = f".//{W}lvl[@{W}ilvl='{depth}']"
         own = found.find(path)
         return self._abstracts.get(setting(found, "abstractNumId"), found).find(path) if own is None else own
+
+
+def _bullet(level: Any) -> str:
+    """A checklist's bullet is its tick box."""
+    fonts = None if level is None else level.find(f"{W}rPr/{W}rFonts")
+    sign = setting(level, "lvlText") or ""
+    if sign in _ORNAMENTS:
+        return BULLET
+    sign = in_font(sign, "" if fonts is None else fonts.get(f"{W}ascii", ""))
+    return sign if sign in (TICKED, UNTICKED, "☑", "□") else BULLET
 
 
 def _spelled(count: int, style: str) -> str:

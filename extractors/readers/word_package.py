@@ -12,6 +12,7 @@ from extractors.parser import UnreadableNote
 from extractors.readers.limits import MAX_UNPACKED_BYTES
 
 W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+ON = ("true", "1", "on")
 _STRICT_W = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
 _OLE_FILE = b"\xd0\xcf\x11\xe0"
 _DAMAGED = "It is damaged, or not a Word file. Open it in Word, and save it again as .docx."

@@ -49,7 +49,12 @@ PARSER = Code(
     + _within("ontology_packs", "names plain_yaml"),
     ("msgspec", "pyromark", "python_frontmatter", "pyyaml"),
 )
-READERS = PARSER + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "pypdfium2", "rapidocr"))
+_MAIL_LIBRARIES = ("compressed_rtf", "cssselect2", "olefile", "pillow", "python_oxmsg", "tinycss2", "webencodings")
+READERS = (
+    PARSER
+    + Code((), _MAIL_LIBRARIES)
+    + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "pypdfium2", "rapidocr"))
+)
 MEMBERSHIP = _VALUES + Code(
     _within("extractors", "membership templates") + _within("pipelines.stages", "notes attaching")
 )
@@ -59,7 +64,7 @@ _METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
 MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))
 PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
-    _within("extractors", "learned patterns.markup patterns.mentions")
+    _within("extractors", "learned patterns.markup patterns.tick_boxes patterns.mentions")
     + _within("pipelines.stages", "features models guessing")
     + _within("index_store", "quotes"),
     ("numpy", "scikit_learn", "scipy"),

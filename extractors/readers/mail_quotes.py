@@ -1,0 +1,83 @@
+"""Where a reply quotes earlier mail. What a forward passes on is no quotation."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from extractors.note import Span
+
+_FORWARD_SUBJECT = re.compile(r"\s*(?:\[[^\]]{1,40}\]\s*)*\[?(?:fwd?|wg|tr|rv|enc|doorst|i)\s*:", re.IGNORECASE)
+_LINE = re.compile(r"^(?P<marks>(?:[ \t]{0,3}>)*)(?P<words>.*)", re.MULTILINE)
+_FORWARD_LINE = re.compile(
+    r"[-\s]*(?:(?:begin )?forwarded message(?: from .*)?"
+    r"|weitergeleitete nachricht|message transféré|mensaje reenviado)[-\s:]*",
+    re.IGNORECASE,
+)
+_ORIGINAL_LINE = re.compile(
+    r"[-_\s]*(?:original (?:message|e-?mail)|ursprüngliche nachricht|message d.origine|mensaje original)[-_\s]*",
+    re.IGNORECASE,
+)
+_ATTRIBUTION = re.compile(
+    r"(?=.{0,300}[\d@])(?:On|Am|Le|El|Il|Op|Em|Den)\s.{0,250}"
+    r"\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu|skrev)\b.{0,120}:"
+    r"|.{0,120}@.{0,80}\b(?:wrote|writes):"
+)
+_HEADER = re.compile(
+    r"\*?(?:(?P<sender>from|von|de|van|da)|(?P<sent>sent|gesendet|envoyé|enviado|verzonden|inviato)"
+    r"|(?P<subject>subject|betreff|objet|asunto|onderwerp|oggetto)|date|datum|fecha|to|cc|an|à|para|aan|reply-to)\s?:",
+    re.IGNORECASE,
+)
+_MAX_HEADER_LINES = 12
+
+
+class _Line(NamedTuple):
+    words: str
+    depth: int  # how many `>` stand before it
+    span: Span
+
+
+def quoted_spans(text: str, subject: str) -> Iterator[Span]:
+    """Of a message's body. One that is all quotation is taken for a forward."""
+    lines = list(_lines(text))
+    is_forward = bool(_FORWARD_SUBJECT.match(subject)) or all(line.depth for line in lines)
+    own_depth = 0
+    at = 0
+    while at < len(lines):
+        line = lines[at]
+        opening = _opening(lines[at : at + _MAX_HEADER_LINES])
+        after = at + len(opening)
+        is_deeper = line.depth > own_depth
+        if (is_forward and (opening or is_deeper)) or (_FORWARD_LINE.fullmatch(line.words) and not is_deeper):
+            # From here on, the forwarded message is the one that speaks.
+            is_forward = any(_FORWARD_SUBJECT.match(each.words.partition(":")[2]) for each in opening)
+            own_depth = lines[min(after, len(lines) - 1)].depth
+        elif is_deeper:
+            yield line.span
+            after = at + 1
+        elif opening and after < len(lines) and lines[after].depth <= own_depth:  # nothing marks where it ends
+            yield line.span[0], len(text)
+            return
+        else:
+            yield from (each.span for each in opening)
+        at = max(after, at + 1)
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    for found in _LINE.finditer(text):
+        if words := found["words"].strip():
+            yield _Line(words, found["marks"].count(">"), found.span())
+
+
+def _opening(lines: list[_Line]) -> list[_Line]:
+    """The lines at the start that introduce an earlier message, if they do."""
+    first = lines[0].words
+    if _ATTRIBUTION.fullmatch(first):
+        return lines[:1]
+    if len(lines) > 1 and not first.endswith(".") and _ATTRIBUTION.fullmatch(f"{first} {lines[1].words}"):
+        return [] if _ATTRIBUTION.fullmatch(lines[1].words) else lines[:2]
+    rules = 1 if _FORWARD_LINE.fullmatch(first) or _ORIGINAL_LINE.fullmatch(first) else 0
+    headers = list(takewhile(bool, (_HEADER.match(line.words) for line in lines[rules:])))
+    names = {header.lastgroup for header in headers if header}
+    is_mail = "sender" in names and ("sent" in names or "subject" in names)
+    return lines[: rules + len(headers)] if rules or is_mail else []
