@@ -18,6 +18,8 @@ OPTIONS = (
     | Options.ENABLE_FOOTNOTES
 )
 _HTML_TAG = re.compile(r"<(?P<closes>/)?(?P<name>[a-zA-Z]\w*)(?P<attributes>\s[^<>]*)?>")
+_REST_OF_NUMBER = re.compile(r"(?:[,.]?\d)+")
+_LOOKED_BACK = 500  # characters
 _STRIKING_TAGS = ("s", "del", "strike")
 _STRIKING_ATTRIBUTE = re.compile(r"line-through|display:\s*none|visibility:\s*hidden|\shidden(?:\s|=|$)", re.I)
 
@@ -84,7 +86,28 @@ def read_structure(text: str, body_start: int) -> Structure:
             elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] in ("Inline", "Reference"):
                 structure.markdown_links.append((*offsets.span(place), link["dest_url"]))
     structure.struck += _struck_by_tags(text, html)
+    structure.struck += _struck_between_dollars(text, structure.math)
+    structure.struck = [_with_split_number(text, span) for span in structure.struck]
     return structure
+
+
+def _struck_between_dollars(text: str, math: list[Span]) -> Iterator[Span]:
+    """The parser takes the middle of `~~$900~~$750` for math."""
+    for start, end in math:
+        if (closing := text.find("~~", start, end)) >= 0:
+            before = text[max(0, closing - _LOOKED_BACK) : closing].rpartition("\n")[2]
+            if before.count("~~") % 2:
+                yield closing - len(before) + before.rindex("~~"), closing + len("~~")
+
+
+def _with_split_number(text: str, struck: Span) -> Span:
+    """Neither half of `7<s>0</s>50` is a number that the note states."""
+    start, end = struck
+    after = _REST_OF_NUMBER.match(text, end)
+    if not (after and text[start - 1 : start].isdigit()):
+        return struck
+    before = text[max(0, start - _LOOKED_BACK) : start]
+    return start - len(before) + len(before.rstrip("0123456789,.")), after.end()
 
 
 def _struck_by_tags(text: str, html: list[Span]) -> Iterator[Span]:

@@ -60,6 +60,15 @@ def values(note, entity_type):
         ("☐ The fee is $900.\nThe fee is $750.", FEE),
         ("☐ If this box is ticked, the parties agree that the\nfee is $900.\n\nThe fee is $750.", FEE),
         ("- [ ] Gold\n  - The fee is $900.\n- [x] Silver\n  - The fee is $750.", FEE),
+        ("☐ Option A\n\nThe fee is $900.\n\n☒ Option B\n\nThe fee is $750.", FEE),
+        ("☒ Option A\n\nThe fee is $750.\n\n☐ Option B\n\nThe fee is $900.", FEE),
+        ("___ The fee is $900.\n_X_ The fee is $750.", FEE),
+        ("Governing law: Texas ☐ Oregon ☒ Other", {}),
+        (f"☐ Yes ☒ No {RENEWS}.", {}),
+        (f"Yes ☐ No ☒ {RENEWS}.", {}),
+        (f"☒ Yes ☐ No {RENEWS}.", {"autoRenews": [True]}),
+        ("The fee is ~~$900~~$750.", FEE),
+        ("The fee is $7<del>0</del>50.", {}),
         ("☐\n\nThe fee is $900.", {}),
         ("Fee: ☐ $900 ☒ $750 ☐ $600", FEE),
         ("Fee: $900 ☐ $750 ☒", FEE),
@@ -96,6 +105,10 @@ def values(note, entity_type):
 )
 def test_markdown(contract, text, expected):
     assert values(read("a.md", text.encode()), contract) == expected
+
+
+def test_a_ticked_no_stays_with_its_label():
+    assert prose_with_indented(read("a.txt", "Insured: ☐ Yes ☒ No".encode())).split() == ["Insured:", "No"]
 
 
 def test_the_learner_and_the_llm_are_shown_no_unticked_option(contract):

@@ -14,9 +14,10 @@ from ontology_packs.catalog import EntityType
 __all__ = ["extract_patterns", "independent_parts", "prose_for"]
 
 
-def prose_for(note: Note, entity_type: EntityType) -> str:
+def prose_for(note: Note, entity_type: EntityType, *, keeps_denied: bool = True) -> str:
     """The text that may state a type's values, at the offsets of the file."""
-    return prose_with_indented(note) if plan_for(entity_type).reads_indented else stated_prose(note)
+    read = prose_with_indented if plan_for(entity_type).reads_indented else stated_prose
+    return read(note, keeps_denied=keeps_denied)
 
 
 def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
@@ -25,6 +26,8 @@ def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
         return Extraction()
     prose = prose_for(note, entity_type)
     findings = anchored_findings(prose, note.title or "", plan)
+    if any(field.rules.regex_rules for field in plan.fields):
+        prose = prose_for(note, entity_type, keeps_denied=False)  # a regex would match the question, and miss its "No"
     by_regex, problems = regex_findings(prose, plan, {finding.field for finding in findings if finding.stands})
     findings += by_regex
     # After a time-out, an empty field may only be unread.

@@ -36,12 +36,12 @@ _RAISED_MARK = re.compile(
 )
 
 
-def stated_prose(note: Note) -> str:
+def stated_prose(note: Note, *, keeps_denied: bool = True) -> str:
     """The note's prose, less its raised marks and unticked options. Every prose method reads this."""
     prose = note.prose()
     if _MAY_HOLD_A_MARK.search(prose):
         prose = _RAISED_MARK.sub(_closed_up, prose)
-    return without_unticked(prose)
+    return without_unticked(prose, keeps_denied=keeps_denied)
 
 
 def _closed_up(mark: re.Match[str]) -> str:
@@ -49,7 +49,7 @@ def _closed_up(mark: re.Match[str]) -> str:
     return ((mark["ending"] or "") + (mark["stop"] or "")).ljust(len(mark[0]))
 
 
-def prose_with_indented(note: Note) -> str:
+def prose_with_indented(note: Note, *, keeps_denied: bool = True) -> str:
     """The stated prose, and also the blocks that are code only because they are indented."""
     text = note.text
     hidden = [
@@ -57,7 +57,7 @@ def prose_with_indented(note: Note) -> str:
         for start, end in note.not_prose
         if not text.endswith(("    ", "\t"), 0, start) or _HIDDEN_ON_PURPOSE.search(text[start:end])
     ]
-    return stated_prose(replace(note, not_prose=hidden))
+    return stated_prose(replace(note, not_prose=hidden), keeps_denied=keeps_denied)
 
 
 def without_markup(text: str) -> str:

@@ -2,22 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import dropwhile, pairwise, takewhile
 
-from extractors.note import Span
+from extractors.note import Span, blanked
 
 _EMPTY = r"""
       [☐□▢◻◽⬜❏❐❑❒🔲]\ufe0f? | (?<![\w\[\]$])(?:\[[ \xa0_]{0,3}\]|\([ \xa0_]{1,2}\))(?![(\[\]])
-    | <input\b(?=[^<>]{0,200}(?:checkbox|radio))(?![^<>]{0,200}\bchecked)[^<>]{0,200}>
+    | &\#(?:9744|x2610); | <input\b(?=[^<>]{0,200}(?:checkbox|radio))(?![^<>]{0,200}\bchecked)[^<>]{0,200}>
 """
 _TICKED = r"""
       [☒☑⊠▣🗷🗹🗵◉⦿🔘]\ufe0f? | (?<![\w\[\]])\[[ ]?[xX✓✔✗✘][ ]?\](?![(\[\]])
-    | <input\b(?=[^<>]{0,200}\bchecked)[^<>]{0,200}>
+    | &\#(?:974[56]|x261[12]); | (?<!\S)_+[xX]_+(?!\S) | <input\b(?=[^<>]{0,200}\bchecked)[^<>]{0,200}>
 """
-_MAY_HOLD_A_BOX = re.compile(r"[☐□▢◻◽⬜❏❐❑❒🔲☒☑⊠▣🗷🗹🗵◉⦿🔘○◯]|\[.{0,3}\]|\([ \xa0_]{1,2}\)|<input")
+_MAY_HOLD_A_BOX = re.compile(r"[☐□▢◻◽⬜❏❐❑❒🔲☒☑⊠▣🗷🗹🗵◉⦿🔘○◯]|\[.{0,3}\]|\([ \xa0_]{1,2}\)|<input|&#|_[xX]_")
 _BOX = re.compile(rf"(?P<empty>{_EMPTY})|{_TICKED}", re.VERBOSE)
 # Alone these are bullets or clause numbers. They are boxes beside one of the other state.
 _ANY_BOX = re.compile(rf"(?P<empty>{_EMPTY}|[○◯])|{_TICKED}|[✓✔✅✗✘■◼⬛●]\ufe0f?|\([xX•*]\)", re.VERBOSE)
+_TICKED_RULE = re.compile(r"^[ \t]*_+[xX]_+[ \t]", re.MULTILINE)
+_EMPTY_RULE = re.compile(r"^([ \t]*)(_{2,6})(?=[ \t]+\w)", re.MULTILINE)
 _CHOSEN_CIRCLE = re.compile("[◉⦿🔘]")
 _MARGIN = re.compile(r"[ \t>]*+(?:(?P<item>[-*+•]|\d{1,3}[.)])[ \t]+(?P<task>\[.\](?=[ \t]|$))?)?")
 _INDENT = re.compile(r"(?:[ \t]*>)*[ \t]*")
@@ -31,14 +33,22 @@ _NO = re.compile(r"\W*(?:no|n/a|not applicable|false)\W*", re.IGNORECASE)
 _YES = re.compile(r"\byes\b(?!\s+[a-z]{3})", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"\W*(?:yes|no|n/a|not applicable|true|false)\W*", re.IGNORECASE)
 _NOT_A_CELL_WALL = re.compile(r"[^|]")
+_OPTION_TITLE = re.compile(r"#|\W*(?:option|alternative|variant|plan) \w{1,3}\b[^.]*$|[^-*+].*:\s*$", re.IGNORECASE)
+_YES_THEN_NO = re.compile(r"\b(?:yes\W{1,12}no|no\W{1,12}yes)\b", re.IGNORECASE)
+_MAX_SECTION = 16  # lines
 _FULL_LINE = 50  # characters; a shorter line was not wrapped
 _MAX_BOXES = 200  # in one line; with more, none of it is read
 
 
-def without_unticked(prose: str) -> str:
-    """The prose at the same offsets, with boxes and unticked options blanked."""
+def without_unticked(prose: str, *, keeps_denied: bool) -> str:
+    """The prose at the same offsets, with boxes and unticked options blanked.
+
+    `keeps_denied` leaves "Renews: No" in, for a method that will not stop reading after "Renews".
+    """
     if not _MAY_HOLD_A_BOX.search(prose):
         return prose
+    if _TICKED_RULE.search(prose):  # a typed form, with "_X_" and "___" for boxes
+        prose = _EMPTY_RULE.sub(lambda rule: rule[1] + "☐".ljust(len(rule[2])), prose)
     lines = prose.split("\n")
     has_radio_buttons = bool(_CHOSEN_CIRCLE.search(prose))
     boxes = [_boxes_in(line, has_radio_buttons) for line in lines]
@@ -48,12 +58,13 @@ def without_unticked(prose: str) -> str:
         is_open_task = bool(margin["task"]) and margin["task"][1] not in "xX"
         if not (boxes[at] or is_open_task):
             continue
-        spans = list(_unstated(line, boxes[at]))
+        spans = list(_unstated(line, boxes[at], keeps_denied))
         if is_open_task:
             spans.append((margin.end(), boxes[at][0].start() if boxes[at] else len(line)))
         read[at] = _rewritten(line, boxes[at], spans)
         if any(end == len(line) for _, end in spans) and "|" not in line:
-            for below in _continuation(lines, boxes, at):
+            belonging = _section if _OPTION_TITLE.match(line) else _continuation
+            for below in belonging(lines, boxes, at):
                 read[below] = " " * len(lines[below])
         if spans and not _WORD.search(line[: boxes[at][0].start()] if boxes[at] else ""):
             _drop_unanswered_question(lines, boxes, read, at)
@@ -83,7 +94,7 @@ def _is_a_blank(line: str, box: re.Match[str]) -> bool:
     return is_typed and bool(_BEFORE_A_BLANK.search(line, 0, box.start()) and _AFTER_A_BLANK.match(line, box.end()))
 
 
-def _unstated(line: str, boxes: list[re.Match[str]]) -> Iterator[Span]:
+def _unstated(line: str, boxes: list[re.Match[str]], keeps_denied: bool) -> Iterator[Span]:
     """The unticked options of a line, and their question unless it is answered."""
     if not boxes:
         return
@@ -91,13 +102,50 @@ def _unstated(line: str, boxes: list[re.Match[str]]) -> Iterator[Span]:
     if len(boxes) > _MAX_BOXES or any(not _WORD.search(line, a.end(), b.start()) for a, b in pairwise(boxes)):
         yield start, len(line)  # a grid, whose boxes mean what their headings say
         return
+    if len(boxes) == 2 and (pair := _YES_THEN_NO.match(_blank_boxes(line, boxes), _first_word(line, start, boxes))):
+        yield from _unless_yes(line, boxes, pair)
+        return
+    if _may_stand_on_either_side(line, start, boxes):
+        yield start, len(line)
+        return
     options = _options(line, start, boxes)
     yield from (option for box, option in zip(boxes, options, strict=True) if box["empty"])
     answers = [_words_of(line, box, option) for box, option in zip(boxes, options, strict=True) if not box["empty"]]
+    question = line[start : options[0][0]].rstrip(" |")
+    if answers and keeps_denied and question.endswith(":"):
+        return
     if all(map(_NO.fullmatch, answers)):  # an open or denied question would read as a statement
-        question = line[start : options[0][0]].rstrip(" |")
         ends = [found.end() for found in _SENTENCE_END.finditer(question) if found.end() < len(question)]
         yield start + max(question.rfind("|"), *ends, 0), options[0][0]
+
+
+def _blank_boxes(line: str, boxes: list[re.Match[str]]) -> str:
+    return blanked(line, [box.span() for box in boxes])
+
+
+def _first_word(line: str, start: int, boxes: list[re.Match[str]]) -> int:
+    word = _WORD.search(_blank_boxes(line, boxes), start)
+    return word.start() if word else start
+
+
+def _unless_yes(line: str, boxes: list[re.Match[str]], pair: re.Match[str]) -> Iterator[Span]:
+    """Of a line that opens with its answers, as "☐ Yes ☒ No  It renews." does."""
+    yes = boxes[0] if pair[0].lower().startswith("yes") else boxes[1]
+    if yes["empty"]:
+        yield min(pair.start(), boxes[0].start()), len(line)
+    else:
+        no_start = pair.start() + pair[0].lower().index("no")
+        yield no_start, no_start + len("no")
+
+
+def _may_stand_on_either_side(line: str, start: int, boxes: list[re.Match[str]]) -> bool:
+    """In "Law: Texas ☐ Oregon ☒ Other", words that look like options stand before the boxes and after them."""
+    _, colon, before = line[start : boxes[0].start()].rpartition(":")
+    words = before.split()
+    if len(boxes) < 2 or not words or "|" in before or not _WORD.search(line, boxes[-1].end()):
+        return False
+    is_like_an_option = bool(colon) and not words[-1].islower() and not words[-1].endswith(("?", "."))
+    return is_like_an_option or line[boxes[-1].end() :].lstrip().startswith((",", ".", ";"))
 
 
 def _words_of(line: str, box: re.Match[str], option: Span) -> str:
@@ -148,6 +196,16 @@ def _continuation(lines: list[str], boxes: list[list[re.Match[str]]], at: int) -
             lacks_words = False
             yield below
         above = line
+
+
+def _section(lines: list[str], boxes: list[list[re.Match[str]]], at: int) -> Iterator[int]:
+    """The lines under "☐ Option A": up to the next option or heading, or if none is near, its first paragraph."""
+    for below in range(at + 1, min(at + _MAX_SECTION, len(lines))):
+        if boxes[below] or _margin(lines[below])["task"] or lines[below].startswith("#"):
+            yield from range(at + 1, below)
+            return
+    following = dropwhile(lambda below: not lines[below].strip(), range(at + 1, len(lines)))
+    yield from takewhile(lambda below: lines[below].strip(), following)
 
 
 def _indent(line: str) -> int:
