@@ -1,9 +1,10 @@
-"""Small PDF, Word and Outlook files, made by hand."""
+"""Small PDF, Word and mail files, made by hand."""
 
 import io
 import struct
 import zipfile
 import zlib
+from email.message import EmailMessage
 
 import pypdfium2
 
@@ -67,6 +68,36 @@ def word(body, prolog="", **parts):
         for name, xml in {"document": f"<w:body>{body}</w:body>", **parts}.items():
             archive.writestr(f"word/{name}.xml", f"{prolog}<w:{name} {WORD_NAMESPACES}>{xml}</w:{name}>")
     return file.getvalue()
+
+
+def styled(text, properties):
+    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
+
+
+def paragraph(*runs, style=""):
+    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{"".join(runs)}</w:p>'
+
+
+def form_field(data):
+    return f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar></w:r>'
+
+
+def mail(body, subtype="plain", subject="Flour", **options):
+    message = EmailMessage()
+    message["Subject"] = subject
+    message["From"] = "ada@example.org"
+    message.set_content(body, subtype, **options)
+    return message
+
+
+STYLES = """
+<w:style w:type="character" w:styleId="Cut"><w:rPr><w:strike/></w:rPr></w:style>
+<w:style w:type="character" w:styleId="Heir"><w:basedOn w:val="Cut"/></w:style>
+<w:style w:type="character" w:styleId="Back"><w:basedOn w:val="Cut"/><w:rPr><w:strike w:val="0"/></w:rPr></w:style>
+<w:style w:type="character" w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>
+<w:style w:type="paragraph" w:styleId="Old"><w:basedOn w:val="Old"/><w:rPr><w:strike/></w:rPr></w:style>
+<w:style w:type="table" w:styleId="Gone"><w:rPr><w:vanish/></w:rPr></w:style>
+<w:style w:type="table" w:styleId="Top"><w:tblStylePr w:type="firstRow"><w:rPr><w:dstrike/></w:rPr></w:tblStylePr></w:style>"""
 
 
 def outlook(properties, attachments=()):

@@ -3,11 +3,10 @@
 import base64
 import io
 import json
-from email.message import EmailMessage
 
 import pytest
 from compressed_rtf import compress
-from made_files import lines, outlook, pdf, run, word
+from made_files import STYLES, form_field, lines, mail, outlook, paragraph, pdf, run, styled, word
 from PIL import Image
 
 from extractors.llm.question import question_for
@@ -117,14 +116,6 @@ def test_the_learner_and_the_llm_are_shown_no_unticked_option(contract):
     assert question_for(note, contract, [contract.fields["fee"]]).messages[1]["content"] == '"Fee: $750"'
 
 
-def styled(text, properties):
-    return f"<w:r><w:rPr>{properties}</w:rPr><w:t>{text}</w:t></w:r>"
-
-
-def paragraph(*runs, style=""):
-    return f'<w:p><w:pPr><w:pStyle w:val="{style}"/></w:pPr>{"".join(runs)}</w:p>'
-
-
 def table(*rows, style=""):
     body = "".join(f"<w:tr>{''.join(row)}</w:tr>" for row in rows)
     return f'<w:tbl><w:tblPr><w:tblStyle w:val="{style}"/></w:tblPr>{body}</w:tbl>'
@@ -132,20 +123,6 @@ def table(*rows, style=""):
 
 def cell(text, properties=""):
     return f"<w:tc><w:tcPr>{properties}</w:tcPr>{paragraph(run(text))}</w:tc>"
-
-
-def form_field(data):
-    return f'<w:r><w:fldChar w:fldCharType="begin"><w:ffData>{data}</w:ffData></w:fldChar></w:r>'
-
-
-STYLES = """
-<w:style w:type="character" w:styleId="Cut"><w:rPr><w:strike/></w:rPr></w:style>
-<w:style w:type="character" w:styleId="Heir"><w:basedOn w:val="Cut"/></w:style>
-<w:style w:type="character" w:styleId="Back"><w:basedOn w:val="Cut"/><w:rPr><w:strike w:val="0"/></w:rPr></w:style>
-<w:style w:type="character" w:styleId="Up"><w:rPr><w:vertAlign w:val="superscript"/></w:rPr></w:style>
-<w:style w:type="paragraph" w:styleId="Old"><w:basedOn w:val="Old"/><w:rPr><w:strike/></w:rPr></w:style>
-<w:style w:type="table" w:styleId="Gone"><w:rPr><w:vanish/></w:rPr></w:style>
-<w:style w:type="table" w:styleId="Top"><w:tblStylePr w:type="firstRow"><w:rPr><w:dstrike/></w:rPr></w:tblStylePr></w:style>"""
 
 
 @pytest.mark.parametrize(
@@ -186,14 +163,6 @@ def test_a_page_in_words_older_picture_format_is_reported():
     shape = '<shape xmlns="urn:schemas-microsoft-com:vml" style="width:468pt;height:8.5in"/>'
     [problem] = read("a.docx", word(paragraph(run("Signed"), f"<w:r><w:pict>{shape}</w:pict></w:r>"))).problems
     assert "as large as a page" in problem.message
-
-
-def mail(body, subtype="plain", subject="Flour", **options):
-    message = EmailMessage()
-    message["Subject"] = subject
-    message["From"] = "ada@example.org"
-    message.set_content(body, subtype, **options)
-    return message
 
 
 @pytest.mark.parametrize(

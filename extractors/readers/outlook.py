@@ -19,9 +19,10 @@ from extractors.readers.composing import one_line
 from extractors.readers.outlook_rtf import rtf_as_html
 from extractors.readers.plain_text import decoded
 
-# How many bytes come before the properties of each kind of storage.
-_MESSAGE_HEADER = 32
-_INNER_MESSAGE_HEADER = 24
+_PROPERTY_BYTES = 16
+# How many bytes come before the properties. An attached message should have the short header, and may have either.
+_LONG_HEADER = 32
+_SHORT_HEADER = 24
 _ATTACHMENT_HEADER = 8
 _INNER_MESSAGE = "__substg1.0_3701000D"
 _DISPLAY_TO = 0x0E04
@@ -39,14 +40,15 @@ def outlook_message(data: bytes) -> EmailMessage:
             storage = Storage.from_ole(file)
             if any(_LOST_BYTES.search(issue) for _, issue in file.parsing_issues):
                 raise UnreadableNote(_DAMAGED)
-        return _message(storage, _MESSAGE_HEADER)
+        return _message(storage)
     except UnreadableNote:
         raise
     except (OSError, ValueError, LookupError, OverflowError, struct.error):
         raise UnreadableNote(_DAMAGED) from None
 
 
-def _message(storage: Storage, header_size: int) -> EmailMessage:
+def _message(storage: Storage) -> EmailMessage:
+    header_size = _SHORT_HEADER if len(storage.properties_stream_bytes) % _PROPERTY_BYTES else _LONG_HEADER
     properties = Properties(storage, header_size)
 
     def text(key: int) -> str:
@@ -98,7 +100,7 @@ def _html(properties: Properties) -> str:
 def _attach(message: EmailMessage, storage: Storage) -> None:
     for inner in storage.storages:
         if inner.name == _INNER_MESSAGE and any(stream.name.startswith("__properties") for stream in inner.streams):
-            message.add_attachment(_message(inner, _INNER_MESSAGE_HEADER))
+            message.add_attachment(_message(inner))
             return
     properties = Properties(storage, _ATTACHMENT_HEADER)
     name = properties.str_prop_value(ids.PID_ATTACH_LONG_FILENAME) or properties.str_prop_value(_SHORT_FILE_NAME) or ""
