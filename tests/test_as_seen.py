@@ -203,6 +203,7 @@ EARLIER = "From: Bo <bo@example.org>\nSent: Monday\nTo: Ada\nSubject: Flour\n\n"
         ("Re: Flour", "On 3 March 2025, Bo\n<bo@example.org> wrote:\n> The fee is $900.\n\nThe fee is $750.", FEE),
         ("AW: Flour", "The fee is $750.\n\nAm 3.3.2025 schrieb Bo:\nThe fee is $900.", FEE),
         ("RE: FW: Flour", f"The fee is $750.\n\n-----Original Message-----\n{EARLIER}The fee is $900.", FEE),
+        ("Flour", f"{EARLIER}The fee is $750.\n\n{EARLIER}The fee is $900.", FEE),
         ("FW: Flour", f"See below.\n\n{EARLIER}The fee is $750.\n\n{EARLIER}The fee is $900.", FEE),
         ("Flour", f"---------- Forwarded message ---------\n{EARLIER}The fee is $750.\n\n> The fee is $900.", FEE),
         ("Fwd: Flour", "Begin forwarded message:\n\n> From: Bo\n> Subject: Flour\n>\n> The fee is $750.\n>> The fee is $900.", FEE),

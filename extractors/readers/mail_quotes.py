@@ -38,9 +38,9 @@ class _Line(NamedTuple):
 
 
 def quoted_spans(text: str, subject: str) -> Iterator[Span]:
-    """Of a message's body. One that is all quotation is taken for a forward."""
+    """Of a message's body. One with no words of its own is taken for a forward."""
     lines = list(_lines(text))
-    is_forward = bool(_FORWARD_SUBJECT.match(subject)) or all(line.depth for line in lines)
+    is_forward = bool(_FORWARD_SUBJECT.match(subject)) or _is_all_passed_on(lines)
     own_depth = 0
     at = 0
     while at < len(lines):
@@ -61,6 +61,13 @@ def quoted_spans(text: str, subject: str) -> Iterator[Span]:
         else:
             yield from (each.span for each in opening)
         at = max(after, at + 1)
+
+
+def _is_all_passed_on(lines: list[_Line]) -> bool:
+    if all(line.depth for line in lines):
+        return True
+    opens_with_headers = any(_HEADER.match(line.words) for line in _opening(lines[:_MAX_HEADER_LINES]))
+    return opens_with_headers and not any(line.depth for line in lines)
 
 
 def _lines(text: str) -> Iterator[_Line]:
