@@ -32,6 +32,7 @@ class MethodScore(msgspec.Struct, kw_only=True):
     method: str
     examples: int
     precision: float | None = None
+    precision_range: tuple[float, float] | None = None  # of a model: where its precision lies, nine times in ten
     recall: float | None = None
     serves: bool = True
     threshold: float | None = None

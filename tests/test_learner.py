@@ -2,14 +2,18 @@
 
 import pickle
 import random
+import re
 import subprocess
 import sys
+from array import array
 
 import msgspec
 import pytest
 
 from benchmarks.learning_data import entity_type
+from benchmarks.learning_receipts import FIELDS, receipts
 from extractors.learned import Document, Example, FieldModel, evidence_for, featurize, predict, train
+from extractors.learned.spelling import key_of
 from extractors.parser import parse_note
 
 FILLER = [
@@ -181,6 +185,93 @@ def test_evidence_points_into_the_right_document():
     evidence = evidence_for(learner.field, learner.guesses(*texts)[0], documents(*texts))
     assert (evidence.value, evidence.words, evidence.method) == ("2019-06-09", "June 9, 2019", "learned")
     assert texts[1].split("\n")[evidence.line - 1] == evidence.quote == "The hull was launched on June 9, 2019."
+
+
+@pytest.mark.parametrize("name", FIELDS)
+def test_the_fields_of_receipts_are_learned_from_plain_text(name):
+    learner, made = Learner(FIELDS[name], name, precision=0.8), receipts(60, seed=7)
+    learner.train([learner.example(each.text, each.values[name]) for each in made[:40]])
+    served = [[key_of(learner.field, value) for value in learner.served(each.text)] for each in made[40:]]
+    assert sum(keys == [key_of(learner.field, each.values[name])] for keys, each in zip(served, made[40:])) >= 14
+
+
+def drawn_page(number):
+    """Its text has the labels first and the values after them, in any order. Only the boxes pair them."""
+    chance = random.Random(number)
+    labels = chance.sample(["Order", "Account", "Parcel", "Customer"], 4)
+    ids = {label: f"K{chance.randrange(10**5)}-{chance.randrange(9)}" for label in labels}
+    cells = [(label, 1000, row) for row, label in enumerate(labels)]
+    cells += chance.sample([(ids[label], 4000, row) for row, label in enumerate(labels)], 4)
+    page = parse_note("\n".join(words for words, _, _ in cells).encode())
+    boxes = array("i")
+    for word, (_, left, row) in zip(re.finditer(r"\S+", page.text), cells, strict=True):
+        boxes.extend([*word.span(), 1, left, 1000 + 300 * row, left + 80 * len(word[0]), 1120 + 300 * row])
+    page.boxes = boxes.tobytes()
+    return Document(page, []), ids["Parcel"]
+
+
+def test_a_label_is_found_by_its_place_on_the_page_whatever_the_order_of_the_text():
+    learner = Learner({"type": "text"})
+    pages = [
+        (featurize(learner.type, [learner.field], [page])["answer"], id_) for page, id_ in map(drawn_page, range(35))
+    ]
+    learner.train([Example(features, [id_], [], False) for features, id_ in pages[:30]])
+    for features, id_ in pages[30:]:
+        assert [guess.value for guess in predict(learner.field, learner.model, features) if guess.is_served] == [id_]
+
+
+def test_an_address_over_several_lines_leaves_out_the_column_beside_it():
+    def form(n):
+        rows = [f"Ship to:  {n + 3} {NAMES[n]} Road", f"          {NAMES[n - 5]} 4{n}07", "Carrier:  Post"]
+        beside = [f"Order:   A-{n}9", f"Weight:  {n} kg", "Paid:    yes"]
+        return "\n".join(left.ljust(36) + right for left, right in zip(rows, beside, strict=True))
+
+    learner = Learner({"type": "text"})
+    learner.train(
+        [learner.example(form(n), f"{n + 3} {NAMES[n].upper()} ROAD, {NAMES[n - 5]} 4{n}07") for n in range(25)]
+    )
+    assert learner.served(form(30)) == [f"33 {NAMES[30]} Road {NAMES[25]} 43007"]
+
+
+@pytest.mark.parametrize(
+    ("spellings", "served"),
+    [
+        (["{day}/{month}/21"], ["2021-04-03"]),
+        (["{month}/{day}/21"], ["2021-03-04"]),
+        (["{day}/{month}/21", "{month}/{day}/21"], []),
+        (["2021-{month}-{day}"], []),
+    ],
+)
+def test_a_date_that_reads_two_ways_takes_the_order_that_the_examples_prove(spellings, served):
+    learner, examples = Learner({"type": "date"}), []
+    for n in range(28):
+        day, month = f"{n + 1:02}", f"{n % 7 + 3:02}"
+        written = spellings[n % len(spellings)].format(day=day, month=month)
+        examples.append(learner.example(f"{NAMES[n]}\nSold: {written}", f"2021-{month}-{day}"))
+    learner.train(examples)
+    assert learner.served("Oak\nSold: 03/04/21") == served
+    assert "2021-03-04" in [guess.value for guess in learner.guesses("Sold: 03/04/21\nBack: 03/25/21")]
+    assert "2021-04-03" not in [guess.value for guess in learner.guesses("Sold: 03/04/21\nBack: 03/25/21\n25/03/21")]
+
+
+def bill(number, sign):
+    return f"{NAMES[number]}\nPostage   {sign}{number + 2}.50\nTotal     {number + 40}.25\nItems     {number}"
+
+
+def test_a_bare_amount_in_a_form_is_in_the_currency_that_the_form_names():
+    learner, signs = Learner({"type": "money", "currency": "any"}), [("€", "EUR"), ("£", "GBP")]
+    learner.train([learner.example(bill(n, signs[n % 2][0]), f"{signs[n % 2][1]} {n + 40}.25") for n in range(25)])
+    assert (learner.served(bill(30, "£")), learner.served(bill(30, ""))) == (["GBP 70.25"], [])
+    learner = Learner({"type": "money", "currency": "USD"})
+    learner.train([learner.example(bill(n, "$"), n + 40.25) for n in range(25)])
+    assert (learner.served(bill(30, "")), learner.served(bill(30, "€"))) == ([70.25], [])
+
+
+def test_fewer_examples_state_a_lower_precision_in_a_wider_range():
+    few, many = (taught("date", count)[0].model for count in (10, 28))
+    assert few.precision_range[0] < few.precision < many.precision < many.precision_range[1]
+    assert few.precision_range[0] < min(many.precision_range[0], 0.79)
+    assert f"(likely {few.precision_range[0]:.2f} to" in few.status
 
 
 def test_importing_it_loads_no_numerical_library():

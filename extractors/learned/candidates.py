@@ -4,15 +4,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
 
-import numpy as np
-
+from extractors.learned.entries import entries
+from extractors.learned.layout import Layout
+from extractors.learned.phrases import names, passages
 from extractors.learned.spelling import text_key
-from extractors.learned.tokens import APART, SAME_LINE, Mask, Tokens, hashed, shaped
+from extractors.learned.tokens import Tokens
 from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import Mention, any_of, find_quantities, plain_spelling
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import Conventions, DateOrder, conventions_of
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.names import WIKILINK, snake_case, unlinked
@@ -20,27 +21,33 @@ from ontology_packs.names import WIKILINK, snake_case, unlinked
 Candidate = tuple[int, int, Value]  # offsets, and the value
 
 _KINDS = {"integer": "number", "datetime": "date"}
-_LONGEST_NAME = 10  # tokens
-_LONGEST_PHRASE = 4
-_SHORT_TEXT = 600  # tokens. In a longer one, phrases in lower case are too many to try
 _COMMON = 20  # mentions. A name that is this common is a term of the document, and its first mentions define it
-_PASSAGE = range(8, 120)  # tokens
-_SET_APART = re.compile(r"(?:: +|\| +|^ *[-+] +)([^\s|:][^\n|:]{0,80}?)[. ]*(?=\||$)", re.MULTILINE)
+_COMMON_IN_FORM = 4  # where what recurs is the head of each page, or the rows of a table
+_DEFINING = 3
+_FIGURE = re.compile(r"\d[\d,.]*(?<=\d)|^[^\W\d]{4,}|^[^\W\d]+\b(?!\W*\d)")
 
 
 class Candidates:
-    """Fields of one type share the work."""
+    """Fields of one type share the work. Only a form has a layout."""
 
-    def __init__(self, prose: str) -> None:
-        self._prose, self.tokens = prose, Tokens(prose)
+    def __init__(self, prose: str, tokens: Tokens, layout: Layout | None) -> None:
+        self.tokens = tokens
+        self._prose = prose
+        self._layout = layout
 
-    def of(self, field: Field) -> list[Candidate]:
+    @cached_property
+    def conventions(self) -> Conventions:
+        return conventions_of(self.tokens.text)
+
+    def of(self, field: Field, date_order: DateOrder | None = None) -> list[Candidate]:
+        """`date_order` is for the dates that neither the pack nor the document settles."""
         if field.spec.type == "boolean":
             return self._passages
         if field.spec.type == "enum":
             return list(self._choices(field))
         if field.spec.type not in ("text", "reference"):
-            return list(self._quantities(field))
+            order = self.conventions.date_order or date_order
+            return list(self._quantities(field, self.conventions._replace(date_order=order)))
         ids = field.id_format.mentions(self._prose) if field.id_format else {}
         found: list[Candidate] = [(start, start + len(name), name) for name, start in ids.items()]
         if field.id_format and field.spec.type == "text":
@@ -48,6 +55,22 @@ class Candidates:
         links = list(self._links(field))
         linked = {offset for start, end, _ in links for offset in range(start, end)}
         return [*found, *links, *(name for name in self._names if name[0] not in linked)]
+
+    def is_in_other_currency(self, field: Field) -> bool:
+        """Whether it is a form that names currencies, and never the field's own."""
+        if self._layout is None or field.spec.type != "money" or field.keeps_currency:
+            return False
+        amounts = self._amounts()
+        return bool(amounts) and all(_read(field, words, "money", self.conventions) is None for words in amounts)
+
+    def _amounts(self) -> list[str]:
+        return [self.tokens.text[start:end] for start, end, kind in self._mentions if kind == "money"]
+
+    def _only_currency(self, field: Field) -> str:
+        """The code of the currency that all its amounts are in, or nothing."""
+        values = (_read(field, words, "money", self.conventions) for words in self._amounts())
+        codes = {str(value).split()[0] for value in values if value is not None}
+        return codes.pop() if len(codes) == 1 else ""
 
     def _links(self, field: Field) -> Iterator[Candidate]:
         for link in WIKILINK.finditer(self._prose):
@@ -64,23 +87,35 @@ class Candidates:
 
     @cached_property
     def _mentions(self) -> list[Mention]:
-        return find_quantities(lowered(self.tokens.text))
+        text = lowered(self.tokens.text)
+        mentions = find_quantities(text)
+        if self._layout is None:
+            return mentions
+        # In the text, a figure may run into the next cell: a count of 2 at 150.00 each is no 2 150.00.
+        letters = list(text)
+        for start in self.tokens.starts[self._layout.token[self._layout.opens_cell()]].tolist():
+            if text[start - 1 : start].isspace():
+                letters[start - 1] = "|"
+        amounts = {at for start, end, kind in mentions if kind == "money" for at in range(start, end)}
+        by_cell = [
+            each for each in find_quantities("".join(letters)) if each.kind != "number" or each.start not in amounts
+        ]
+        return sorted({*mentions, *by_cell})
 
-    def _quantities(self, field: Field) -> Iterator[Candidate]:
-        kind, text = _KINDS.get(field.spec.type, field.spec.type), self.tokens.text
+    def _quantities(self, field: Field, conventions: Conventions) -> Iterator[Candidate]:
+        kind = _KINDS.get(field.spec.type, field.spec.type)
+        text = self.tokens.text
+        currency = self._only_currency(field) if field.keeps_currency else ""
         for start, end, found in self._mentions:
-            # A table or a label may give the unit of a bare number, and a plain number may count anything.
-            is_bare = (
-                found == "number" and kind != "date" and text[max(0, start - 4) : start].strip()[-1:] in (":", "|")
-            )
-            if found == kind or is_bare:
-                value = _read(field, text[start:end], found)
-            elif (
-                kind == "number"
-                and found != "date"
-                and (digits := re.search(r"\d[\d,.]*(?<=\d)|^\w+", text[start:end]))
-            ):
-                value = _read(field, digits[0], kind)
+            words = text[start:end]
+            # A form, a table or a label may give the unit of a bare number, and a plain number may count anything.
+            is_labelled = self._layout is not None or text[max(0, start - 4) : start].strip()[-1:] in (":", "|")
+            if found == kind:
+                value = _read(field, words, found, conventions)
+            elif found == "number" and kind != "date" and is_labelled:
+                value = _read(field, f"{currency} {words}", "money" if kind == "money" else found, conventions)
+            elif kind == "number" and found != "date" and (digits := _FIGURE.search(words)):
+                value = _read(field, digits[0], kind, conventions)
             else:
                 continue
             if value is not None:
@@ -88,76 +123,27 @@ class Candidates:
 
     @cached_property
     def _names(self) -> list[Candidate]:
-        tokens, text = self.tokens, self.tokens.text
-        shapes, before = tokens.shapes, np.roll(tokens.shapes, 1)
-        word = shaped(shapes, "TUIS")
-        shortened = shaped(shapes, "IS") | (word & (tokens.ends - tokens.starts <= 3))
-        dot = shaped(shapes, ".") & np.roll(shortened, 1)
-        comma = shaped(shapes, ",") & (
-            np.roll(shaped(shapes, "S") | (shortened & shaped(shapes, "U")), -1)
-            | np.roll(tokens.words == hashed("&"), -2)
-        )
-        number = shaped(shapes, "0") & np.roll(word, 1) & (tokens.gaps == SAME_LINE)
-        joined = word & np.roll(word, 1) & (tokens.gaps == SAME_LINE) & ((shapes == before) | shaped(shapes, "S"))
-        opens, closes = word & ~joined, (word & ~np.roll(joined, -1)) | number | shaped(shapes, "S")
-        inside = word | dot | comma | number | shaped(shapes, "j")
-        spans = self._runs(opens, closes, inside, _LONGEST_NAME)
-        # A heading or a title may touch a name, so a word may be left off at either end.
-        spans |= self._runs(np.roll(opens, 1) & joined & ~shaped(shapes, "S"), closes, word | comma | dot, 5)
-        capitals = shaped(shapes, "U")  # in which nothing shows where a name starts or ends
-        spans |= self._runs(opens, capitals | (word & np.roll(closes & joined, -1)), word, 3)
-        suffix = shaped(shapes, "S")
-        spans |= self._runs(shaped(shapes, "a") & np.roll(comma, -1), suffix, suffix | comma, 3)  # "e-shop, Inc."
-        # A suffix vouches for an odder name: "21 Grams LLC", "At Home Ltd", "Acme (UK) Ltd", "Hall/Oak Inc."
-        lone = shaped(shapes, "(") & np.roll(word, -1) & np.roll(shaped(shapes, ")"), -2) & np.roll(word, -3)
-        odd = shaped(shapes, "G0")
-        within = inside | odd | shaped(shapes, "/!+") | lone | np.roll(lone, 2)
-        spans |= self._runs(opens | capitals | (odd & ~np.roll(word | odd, 1)), suffix, within, _LONGEST_NAME)
-        if len(tokens) <= _SHORT_TEXT:
-            plain = shaped(shapes, "TUISsa0")
-            spans |= self._runs(plain, plain, plain | shaped(shapes, "j/"), _LONGEST_PHRASE)
-        takes_dot = np.roll(dot, -1) & shaped(shapes, "IS") & (tokens.ends - tokens.starts <= 5)
-        starts, ends = tokens.starts.tolist(), (tokens.ends + takes_dot).tolist()
-        places = {(starts[first], ends[last]) for first, last in spans}
-        places |= {found.span(1) for found in _SET_APART.finditer(text)}
-        names = [(start, end, " ".join(text[start:end].split())) for start, end in sorted(places)]
-        counts, seen = Counter(name for _, _, name in names), Counter[str]()
+        found = set(names(self.tokens))
+        if self._layout is not None:
+            found.update(entries(self.tokens, self._layout))
+        counts = Counter(name for _, _, name in found)
+        common = _COMMON if self._layout is None else _COMMON_IN_FORM
+        seen = Counter[str]()
         kept: list[Candidate] = []
-        for start, end, name in names:
+        for start, end, name in sorted(found):
             seen[name] += 1
-            if len(name) > 1 and (counts[name] < _COMMON or seen[name] <= 3):
+            if len(name) > 1 and (counts[name] < common or seen[name] <= _DEFINING):
                 kept.append((start, end, name))
         return kept
 
-    def _runs(self, opens: Mask, closes: Mask, inside: Mask, longest: int) -> set[tuple[int, int]]:
-        """The first and last token of each run."""
-        first = np.flatnonzero(opens)
-        goes_on, runs = np.append(inside & (self.tokens.gaps != APART), False), set[tuple[int, int]]()
-        for extra in range(longest):
-            closed = first[closes[first + extra]]
-            runs.update(zip(closed.tolist(), (closed + extra).tolist(), strict=True))
-            first = first[goes_on[first + extra + 1]]
-        return runs
-
     @cached_property
     def _passages(self) -> list[Candidate]:
-        """Sentences. A very short one, such as a heading, goes with the next, and a very long one is cut."""
-        tokens = self.tokens
-        shapes = tokens.shapes
-        stopped = np.roll(shaped(shapes, ".!?"), 1) & ~shaped(shapes, 'ags,)"') & ~np.roll(shaped(shapes, "I"), 2)
-        listed = (tokens.gaps != SAME_LINE) & shaped(shapes, "-+#|")
-        apart = (tokens.gaps == APART) & ~shaped(shapes, "agj(")
-        cuts = [0]
-        for cut in [*np.flatnonzero(stopped | listed | apart).tolist(), len(tokens)]:
-            if (length := cut - cuts[-1]) >= _PASSAGE.start or (length and cut == len(tokens)):
-                pieces = -(-length // _PASSAGE.stop)
-                cuts += [cuts[-1] + length * piece // pieces for piece in range(1, pieces + 1)]
-        return [(int(tokens.starts[first]), int(tokens.ends[after - 1]), True) for first, after in pairwise(cuts)]
+        return [(start, end, True) for start, end in passages(self.tokens)]
 
 
 @lru_cache(maxsize=1 << 14)
-def _read(field: Field, words: str, kind: str) -> Value | None:
+def _read(field: Field, words: str, kind: str, conventions: Conventions) -> Value | None:
     try:
-        return field.coerce(plain_spelling(words, kind))
+        return field.coerce(plain_spelling(words, kind), conventions)
     except InvalidValue:
         return None

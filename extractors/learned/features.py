@@ -1,5 +1,6 @@
 """An entity's candidates for one field, in a form that is small to store and knows no labels."""
 
+import re
 import zlib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -7,18 +8,36 @@ from itertools import accumulate
 
 import numpy as np
 from msgspec import Struct, msgpack
+from msgspec.structs import replace
 
 from extractors.learned.candidates import Candidate, Candidates
+from extractors.learned.layout import form_layout
 from extractors.learned.shapes import Document
 from extractors.learned.spelling import bare_key, is_text, key_of
-from extractors.learned.tokens import Floats, Ints, Tokens, hashed, shaped, sums
+from extractors.learned.tokens import (
+    LOWER,
+    LOWER_SUFFIX,
+    SUFFIX,
+    TITLE,
+    UPPER,
+    Floats,
+    Ints,
+    Tokens,
+    hashed,
+    shaped,
+    sums,
+)
 from extractors.patterns.markup import prose_with_indented
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import DateOrder
 from ontology_packs.fields import Field
 from ontology_packs.names import snake_case
 
+DATE_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
+
 _NEAR = ((5, 2), (20, 8))  # tokens before and after a candidate in which the field's own words count
+_PRICE = re.compile(r"[$£¥€₹]|^[^.]*\d[.,]\d\d(?![\d.,])")
 
 
 class Stored(Struct, array_like=True, gc=False):
@@ -30,24 +49,52 @@ class Stored(Struct, array_like=True, gc=False):
     keys: list[Value]
     kin: bytes  # for each value, a hash that a name shares with its forms with and without a suffix
     hints: bytes  # how much of the field's name and description stands near each
-    marks: bytes  # for each: which other field's rule read it, whether this field's did, and its ordinary words
+    marks: bytes  # for each: which other field's rule read it, whether this field's did, and how it is worded
+    layout: bytes = b""  # of a form
+    is_in_other_currency: bool = False
+    shown_order: DateOrder | None = None  # that of its dates in figures, if one of them can be read only one way
+    by_order: dict[DateOrder, "Stored"] = {}  # if nothing says how to read its dates: the candidates in each order
+
+    def read_in(self, order: DateOrder | None) -> "Stored":
+        if order is None or not self.by_order:
+            return self
+        return replace(self.by_order[order], tokens=self.tokens, layout=self.layout)
 
 
 def featurize(entity_type: EntityType, fields: Sequence[Field], documents: Sequence[Document]) -> dict[str, bytes]:
     stored: dict[str, list[Stored]] = {field.name: [] for field in fields}
     for document in documents if fields else ():
         # Pasted documents indent their paragraphs, and a field without rules has no place to say so.
-        candidates = Candidates(prose_with_indented(document.note))
-        tokens, by_rules = candidates.tokens, _rule_spans(document)
-        packed = zlib.compress(tokens.stems.tobytes() + tokens.shapes.tobytes() + tokens.gaps.tobytes(), 1)
+        tokens = Tokens(prose := prose_with_indented(document.note))
+        layout = form_layout(document.note, tokens)
+        candidates = Candidates(prose, tokens, layout)
+        by_rules = _rule_spans(document)
+        packed_tokens = zlib.compress(tokens.stems.tobytes() + tokens.shapes.tobytes() + tokens.gaps.tobytes(), 1)
+        packed_layout = layout.packed() if layout else b""
         for field in fields:
-            stored[field.name].append(_stored(field, tokens, packed, candidates.of(field), by_rules))
+            part = _part(field, candidates, by_rules)
+            stored[field.name].append(replace(part, tokens=packed_tokens, layout=packed_layout))
     return {name: msgpack.encode(parts) for name, parts in stored.items()}
 
 
-def _stored(
-    field: Field, tokens: Tokens, packed: bytes, found: list[Candidate], by_rules: list[tuple[int, int, str]]
-) -> Stored:
+def _part(field: Field, candidates: Candidates, by_rules: list[tuple[int, int, str]]) -> Stored:
+    """A date that reads two ways takes the pack's order, or else the document's. Without either, both are kept."""
+    part = _stored(field, candidates.tokens, candidates.of(field), by_rules)
+    if field.cast != "datetime" or field.date_order:
+        return replace(part, is_in_other_currency=candidates.is_in_other_currency(field))
+    if candidates.conventions.date_order:
+        return replace(part, shown_order=candidates.conventions.date_order)
+    readings = {order: candidates.of(field, order) for order in DATE_ORDERS}
+    day_first, month_first = ({start for start, _, _ in found} for found in readings.values())
+    goes_both_ways = bool(day_first - month_first and month_first - day_first)
+    if goes_both_ways or readings["dmy"] == readings["mdy"] == candidates.of(field):
+        return part
+    by_order = {order: _stored(field, candidates.tokens, found, by_rules) for order, found in readings.items()}
+    return replace(part, by_order=by_order)
+
+
+def _stored(field: Field, tokens: Tokens, found: list[Candidate], by_rules: list[tuple[int, int, str]]) -> Stored:
+    """Without the tokens and the layout, which all fields share."""
     numbers: dict[Value, int] = {}
     rows = [(start, end, numbers.setdefault(value, len(numbers))) for start, end, value in found]
     start, end, number = np.array(rows, np.int64).reshape(-1, 3).T
@@ -57,16 +104,27 @@ def _stored(
         shared = np.minimum(end, rule_end) - np.maximum(start, rule_start)
         is_same = shared > (0 if field.spec.type == "boolean" else 0.8 * np.maximum(end - start, rule_end - rule_start))
         marks[int(name == field.name), is_same] = hashed(name)
-    if field.spec.type != "boolean":
-        # A word that the document also has in lower case is no proper name.
-        ordinary = np.isin(tokens.words, tokens.words[shaped(tokens.shapes, "a")])
-        proper = shaped(tokens.shapes, "TU") & ~ordinary
-        marks[2] = np.minimum(sums(ordinary, first, after), 2) * 3 + np.minimum(sums(proper, first, after), 2)
+    if is_text(field) or field.spec.type == "enum":
+        marks[2] = _wording_of_names(tokens, first, after)
+    elif field.spec.type != "boolean":
+        marks[2] = [_wording_of_quantity(tokens.text[start:end]) for start, end, _ in found]
     places = np.array([start, end, first, after, number], np.int32)
     hints = _hints(field, tokens, first, after).astype(np.float32)
     keys = [key_of(field, value) for value in numbers]
     kin = np.array([hashed(bare_key(str(value)) if is_text(field) else str(value)) for value in numbers], np.uint32)
-    return Stored(packed, places.tobytes(), list(numbers), keys, kin.tobytes(), hints.tobytes(), marks.tobytes())
+    return Stored(b"", places.tobytes(), list(numbers), keys, kin.tobytes(), hints.tobytes(), marks.tobytes())
+
+
+def _wording_of_names(tokens: Tokens, first: Ints, after: Ints) -> Floats:
+    """How many ordinary and proper words each has. A word that the document also has in lower case is ordinary."""
+    ordinary = np.isin(tokens.words, tokens.words[shaped(tokens.shapes, LOWER)])
+    proper = shaped(tokens.shapes, TITLE, UPPER) & ~ordinary
+    return np.minimum(sums(ordinary, first, after), 2) * 3 + np.minimum(sums(proper, first, after), 2)
+
+
+def _wording_of_quantity(words: str) -> bool:
+    """Whether it is written as a price is: with a sign of currency, or with two decimals."""
+    return _PRICE.search(words) is not None
 
 
 def _rule_spans(document: Document) -> list[tuple[int, int, str]]:
@@ -98,6 +156,6 @@ def _own_words(field: Field) -> dict[int, float]:
     shares: dict[int, float] = {}
     for phrase, share in [(field.spec.description or "", 0.7), *((name, 1.0) for name in names)]:
         words = Tokens(phrase.lower())
-        stems = words.stems[shaped(words.shapes, "asS")].tolist()
+        stems = words.stems[shaped(words.shapes, LOWER, LOWER_SUFFIX, SUFFIX)].tolist()
         shares |= {stem: max(shares.get(stem, 0), share / len(stems) ** 0.5) for stem in stems}
     return shares

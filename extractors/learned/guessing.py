@@ -23,7 +23,8 @@ Ranked = list[tuple[int, list[float]]]  # for each value, its best row and what 
 
 
 def predict(field: Field, model: FieldModel, features: bytes) -> list[Guess]:
-    table, weights = Table(features), _unfolded(model.columns, model.weights)
+    table = Table(features, model.date_order)
+    weights = _unfolded(model.columns, model.weights)
     ranked = ranking(field, table, matrix_of(field, table) @ weights + table.prior + START)
     return served(field, model, guesses_from(field, model, table, ranked))
 

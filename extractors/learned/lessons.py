@@ -1,15 +1,24 @@
 """What an example says about each of its candidates."""
 
+from collections import Counter
+from collections.abc import Sequence
+from difflib import get_close_matches
 from typing import NamedTuple
 
 import numpy as np
 
+from extractors.learned.features import DATE_ORDERS
 from extractors.learned.shapes import Example
 from extractors.learned.spelling import is_text, key_of, name_words, nearly_same
 from extractors.learned.table import Table
 from extractors.learned.tokens import Mask
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import DateOrder
 from ontology_packs.fields import Field
+
+_FEWEST_VOTES = 3
+_AGREEMENT = 0.9
+_MISREAD = 0.88  # the share of its letters in which a misread text still agrees with the value
 
 
 class Lesson(NamedTuple):
@@ -33,8 +42,24 @@ class Lesson(NamedTuple):
         return touched
 
 
-def lesson_from(field: Field, example: Example) -> Lesson:
-    table = Table(example.features)
+def proven_date_order(field: Field, examples: Sequence[Example]) -> DateOrder | None:
+    """The order of day and month that nearly all examples show, by their own dates or by the value that they give."""
+    if field.cast != "datetime" or field.date_order:
+        return None
+    votes = Counter[DateOrder]()
+    for example in examples:
+        table = Table(example.features)
+        orders = table.shown_orders
+        if table.has_two_way_dates:
+            fitting = {order for order in DATE_ORDERS if lesson_from(field, example, order).right.any()}
+            orders = fitting if len(fitting) == 1 else set()
+        votes.update(orders)
+    enough = max(_FEWEST_VOTES, _AGREEMENT * votes.total())
+    return next((order for order in DATE_ORDERS if votes[order] >= enough), None)
+
+
+def lesson_from(field: Field, example: Example, date_order: DateOrder | None) -> Lesson:
+    table = Table(example.features, date_order)
     right, unsure, quoted = np.zeros((3, len(table)), np.bool_)
     for value in example.values:
         yielding = _yielding(field, table, value)
@@ -61,6 +86,9 @@ def _yielding(field: Field, table: Table, value: Value) -> Mask:
     if is_text(field) and near.any():  # `Acme LLC` is declared: `Acme Inc.` is meant rather than `Acme`
         lengths = np.array([len(name_words(str(each))) for each in table.values])[table.value]
         return np.asarray(near & (lengths == lengths[near].max()))
+    if field.spec.type == "text" and table.is_form:  # a scan has misread letters, and still shows where the value is
+        closest = get_close_matches(str(key_of(field, value)), list(map(str, table.keys)), 1, _MISREAD)
+        return np.isin(table.group, [table.keys[key] for key in closest])
     return near
 
 

@@ -7,8 +7,9 @@ from msgspec import Struct
 from extractors.evidence import Evidence
 from extractors.note import Note
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import DateOrder
 
-FORMAT_VERSION = 2  # of features and models alike: part of the key of any cache that holds them
+FORMAT_VERSION = 3  # of features and models alike: part of the key of any cache that holds them
 
 
 class Document(NamedTuple):
@@ -43,6 +44,7 @@ class FieldModel(Struct):
     status: str
     threshold: float | None = None  # None if it serves nothing
     precision: float | None = None  # None if there was too little to measure
+    precision_range: tuple[float, float] | None = None  # in which the true precision lies, nine times in ten
     recall: float | None = None
     more_would_help: bool | None = None
     held_out: list[list[Guess]] = []  # `predict` does not need them
@@ -52,4 +54,5 @@ class FieldModel(Struct):
     calibration: list[float] = []
     spellings: dict[str, str] = {}  # how the examples write a text, by its key
     suffixes: dict[str, str] = {}  # how they write the suffix of a name, where they always reword it
+    date_order: DateOrder | None = None  # that the examples prove, for dates that read two ways
     format_version: int = FORMAT_VERSION

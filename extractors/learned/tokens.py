@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -14,6 +15,7 @@ Ints = NDArray[np.int64]
 Hashes = NDArray[np.uint32]
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
+Trait = NDArray[np.integer] | Mask
 
 _TOKEN = re.compile(r"(\w+(?:[.'’&-]\w+)*|\S)")
 _JOINING = frozenset(re.findall(r"\S+", "of and & the for de del la du van von der"))
@@ -28,12 +30,33 @@ _GRAMMAR = frozenset(
 _STEM = 6
 SAME_LINE, NEW_LINE, APART = range(3)
 
+# A token's shape is one character: a symbol is its own, and these are the others.
+TITLE = "T"  # Acme
+UPPER = "U"  # ACME
+LOWER = "a"
+INITIAL = "I"  # one capital
+SUFFIX = "S"  # of a name: Ltd
+LOWER_SUFFIX = "s"  # limited
+NUMBER = "0"
+JOINER = "j"  # it may join a name's parts: of, van
+GRAMMAR = "g"  # any other word of grammar
+TITLE_GRAMMAR = "G"
+NAME_WORD = TITLE + UPPER + INITIAL + SUFFIX
+MEANINGFUL = TITLE + UPPER + LOWER + SUFFIX + LOWER_SUFFIX
+
+
+class Block(NamedTuple):
+    """Features of one kind, with a row for each candidate. A model is slower to trust those with a small scale."""
+
+    hashes: Hashes
+    scale: float
+
 
 def hashed(text: str) -> int:
     return crc32(text.encode("utf-8", "replace"))
 
 
-def mixed(*parts: NDArray[np.integer] | Mask | int) -> Hashes:
+def mixed(*parts: Trait | int) -> Hashes:
     """One hash for each combination of the parts."""
     total = np.zeros(1, np.uint32)
     for part in parts:
@@ -42,24 +65,34 @@ def mixed(*parts: NDArray[np.integer] | Mask | int) -> Hashes:
     return total
 
 
+def block(name: str, scale: float, *parts: Trait | int) -> Block:
+    """A feature for each combination of the parts. The name keeps them apart from those of other blocks."""
+    return Block(mixed(hashed(name), *parts), scale)
+
+
+def size_of(counts: Ints) -> Ints:
+    """0, 1, 2 to 3, 4 to 7 and so on are one size each."""
+    return np.frexp(counts)[1].astype(np.int64)
+
+
 @lru_cache(maxsize=1 << 17)
 def _described(token: str) -> tuple[int, int, int]:
     """Hashes of its stem and of all of it, and its shape."""
     lower = token.casefold().replace(".", "") or token
     if lower in _JOINING:
-        shape = "j"
+        shape = JOINER
     elif not token[0].isalnum():
         lower = shape = '"' if token in "“”‘’'«»" else token if token.isascii() else "-"
     elif lower in NAME_SUFFIXES:
-        shape = "s" if token.islower() and len(token) > 4 else "S"
+        shape = LOWER_SUFFIX if token.islower() and len(token) > 4 else SUFFIX
     elif len(token) == 1 and token.isupper():
-        shape = "I"
+        shape = INITIAL
     elif lower in _GRAMMAR:
-        shape = "g" if token.islower() else "G"
+        shape = GRAMMAR if token.islower() else TITLE_GRAMMAR
     elif token[0].isdigit() and not token.isupper():
-        return hashed("0" * min(len(token), 4)), hashed(lower), ord("0")
+        return hashed("0" * min(len(token), 4)), hashed(lower), ord(NUMBER)
     else:
-        shape = "a" if token.islower() else "U" if token.isupper() else "T"
+        shape = LOWER if token.islower() else UPPER if token.isupper() else TITLE
     return hashed((lower.removesuffix("s") if len(lower) > 3 else lower)[:_STEM]), hashed(lower), ord(shape)
 
 
@@ -69,8 +102,7 @@ def _gap(space: str) -> int:
 
 
 class Tokens:
-    """A shape is a symbol itself, or: T Title, U UPPER, I an initial, S a name's suffix (s in lower case), a lower
-    case, 0 a number, j a word that may join a name's parts, g any other word of grammar (G with a capital)."""
+    """For each token: its offsets, hashes of its stem and of all of it, its shape, and the gap before it."""
 
     def __init__(self, prose: str) -> None:
         self.text = without_markup(prose)
@@ -91,9 +123,10 @@ class Tokens:
         return np.searchsorted(self.ends, starts, "right"), np.searchsorted(self.starts, ends)
 
 
-def shaped(shapes: NDArray[np.uint8], letters: str) -> Mask:
+def shaped(shapes: NDArray[np.uint8], *among: str) -> Mask:
+    """Which tokens have one of these shapes."""
     wanted = np.zeros(256, np.bool_)
-    wanted[list(letters.encode())] = True
+    wanted[list("".join(among).encode())] = True
     return wanted[shapes]
 
 

@@ -10,7 +10,7 @@ from threadpoolctl import threadpool_limits
 from extractors.learned.fitting import Corpus
 from extractors.learned.folds import families, folds
 from extractors.learned.guessing import Ranked, guesses_from, ranking, served
-from extractors.learned.lessons import Lesson, lesson_from
+from extractors.learned.lessons import Lesson, lesson_from, proven_date_order
 from extractors.learned.shapes import Example, FieldModel, Guess
 from extractors.learned.spelling import suffixes_in, text_key
 from extractors.learned.tokens import Floats, Ints
@@ -27,11 +27,12 @@ _WORTH_MORE = 0.01  # of average precision, gained between half of the examples 
 def train(field: Field, examples: Sequence[Example]) -> FieldModel:
     if not examples:
         return FieldModel(0, too_few(field, [], np.zeros(0)) or "", more_would_help=True)
-    given = [lesson_from(field, example) for example in examples]
+    date_order = proven_date_order(field, examples)
+    given = [lesson_from(field, example, date_order) for example in examples]
     order = sorted(range(len(given)), key=lambda at: _content(given[at]))
     with threadpool_limits(1):  # sums in another order would give another model
         model = _trained(field, [given[at] for at in order])
-    return replace(model, held_out=[model.held_out[at] for at in np.argsort(order)])
+    return replace(model, date_order=date_order, held_out=[model.held_out[at] for at in np.argsort(order)])
 
 
 def _content(lesson: Lesson) -> str:

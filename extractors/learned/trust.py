@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
+from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression
 
 from extractors.learned.guessing import chance, ranking
@@ -18,6 +19,10 @@ _FEWEST = 8  # examples that are no copies of each other
 _FEWEST_OF_A_KIND = 4
 _LEAST_SCORE = 0.4  # however well the sure guesses do, they must not carry in others that are likely wrong
 _CAUTION = 0.2  # of a wrong guess, added to those that were seen. It tells most where they are few
+# With few examples, a model serves only if they went well, and that is partly luck. So the stated precision counts one
+# more wrong guess at this many examples, and less in proportion at more.
+_LUCKY_EXAMPLES = 10
+_CONFIDENCE = 0.9  # of the stated range
 
 
 class Cut(NamedTuple):
@@ -36,10 +41,12 @@ class Trials:
         self, field: Field, lessons: Sequence[Lesson], shares: Floats, scores: Sequence[Floats], absence: float
     ) -> None:
         self._field, self._stated = field, 0.0
+        self._examples = 0.0
         trials = []
         for lesson, share, own in zip(lessons, shares, scores, strict=True):
             if lesson.example.has_rule_value:
                 continue
+            self._examples += share
             values = lesson.example.values
             self._stated += share * (len(values) if field.spec.is_list else bool(values))
             ranked = ranking(field, lesson.table, own)[: None if field.spec.is_list else 1]
@@ -67,12 +74,18 @@ class Trials:
                 caveat = f" It serves only {answer}: the other answer reaches {other.right / other.served:.2f}."
         holding = [cut for cut in cuts if cut.holds]
         right, served = (sum(part) for part in zip(*((cut.right, cut.served) for cut in holding or cuts), strict=True))
-        model.precision, model.recall = right / served, float(min(right / self._stated, 1))
+        model.precision = float(right / (served + _LUCKY_EXAMPLES / self._examples))
+        model.precision_range = low, high = _range(right, served, model.precision)
+        model.recall = float(min(right / self._stated, 1))
         model.threshold = min((cut.threshold for cut in holding), default=None)
-        figures = f"a precision of {model.precision:.2f} at a recall of {model.recall:.2f}"
+        figures = (
+            f"a precision of {model.precision:.2f} (likely {low:.2f} to {high:.2f}) at a recall of {model.recall:.2f}"
+        )
+        if holding and round(model.precision, 2) < asked:
+            caveat += f" Its examples reach the {asked:g} that is asked, but they are too few to promise it."
         if holding:
             model.status = f"It serves values, with {figures}.{caveat}"
-        elif model.precision >= asked:
+        elif right / served >= asked:
             model.status = f"It serves nothing: it reaches {figures}, but on too few examples to be sure of {asked:g}."
         else:
             model.status = f"It serves nothing: {asked:g} is asked, and the best it reaches is {figures}."
@@ -105,6 +118,12 @@ class Trials:
         at = holding[-1] if len(holding) else np.where(possible, cautious, -1).argmax()
         threshold = min(scores[at], max((scores[at] + below[at]) / 2, least))
         return Cut(float(threshold), float(served[at]), float(right[at]), bool(len(holding)))
+
+
+def _range(right: float, served: float, stated: float) -> tuple[float, float]:
+    """Jeffreys's interval for a share, which holds for small counts too."""
+    low, high = beta.interval(_CONFIDENCE, right + 0.5, served - right + 0.5)
+    return min(float(low), stated), float(high)
 
 
 def too_few(field: Field, lessons: Sequence[Lesson], shares: Floats) -> str | None:

@@ -12,6 +12,7 @@ from ontovault.cli.reading import opened
 
 if TYPE_CHECKING:
     from recall import Recall, Scores
+    from recall.inspect.scores import MethodScore
 
 _FIRST_MISSES = 3
 MAX_TRIED = 100_000
@@ -67,7 +68,8 @@ def _show_scores(found: "Scores", misses: int | None) -> None:
             name,
             m.method,
             m.examples,
-            *(f"{x:.2f}" if x is not None else None for x in (m.precision, m.recall)),
+            _precision(m),
+            None if m.recall is None else f"{m.recall:.2f}",
             helps[m.more_would_help],
         ]
         for name, m in measured
@@ -85,6 +87,15 @@ def _show_scores(found: "Scores", misses: int | None) -> None:
     if not any(method.examples for _, method in measured):
         show("\nThere are no examples yet. Declare a value in some notes, or answer in `ontovault review`.")
     return show("\n".join(found.notes)) if found.notes else None
+
+
+def _precision(method: "MethodScore") -> str | None:
+    if method.precision is None:
+        return None
+    if method.precision_range is None:
+        return f"{method.precision:.2f}"
+    low, high = method.precision_range
+    return f"{method.precision:.2f} ({low:.2f} to {high:.2f})"
 
 
 @click.command("try")

@@ -225,7 +225,8 @@ def _score(lesson: _Lesson, model: learned.FieldModel, features: Features, files
                 place = (entry.file.path, item.line, item.quote, page)
             given = as_shown(field, [guess.value for guess in served])
             misses.append(Miss(entity.entity_id, as_shown(field, known.values), given, *place))
-    figures = {name: getattr(model, name) for name in ("examples", "precision", "recall", "threshold", "status")}
+    measures = ("examples", "precision", "precision_range", "recall", "threshold", "status")
+    figures = {name: getattr(model, name) for name in measures}
     return MethodScore(
         method=learned.METHOD,
         serves=model.threshold is not None,

@@ -26,6 +26,7 @@ class MethodScore(Answer):
     method: str
     examples: int
     precision: float | None  # None if it gave no value
+    precision_range: list[float] | None = None  # of a model: the lowest and highest that are likely
     recall: float | None
     serves: bool
     threshold: float | None = None
@@ -35,9 +36,11 @@ class MethodScore(Answer):
 
     @classmethod
     def of(cls, score: stored.MethodScore) -> "MethodScore":
-        figures = {
+        figures: dict[str, Any] = {
             name: round(figure, 3) for name in ("precision", "recall", "threshold") if (figure := getattr(score, name))
         }
+        if score.precision_range:
+            figures["precision_range"] = [round(end, 3) for end in score.precision_range]
         return cls.model_validate(msgspec.to_builtins(score) | figures)
 
 
