@@ -10,6 +10,7 @@ from extractors.membership import DISCRIMINATORS, counted_properties
 from extractors.note import MAX_QUOTE, Lines, Note, Problem, Property
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, Value
+from ontology_packs.conventions import UNKNOWN, Conventions, conventions_for
 from ontology_packs.errors import InvalidValue, shorten, suggestion
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key
@@ -18,12 +19,15 @@ LINK_RULE = "link"
 NOTE_KEYS = ("id", "title", "name", "status")  # any note might use these for itself
 _LIST_KEYS = ("tags", "tag", "aliases", "alias")
 OBSIDIAN_KEYS = (*_LIST_KEYS, "cssclasses", "cssclass", "publish", "permalink")
+_PLAIN_TYPES = ("text", "reference", "number", "percent")
 _MAX_LINES_TO_NEXT_KEY = 100
 _RULES = {"fenced_key_line": "key_line", "bracketed_field": "inline_field"}
 _ONLY_LINKS = re.compile(r"\[\[[^\[\]]+\]\](?:[,; ]+\[\[[^\[\]]+\]\])+")
 _SUFFIX = r"(?:Inc|LLC|L\.L\.C|Ltd|LTD|INC|LLP|L\.?P|N\.A|S\.A|Corp|Jr|Sr)\.? *(?:[,;]|$)"
 # A comma inside a link, inside quotes, between thousands or before a name's suffix does not end an item.
-_LIST_ITEM = re.compile(rf"(?:\[\[[^\[\]]*\]\]|\"[^\"]*\"|(?<=\d),(?=\d{{3}}(?!\d))|,(?= *{_SUFFIX})|[^,;])+")
+_LIST_ITEM = re.compile(
+    rf"(?:\[\[[^\[\]]*\]\]|\"[^\"]*\"|(?<=\d),(?=\d{{3}}(?!\d)|\d\d?\s?[%€])|,(?= *{_SUFFIX})|[^,;])+"
+)
 _NAME_ITEM = re.compile(r"(?:\[\[[^\[\]]*\]\]|\"[^\"]*\"|[^;])+")
 _ADJACENT_LINKS = re.compile(r"(?<=\]\])\s+(?=\[\[)")
 
@@ -36,7 +40,11 @@ def extract_machine_readable(note: Note, entity_type: EntityType) -> Extraction:
             about_note = entity_type.bare_key(entry.key) in NOTE_KEYS
             for item, line in _items(entry, field):
                 words = item.strip() if isinstance(item, str) else ""
-                value, problem = _coerced(field, words) if words else (None, "it is a nested structure, not a value")
+                # YAML's 1.234 is a number whatever the note's prose does.
+                document = UNKNOWN if field.spec.type in _PLAIN_TYPES else conventions_for(words, note.text)
+                value, problem = (
+                    _coerced(field, words, document) if words else (None, "it is a nested structure, not a value")
+                )
                 quote = lines.quote(line, words)
                 rule = _RULES.get(entry.source, entry.source)
                 extraction.evidence.append(
@@ -124,9 +132,9 @@ def _items(entry: Property, field: Field) -> Iterator[tuple[Any, int]]:
 
 
 @lru_cache(maxsize=4096)
-def _coerced(field: Field, words: str) -> tuple[Value | None, str | None]:
+def _coerced(field: Field, words: str, document: Conventions) -> tuple[Value | None, str | None]:
     try:
-        return field.coerce(words), None
+        return field.coerce(words, document), None
     except InvalidValue as cause:
         return None, str(cause)
 

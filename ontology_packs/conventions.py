@@ -13,6 +13,7 @@ _MOST_DAYS = 31
 _DATE = re.compile(r"(\d(?<![\w./-]\d)\d?)(?:/(\d\d?)/(?:19|20)?|([.-])(\d\d?)\3(?:19|20))\d\d(?![\w/-]|\.\d)")
 _NUMBER = re.compile(r"\d(?<![\w.,]\d)\d*(?:[.,]\d+)+")
 _BOTH_MARKS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
+_MAY_READ_TWO_WAYS = re.compile(r"(?<![\d.,/-])(?:\d\d?[-/.] ?\d\d?[-/.] ?\d\d|\d{1,3}[.,]\d{3}(?![.,]?\d))")
 _CENTS = re.compile(r"\d+[.,]\d\d")
 _GROUPS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})+")
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b[A-Z]{3})\s?$")
@@ -25,6 +26,10 @@ class Conventions(NamedTuple):
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
 
+    def order_for(self, date: str) -> DateOrder | None:
+        """Hardly anyone who puts the month first writes dots, so 1.4.2011 may be from another hand than 3/19/2011."""
+        return None if self.date_order == "mdy" and re.match(r"\d\d?\.", date) else self.date_order
+
 
 UNKNOWN = Conventions()
 
@@ -33,6 +38,11 @@ UNKNOWN = Conventions()
 def conventions_of(text: str) -> Conventions:
     """The evidence of a whole document, to pass to `Field.read` or `Field.coerce` with any of its values."""
     return Conventions(_date_order(text), _decimal_mark(text))
+
+
+def conventions_for(words: str, text: str) -> Conventions:
+    """Like `conventions_of`, but it spares the search of `text` where `words` read only one way."""
+    return conventions_of(text) if _MAY_READ_TWO_WAYS.search(words) else UNKNOWN
 
 
 def _date_order(text: str) -> DateOrder | None:

@@ -5,10 +5,22 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from ontology_packs.conventions import DateOrder as DateOrder
 from ontology_packs.errors import InvalidValue
-from ontology_packs.quantities import MAX_LENGTH
+from ontology_packs.locale_words import folded, locale_words
+from ontology_packs.quantities import MAX_LENGTH, plain_digits
 
 _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\d)(.*)")
+_IN_CHARACTERS = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
+_AFTER_YEAR = re.compile(r"(?<=\d)(?:\.| ?(?:г|р|r|год[аи]?|року|ж)\.?)$")  # a stop, or a word for "year"
+_MONTH = r"(?:de |d['’])?(?P<month>[^\s\d,./'’-]{3,}(?: [^\s\d,./'’-]{3,})??)\.?"
+_DAY = r"(?P<day>\d\d?)(?:\.|er|st|nd|rd|th|\.?[º°o])?"
+_WEEKDAY = r"(?:[^\s\d,]+, (?:den )?)?"
+_NAMED_MONTH = [
+    rf"(?:le |den |el )?{_WEEKDAY}{_DAY}[ /-]?{_MONTH},?[ /-]?(?:del? )?['’]?(?P<year>(?:19|2[01])\d\d|\d\d)",
+    rf"{_MONTH} {_DAY},? (?:['’]|(?=\d{{4}}))(?P<year>(?:19|2[01])\d\d|\d\d)",
+    rf"(?P<year>(?:19|2[01])\d\d)\.? (?:m\. )?{_MONTH} {_DAY}(?: d\.)?",
+]
+_NUMBER_WORD = re.compile(r"(?i)\b(?:first|second|third|[a-z]{3,}th|twenty|thousand|nineteen)\b")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
 _TIME_SPAN = re.compile(r"\s(\d\d?):\d\d ?- ?(\d\d?):\d\d$")  # its end would read as a zone
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
@@ -86,7 +98,12 @@ def _in_utc(local: datetime) -> str:
 def _moment(text: str, order: DateOrder | None) -> datetime:
     if len(text) > MAX_LENGTH:
         raise InvalidValue("it is too long to be a date")
-    text = " ".join(text.split())
+    text = " ".join((text if text.isascii() else plain_digits(text)).split())
+    text = _AFTER_YEAR.sub("", _IN_CHARACTERS.sub(r"\1-\2-\3", text))
+    if _NUMBER_WORD.search(text):
+        text = _words_as_digits(text)
+    if not (_YEAR_FIRST.match(text) or _YEAR_LAST.match(text)):
+        text = _with_month_in_digits(text)
     if found := _YEAR_FIRST.fullmatch(text):
         text = _day(int(found[1]), int(found[3]), int(found[4])) + found[5]
     elif found := _YEAR_LAST.fullmatch(text):
@@ -99,6 +116,36 @@ def _moment(text: str, order: DateOrder | None) -> datetime:
         return datetime.fromisoformat(text)
     except ValueError:
         return _worded(text)
+
+
+def names_a_month(text: str) -> bool:
+    """Whether it is a day and a year with a month's name, in any language."""
+    return _named_month(" ".join(text.split())) is not None
+
+
+def _named_month(text: str) -> re.Match[str] | None:
+    matches = (re.fullmatch(pattern, text, re.IGNORECASE) for pattern in _NAMED_MONTH)
+    return next((found for found in matches if found and folded(found["month"]) in locale_words().months), None)
+
+
+def _with_month_in_digits(text: str) -> str:
+    if not (found := _named_month(text)):
+        return text
+    months = locale_words().months[folded(found["month"])]
+    if len(months) > 1:
+        raise InvalidValue(
+            f"it is ambiguous: {found['month']!r} is another month in another language; write YYYY-MM-DD"
+        )
+    return _day(_full_year(found["year"]), months[0], int(found["day"]))
+
+
+def _words_as_digits(text: str) -> str:
+    """Of "the twenty-first of March, two thousand twenty-five" and "nineteen ninety-nine"."""
+    from text_to_num import alpha2digit
+
+    text = re.sub(r"(?<=[a-z])-(?=[a-z])|\bin the year(?: of our lord)?", " ", text.lower())
+    text = " ".join(alpha2digit(text, "en", 0).split())
+    return re.sub(r"\b(19|20) (\d\d)$", r"\1\2", text) if len(re.findall(r"\d+", text)) == 3 else text
 
 
 def _day(year: int, month: int, day: int) -> str:

@@ -105,7 +105,7 @@ class Field:
             return text
         if decorated := _DECORATED.fullmatch(text):
             text = decorated[2]
-        order = self.date_order or document.date_order
+        order = self.date_order or document.order_for(text)
         mark = self.spec.decimal_mark or document.decimal_mark
         match self.spec.type:
             case "text":

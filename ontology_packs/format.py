@@ -27,7 +27,7 @@ _TYPES_WITH_KEY = {
     "from_links": ("reference",),
     "unit": ("duration",),
     "currency": ("money",),
-    "decimal_mark": ("number", "integer", "percent", "money"),
+    "decimal_mark": ("integer", "money"),
     "min": NUMERIC_TYPES,
     "max": NUMERIC_TYPES,
 }

@@ -19,6 +19,8 @@ class LocaleWords(NamedTuple):
 
     source: str
     codes: list[str]  # of ISO 4217
+    in_thousandths: list[str]  # the codes of currencies that have three decimals
+    territories: dict[str, list[str]]  # each country's codes
     defaults: dict[str, str]  # the currency that a sign means in English
     signs: dict[str, list[str]]  # and names
     months: dict[str, list[int]]

@@ -4,23 +4,36 @@ import re
 from decimal import Decimal
 
 from ontology_packs.conventions import DecimalMark
-from ontology_packs.currencies import currency_named, is_currency
+from ontology_packs.currencies import SYMBOLS, currency_named, is_currency
 from ontology_packs.errors import InvalidValue, shorten
 from ontology_packs.locale_words import folded, locale_words
-from ontology_packs.quantities import MAGNITUDES, ONE_GROUP, Number, as_number, read_amount, tidy
+from ontology_packs.quantities import (
+    BRACKETS_READ_TWO_WAYS,
+    COMMA_READS_TWO_WAYS,
+    MAGNITUDES,
+    ONE_GROUP,
+    POINT_READS_TWO_WAYS,
+    Number,
+    as_number,
+    read_amount,
+    tidy,
+)
 
 _PARTS = re.compile(r"(?P<before>\D*?)(?P<number>(?:(?<![^\W\d])\.)?\d(?:.*\d)?)(?P<after>\D*)")
 _RESTATED = re.compile(r"(\D+?) ?\((.*\d.*)\)(\D*)|(.*\d.*?) ?\((\D+)\)(\D*)")
 _NO_CENTS = re.compile(r"(?<=\d)(?:[.,]--?|/-)(?!\d)")  # "1.200,-"
 _CENTS = re.compile(r"(.+?) and (?:(\d\d|no|xx)/100(.*)|([\w -]+) cents?)")
-_PIECE = re.compile(r"[$€£]|[^\s$€£]+")
+_PIECE = re.compile(rf"[{SYMBOLS}]|[^\s{SYMBOLS}]+")
 _LONGEST_NAME = 5  # pieces
 
 
 def read_money(text: str, expected: str, mark: DecimalMark | None = None) -> tuple[str, Number]:
     """The currency's ISO code, and the amount. `expected` is a code, or `ANY_CURRENCY`."""
     signs: list[str] = []
-    amount = _MoneyReader(signs, expected, mark).amount(_NO_CENTS.sub("", tidy(text)))
+    text = tidy(text)
+    if re.search(r"\.\d{3},-", text):
+        mark = ","
+    amount = _MoneyReader(signs, expected, mark).amount(_NO_CENTS.sub(" ", text).strip())
     return currency_named(signs, expected), as_number(amount)
 
 
@@ -29,7 +42,13 @@ def power_of(word: str) -> list[int]:
     word = folded(word)
     if word in MAGNITUDES:
         return [MAGNITUDES[word]]
-    return locale_words().magnitudes.get(word, [])
+    powers = locale_words().magnitudes.get(word, [])
+    # A word like "bil" or "bio" is also short for the English billion.
+    return (
+        sorted({*powers, MAGNITUDES["billion"]})
+        if powers and word.startswith(("bil", "bin", "bio")) and word not in ("bilhão", "bilhões")
+        else powers
+    )
 
 
 class _MoneyReader:
@@ -42,6 +61,9 @@ class _MoneyReader:
 
     def amount(self, text: str) -> Decimal:
         if cents := _CENTS.fullmatch(text):
+            currency, bracket, again = (cents[3] or "").partition("(")
+            if bracket:
+                return self._agreed(text[: cents.start(3)] + currency.rstrip(), again.removesuffix(")"), "")
             hundredths = read_amount(cents[4] or cents[2].replace("no", "0").replace("xx", "0"))
             whole = self.amount(cents[1] + (cents[3] or ""))
             return whole + (hundredths / 100).copy_sign(whole)
@@ -50,10 +72,10 @@ class _MoneyReader:
             if self._is_currency(second):
                 self._signs.append(second)
                 return self.amount(first + rest)
-            if not self._is_currency(first):
+            if not self._is_currency(first) and first.strip(" -"):
                 return self._agreed(first + rest, second, rest)
         if "(" in text and re.fullmatch(r"[^\d()]*\([^()]*\d[^()]*\)[^\d()]*", text):
-            raise InvalidValue("its brackets could mean a negative amount or an aside; write a minus, or drop them")
+            raise InvalidValue(BRACKETS_READ_TWO_WAYS)
         if parts := _PARTS.fullmatch(text):
             return self._in_digits(parts["before"], parts["number"], parts["after"])
         words = self._without_currencies(text.removesuffix(" only"))
@@ -72,22 +94,37 @@ class _MoneyReader:
     def _in_digits(self, before: str, number: str, after: str) -> Decimal:
         if re.search("[$€£]| to |(?<!e)-(?!./.)", number):
             raise InvalidValue("it is not a number, but a range or several")
-        minuses = before.count("-") + after.endswith("-")
-        power, after = self._magnitude(after.strip(" -"))
-        unread = self._without_currencies(re.sub("[-+]", " ", before)) or self._without_currencies(after)
-        if unread or minuses > 1:
+        if after.endswith("-"):
+            raise InvalidValue("the dash after it could be a minus; write a minus before the number, or drop it")
+        is_english = not re.search(rf"[{SYMBOLS}]|[^\x00-\x7f]|\b(?:kr|de|eur|lei)\b", after) and "r$" not in before
+        if "billion " in after and "," not in number and number != "1":  # other languages would have a plural
+            is_english = True
+        power, rest = self._magnitude(after.strip(" -"), is_english=is_english)
+        unread = self._without_currencies(re.sub("^[-+]|[-+] ?$", " ", before)) or self._without_currencies(rest)
+        if unread or before.count("-") > 1:
             raise InvalidValue(f"it is not a number: {shorten(unread or '-')!r} is no currency and no magnitude")
-        if not power and not self._mark and (group := ONE_GROUP.fullmatch(number)) and group[1] == ".":
-            raise InvalidValue("the point could mark thousands or decimals; leave it out, or set decimalMark")
+        if not self._mark and (group := ONE_GROUP.fullmatch(number)):
+            is_scaled_in_english = power and is_english and folded(_PIECE.findall(after.strip(" -"))[0]) in MAGNITUDES
+            if group[1] == "." and not is_scaled_in_english:
+                raise InvalidValue(POINT_READS_TWO_WAYS)
+            if group[1] == "," and ((power and not is_scaled_in_english) or self._has_thousandths()):
+                raise InvalidValue(COMMA_READS_TWO_WAYS)
         amount = read_amount(number, self._mark).scaleb(power)
-        return -amount if minuses else amount
+        return -amount if "-" in before else amount
 
-    def _magnitude(self, after: str) -> tuple[int, str]:
+    def _has_thousandths(self) -> bool:
+        """As the dinar has, of which 1,500 may be one and a half."""
+        codes = [sign.upper() for sign in self._signs if len(sign) == 3 and sign != "usd"]
+        return any(code in locale_words().in_thousandths for code in codes)
+
+    def _magnitude(self, after: str, *, is_english: bool) -> tuple[int, str]:
         """The power of ten that the words after a number start with, and the rest of them."""
         first = _PIECE.match(after)
         if not first or (folded(first[0]) not in MAGNITUDES and self._is_currency(first[0])):
             return 0, after
         powers = power_of(first[0])
+        if not is_english and folded(first[0]) != "m":  # "4 mil €" is four thousand, and "4 bln zł" a trillion
+            powers = list({*powers, *locale_words().magnitudes.get(folded(first[0]), ())})
         if len(powers) > 1:
             raise InvalidValue(f"{first[0]!r} is another magnitude in another language; write the number out")
         if not powers:

@@ -16,6 +16,9 @@ Number = int | float
 DurationUnit = Literal["days", "weeks", "months", "years"]
 
 MAX_LENGTH = 200
+POINT_READS_TWO_WAYS = "the point could mark thousands or decimals; leave it out, or set decimalMark in the pack"
+COMMA_READS_TWO_WAYS = "the comma could mark thousands or decimals; leave it out, or add or drop a zero"
+BRACKETS_READ_TWO_WAYS = "its brackets could mean a negative amount or an aside; write a minus, or drop them"
 _LARGEST_INTEGER = 2**63 - 1
 _PLAIN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?")
 _COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?")
@@ -34,28 +37,10 @@ _BASIS_POINTS = re.compile(r"(.+?) ?(?:bps?|basis points?)")
 MAGNITUDES = {
     **dict.fromkeys(("k", "thousand", "thousands"), 3),
     **dict.fromkeys(("m", "mm", "mn", "mln", "mil", "mio", "million", "millions"), 6),
+    **dict.fromkeys(("lakh", "lakhs", "lac", "lacs"), 5),
+    **dict.fromkeys(("crore", "crores"), 7),
     **dict.fromkeys(("b", "bn", "bln", "billion", "billions"), 9),
     **dict.fromkeys(("tn", "trillion"), 12),
-}
-CURRENCY_SIGNS = {
-    **dict.fromkeys(("us$", "u.s.$", "us dollars", "u.s. dollars", "united states dollars"), "USD"),
-    **dict.fromkeys(("c$", "ca$", "cdn$", "canadian dollars"), "CAD"),
-    **dict.fromkeys(("a$", "au$", "australian dollars"), "AUD"),
-    **dict.fromkeys(("€", "euro", "euros"), "EUR"),
-    **dict.fromkeys(("£", "pounds", "pounds sterling"), "GBP"),
-    **dict.fromkeys(("¥", "yen"), "JPY"),
-    "nz$": "NZD",
-    "hk$": "HKD",
-    "s$": "SGD",
-    "r$": "BRL",
-    "₹": "INR",
-    "rmb": "CNY",
-    **{
-        code.lower(): code
-        for code in re.findall(
-            r"\w+", "USD EUR GBP JPY CHF CAD AUD NZD HKD SGD CNY INR BRL MXN SEK NOK DKK ZAR KRW PLN"
-        )
-    },
 }
 
 DURATION_UNITS: dict[str, DurationUnit] = {
@@ -67,7 +52,7 @@ DURATION_UNITS: dict[str, DurationUnit] = {
 _DURATION_PART = re.compile(
     rf"(.+?)[ -]?(?:calendar )?(?<![a-z])({'|'.join(DURATION_UNITS)})(?![a-z])\.?(?:,? and |,? ?)"
 )
-_DAYS_IN = {"days": 1, "weeks": 7, "months": 30, "years": 365}
+DAYS_IN = {"days": 1, "weeks": 7, "months": 30, "years": 365}
 
 
 def read_number(text: str, mark: DecimalMark | None = None) -> Number:
@@ -80,6 +65,8 @@ def read_worded_number(text: str) -> Number:
 
 
 def read_integer(text: str, mark: DecimalMark | None = None) -> int:
+    if not mark and re.fullmatch(r"-?[1-9]\d{0,2}\.000", tidy(text)):
+        raise InvalidValue(POINT_READS_TWO_WAYS)
     number = read_number(text, mark)
     if not isinstance(number, int):
         raise InvalidValue("it is not a whole number")
@@ -88,6 +75,8 @@ def read_integer(text: str, mark: DecimalMark | None = None) -> int:
 
 def read_percent(text: str, mark: DecimalMark | None = None) -> Number:
     text = tidy(text)
+    if mark != "." and re.fullmatch(r"-?[1-9]\d{0,2},\d{3} %", text):  # spaced as where commas mark decimals
+        raise InvalidValue(COMMA_READS_TWO_WAYS)
     if points := _BASIS_POINTS.fullmatch(text):
         return as_number(read_amount(points[1], mark) / 100)
     return as_number(read_amount(_without_unit(_PERCENT_SIGN, text).strip(), mark))
@@ -98,7 +87,7 @@ def read_duration(text: str, unit: DurationUnit) -> Number:
     total, position, last_days = Decimal(0), 0, 0
     while part := _DURATION_PART.match(text, position):
         amount = Decimal(1) if part[1] in ("a", "an") else read_amount(part[1].strip())
-        days = _DAYS_IN[DURATION_UNITS[part[2]]]
+        days = DAYS_IN[DURATION_UNITS[part[2]]]
         # In `1 year, 6 months` each part is less than one of the unit before it. In `1 year, 18 months` it is not.
         if position and (days >= last_days or (amount + 1) * days > last_days):
             raise InvalidValue("it is not one length of time, but several")
@@ -126,18 +115,23 @@ def _convert(amount: Decimal, source: DurationUnit, target: DurationUnit) -> Dec
     if source == target:
         return amount
     if target in ("days", "weeks"):
-        days = amount / 12 * 365 if source == "months" and _divides(12, amount) else amount * _DAYS_IN[source]
-        return days / _DAYS_IN[target]
+        days = amount / 12 * 365 if source == "months" and _divides(12, amount) else amount * DAYS_IN[source]
+        return days / DAYS_IN[target]
     in_a_year = {"days": 365, "weeks": 52, "months": 12, "years": 1}[source]
     if source in ("months", "years") or _divides(26 if source == "weeks" else 365, amount):
         months = amount * 12 / in_a_year
     else:
-        months = amount * _DAYS_IN[source] / 30
+        months = amount * DAYS_IN[source] / 30
     return months if target == "months" else months / 12
 
 
 def _divides(divisor: int, amount: Decimal) -> bool:
     return float(amount) % divisor == 0
+
+
+def plain_digits(text: str) -> str:
+    """With the digits of any script as 0 to 9, and without marks of direction."""
+    return re.sub(r"\d", lambda digit: str(int(digit[0])), DIRECTION_MARKS.sub("", text))
 
 
 def tidy(text: str) -> str:
@@ -146,8 +140,7 @@ def tidy(text: str) -> str:
     if not text.isascii():
         if re.search("[⁰¹²³⁴-⁹]", text):
             raise InvalidValue("it holds a raised digit")
-        text = unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", DIRECTION_MARKS.sub("", text)))
-        text = re.sub(r"\d", lambda digit: str(int(digit[0])), text.translate(_OTHER_MARKS))
+        text = plain_digits(unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", text))).translate(_OTHER_MARKS)
     return " ".join(text.lower().split())
 
 
@@ -156,7 +149,7 @@ def _digits(text: str, mark: DecimalMark | None) -> Decimal:
     text = text[1:] if text.startswith(("+", "-")) else text
     if mark == "," and (group := ONE_GROUP.fullmatch(text)):
         if group[1] == ",":  # English habits are too common to take 1,500 for one and a half
-            raise InvalidValue("the comma could mark thousands or decimals; leave it out, or add or drop a zero")
+            raise InvalidValue(COMMA_READS_TWO_WAYS)
         return sign * Decimal(text.replace(".", ""))
     if _PLAIN.fullmatch(text):
         return sign * Decimal(text)
@@ -166,6 +159,10 @@ def _digits(text: str, mark: DecimalMark | None) -> Decimal:
         return sign * Decimal(re.sub(r"[ '’_]", "", text).replace(",", "."))
     if _DECIMAL_COMMA.fullmatch(text):
         return sign * Decimal(text.replace(".", "").replace(",", "."))
+    if re.search(r"\d ?(?:[-~]|to|or) ?\d", text):
+        raise InvalidValue("it is not a number, but a range or several")
+    if text.startswith("(") and text.endswith(")"):
+        raise InvalidValue(BRACKETS_READ_TWO_WAYS)
     raise InvalidValue("it is not a number")
 
 

@@ -10,7 +10,7 @@ from datetime import date
 
 from babel import Locale, localedata
 from babel.core import get_cldr_version, get_global
-from babel.numbers import get_territory_currencies
+from babel.numbers import get_currency_precision, get_territory_currencies
 
 from ontology_packs.locale_words import TABLE, folded
 
@@ -58,6 +58,10 @@ def locale_words():
     return {
         "source": f"Unicode CLDR {get_cldr_version()}, (c) Unicode, Inc., under the Unicode License v3",
         "codes": sorted(codes),
+        "in_thousandths": [code for code in sorted(codes) if get_currency_precision(code) == 3],
+        "territories": {
+            name: get_territory_currencies(name, AS_OF) for name in sorted(get_global("territory_currencies"))
+        },
         "defaults": {
             folded(sign): code for code in sorted(codes) if (sign := english.currency_symbols.get(code, code)) != code
         },

@@ -9,22 +9,23 @@ from typing import Any
 from extractors.evidence import Evidence
 from extractors.note import MAX_QUOTE, Lines, Note, Span
 from extractors.patterns import prose_for
-from extractors.patterns.markup import lowered, without_markup
-from extractors.patterns.mentions import find_quantities
+from extractors.patterns.markup import without_markup
+from extractors.patterns.mentions import Mention, find_quantities
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import conventions_for
+from ontology_packs.currencies import SYMBOLS, is_plainly_currency
 from ontology_packs.fields import Field, as_typed
-from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS
+from ontology_packs.quantities import DURATION_UNITS
 
 RULE = "grounded_quote"
 _TOKEN = re.compile(r"[^\s|*—()\[\]\"“”]+")
-_MAX_TOKENS = 8  # in one value
+_MAX_TOKENS = 12  # in one value
 _CONTEXT = 60  # characters around a quote, which may have cut a value in two
 _PUNCTUATION = ".,;:!?"
 _RANGE_JOINT = re.compile(r"\s*(?:to|or|through|[-–—/])\s*")
 _UNITS = {
     "percent": re.compile(r"%|per ?cent|pct|bps?\b|basis"),
-    "money": re.compile("|".join([r"\$", "dollar", *map(re.escape, CURRENCY_SIGNS)])),
     "duration": re.compile(rf"(?<![a-z])(?:{'|'.join(DURATION_UNITS)})\b"),
 }
 
@@ -82,18 +83,22 @@ def _readings(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]
     """The longest runs of words that coerce: `2 years` is 24 months, and never 2."""
     offset = max(0, quote[0] - _CONTEXT)
     text = without_markup(prose[offset : quote[1] + _CONTEXT])
-    spans, ranges = [token.span() for token in _TOKEN.finditer(text)], list(_ranges(lowered(text)))
-    tokens = [text[start:end].lower().rstrip(_PUNCTUATION) for start, end in spans]
+    spans = [token.span() for token in _TOKEN.finditer(text)]
+    quantities = [] if field.spec.type in ("enum", "boolean") else find_quantities(text)
+    ranges = list(_ranges(text, quantities))
     readings, first = [], 0
     while first < len(spans):
         for last in reversed(range(first, min(first + _MAX_TOKENS, len(spans)))):
             start = spans[first][0]
             words = text[start : spans[last][1]].rstrip(_PUNCTUATION + " ")
             words += ")" * (words.count("(") > words.count(")"))
-            if (value := field.coerce_or_none(" ".join(words.split()))) is not None:
+            if (value := field.coerce_or_none(" ".join(words.split()), conventions_for(words, prose))) is not None:
                 end = start + len(words)
                 in_range = any(low < end and start < high for low, high in ranges)
-                if not in_range and _has_own_unit(field, words, tokens[:first], tokens[last + 1 : last + 3]):
+                is_part = any(
+                    _is_cut(quantity, start, end) and not _counts(field, text, quantity, end) for quantity in quantities
+                )
+                if not in_range and not is_part and _has_own_unit(field, words):
                     readings.append(((offset + start, offset + end), value))
                 first = last
                 break
@@ -101,20 +106,32 @@ def _readings(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]
     return readings
 
 
-def _ranges(text: str) -> Iterator[Span]:
+def _is_cut(quantity: Mention, start: int, end: int) -> bool:
+    """Whether the words take only a part of the quantity."""
+    overlaps = quantity.start < end and start < quantity.end
+    return overlaps and (quantity.start < start or end < quantity.end)
+
+
+def _counts(field: Field, text: str, quantity: Mention, end: int) -> bool:
+    """A plain number may count anything: it is all of "30 days" but its unit."""
+    if field.spec.type not in ("number", "integer") or text[quantity.start] in "-−(":
+        return False
+    unit = text[end : quantity.end].strip().lower()
+    return unit in DURATION_UNITS or unit in ("%", "percent") or is_plainly_currency(unit)
+
+
+def _ranges(text: str, quantities: list[Mention]) -> Iterator[Span]:
     """Neither end of "10% to 15%" or "between 10 and 15%" is the value."""
-    for low, high in pairwise(find_quantities(text)):
-        joint = text[low.end : high.start]
-        is_between = joint.strip() == "and" and text[: low.start].rstrip().endswith("between")
+    for low, high in pairwise(quantities):
+        joint = text[low.end : high.start].lower()
+        is_between = joint.strip() == "and" and text[: low.start].rstrip().lower().endswith("between")
         if (low.kind == high.kind or "number" in (low.kind, high.kind)) and (
             is_between or _RANGE_JOINT.fullmatch(joint)
         ):
             yield low.start, high.end
 
 
-def _has_own_unit(field: Field, words: str, before: list[str], after: list[str]) -> bool:
+def _has_own_unit(field: Field, words: str) -> bool:
     if field.spec.type == "money":
-        beside = (*before[-1:], *after[:1], " ".join(after))
-        if any(CURRENCY_SIGNS.get(sign, field.unit) != field.unit for sign in beside):
-            return False
+        return any(map(is_plainly_currency, re.findall(rf"[{SYMBOLS}]|[^\W\d]+", words)))
     return field.spec.type not in _UNITS or bool(_UNITS[field.spec.type].search(words.lower()))

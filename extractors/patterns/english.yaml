@@ -123,7 +123,7 @@ roles:
     is gone, is out, is dead, taken out, did away with]
   CONDITION: [if, unless, whether, provided that, assuming, in the event, in case, as long as, so long as, depending,
     depends, contingent on, contingent upon, conditional on, conditioned on, on condition, otherwise]
-  NOT: [not, "'t", "’t", never, cannot, nor, neither]
+  NOT: [not, "'t", "’t", "‘t", "´t", wonʼt, doesnʼt, isnʼt, never, cannot, nor, neither]
   NO: ["no", none, without, nobody, nothing in, nothing herein, instead of, rather than, in lieu of, in place of,
     as opposed to, versus, vs, "vs.", compared to, compared with, replacing, replaces]
   # A promise not to, without a "not".

@@ -6,12 +6,29 @@ it the document's own evidence: `field.coerce(plain_spelling(words, kind), conve
 """
 
 import re
-from collections.abc import Iterable
 from functools import cache
-from typing import NamedTuple
 
-from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS, MAGNITUDES, read_worded_number
+from extractors.patterns.extent import Mention, whole_quantity, with_true_kind
+from extractors.patterns.markup import lowered
+from extractors.patterns.spellings import (
+    DAY_WORD_YEAR,
+    GAP,
+    NUMBER,
+    SMALL,
+    SPACE,
+    SYMBOL,
+    TIME_ADJECTIVES,
+    WORDS,
+    any_of,
+)
+from ontology_packs.currencies import SYMBOLS, is_plainly_currency, plain_currencies
+from ontology_packs.errors import InvalidValue
+from ontology_packs.locale_words import locale_words
+from ontology_packs.quantities import DURATION_UNITS, MAGNITUDES, read_worded_number
 
+__all__ = ["KINDS", "Mention", "any_of", "find_quantities", "plain_spelling", "spelling_of", "unit_in_label"]
+
+KINDS = ("percent", "money", "duration", "date", "number")
 _ORDINALS = re.findall(
     r"\w+",
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth "
@@ -19,47 +36,13 @@ _ORDINALS = re.findall(
 )
 _ORDINAL_VALUES = {word: number for number, word in enumerate(_ORDINALS, 1)} | {"thirtieth": 30}
 
-
-class Mention(NamedTuple):
-    start: int
-    end: int
-    kind: str
-
-
-def any_of(phrases: Iterable[str]) -> str:
-    """A regex for the longest of the phrases, with any spacing."""
-    ordered = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
-    return "(?:" + "|".join(r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", phrase))) for phrase in ordered) + ")"
-
-
-_GAP = r"[\s‐‑~-]{0,6}"
-_SPACE = r"\s{0,6}"
-_SMALL = (
-    "(?:t(?:w(?:o|elve|enty)|h(?:ree|irteen|irty)|en)|f(?:our(?:teen)?|ive|ifteen|ifty|orty)"
-    "|s(?:ix|even)(?:teen|ty)?|e(?:ight(?:een|y)?|leven)|nine(?:teen|ty)?|one|zero)"
-)
-_LARGE = "(?:hundred|thousand|[mb]illion)"
-_WORDS = (
-    rf"(?:{_SMALL}|a\s(?={_LARGE}){_LARGE})\b"
-    rf"(?:{_GAP}(?:{_SMALL}|point(?=\s{_SMALL})|{_LARGE}(?:\sand(?=\s{_SMALL}))?)\b){{0,12}}"
-    rf"(?:{_GAP}and{_GAP}(?:a|one){_GAP}(?:half|quarter)\b)?"
-)
-_DIGITS = (
-    r"(?:\d{1,3}(?:[ \xa0\u202f'’]\d{3}(?!\d)){1,4}|\d{1,15}(?:[.,]\d{1,15}){0,5}|\.\d{1,6})"
-    r"(?:\s?[½¼¾]|[ -][13]/[24]\b)?"
-)
-_MINUS = r"(?:(?<![^\s(:])[-−])?"  # after a space, so not the dash of a range
-_NUMBER = rf"(?:{_MINUS}{_DIGITS}(?:\s?\({_WORDS}\))?|{_WORDS}(?:{_SPACE}\({_SPACE}{_DIGITS}{_SPACE}\))?)"
-_CURRENCY = rf"(?:{any_of(CURRENCY_SIGNS)}|\$|dollars?)"
-_SIGN = rf"(?:[a-z]{{0,3}}\$|u\.s\.\s?\$|[€£¥₹]|{any_of(sign for sign in CURRENCY_SIGNS if len(sign) == 3)}\s?\$?)"
-_MAGNITUDE = rf"{_GAP}{any_of(MAGNITUDES)}\b"
-_CURRENCY_AFTER = rf"(?:{_SPACE}(?:in\s)?{_CURRENCY}(?![a-z]|\s?\d)|\s?\({_CURRENCY}\))"
+_SIGN = rf"(?:[a-z]{{0,3}}{SYMBOL}|u\.s\.\s?\$)"
+_MAGNITUDE = rf"{GAP}{any_of(MAGNITUDES)}\b"
 _UNIT = any_of(unit for unit in DURATION_UNITS if unit not in ("d", "w", "m"))
-_PERCENT_SIGN = rf"{_GAP}(?:%|per\s?cent(?:um)?\b|pct\b|bps\b|basis\spoints\b)"
-_TIME_UNIT = (
-    rf"{_GAP}(?:(?:full|calendar|consecutive|additional)\s){{0,2}}{_UNIT}\b"
-    rf"(?:(?<=[rs]),?\s(?:and\s)?(?:a\shalf\b|(?<=[rsd]\s)(?<!ths\s)(?<!ths\sand\s)(?:\d|{_SMALL})\smonths?\b))?"
-)
+_PERCENT_SIGN = rf"{GAP}(?:%|per\s?cent(?:um)?\b|pct\b|bps\b|basis\spoints\b)"
+_TIME_UNIT = rf"{GAP}{TIME_ADJECTIVES}{_UNIT}\b(?:,?\s(?:and\s)?a\shalf\b)?"
+# So that a rule's words may follow "1 year and 6 months".
+_MONTHS_MORE = rf"(?:(?<=[rs])(?<!ths)(?<!ys)(?<!ks),?\s(?:and\s)?{NUMBER}\smonths?\b(?!\s(?:for|in|if)\b))?"
 _ORDINAL = rf"(?:(?:twenty|thirty)[\s-])?{any_of(_ORDINAL_VALUES)}"
 _RESTATED_ORDINAL = r"\s?\(\d\d?\s?(?:st|nd|rd|th)?\)"
 _DAY = rf"(?:\d\d?(?:\s?(?:s\s?t|n\s?d|r\s?d|t\s?h))?|{_ORDINAL}(?:{_RESTATED_ORDINAL})?)"
@@ -68,14 +51,19 @@ _MONTH = (
     r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)"
 )
 _DATE_GAP = r"[\s,.-]{1,8}"
+_YEAR_IN_WORDS = rf"(?=two\sthousand|nineteen\s|twenty\s){WORDS}"
+_YEAR = rf"(?:['’]\d\d|(?:in\sthe\syear\s(?:of\sour\slord\s)?)?(?:\d{{4}}|{_YEAR_IN_WORDS}))"
 _DATE = (
-    rf"(?:{_MONTH}{_DATE_GAP}{_DAY}{_DATE_GAP}\d{{4}}|{_DAY}{_GAP}(?:day\s+)?(?:of{_GAP})?{_MONTH}{_DATE_GAP}\d{{4}}"
-    r"|\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
+    rf"(?:{_MONTH}{_DATE_GAP}(?:the\s)?{_DAY}{_DATE_GAP}{_YEAR}"
+    rf"|{_DAY}\.?{GAP}(?:day\s+)?(?:of{GAP})?{_MONTH}{_DATE_GAP}{_YEAR}"
+    rf"|\d\d?(?:[-/]{_MONTH}[-/]\d\d(?:\d\d)?|\s?{_MONTH}\s?\d\d(?![.,:]\d|\s?[a-z%]))"
+    r"|\d{4}(?:[-/]\d\d?[-/]|\.\s?\d\d?\.\s?)\d\d?|\d\d?(?:[-/.]\d\d?[-/.]|\.\s\d\d?\.\s)\d{4}"
+    r"|\d{4}\s?[年년]\s?\d\d?\s?[月월]\s?\d\d?\s?[日일]"
     r"|(?:\d\d?/\d\d?/|\d\d?-\d\d?-|\d\d\.\d\d\.)\d\d(?![-/.]\d))(?!\d)"
 )
-_SIGNED_MONEY = rf"{_SIGN}{_SPACE}{_NUMBER}(?:{_MAGNITUDE})?{_CURRENCY_AFTER}?"
+_SIGNED_MONEY = rf"{_SIGN}{SPACE}(?:(?<={SYMBOL})[-−])?{NUMBER}"
 # Without a currency, only a magnitude with no noun after it makes a number money.
-_MONEY_TAIL = rf"(?:{_MAGNITUDE})?{_CURRENCY_AFTER}|(?:\s?(?:mm|[mb]n|[mb]illion)|m)\b(?!\s*[a-z])"
+_MONEY_TAIL = r"(?:\s?(?:mm|[mb]n|[mb]illion)|m)\b(?!\s*[a-z])"
 _WORDED_TIME = (
     r"(?:half\s)?an?\s(?:year|month|week)\b(?:\sand\sa\shalf)?"
     rf"|(?:{_ORDINAL}(?:{_RESTATED_ORDINAL})?|\d\d?\s?(?:st|nd|rd|th))(?:[\s-]year)?\s{{1,6}}anniversary"
@@ -83,26 +71,22 @@ _WORDED_TIME = (
 _START = r"(?<![\w.])(?<!\d,)"
 _END = r"(?!\w|[.,]\d)"
 
-SPELLINGS = {
-    "percent": rf"{_START}{_NUMBER}{_PERCENT_SIGN}",
-    "money": rf"{_START}(?:{_SIGNED_MONEY}|{_NUMBER}(?:{_MONEY_TAIL})){_END}",
-    "duration": rf"{_START}(?:{_NUMBER}{_TIME_UNIT}|{_WORDED_TIME})",
-    "date": rf"{_START}{_DATE}",
-    "number": rf"{_START}{_NUMBER}{_END}",
-}
 # One pass for all kinds. The look-ahead lets most words fail at once.
 _QUANTITY = (
-    rf"{_START}(?=[\d$€£¥₹.−-]|{_SMALL}|{_MONTH}[\s,.-]|an?\s[ymwht]|half|[a-z]{{1,3}}\s?\$|[a-z]{{3}}\s?\d|u\.s|[a-z]+(?:st|nd|rd|th)[\s-]+[adoy(])"
-    rf"(?:(?P<date>{_DATE})|(?P<money_>{_SIGNED_MONEY}{_END})"
-    rf"|{_NUMBER}(?:(?P<percent>{_PERCENT_SIGN})|(?P<duration>{_TIME_UNIT})|(?P<money>{_MONEY_TAIL})"
-    rf"|(?P<number>(?:{_MAGNITUDE})?{_END}))|(?P<duration_>{_WORDED_TIME}))"
+    rf"{_START}(?=[\d{SYMBOLS}.−-]|{SMALL}|{_MONTH}[\s,.-]|an?\s[ymwhtb]|half|[a-z]{{1,3}}(?:{SYMBOL}|\.?\d)|u\.s"
+    r"|(?:twenty|thirty)|[a-z]+(?:st|nd|rd|th)[\s-]+[adoy(])"
+    rf"(?:(?P<date>{_DATE})|(?P<money_>{_SIGNED_MONEY})|(?P<coded>(?P<code>[a-z]{{2,3}})\.?(?=\d){NUMBER})"
+    rf"|{NUMBER}(?:(?P<percent>{_PERCENT_SIGN})|(?P<duration>{_TIME_UNIT})|(?P<money>{_MONEY_TAIL})"
+    rf"|(?P<number>(?:{_MAGNITUDE})?(?![.,]?\d)))|(?P<duration_>{_WORDED_TIME}))"
 )
 _UNIT_IN_LABEL = re.compile(
     rf"(?:(?P<percent>%|\bpercent(?:age)?|\bpct)|\b(?P<duration>(?:day|week|month|mo|year|yr)s)"
     rf"|(?P<money>(?:[$€£]|\b(?:usd|eur|gbp))(?:\s?(?:in\s)?{any_of(MAGNITUDES)})?))[\s).:=]*$"
 )
 _ORDINAL_WORD = re.compile(rf"\b(?:(twenty|thirty) )?({'|'.join(_ORDINAL_VALUES)})\b")
-_DAY_SUFFIX = re.compile(r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|of)\b|[,.-]")
+_DAY_SUFFIX = re.compile(
+    r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|the|of(?! our))\b|\bin the year(?: of our lord)?|[,.-]"
+)
 _TIME_NOISE = re.compile(r"\b(?:full|consecutive|additional) |[~‐‑]|(?<=[^a-z])-|(?<=[a-z])-(?![a-z])")
 
 
@@ -112,8 +96,42 @@ def _quantity() -> re.Pattern[str]:
     return re.compile(_QUANTITY)
 
 
-def find_quantities(lower_text: str) -> list[Mention]:
-    return [Mention(*found.span(), (found.lastgroup or "").rstrip("_")) for found in _quantity().finditer(lower_text)]
+@cache
+def spelling_of(kind: str) -> str:
+    """A regex for the core of a quantity, in lower case. `whole_quantity` finds the rest of it."""
+    if kind == "money":
+        currency = rf"(?:{_SIGN}|{any_of(plain_currencies())}(?![a-z]))"
+        magnitude = rf"(?:[.,][-–]{{1,2}})?(?:{GAP}{any_of([*MAGNITUDES, *locale_words().magnitudes])}\b\.?)?"
+        signed = rf"(?:[-−]\s?)?{currency}\.?\s?\$?{SPACE}[-−]?{NUMBER}(?:{_MAGNITUDE})?(?:{SPACE}{currency}(?!\s?\d))?"
+        return rf"{_START}(?:{signed}|{NUMBER}(?:{magnitude}{SPACE}(?:in\s|de\s)?{currency}|{_MONEY_TAIL}))(?![.,]?\d)"
+    return {
+        "percent": rf"{_START}{NUMBER}{_PERCENT_SIGN}",
+        "duration": rf"{_START}(?:{NUMBER}{_TIME_UNIT}{_MONTHS_MORE}|{_WORDED_TIME})",
+        "date": rf"{_START}(?=[\dj]|f[eio]|ma|a[pu]|s[ei]|oc|n[oi]|de|t[ehw]|e[il])(?:{_DATE}|{DAY_WORD_YEAR})",
+        "number": rf"{_START}{NUMBER}{_END}",
+    }[kind]
+
+
+def find_quantities(text: str) -> list[Mention]:
+    """Each with all that might belong to it. Capitals tell a code such as TRY from a word, so pass them if you can."""
+    lower = lowered(text)
+    mentions: list[Mention] = []
+    position = 0
+    while found := _quantity().search(lower, position):
+        position = found.end()
+        kind = (found.lastgroup or "").rstrip("_")
+        if kind == "coded" and not is_plainly_currency(text[slice(*found.span("code"))]):
+            continue
+        core = Mention(*found.span(), "money" if kind == "coded" else kind)
+        whole = whole_quantity(text, with_true_kind(text, core) if kind == "number" else core)
+        if whole is None or (whole.kind == "number" and text[whole.end : whole.end + 1].isalnum()):  # "3rd"
+            continue
+        while mentions and mentions[-1].end > whole.start:
+            earlier = mentions.pop()
+            whole = whole._replace(start=min(earlier.start, whole.start))
+        mentions.append(whole)
+        position = whole.end
+    return mentions
 
 
 def unit_in_label(label: str) -> tuple[str, str] | None:
@@ -124,8 +142,14 @@ def unit_in_label(label: str) -> tuple[str, str] | None:
 
 def plain_spelling(words: str, kind: str) -> str:
     """A mention without the turns of phrase that prose has and a property's value has not. May raise `InvalidValue`."""
+    if kind != "date" and re.search(r"\d *\n\s*[1-9]\d\d", words):
+        raise InvalidValue("the digits on the next line could be its thousands, or another number")
     words = " ".join(words.lower().split())
-    if kind == "date" and re.search("[a-z]", words):
+    if kind == "date":
+        if not re.search(rf"(?<![^\W\d]){_MONTH}(?![^\W\d])", words):
+            return words
+        if re.match(r"\d+ ?(?:[-‐‑~–]|to|or|through|and) ?\d", words):
+            raise InvalidValue("it is not one date")
         return " ".join(_DAY_SUFFIX.sub(" ", _ordinals_as_digits(words)).split())
     if kind == "duration":
         if words.endswith("anniversary"):
@@ -133,13 +157,16 @@ def plain_spelling(words: str, kind: str) -> str:
         words = re.sub(r"^(.+) (years?|months?) and a half$", r"\1 and a half \2", re.sub(r"^an? ", "one ", words))
         return " ".join(_TIME_NOISE.sub(" ", words).split())
     if kind == "number":
-        return str(read_worded_number(words))
+        # Digits are left to the field, which knows what their marks mean.
+        return words if re.fullmatch(r"[-\d.,]+", words) else str(read_worded_number(words))
     if kind == "money":
-        return re.sub(r" in | ?\((\D+)\)$", r" \1", words)
-    return words.replace("-%", "%").replace("-p", " p")
+        return re.sub(r",? in |(?<=\()in ", " ", words).replace("( ", "(")
+    return re.sub(r"(?<=\w)-(?=%|p)", " ", words)
 
 
 def _ordinals_as_digits(words: str) -> str:
     tens = {None: 0, "twenty": 20, "thirty": 30}
-    words = re.sub(_RESTATED_ORDINAL, "", words.replace("-", " "))
-    return _ORDINAL_WORD.sub(lambda found: str(tens[found[1]] + _ORDINAL_VALUES[found[2]]), words)
+    words = _ORDINAL_WORD.sub(lambda found: str(tens[found[1]] + _ORDINAL_VALUES[found[2]]), words.replace("-", " "))
+    if (restated := re.search(r"(\d+) ?\((\d+)", words)) and int(restated[1]) != int(restated[2]):
+        raise InvalidValue("its words and its digits differ")
+    return re.sub(_RESTATED_ORDINAL, "", words)

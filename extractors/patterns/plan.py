@@ -6,10 +6,11 @@ from functools import cached_property, lru_cache
 from operator import itemgetter
 
 from extractors.patterns.markup import lowered
-from extractors.patterns.mentions import SPELLINGS, any_of, plain_spelling
+from extractors.patterns.mentions import KINDS, any_of, plain_spelling, spelling_of
 from extractors.patterns.tagging import Tagger
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
+from ontology_packs.conventions import UNKNOWN, Conventions
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key
@@ -24,11 +25,12 @@ class FieldPlan:
     def __init__(self, field: Field, rules: ProseRules) -> None:
         self.name, self.rules, self._field = field.name, rules, field
         self.unit = field.spec.unit
+        self.keeps_currency = field.keeps_currency
         self._choices = dict(_choices(field, rules))
         self._by_folded = {fold_key(spelling): choice for spelling, choice in self._choices.items()}
         kind = _KIND_OF_TYPE.get(field.spec.type, field.spec.type)
         # Choices differ from field to field, so each such field is a kind of its own.
-        self.kind = f"choice of {field.name}" if self._choices else kind if kind in SPELLINGS else "text"
+        self.kind = f"choice of {field.name}" if self._choices else kind if kind in KINDS else "text"
         self.read = lru_cache(_REMEMBERED_SPELLINGS)(self._read)
 
     @cached_property
@@ -36,20 +38,20 @@ class FieldPlan:
         """A regex for a value of this field, in lower case."""
         if self._choices:
             return rf"(?<!\w){any_of(spelling.lower() for spelling in self._choices)}(?!\w)"
-        return SPELLINGS.get(self.kind, "")
+        return spelling_of(self.kind) if self.kind in KINDS else ""
 
     @cached_property
     def choice_finder(self) -> re.Pattern[str] | None:
         return re.compile(self.spelling) if self._choices else None
 
-    def _read(self, words: str) -> tuple[Value | None, str | None]:
+    def _read(self, words: str, document: Conventions = UNKNOWN) -> tuple[Value | None, str | None]:
         """The value, or else why the words give none."""
         try:
             if self._choices:
                 spelling = self._by_folded.get(fold_key(words), "")
             else:
                 spelling = " ".join(words.split()) if self.kind == "text" else plain_spelling(words, self.kind)
-            return (self._field.coerce(spelling), None) if spelling else (None, "it is none of the choices")
+            return (self._field.coerce(spelling, document), None) if spelling else (None, "it is none of the choices")
         except InvalidValue as error:
             return None, str(error)
 

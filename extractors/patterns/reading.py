@@ -16,6 +16,7 @@ from extractors.patterns.plan import FieldPlan, Plan
 from extractors.patterns.roles import Role, broadly, shape
 from extractors.patterns.tagging import MENTION, TERMS, Term, words_of
 from extractors.patterns.token_rules import token_rule_matches
+from ontology_packs.conventions import conventions_for
 
 _ANCHOR, _RIVAL, _VALUE = Role.ANCHOR.value, Role.RIVAL.value, Role.VALUE.value
 _OTHER, _NUMBER = Role.OTHER.value, Role.NUMBER.value
@@ -98,8 +99,11 @@ class Sentence:
             past = self._plan.tagger.in_the_past(self._words[self._starts[0]].lower())
             self._recast(0, past or TERMS[Role.GRANT if self.roles[0] == Role.WORD else Role(self.roles[0])])
 
-    def findings(self, field: FieldPlan, topic: Topic | None, *, is_answer: bool) -> Iterator[Finding]:
-        """At the sentence's own offsets. An earlier sentence, or else a label, may say what this one is about."""
+    def findings(self, field: FieldPlan, topic: Topic | None, *, is_answer: bool, prose: str = "") -> Iterator[Finding]:
+        """At the sentence's own offsets. An earlier sentence, or else a label, may say what this one is about.
+
+        `prose` is the whole document, whose other dates and amounts may settle one that reads two ways.
+        """
         if field.kind == "text":
             yield from self._labelled_text(field)
             return
@@ -125,7 +129,7 @@ class Sentence:
         for position, rule, reason, is_change in links:
             start, end, _ = self._mentions[self.roles.count(_OTHER, 0, position - shift)]
             words = f"{self._text[start:end]} {self._units.get(start, '')}".strip()
-            value, fault = field.read(words)
+            value, fault = field.read(words, conventions_for(words, prose or self._text))
             if isinstance(value, float) and value < 1 and _SMALL_UNIT.search(words):
                 fault = "too short to be meant for this field"  # "3 days", near a field that counts months
             if topic and topic.is_doubted and rule == REVISED and Role.SETTLE not in roles:
@@ -153,7 +157,7 @@ class Sentence:
                 self._recast(found.end() - 1, TERMS[Role.HEDGE])
 
     def _find_mentions(self, fields: Iterable[FieldPlan]) -> list[Mention]:
-        mentions = find_quantities(lower := lowered(self._text))
+        mentions = find_quantities(self._text)
         for number, mention in enumerate(mentions):
             if mention.kind == "number" and (unit := self._unit_for(mention, mentions[number - 1] if number else None)):
                 mentions[number] = mention._replace(kind=unit[0])
@@ -162,7 +166,9 @@ class Sentence:
                 mentions[number] = mention._replace(kind="duration")
         for field in fields:
             if field.choice_finder:
-                choices = [Mention(*found.span(), field.kind) for found in field.choice_finder.finditer(lower)]
+                choices = [
+                    Mention(*found.span(), field.kind) for found in field.choice_finder.finditer(lowered(self._text))
+                ]
                 mentions = _without_overlaps(mentions + choices)
         return mentions
 

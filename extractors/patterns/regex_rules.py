@@ -4,13 +4,16 @@ import re
 import time
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
-from operator import attrgetter
+from functools import cached_property, lru_cache, partial
+from typing import Any
 
 from extractors.note import Problem, Span
+from extractors.patterns.extent import Mention, whole_quantity, with_other_end
 from extractors.patterns.findings import Finding
 from extractors.patterns.markup import without_markup
+from extractors.patterns.mentions import KINDS
 from extractors.patterns.plan import FieldPlan, Plan
+from ontology_packs.conventions import conventions_for
 from ontology_packs.rules import VALUE_MARK, RegexRule
 
 ABOUT_SOMETHING_ELSE = "denied, or about something else"
@@ -28,14 +31,14 @@ class _FlatText:
     """Prose with each run of white space as one space, so that a rule need not care how lines wrap."""
 
     def __init__(self, prose: str) -> None:
-        self._source = without_markup(prose)
-        self.text = " ".join(self._source.split())
+        self.source = without_markup(prose)
+        self.text = " ".join(self.source.split())
 
     @cached_property
     def _shifts(self) -> tuple[list[int], list[int]]:
         """Offsets in the flat text, and how many characters were dropped before each."""
-        offsets, dropped = [0], [len(self._source) - len(self._source.lstrip())]
-        for run in re.compile(r"\s\s+").finditer(self._source, dropped[0]):
+        offsets, dropped = [0], [len(self.source) - len(self.source.lstrip())]
+        for run in re.compile(r"\s\s+").finditer(self.source, dropped[0]):
             dropped.append(dropped[-1] + len(run[0]) - 1)
             offsets.append(run.end() - dropped[-1])
         return offsets, dropped
@@ -47,7 +50,7 @@ class _FlatText:
     def sentence_up_to(self, offset: int) -> str:
         """A heading has no full stop, so a blank line ends a sentence too."""
         start, end = self.in_note(max(0, offset - _LOOKED_BACK), offset + 1)
-        return re.sub(r"\s+", " ", _SENTENCE_END.split(self._source[start : end - 1])[-1])
+        return re.sub(r"\s+", " ", _SENTENCE_END.split(self.source[start : end - 1])[-1])
 
 
 class _TimedRule:
@@ -63,7 +66,7 @@ class _TimedRule:
         """Raises `TimeoutError`."""
         found = list(self._matches(flat))
         if self.rule.keep == "largest" and (standing := [finding for finding in found if finding.stands]):
-            return [max(standing, key=attrgetter("value"))]
+            return [max(standing, key=partial(_size, self.field))]
         return found
 
     def _matches(self, flat: _FlatText) -> Iterator[Finding]:
@@ -83,19 +86,53 @@ class _TimedRule:
             time_left -= time.thread_time() - started
             position = max(found.end(), position + 1)
             passage = flat.in_note(found.start(), min(found.end() + _QUOTED_AFTER_MATCH, len(text)))
-            for start, end in found.spans("value"):
-                if words := text[start:end].strip():
-                    start = text.index(words, start)
-                    value, fault = self.field.read(self.rule.means or words)
+            spans = [self._whole(flat, span, found.end()) for span in found.spans("value")]
+            if None in spans:
+                continue
+            for start, end in filter(None, spans):
+                if words := flat.text[start:end].strip():
+                    start = flat.text.index(words, start)
+                    value, fault = self.field.read(self.rule.means or words, conventions_for(words, flat.text))
                     reason = ABOUT_SOMETHING_ELSE if is_excluded else fault
                     span = flat.in_note(start, start + len(words))
                     yield Finding(span, self.field.name, value, self.rule.name, reason, passage=passage)
             if self.rule.keep == "first" and not is_excluded:
                 return
 
+    def _whole(self, flat: _FlatText, value: Span, match_end: int) -> Span | None:
+        """A `{value}` with all that might belong to it, or None if it is no quantity. A rule's own group stays."""
+        start, end = value
+        if self.field.kind not in KINDS or VALUE_MARK not in self.rule.regex or start == end:
+            return start, end
+        # In the note's own lines, so that the next paragraph does not touch it.
+        first, last = flat.in_note(start, end)
+        whole = whole_quantity(flat.source, Mention(first, last, self.field.kind))
+        if whole is None:
+            return None
+        whole = with_other_end(flat.source, whole)
+        whole_end = end + _flat_length(flat.source[last : whole.end])
+        # A rule such as "{value} million" has said what its number counts.
+        unit = flat.text[end:whole_end].strip().lower()
+        is_unit_of_rule = self.field.kind == "number" and whole_end <= match_end and unit in _words_of(self.rule)
+        return start - _flat_length(flat.source[whole.start : first]), end if is_unit_of_rule else whole_end
+
     def _is_excluded(self, flat: _FlatText, value_start: int, time_left: float) -> bool:
         unless = self._unless_after
         return bool(unless and unless.search(flat.sentence_up_to(value_start), timeout=time_left))
+
+
+def _words_of(rule: RegexRule) -> list[str]:
+    """Those after its `{value}`."""
+    return re.findall("[a-z]{2,}", rule.regex.partition(VALUE_MARK)[2].lower())
+
+
+def _flat_length(text: str) -> int:
+    return len(re.sub(r"\s+", " ", text))
+
+
+def _size(field: FieldPlan, finding: Finding) -> Any:
+    """What `keep: largest` compares: of "EUR 900", the amount."""
+    return float(str(finding.value).split()[1]) if field.keeps_currency else finding.value
 
 
 @lru_cache(maxsize=256)

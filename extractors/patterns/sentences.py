@@ -3,6 +3,7 @@
 import re
 
 from extractors.note import Span
+from extractors.patterns.mentions import find_quantities
 
 # A line this long was probably wrapped, so a capital on the next one proves nothing.
 _WRAPPED_LINE = 55
@@ -12,6 +13,11 @@ _ABBREVIATION = re.compile(
     r"|Jan|Feb|Mar|Apr|Aug|Sept?|Oct|Nov|Dec)|[A-Za-z]\.[A-Za-z])$"
 )
 _SHORTENED_WORD = re.compile(r"\b(?:Inc|Corp|Co|Ltd|LLC|LLP|etc|mos?|yrs?|pct|mil|cent)$")
+# At the stop of "20. März 2026", "20. 3. 2026", "Rs. 500" and "4 Mio. €".
+_MAY_BE_IN_QUANTITY = re.compile(
+    r"(?<=\d)\. (?:[^\s\d]+ )?\d|(?<=[^\W\d])\. (?:\d|[^\w\s]|[A-Z]{3}\b|Euro|zł|kr|Kč|руб)"
+)
+_QUANTITY_REACH = 30  # characters
 _LABEL = re.compile(r"[^\W\d][\w &/'’()%-]{0,40}(?::| [-–—=] )")
 _UNFINISHED = re.compile(r"(?:[,(]|\b(?:the|an?|of|to|for|and|or|in|on|at|by|with|is|was|are|that|from|under))\s*$")
 
@@ -26,8 +32,16 @@ def sentence_spans(text: str) -> list[Span]:
     return [*spans, (start, len(text))]
 
 
+def _is_in_quantity(text: str, stop: int) -> bool:
+    offset = max(0, stop - _QUANTITY_REACH)
+    near = find_quantities(text[offset : stop + _QUANTITY_REACH])
+    return any(start < stop - offset < end - 1 for start, end, _ in near)
+
+
 def _ends_sentence(text: str, start: int, end: int) -> bool:
     if text[start] == ".":
+        if _MAY_BE_IN_QUANTITY.match(text, start) and _is_in_quantity(text, start):
+            return False
         word = text[max(0, start - 8) : start]
         return not _ABBREVIATION.search(word) and (text[end].isupper() or not _SHORTENED_WORD.search(word))
     if text[start] != "\n":

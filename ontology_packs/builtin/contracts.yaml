@@ -113,7 +113,7 @@ objectTypes:
             # The contract's own clause first: an exhibit, or an arbitration clause, may name another law.
             - name: agreement-governed-by
               unlessAfter: &another-law >-
-                \b(?:prior|previous|former|earlier|old) (?:\w+ ){0,2}agreement,? (?:was|is|which)\b|\bnot (?:be
+                \b(?:prior|previous|former|earlier|old) (?:\w+ ){0,2}agreement,? (?:was|is|which)\b|(?:\bnot|n['’‘ʼ´`]t) (?:be
                 )?(?:governed|construed|interpreted)\b(?!.*\bbut\b)
               regex: >-
                 \b(?:governed|construed|interpreted)\b(?<=\b(?:this|the) (?:[\w-]+ ){0,3}(?:agreement|contract|amendment|addendum)\b(?:[^.]|\.\d){0,400})(?:(?!organized|incorporated|existing)[^.;]){0,160}?\b(?:laws?\b(?:(?!organized|incorporated|existing)[^.;]){0,100}?\b(?:of|in)
@@ -221,7 +221,7 @@ objectTypes:
                   (?:\sof\s(?:this|the)\s(?:(?-i:[A-Z])[\w-]+\s)*?(?:agreement|contract))? ["”]? (?:\s\([^()]*\))?
                   (?:,?\sand\s(?:all|the|each|your|its)\s(?:[\w'’]+\s)*?(?:hereunder|herein))?
                   ,?\s(?=(?:shall|will|is|commences|begins|starts|continues|remains|expires|terminates|ends|runs|means)\b)
-                  (?:(?!renew|\bextend(?!ed\s(?:by|as|or|in)\b)|surviv|successive|additional|further|(?-i:\bmay\b)|\b(?:shall|will)\snot\b|later\sof|longer\sof|later\sto|(?<=and\s)thereafter|notice)(?:[^.;]|\.\d)){0,300}?
+                  (?:(?!renew|\bextend(?!ed\s(?:by|as|or|in)\b)|surviv|successive|additional|further|(?-i:\bmay\b)|\b(?:shall|will)\snot\b|n['’]t\b|later\sof|longer\sof|later\sto|(?<=and\s)thereafter|notice)(?:[^.;]|\.\d)){0,300}?
                 - '\b(?:commenc\w+|begin\w*|start\w*)(?:\s(?:as|of|on|upon|from|the))*\s'
                 - '{value}'
               keep: first
@@ -302,7 +302,7 @@ objectTypes:
         prose:
           regexRules:
             - name: renews-by-itself
-              unlessAfter: '\b(?:not|no|nor)(?: be)? $|\b(?:policy|insurance|bond|permit|letter of credit) (?:shall|will|must|is)\b'
+              unlessAfter: '(?:\b(?:not|no|nor|never|cannot|no longer)|n[''’‘ʼ´`]t)(?: be)? $|\b(?:policy|insurance|bond|permit|letter of credit) (?:shall|will|must|is)\b'
               regex: |
                 (?x)\b(?P<value> auto(?:matically|-)\s?(?:be\s)?(?:renew\w*|(?:extend|continue)\w*(?=[^.;]{0,60}\b(?:successive|additional|consecutive|year.to.year)))
                   | (?:renew\w*|(?:extend|continue)\w*(?=\sautomatically\sfor))\sautomatically
@@ -311,7 +311,9 @@ objectTypes:
               means: 'true'
               keep: first
             - name: does-not-renew
-              regex: '\b(?:agreement|contract|term) (?:shall|will|does) (?P<value>not (?:be )?(?:automatically renew|renew\w* automatically))'
+              regex: >-
+                \b(?:agreement|contract|term) (?:(?:shall|will|does|is) )?(?P<value>(?:not|never|no longer|cannot|(?:wo|sha|does|is|ca)n['’‘ʼ´`]t)
+                (?:be )?(?:auto(?:matically |-)renew|renew\w* automatically))
               means: 'false'
               keep: first
               fallback: true
@@ -328,7 +330,7 @@ objectTypes:
             # A renewal that needs mutual agreement is a new bargain, and no term of this one.
             - name: renews-for
               unlessAfter: &no-renewal >-
-                \b(?:shall|will|does|may) not (?:be )?(?:automatically )?(?:be )?(?:renew|extend|continue)(?!.*\b(?:but|unless|otherwise)\b)|^the
+                \b(?:(?:shall|will|does|may) (?:not|never)|cannot|\w+n['’‘ʼ´`]t) (?:be )?(?:automatically )?(?:be )?(?:renew|extend|continue)(?!.*\b(?:but|unless|otherwise)\b)|^the
                 (?:\w+ )?(?:policy|insurance|bond|permit|letter of credit) (?:shall|will|must|is)\b
               regex: >-
                 \b(?:renew(?:s|ed|able)?|automatically (?:be )?(?:extend|continue)\w*|(?:extend|continue)\w*

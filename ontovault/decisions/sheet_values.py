@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
+from ontology_packs.currencies import SYMBOLS, is_currency
 from ontology_packs.dates import DateOrder, read_datetime
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
-from ontology_packs.quantities import CURRENCY_SIGNS, DURATION_UNITS, MAGNITUDES, MAX_LENGTH
+from ontology_packs.format import NUMERIC_TYPES
+from ontology_packs.quantities import DURATION_UNITS, MAGNITUDES, MAX_LENGTH
 from ontovault.decisions.sheets import Cell
 from ontovault.exports.marks import cell_digest, number_form, unguarded
 from ontovault.exports.wording import NONE_WORD
@@ -40,7 +42,7 @@ class Conventions:
         likely: Counter[DateOrder] = Counter()  # in which dates are as they were exported
         self._whole_percents: set[Field] = set()
         for column, field, cell, held in cells:
-            if field and field.cast == "number":
+            if field and field.spec.type in NUMERIC_TYPES:
                 if field.spec.type == "percent" and _BARE.fullmatch(cell.text):
                     self._whole_percents |= {field} if held or float(cell.text.replace(",", ".")) > 1 else set()
                 if not cell.is_number:
@@ -103,7 +105,7 @@ class Conventions:
     def _single(self, field: Field, cell: Cell) -> str:
         if field.cast == "boolean":
             return BOOLEANS.get(cell.text.lower(), cell.text)
-        if field.cast == "number":
+        if field.spec.type in NUMERIC_TYPES:
             return self._number(field, cell)
         if field.cast == "datetime":
             if cell.is_number and not (field.spec.type == "datetime" and len(cell.text) == 4):
@@ -119,13 +121,10 @@ class Conventions:
         if is_fraction and field not in self._whole_percents and cell.unit != "%":
             raise InvalidValue(f"it could be {text}% or a hundred times that. Write the % sign, or format the cell so")
         if cell.is_number:
-            units = {"money": (*CURRENCY_SIGNS, "$"), "duration": DURATION_UNITS}.get(kind, ())
-            words = cell.unit.lower().removesuffix(".")
-            is_harmless = not any(map(str.isalpha, words)) or (kind == "number" and words not in MAGNITUDES)
-            if not (is_harmless or words in units or _is_own_unit(field, cell.unit)):
-                raise InvalidValue(f"its format shows {cell.unit!r} with it. Type the value with its unit, as text")
-            text += "0" * bool(_THREE_PLACES.fullmatch(text))  # as money, 1.234 would be doubted
-            return f"{text} {cell.unit}" if words in units else text
+            unit = _shown_unit(field, cell.unit)
+            if _THREE_PLACES.fullmatch(text.removeprefix("-")):  # as money, 1.234 would be doubted
+                text += "0"
+            return f"{text} {unit}".strip()
         if _ROUNDED.fullmatch(text):
             raise InvalidValue("a spreadsheet has rounded it. Format the cell to show every digit")
         if (found := _THREE_PLACES.search(text)) and not self._has_decimal_points:
@@ -134,6 +133,24 @@ class Conventions:
                 f"Write {found[1]}{found[2]} for thousands, or {found[1]},{found[2]}0 for decimals"
             )
         return text
+
+
+def _shown_unit(field: Field, shown: str) -> str:
+    """What a cell's format adds to its number, to be read with it as in a note. Raises `InvalidValue`."""
+    words = shown.strip(" \xa0()+-").lower().removesuffix(".")
+    kind = field.spec.type
+    if not re.search(rf"[^\W\d_]|[{SYMBOLS}]", words):
+        return ""
+    if (kind == "money" and words not in MAGNITUDES and is_currency(words)) or (
+        kind == "duration" and words in DURATION_UNITS
+    ):
+        return shown.strip(" \xa0()+-")
+    is_counted = (kind == "number" and words not in MAGNITUDES) or (
+        kind == "integer" and not any(map(str.isalpha, words))
+    )
+    if is_counted or _is_own_unit(field, shown):
+        return ""
+    raise InvalidValue(f"its format shows {shown!r} with it. Type the value with its unit, as text")
 
 
 def _is_own_unit(field: Field, unit: str) -> bool:

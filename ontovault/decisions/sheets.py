@@ -11,8 +11,10 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from functools import lru_cache
 from itertools import islice
+from locale import windows_locale
 from typing import Any, NamedTuple
 
+from ontology_packs.currencies import currency_at_home
 from ontology_packs.errors import BadUserInput
 from ontology_packs.quantities import MAGNITUDES
 
@@ -23,7 +25,9 @@ MAX_COLUMNS = 1_000
 MAX_CELLS = 1_000_000
 HEADER_WITHIN = 50  # rows
 
-_LITERALS = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([$€£¥₹])')
+_LITERALS = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].|([$\x80-\U0010ffff])')
+# "[$$-1009]" and "[$$-en-CA]" say whose dollar it is.
+_LOCALE = re.compile(r"\[\$[^\]-]*-(?:(?P<id>[0-9A-Fa-f]{3,8})|[a-z]{2,3}(?:-\w{4})?-(?P<territory>[A-Z]{2}))\]")
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell\s+ref="([A-Z]+\d+:[A-Z]+\d+)"')
 _FORMULA = re.compile(
     rb"<(?:\w+:)?c\s([^<>]*)>\s*<(?:\w+:)?f\b(?:[^<>]*/>|[^<>]*>[^<]*<[^<>]*>)\s*(?:<(?:\w+:)?v>([^<]*))?"
@@ -171,6 +175,11 @@ def _cell(stored: Any) -> Cell:
     return Cell(str(value), fault="it is stored as a time of day or a count of hours. Type it as text")
 
 
+def _territory(home: re.Match[str]) -> str:
+    """Of a Windows locale, whose id is the last four digits."""
+    return home["territory"] or windows_locale.get(int(home["id"][-4:], 16), "").rpartition("_")[2]
+
+
 @lru_cache(maxsize=256)
 def _format_of(number_format: str) -> tuple[str, bool, int]:
     """The words that a format adds, whether it shows hundredths, and to how many digits it pads with zeros."""
@@ -179,4 +188,6 @@ def _format_of(number_format: str) -> tuple[str, bool, int]:
     words = "".join(map("".join, _LITERALS.findall(section))).strip()
     if code.endswith(","):  # it shows thousands or millions, and the cell holds the whole number
         words = re.sub(rf"(?i)\b(?:{'|'.join(MAGNITUDES)})\b\.?", "", words).strip()
+    if words and (home := _LOCALE.search(section)):
+        words = currency_at_home(words, _territory(home)) or words
     return words, "%" in code, len(code) if set(code) == {"0"} else 0

@@ -64,7 +64,8 @@ _METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
 MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))
 PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
-    _within("extractors", "learned patterns.markup patterns.tick_boxes patterns.mentions")
+    _within("extractors.patterns", "extent spellings")
+    + _within("extractors", "learned patterns.markup patterns.tick_boxes patterns.mentions")
     + _within("pipelines.stages", "features models guessing")
     + _within("index_store", "quotes"),
     ("numpy", "scikit_learn", "scipy"),
