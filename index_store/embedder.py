@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,12 +17,32 @@ Vectors = NDArray[np.float32]
 
 API_KEY_VARIABLE = "ONTOVAULT_EMBEDDING_API_KEY"
 BATCH = 8  # larger batches are no quicker on a CPU, and pad more
+PROBE = "ready"  # a text that any working model embeds
+_TIMEOUT_SECONDS = 60
+_NEVER_ABOUT_A_TEXT = (401, 404, 408, 429, 502, 503, 504)
+_SHORTEST_WINDOW = 50  # characters; no model's limit is below this
 _DEFAULT_MODEL_FILE = "onnx/model_quantized.onnx"
 _MODEL_FILES = (_DEFAULT_MODEL_FILE, "onnx/model.onnx", "model.onnx", "model_quantized.onnx", "model_optimized.onnx")
 
 
 class EmbeddingFailed(OntovaultError):
     """The model could not be loaded or reached."""
+
+
+class _Refused(EmbeddingFailed):
+    """The endpoint answered without vectors, and may give them for other texts."""
+
+    def __init__(self, message: str, *, too_long: bool = False) -> None:
+        super().__init__(message)
+        self.too_long = too_long
+
+
+class Embedded(NamedTuple):
+    """What came of some chunks: their vectors, with a key for each, or else the reason for having none."""
+
+    keys: list[int]
+    vectors: Vectors | None
+    refusal: str | None = None
 
 
 class Embedder(Protocol):
@@ -50,9 +70,7 @@ class LocalEmbedder:
             or len(self._tokenizer.encode(text, add_special_tokens=False)) <= self._limit
         ):
             return [text]
-        middle = len(text) // 2
-        cut = text.rfind(" ", middle // 2, middle) + 1 or middle
-        return self.windows(text[:cut]) + self.windows(text[cut:])
+        return [window for half in _halves(text) for window in self.windows(half)]
 
     def passages(self, texts: Sequence[str]) -> Vectors:
         return _unit(list(self.model.passage_embed(texts, batch_size=BATCH)))
@@ -63,29 +81,43 @@ class LocalEmbedder:
 
 class EndpointEmbedder:
     def __init__(self, name: str, url: str) -> None:
-        from openai import OpenAI
+        from ontology_packs.openai_client import client_for
 
-        self._name, self._url, self._key = name, url, os.environ.get(API_KEY_VARIABLE)
-        self._client = OpenAI(base_url=url, api_key=self._key or "none", timeout=60)
+        self._name = name
+        self._url = url
+        self._key = os.environ.get(API_KEY_VARIABLE)
+        self._client = client_for(url, self._key, _TIMEOUT_SECONDS)
 
     def windows(self, text: str) -> list[str]:
         return [text]
 
     def passages(self, texts: Sequence[str]) -> Vectors:
-        from openai import OpenAIError
+        from openai import APIStatusError, OpenAIError
+
+        from ontology_packs.openai_client import says_too_long
 
         try:
             reply = self._client.embeddings.create(model=self._name, input=list(texts), encoding_format="float")
-            vectors = _unit([item.embedding for item in sorted(reply.data, key=lambda item: item.index)])
-            if len(vectors) != len(texts) or not np.isfinite(vectors).all():
+            in_order = sorted(reply.data, key=lambda item: item.index or 0)  # Gemini leaves out an index of 0
+            vectors = _unit([item.embedding for item in in_order])
+            if len(vectors) != len(texts) or not vectors.size or not np.isfinite(vectors).all():
                 raise ValueError("the reply does not hold one vector for each text")
-        except (OpenAIError, ValueError, TypeError, AttributeError) as error:
-            cause = str(error).replace(self._key, "…") if self._key else str(error)
-            raise EmbeddingFailed(f"The endpoint {self._url} gave no vectors ({shorten(cause, 200)}).") from None
+        except APIStatusError as error:
+            if error.status_code in _NEVER_ABOUT_A_TEXT:
+                raise EmbeddingFailed(self._failure(error)) from None
+            raise _Refused(self._failure(error), too_long=says_too_long(error)) from None
+        except OpenAIError as error:
+            raise EmbeddingFailed(self._failure(error)) from None
+        except (ValueError, TypeError, AttributeError) as error:
+            raise _Refused(self._failure(error)) from None
         return vectors
 
     def query(self, text: str) -> Vectors:
         return self.passages([text])
+
+    def _failure(self, error: Exception) -> str:
+        cause = str(error).replace(self._key, "…") if self._key else str(error)
+        return f"The endpoint {self._url} gave no vectors ({shorten(cause, 200)})."
 
 
 @lru_cache(maxsize=2)
@@ -109,6 +141,50 @@ def embed_chunks(model: Model, chunks: Sequence[tuple[int, str]]) -> tuple[list[
     embedder = load_embedder(model)
     windows = [(key, window) for key, text in chunks for window in embedder.windows(text)]
     return [key for key, _ in windows], embedder.passages([window for _, window in windows])
+
+
+def embed_around_refusals(model: Model, chunks: Sequence[tuple[int, str]]) -> list[Embedded]:
+    """As `embed_chunks`, but a chunk that the endpoint refuses costs no other chunk its vector."""
+    try:
+        return [Embedded(*embed_chunks(model, chunks))]
+    except _Refused:
+        load_embedder(model).query(PROBE)  # if this fails too, no chunk is at fault
+    return _narrow_down(model, chunks)
+
+
+def _narrow_down(model: Model, chunks: Sequence[tuple[int, str]]) -> list[Embedded]:
+    """Asks again for a batch that was refused, in ever smaller parts."""
+    if len(chunks) == 1:
+        [(key, text)] = chunks
+        try:
+            vectors = _in_windows(load_embedder(model), text)
+        except _Refused as refusal:
+            return [Embedded([key], None, str(refusal))]
+        return [Embedded([key] * len(vectors), vectors)]
+    results = []
+    middle = len(chunks) // 2
+    for part in (chunks[:middle], chunks[middle:]):
+        try:
+            results.append(Embedded(*embed_chunks(model, part)))
+        except _Refused:
+            results += _narrow_down(model, part)
+    return results
+
+
+def _in_windows(embedder: Embedder, text: str) -> Vectors:
+    """One vector for each of as many parts as the endpoint needs. Only its refusals tell its limit."""
+    try:
+        return embedder.passages([text])
+    except _Refused as refusal:
+        if not refusal.too_long or len(text) < 2 * _SHORTEST_WINDOW:
+            raise
+    return np.concatenate([_in_windows(embedder, half) for half in _halves(text)])
+
+
+def _halves(text: str) -> tuple[str, str]:
+    middle = len(text) // 2
+    cut = text.rfind(" ", middle // 2, middle) + 1 or middle
+    return text[:cut], text[cut:]
 
 
 def _load(name: str, *, download: bool) -> Any:

@@ -13,7 +13,7 @@ os.environ.setdefault("LANCE_LOG", "error")
 import lancedb
 import pyarrow as pa
 
-from index_store.embedder import Vectors
+from index_store.embedder import EmbeddingFailed, Vectors
 from index_store.ledger import Model
 from index_store.locations import Locations
 from ontology_packs.errors import IndexUnavailable, shorten
@@ -30,6 +30,7 @@ class VectorsUnavailable(IndexUnavailable):
 class VectorTable:
     def __init__(self, locations: Locations, model: Model) -> None:
         self._folder, self._name = locations.vectors, model.table
+        self._model = model
         self._table: Any = None
         with self._errors():
             self._database = lancedb.connect(self._folder)
@@ -41,6 +42,10 @@ class VectorTable:
         with self._errors():
             return None if self._table is None else int(self._table.version)
 
+    def fits(self, vectors: Vectors) -> bool:
+        """Whether they have the dimension of those in the table. A model can be replaced under its old name."""
+        return self._table is None or vectors.shape[1] == self._dimension
+
     def keys(self, *, verify: bool = False) -> list[int]:
         """With `verify`, every vector is read too, which finds a damaged file."""
         if self._table is None:
@@ -50,6 +55,7 @@ class VectorTable:
             return [key for batch in batches for key in batch["key"].to_pylist()]
 
     def add(self, keys: Sequence[int], vectors: Vectors) -> None:
+        self._require_fit(vectors)
         column = pa.FixedSizeListArray.from_arrays(pa.array(vectors.ravel()), vectors.shape[1])
         rows = pa.table({"key": pa.array(keys, pa.int64()), "vector": column})
         with self._errors():
@@ -79,11 +85,24 @@ class VectorTable:
         """Keys with their cosine similarity, best first. A search among given keys is always exact."""
         if self._table is None or (among is not None and not among):
             return []
+        self._require_fit(vector)
         with self._errors():
             search = self._table.search(vector[0]).distance_type("dot").select(["key", "_distance"]).limit(limit)
             search = search.nprobes(64) if among is None else search.where(_among(among)).bypass_vector_index()
             found = search.to_arrow()
         return [(key, 1 - d) for key, d in zip(found["key"].to_pylist(), found["_distance"].to_pylist(), strict=True)]
+
+    @property
+    def _dimension(self) -> int:
+        with self._errors():
+            return int(self._table.schema.field("vector").type.list_size)
+
+    def _require_fit(self, vectors: Vectors) -> None:
+        if not self.fits(vectors):
+            raise EmbeddingFailed(
+                f"The embedding model {self._model.name} now gives vectors of {vectors.shape[1]} dimensions, and "
+                f"those stored have {self._dimension}. Run `ontovault index --rebuild --embed` to embed all again."
+            )
 
     @contextmanager
     def _errors(self) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Checking a run's options before they are remembered."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,6 +10,8 @@ from urllib.parse import urlsplit
 from index_store.settings import Settings
 from ontology_packs.errors import BadUserInput
 from ontology_packs.sources import read_pack
+
+_AZURE_QUERY = re.compile(r"api-version=(?:\d{4}-\d\d-\d\d(?:-preview)?|preview|latest|v?\d{1,2})")
 
 
 def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) -> Settings:
@@ -39,5 +42,8 @@ def _check_url(url: str, flag: str) -> None:
         usable = False
     if not usable:
         raise BadUserInput(f"{flag} must be an http or https address, such as http://127.0.0.1:11434/v1.")
-    if parts.username or parts.query:
-        raise BadUserInput(f"{flag} is remembered, so it may hold no password or query. Give a key in the environment.")
+    if "@" in parts.netloc or (parts.query and not _AZURE_QUERY.fullmatch(parts.query)):
+        raise BadUserInput(
+            f"{flag} is remembered, so it may hold no password, and no query but Azure's, such as "
+            "?api-version=2024-10-21. Give a key in the environment."
+        )

@@ -8,7 +8,9 @@ import pytest
 from click.testing import CliRunner
 from support import matter
 
+from index_store.settings import Settings
 from ontovault.cli import cli
+from pipelines.options import with_options
 from recall import BadUserInput
 
 
@@ -51,6 +53,18 @@ def test_options_add_to_each_other_and_to_a_request(vault):
     for request, *option in (('{"limit": 1}', "--limit", "2"), ('{"object_type": "a"}', "--object-type", "b")):
         with pytest.raises(BadUserInput, match="different values"):
             paths("--request", request, *option)
+
+
+@pytest.mark.parametrize("option", ["llm_url", "embedding_url"])
+def test_an_address_may_hold_azures_version_and_no_secret(option):
+    address = "http://127.0.0.1/openai/deployments/m"
+    for url in (f"{address}?api-version=2024-10-21", f"{address}?api-version=2025-04-01-preview"):
+        assert getattr(with_options(Settings(), **{option: url}), option) == url
+    queries = ["key=sesame", "api-version=2024-10-21&api-key=sesame", "api-version=sesame"]
+    for url in ("http://ada:sesame@127.0.0.1", "http://:sesame@127.0.0.1", *(f"{address}?{q}" for q in queries)):
+        with pytest.raises(BadUserInput, match="is remembered") as refusal:
+            with_options(Settings(), **{option: url})
+        assert "sesame" not in str(refusal.value)
 
 
 def test_csv_gives_the_confidence_of_each_value(vault):

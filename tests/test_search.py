@@ -208,16 +208,77 @@ def test_a_local_folder_is_another_model_and_vectors_never_mix(vault):
     assert vault.ids(query="dog", mode="vector")[0] == "a.md"
 
 
-def test_an_endpoint_can_embed(vault, endpoint):
-    def vectors(request):
-        data = [
-            {"index": at, "embedding": [text.count("a"), text.count("b")]} for at, text in enumerate(request["input"])
-        ]
-        return 200, {"data": data}
+def letters(request, alphabet="ab"):
+    """An endpoint's reply, whose vectors count letters."""
+    vectors = [[text.count(letter) for letter in alphabet] for text in request["input"]]
+    return 200, {"data": [{"index": at, "embedding": vector} for at, vector in enumerate(vectors)]}
 
-    endpoint.reply = vectors
-    vault.publish({"a.md": "aaa", "b.md": "bbb"}, embedding_model="letters", embedding_url=endpoint.url).embed()
+
+def embedded_by(endpoint, vault, notes):
+    return vault.publish(notes, embedding_model="letters", embedding_url=endpoint.url).embed()
+
+
+def test_an_endpoint_can_embed(vault, endpoint):
+    endpoint.reply = letters
+    embedded_by(endpoint, vault, {"a.md": "aaa", "b.md": "bbb"})
     assert vault.ids(query="bb", mode="vector") == ["b.md", "a.md"]
+
+
+def test_an_endpoint_may_leave_out_the_index_0(vault, endpoint):
+    def like_gemini(request):
+        first, *rest = letters(request)[1]["data"]
+        return 200, {"data": [*rest, {"embedding": first["embedding"]}]}
+
+    endpoint.reply = like_gemini
+    assert embedded_by(endpoint, vault, {"a.md": "aaa", "b.md": "bbb"}) == 2
+    assert vault.ids(query="bb", mode="vector") == ["b.md", "a.md"]
+
+
+def test_a_refused_chunk_blocks_no_other_and_is_reported(vault, endpoint):
+    refusal = 400, {"error": {"message": "Input was flagged."}}
+    endpoint.reply = lambda request: refusal if "arsenic" in str(request["input"]) else letters(request)
+    notes = {f"{number}.md": f"a longer note, number {number}" for number in range(40)}
+    assert embedded_by(endpoint, vault, notes | {"glaze.md": "arsenic"}) == 40
+    assert "was flagged" in vault.report["warnings"][0]
+    [finding] = vault.findings("missing_vectors")
+    assert finding.path == "glaze.md" and "was flagged" in finding.message
+    assert vault.write({"new.md": "a later and longer note"}).embed() == 1
+    endpoint.reply = letters
+    assert (vault.embed(), vault.report["warnings"], vault.findings("missing_vectors")) == (1, [], [])
+
+
+def test_an_endpoint_that_refuses_everything_is_not_asked_chunk_by_chunk(vault, endpoint):
+    endpoint.reply = letters
+    embedded_by(endpoint, vault, {"a.md": "aaa"})
+    endpoint.requests.clear()
+    endpoint.reply = lambda request: (400, {"error": {"message": "No such model."}})
+    assert vault.write({f"{number}.md": f"note {number}" for number in range(40)}).embed() == 0
+    assert len(endpoint.requests) == 2 and "No such model" in vault.report["warnings"][0]
+
+
+def test_a_chunk_that_is_too_long_for_an_endpoint_is_embedded_in_parts(vault, endpoint):
+    refusal = 400, {"error": {"message": "the input length exceeds the context length"}}
+    endpoint.reply = lambda request: refusal if max(map(len, request["input"])) > 200 else letters(request)
+    assert embedded_by(endpoint, vault, {"long.md": "aaa " * 100 + "bbb " * 60, "mixed.md": "abb"}) == 2
+    assert vault.ids(query="b", mode="vector") == ["long.md", "mixed.md"]
+
+
+def test_a_new_dimension_under_an_old_name_is_named_and_mended_by_a_rebuild(vault, endpoint):
+    def rebuild():
+        return index_vault(Run(vault.locations, direct=True, rebuild=True))["chunksEmbedded"]
+
+    endpoint.reply = letters
+    embedded_by(endpoint, vault, {"a.md": "aaa", "b.md": "bbb"})
+    assert rebuild() == 0
+    endpoint.reply = lambda request: (401, {})
+    assert (rebuild(), vault.query().freshness.pending_chunks) == (0, 0)
+    endpoint.reply = lambda request: letters(request, "abc")
+    result = vault.query(query="bbb", mode="vector")
+    assert result.index_used == "vault" and "3 dimensions, and those stored have 2" in result.source_notes[0]
+    assert vault.write({"c.md": "ccc"}).embed() == 0
+    assert "3 dimensions" in vault.report["warnings"][0] and "--rebuild" in vault.report["warnings"][0]
+    assert rebuild() == 3
+    assert vault.ids(query="cc", mode="vector")[0] == "c.md"
 
 
 def test_embedding_resumes_where_it_stopped(vault):

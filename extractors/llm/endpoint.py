@@ -2,53 +2,79 @@
 
 import json
 import re
+from collections.abc import Iterator
 from threading import Lock
-from typing import Any
+from typing import Any, NamedTuple
 
 import openai
 from openai.types.chat import ChatCompletion
 
 from extractors.llm.question import Question
 from ontology_packs.errors import shorten
+from ontology_packs.openai_client import client_for, says_too_long
 
-RETRIES = 2  # the client backs off between them, and honours Retry-After
 _BAD_REQUEST = (400, 422)
 _NEVER_ABOUT_A_NOTE = (401, 404, 429)
 # Servers share no codes for these, so their words decide.
-_ABOUT_THE_NOTE = re.compile(
-    r"context[ _](?:length|size|window|limit)|too[ _]long|too many (?:input )?tokens|(?:input|prompt) (?:token|length)"
-    r"|(?:input|prompt|request) (?:is )?too large|reduce the length|output limit was reached"
-    r"|content[ _](?:filter|policy|management)|filtered|flagged|moderation|safety|invalid_prompt",
-    re.IGNORECASE,
+_FILTERED = re.compile(
+    r"content[ _](?:filter|policy|management)|filtered|flagged|moderation|safety|invalid_prompt", re.IGNORECASE
 )
+_ABOUT_THE_FORMAT = re.compile(r"response[ _]?format|json[ _](?:schema|object|mode)|structured output")
 _NOT_TAKEN = re.compile(r"max_completion_tokens|unsupported|not (?:supported|permitted|allowed)|unknown|unrecogni")
+_PLAINER_FORMAT = {"json_schema": "json_object", "json_object": None}
+_OBJECT_START = re.compile(r'\{\s*"')
 
 
 class NoAnswer(Exception):
-    def __init__(self, cause: str, *, endpoint_down: bool = False) -> None:
+    def __init__(self, cause: str, *, endpoint_down: bool = False, too_long: bool = False) -> None:
         super().__init__(cause)
         self.endpoint_down = endpoint_down  # other questions would fail the same way
+        self.too_long = too_long  # the question or the reply was, so a smaller question may do
+
+
+class _Form(NamedTuple):
+    """How questions are sent, as far as the server's refusals have shown."""
+
+    response_format: str | None = "json_schema"
+    # The older name comes first: a server that ignored the newer one would write without a limit.
+    limit_name: str = "max_tokens"
+    takes_temperature: bool = True
+
+    def after(self, refusal: str) -> "_Form":
+        """This form without what the server has refused."""
+        form = self
+        if "temperature" in refusal:
+            form = form._replace(takes_temperature=False)
+        if "max_tokens" in refusal and _NOT_TAKEN.search(refusal):
+            form = form._replace(limit_name="max_completion_tokens")
+        if self.response_format and _ABOUT_THE_FORMAT.search(refusal):
+            form = form._replace(response_format=_PLAINER_FORMAT[self.response_format])
+        return form
 
 
 class Endpoint:
     def __init__(self, url: str, model: str, key: str | None, timeout: float, max_tokens: int) -> None:
-        self._model, self._key, self._max_tokens = model, key, max_tokens
-        # Without a key of its own, the client would send OPENAI_API_KEY to whatever this address is.
-        self._client = openai.OpenAI(base_url=url, api_key=key or "none", timeout=timeout, max_retries=RETRIES)
-        # The older name comes first: a server that ignored the newer one would write without a limit.
-        self._parameters: dict[str, Any] = {"temperature": 0, "max_tokens": max_tokens}
-        self._learning, self._first_question, self._was_asked = Lock(), Lock(), False
+        self._model = model
+        self._key = key
+        self._max_tokens = max_tokens
+        self._client = client_for(url, key, timeout)
+        self._form = _Form()
+        self._learning = Lock()
+        self._first_question = Lock()
+        self._was_asked = False
 
     def ask(self, question: Question) -> str:
-        """The answer, which is a JSON object. Raises `NoAnswer`."""
+        """The answer, which is a JSON object with at least one of the keys asked for. Raises `NoAnswer`."""
         try:
             choice = self._complete(question).choices[0]
             if choice.message.refusal or choice.finish_reason == "content_filter":
                 raise NoAnswer("the model refused")
             if choice.finish_reason == "length":
                 reasoning = "" if choice.message.content else ", all spent on reasoning"
-                raise NoAnswer(f"the reply was cut off at {self._max_tokens} tokens{reasoning} (--llm-max-tokens)")
-            answer = json.loads((choice.message.content or "").strip().removeprefix("```json").strip("`"))
+                cause = f"the reply was cut off at {self._max_tokens} tokens{reasoning} (--llm-max-tokens)"
+                raise NoAnswer(cause, too_long=True)
+            reply = (choice.message.content or "").rpartition("</think>")[2]  # reasoning holds drafts
+            answers = [found for found in _objects_in(reply) if found.keys() & question.schema["properties"].keys()]
         except openai.APITimeoutError:
             raise NoAnswer("the endpoint timed out", endpoint_down=True) from None
         except openai.APIConnectionError:
@@ -56,12 +82,14 @@ class Endpoint:
         except openai.APIStatusError as error:
             said = error.message.replace(self._key, "…") if self._key else error.message
             cause = f"the endpoint answered {error.status_code} ({shorten(said, 160)})"
-            raise NoAnswer(cause, endpoint_down=not _is_about_the_note(error)) from None
+            is_about_the_note = _is_about_the_note(error)
+            too_long = is_about_the_note and says_too_long(error)
+            raise NoAnswer(cause, endpoint_down=not is_about_the_note, too_long=too_long) from None
         except (openai.OpenAIError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
-            answer = None
-        if not isinstance(answer, dict) or (answer and answer.keys().isdisjoint(question.schema["properties"])):
+            answers = []
+        if not answers:
             raise NoAnswer("the reply was not the JSON that was asked for")
-        return json.dumps(answer)
+        return json.dumps(answers[-1])  # a model that corrects itself ends with what it means
 
     def _complete(self, question: Question) -> ChatCompletion:
         """The first question goes alone, so that the others are sent in the form that it found."""
@@ -72,33 +100,46 @@ class Endpoint:
         return self._send(question)
 
     def _send(self, question: Question) -> ChatCompletion:
-        schema = {"name": "fields", "strict": True, "schema": question.schema}
         while True:  # each turn has given up a parameter
-            sent = self._parameters
-            request = {"response_format": {"type": "json_schema", "json_schema": schema}, **sent}
+            sent = self._form
             try:
-                reply: ChatCompletion = self._client.chat.completions.create(
-                    model=self._model, messages=question.messages, **request
-                )
+                reply: ChatCompletion = self._client.chat.completions.create(**self._request(question, sent))
                 return reply
             except openai.APIStatusError as error:
                 if error.status_code not in _BAD_REQUEST or _is_about_the_note(error):
                     raise
-                self._learn(error.message.lower())
-                if self._parameters == sent:
+                with self._learning:
+                    if self._form == sent:  # or another question has learned from the same refusal
+                        self._form = sent.after(error.message.lower())
+                if self._form == sent:
                     raise
 
-    def _learn(self, refusal: str) -> None:
-        with self._learning:
-            parameters = dict(self._parameters)
-            if "temperature" in refusal:
-                parameters.pop("temperature", None)
-            if "max_tokens" in parameters and "max_tokens" in refusal and _NOT_TAKEN.search(refusal):
-                parameters["max_completion_tokens"] = parameters.pop("max_tokens")
-            self._parameters = parameters
+    def _request(self, question: Question, form: _Form) -> dict[str, Any]:
+        request = {"model": self._model, "messages": question.messages, form.limit_name: self._max_tokens}
+        if form.takes_temperature:
+            request["temperature"] = 0
+        if form.response_format == "json_schema":
+            schema = {"name": "fields", "strict": True, "schema": question.schema}
+            request["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif form.response_format:
+            request["response_format"] = {"type": form.response_format}
+        return request
+
+
+def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects in a reply. A server that ignores `response_format` puts prose or a fence around them."""
+    decoder = json.JSONDecoder(strict=False)  # a quote may hold a bare line break
+    position = 0
+    while start := _OBJECT_START.search(reply, position):
+        try:
+            found, position = decoder.raw_decode(reply, start.start())
+        except json.JSONDecodeError as error:
+            position = max(error.pos, start.end())
+        else:
+            yield found
 
 
 def _is_about_the_note(error: openai.APIStatusError) -> bool:
     if error.status_code in _NEVER_ABOUT_A_NOTE:
         return False
-    return error.status_code == 413 or bool(_ABOUT_THE_NOTE.search(error.message))
+    return says_too_long(error) or bool(_FILTERED.search(error.message))

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from index_store.chunk_keys import embedding_text
@@ -13,7 +14,7 @@ from index_store.ledger import Ledger, Model, open_ledger
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
-from index_store.settings import Settings
+from index_store.settings import Settings, load_settings
 from index_store.snapshot import Reader, last_publication
 from index_store.sql import connect, is_damage, storage_errors
 from ontology_packs.names import digest
@@ -22,7 +23,7 @@ from pipelines.stages.checks import evaluate_checks
 from pipelines.stages.outcome import Outcome
 
 if TYPE_CHECKING:
-    from index_store.embedder import Vectors
+    from index_store.embedder import Embedded, Vectors
     from index_store.vectors import VectorTable
 
 EMBEDDINGS = "note_embeddings"
@@ -63,8 +64,9 @@ def embed(locations: Locations, settings: Settings, runner: Runner, run_id: str)
         except EmbeddingFailed as failure:
             cause = str(failure)
             ledger.update(failure=cause)
-            lacking = f"{ledger.pending_count():,} chunks lack a vector"
-            runner.progress.warn(f"{failure} Filters and keyword search work; {lacking}.")
+        if problem := cause or embedding.refusal:
+            lacking = f"{ledger.pending_count():,} chunks lack a vector, and `ontovault audit` names their notes"
+            runner.progress.warn(f"{problem} Filters and keyword search work; {lacking}.")
         record = _record(locations, settings, ledger, embedding.embedded) | {"failure": cause}
         with locked(locations, Lock.INDEXING), closing(connect(locations.database)) as connection:
             add_record(connection, run_id, record)
@@ -82,7 +84,7 @@ def _record(locations: Locations, settings: Settings, ledger: Ledger, embedded: 
 
 
 def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
-    """Before a rebuild. Sound vectors stay: they depend on nothing but their text and model."""
+    """Before a rebuild. Sound vectors stay, unless their model now gives another dimension."""
     if not locations.vectors.exists():
         return
     from index_store.vectors import VectorsUnavailable, VectorTable
@@ -90,16 +92,32 @@ def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
     with storage_errors(locations.index), locked(locations, Lock.EMBEDDING, runner.progress.say):
         try:
             with open_ledger(locations, create=True) as ledger:
-                if model := ledger.model:
-                    table = VectorTable(locations, model)
+                if not (model := ledger.model):
+                    return
+                table = VectorTable(locations, model)
+                if not _has_new_dimension(locations, runner, model, table):
                     ledger.update(clear=True, added=table.keys(verify=True), version=table.version)
-            return
+                    return
         except sqlite3.Error as error:
             if not is_damage(error):
                 raise
         except VectorsUnavailable:
             pass
         shutil.rmtree(locations.vectors)
+
+
+def _has_new_dimension(locations: Locations, runner: Runner, model: Model, table: "VectorTable") -> bool:
+    from index_store.embedder import PROBE, EmbeddingFailed, embed_chunks
+
+    settings = load_settings(locations)
+    if not settings.embed or model != _model(settings):  # a model that is not in use is not asked
+        return False
+    try:
+        [(_, vectors)] = runner.workers.map(partial(embed_chunks, model), [[(0, PROBE)]], heavy=False)
+    except EmbeddingFailed as failure:
+        runner.progress.warn(f"{failure} The stored vectors are kept.")
+        return False
+    return not table.fits(vectors)
 
 
 class _Embedding:
@@ -109,17 +127,18 @@ class _Embedding:
         self._ledger = ledger
         self._model = model
         self.embedded = 0
+        self.refusal: str | None = None  # what the endpoint last said of a chunk that it would not embed
         self._keys: list[int] = []
         self._vectors: list[Vectors] = []
 
     def run(self) -> bool:
         """Whether it came to its end."""
-        from index_store.embedder import load_embedder
+        from index_store.embedder import PROBE, load_embedder
         from index_store.vectors import VectorTable
 
         ledger = self._ledger
         if ledger.model != self._model and not self._runner.workers.scheduler:
-            load_embedder(self._model).query("ready")  # a mistyped name must not cost the vectors there are
+            load_embedder(self._model).query(PROBE)  # a mistyped name must not cost the vectors there are
         table = VectorTable(self._locations, self._model)
         if ledger.model != self._model or ledger.get("version") != table.version:
             # The last run ended between LanceDB's commit and the ledger's, and LanceDB is the truth.
@@ -132,28 +151,36 @@ class _Embedding:
         ledger.update(removed=orphans, version=None)
         table.delete(orphans)
         table.tidy()
-        ledger.update(version=table.version, failure=None)
+        ledger.update(version=table.version, failure=self.refusal)
         return True
 
     def _embed_pending(self, table: "VectorTable") -> None:
-        from index_store.embedder import embed_chunks
+        from index_store.embedder import embed_around_refusals
 
         runner = self._runner
         pending = self._ledger.pending_keys()
         committed_at = time.monotonic()
         # ONNX Runtime uses every core by itself, so only a cluster takes this work away.
-        results = runner.workers.map(partial(embed_chunks, self._model), self._batches(pending), heavy=False)
+        results = runner.workers.map(partial(embed_around_refusals, self._model), self._batches(pending), heavy=False)
         try:
             with runner.progress.track("Embedding", len(pending)) as advance:
-                for keys, vectors in results:
-                    self._keys += keys
-                    self._vectors.append(vectors)
-                    advance(len(set(keys)))
+                for result in chain.from_iterable(results):
+                    self._keep(result, table)
+                    advance(len(set(result.keys)))
                     if time.monotonic() - committed_at > _COMMIT_SECONDS:
                         self._commit(table)
                         committed_at = time.monotonic()
         finally:
             self._commit(table)
+
+    def _keep(self, result: "Embedded", table: "VectorTable") -> None:
+        if result.vectors is None:
+            self.refusal = result.refusal
+            return
+        if self._vectors and self._vectors[0].shape[1] != result.vectors.shape[1]:
+            self._commit(table)  # the model was replaced just now, and the table will refuse what follows
+        self._keys += result.keys
+        self._vectors.append(result.vectors)
 
     def _batches(self, pending: list[int]) -> Iterator[list[tuple[int, str]]]:
         # Short and long batches are mixed, so that the time left can be told from the time so far.
