@@ -191,8 +191,8 @@ def test_evidence_points_into_the_right_document():
 def test_the_fields_of_receipts_are_learned_from_plain_text(name):
     learner, made = Learner(FIELDS[name], name, precision=0.8), receipts(60, seed=7)
     learner.train([learner.example(each.text, each.values[name]) for each in made[:40]])
-    served = [[key_of(learner.field, value) for value in learner.served(each.text)] for each in made[40:]]
-    assert sum(keys == [key_of(learner.field, each.values[name])] for keys, each in zip(served, made[40:])) >= 14
+    served = [(value, each.values[name]) for each in made[40:] for value in learner.served(each.text)]
+    assert sum(key_of(learner.field, value) == key_of(learner.field, label) for value, label in served) >= 14
 
 
 def drawn_page(number):

@@ -74,6 +74,7 @@ def test_a_field_is_learned_served_as_inferred_and_measured(taught):
     with taught.open() as memory:
         described = memory.describe("pot").types[0].fields["fired"].learned
     assert (described.examples, described.serves, described.precision >= 0.9) == (60, True, True)
+    assert described.precision_range[0] < described.precision < described.precision_range[1]
     [scored] = taught.json("pack", "score", "--field", "fired")["fields"]
     assert [(method["method"], method["precision"]) for method in scored["methods"]] == [
         ("learned", described.precision)
