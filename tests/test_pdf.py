@@ -94,7 +94,7 @@ def test_the_rows_of_a_table_stay_apart():
         lines(label, top) + lines(value, top, 480)
         for label, value, top in [("Escrow", "12%", 100), ("Cap", "20%", 114)]
     ]
-    assert paragraphs(read("".join(cells))) == ["Escrow 12%", "Cap 20%"]
+    assert paragraphs(read("".join(cells))) == ["|  |  |\n| --- | --- |\n| Escrow | 12% |\n| Cap | 20% |"]
 
 
 def test_each_word_has_its_place_on_its_page():

@@ -14,10 +14,10 @@ from extractors.readers import scans
 from extractors.readers.composing import PARTLY_READ, composed, files_inside, listed
 from extractors.readers.limits import MAX_OCR_PAGES, MAX_PAGES, check_length
 from extractors.readers.pdf_boxes import boxes_of
-from extractors.readers.pdf_forms import with_typed_text
-from extractors.readers.pdf_lines import Page, text_of
+from extractors.readers.pdf_lines import Page
 from extractors.readers.pdf_margins import without_margins
-from extractors.readers.pdf_paragraphs import paragraphs_of
+from extractors.readers.pdf_page import read_page
+from extractors.readers.pdf_paragraphs import paragraphs_of, with_plain_bullets
 
 _PAGES_PER_OPENING = 200  # PDFium keeps all that it has parsed until the file is closed
 _BLANK_TESTS = 20  # each draws a page, and more would not change what is said of the file
@@ -39,14 +39,17 @@ def read_pdf(data: bytes, *, ocr: bool) -> Note:
     reading = _Reading(ocr)
     for first in range(0, count, _PAGES_PER_OPENING):
         with closing(_opened(data)) as document:
+            document.init_forms()
             for index in range(first, min(count, first + _PAGES_PER_OPENING)):
                 reading.add(document, index)
-    pages = without_margins(reading.pages)
+    pages = list(map(with_plain_bullets, without_margins(reading.pages)))
     unread = {number for numbers in reading.unread.values() for number in numbers}
-    if unread and not any(page.lines for number, page in enumerate(pages, 1) if number not in unread):
+    if unread and not any(_length(page) > (scans.STAMP if at in unread else 0) for at, page in enumerate(pages, 1)):
         raise UnreadableNote(f"It is {next(iter(reading.unread))}.")
     problems = [Problem(PARTLY_READ, None, f"{_named(numbers)} {cause}.") for cause, numbers in reading.unread.items()]
-    documents = [name for name in inside if not name.lower().endswith((".xml", ".joboptions"))]
+    documents = [
+        name for name in dict.fromkeys(inside + reading.files) if not name.lower().endswith((".xml", ".joboptions"))
+    ]
     note = composed(paragraphs_of(pages), problems + files_inside(documents))
     note.ocr_pages = reading.ocr_pages
     note.boxes = boxes_of(note.text, pages)
@@ -66,23 +69,27 @@ class _Reading:
     def __init__(self, ocr: bool) -> None:
         self.pages: list[Page] = []
         self.ocr_pages: list[int] = []
+        self.files: list[str] = []
         self.unread: dict[str, list[int]] = defaultdict(list)  # by cause
         self._ocr, self._scans, self._length = ocr, 0, 0
 
     def add(self, document: Any, index: int) -> None:
         try:
-            with closing(document[index]) as page:
-                text = self._text(page, with_typed_text(text_of(page), page, index), index + 1)
+            text, files = read_page(document, index)
+            self.files += files
+            if text.is_pictured:
+                with closing(document[index]) as page:
+                    text = self._scanned(page, text, index + 1)
         except pypdfium2.PdfiumError:
             text = Page([])
             self.unread[_DAMAGED].append(index + 1)
         self.pages.append(text)
-        self._length += sum([len(line.text) for line in text.lines])
+        self._length += _length(text)
         check_length(self._length)
 
-    def _text(self, page: Any, text: Page, number: int) -> Page:
+    def _scanned(self, page: Any, text: Page, number: int) -> Page:
         uses_ocr = self._ocr and self._scans < MAX_OCR_PAGES
-        if not scans.is_pictured(page, text) or ((uses_ocr or self._scans < _BLANK_TESTS) and scans.is_blank(page)):
+        if (uses_ocr or self._scans < _BLANK_TESTS) and scans.is_blank(page):
             return text
         self._scans += 1
         if uses_ocr and (seen := scans.recognised(page)).lines:
@@ -90,6 +97,10 @@ class _Reading:
             return seen
         self.unread[_ILLEGIBLE if uses_ocr else _TOO_MANY_SCANS if self._ocr else _SCANNED].append(number)
         return text
+
+
+def _length(page: Page) -> int:
+    return sum([len(line.text) for line in page.lines])
 
 
 def _named(numbers: list[int]) -> str:

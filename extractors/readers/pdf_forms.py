@@ -1,52 +1,113 @@
-"""What was typed into a PDF's form, or onto its pages. It is no part of a page's own text."""
+"""What was typed into a PDF's form, or put onto its pages. It is no part of a page's own content."""
 
-import re
-from contextlib import closing
+from collections.abc import Callable
+from ctypes import c_ulong
+from dataclasses import dataclass, field
 from typing import Any
 
+import pypdfium2
 import pypdfium2.raw as pdfium
 
-from extractors.readers.pdf_lines import Line, Page, text_of
+from extractors.readers.composing import one_line
+from extractors.readers.pdf_lines import TICKED, UNTICKED, Box
 
-_BLANK = re.compile(r"_{3,}|\.{5,}")
-_TYPED = (pdfium.FPDF_ANNOT_WIDGET, pdfium.FPDF_ANNOT_FREETEXT)
-
-
-def with_typed_text(text: Page, page: Any, index: int) -> Page:
-    if not any(_kind(page, at) in _TYPED for at in range(pdfium.FPDFPage_GetAnnotCount(page))):
-        return text
-    pdfium.FPDFPage_Flatten(page, pdfium.FLAT_NORMALDISPLAY)
-    with closing(page.pdf[index]) as flattened:
-        whole = text_of(flattened)
-    printed = set(text.lines)
-    lines = [line for line in whole.lines if line in printed]
-    for typed in (line for line in whole.lines if line not in printed):
-        at = max((at for at, line in enumerate(lines, 1) if _precedes(line, typed)), default=0)
-        if at and typed.bottom - lines[at - 1].bottom < 0.7 * typed.size:
-            label = lines[at - 1]
-            lines[at - 1] = label._replace(text=_filled(label, typed), right=max(label.right, typed.right))
-        else:
-            lines.insert(at, typed)
-    return whole._replace(lines=lines)
+_DRAWN = (
+    pdfium.FPDF_ANNOT_WIDGET,
+    pdfium.FPDF_ANNOT_FREETEXT,
+    pdfium.FPDF_ANNOT_SQUARE,
+    pdfium.FPDF_ANNOT_LINE,
+    pdfium.FPDF_ANNOT_INK,
+)
+_NOT_SHOWN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
+_TICK_BOXES = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
+_COMB = 1 << 24  # a field's flag: a box for each letter
+_NO_APPEARANCE = 2  # bytes, of an empty text
 
 
-def _kind(page: Any, position: int) -> int:
-    annotation = pdfium.FPDFPage_GetAnnot(page, position)
-    kind: int = pdfium.FPDFAnnot_GetSubtype(annotation)
-    pdfium.FPDFPage_CloseAnnot(annotation)
-    return kind
+@dataclass
+class Additions:
+    """A page's annotations. Boxes are in PDF's own coordinates."""
+
+    texts: list[tuple[str, Box]] = field(default_factory=list)  # whose appearance would not say what they hold
+    struck: list[Box] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    are_drawn: bool = False  # some belong in the page's content
 
 
-def _precedes(line: Line, typed: Line) -> bool:
-    drop = typed.bottom - line.bottom
-    return line.left < typed.left if abs(drop) < 0.7 * typed.size else drop > 0
+def additions_to(page: Any) -> Additions:
+    """Those that are given as text are hidden, so that flattening the page does not draw them too."""
+    additions = Additions()
+    for at in range(pdfium.FPDFPage_GetAnnotCount(page)):
+        annotation = pdfium.FPDFPage_GetAnnot(page, at)
+        kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+        if kind == pdfium.FPDF_ANNOT_FILEATTACHMENT:
+            file = pdfium.FPDFAnnot_GetFileAttachment(annotation)
+            additions.files.append(
+                (file and pypdfium2.PdfAttachment(file, page.pdf).get_name()) or "one without a name"
+            )
+        if pdfium.FPDFAnnot_GetFlags(annotation) & _NOT_SHOWN:
+            _hide(annotation)
+        elif kind == pdfium.FPDF_ANNOT_STRIKEOUT:
+            additions.struck += _marked_areas(annotation)
+            _hide(annotation)
+        elif kind in _DRAWN and (text := _text_instead(annotation, page.pdf.formenv)) is not None:
+            additions.texts += [(text, _box_of(annotation))] if text else []
+            _hide(annotation)
+        elif kind in _DRAWN:
+            additions.are_drawn = True
+        pdfium.FPDFPage_CloseAnnot(annotation)
+    return additions
 
 
-def _filled(line: Line, typed: Line) -> str:
-    """The words go into the line's nearest blank, or else after it."""
-    place = len(line.text) * (typed.left - line.left) / max(line.right - line.left, 1)
-    blanks = list(_BLANK.finditer(line.text)) if typed.left < line.right else []
-    if not blanks:
-        return f"{line.text} {typed.text}"
-    blank = min(blanks, key=lambda found: abs(found.start() - place))
-    return line.text[: blank.start()] + typed.text + line.text[blank.end() :]
+def _text_instead(annotation: Any, form: Any) -> str | None:
+    """None, if its appearance is to be read."""
+    appears = pdfium.FPDFAnnot_GetAP(annotation, pdfium.FPDF_ANNOT_APPEARANCEMODE_NORMAL, None, 0) > _NO_APPEARANCE
+    kind = pdfium.FPDFAnnot_GetSubtype(annotation)
+    if kind != pdfium.FPDF_ANNOT_WIDGET:
+        return _entry(annotation, b"Contents") if kind == pdfium.FPDF_ANNOT_FREETEXT and not appears else None
+    kind = pdfium.FPDFAnnot_GetFormFieldType(form, annotation) if form else -1
+    if kind == pdfium.FPDF_FORMFIELD_PUSHBUTTON:
+        return ""
+    state = _entry(annotation, b"AS")
+    if kind in _TICK_BOXES or (kind < 0 and (state or _entry(annotation, b"FT") == "Btn")):
+        state = state or _entry(annotation, b"V")
+        is_ticked = state != "Off" if state else form and pdfium.FPDFAnnot_IsChecked(form, annotation)
+        return TICKED if is_ticked else UNTICKED
+    if kind < 0:  # its file has lost the list of its fields
+        return None if appears else _entry(annotation, b"V")
+    is_comb = pdfium.FPDFAnnot_GetFormFieldFlags(form, annotation) & _COMB
+    if appears and not is_comb and kind != pdfium.FPDF_FORMFIELD_LISTBOX:
+        return None
+    return _string(pdfium.FPDFAnnot_GetFormFieldValue, form, annotation)
+
+
+def _hide(annotation: Any) -> None:
+    pdfium.FPDFAnnot_SetFlags(annotation, pdfium.FPDF_ANNOT_FLAG_HIDDEN)
+
+
+def _entry(annotation: Any, key: bytes) -> str:
+    return _string(pdfium.FPDFAnnot_GetStringValue, annotation, key)
+
+
+def _string(function: Callable[..., int], *arguments: Any) -> str:
+    length = function(*arguments, None, 0)
+    letters = (pdfium.FPDF_WCHAR * (length // 2))()
+    function(*arguments, letters, c_ulong(length))
+    words = one_line(bytes(letters).decode("utf-16-le", "replace"))
+    return one_line("".join(filter(str.isprintable, words)))
+
+
+def _box_of(annotation: Any) -> Box:
+    box = pdfium.FS_RECTF()
+    pdfium.FPDFAnnot_GetRect(annotation, box)
+    return box.left, box.bottom, box.right, box.top
+
+
+def _marked_areas(annotation: Any) -> list[Box]:
+    areas = []
+    quad = pdfium.FS_QUADPOINTSF()
+    for at in range(pdfium.FPDFAnnot_CountAttachmentPoints(annotation)):
+        pdfium.FPDFAnnot_GetAttachmentPoints(annotation, at, quad)
+        across, up = (quad.x1, quad.x2, quad.x3, quad.x4), (quad.y1, quad.y2, quad.y3, quad.y4)
+        areas.append((min(across), min(up), max(across), max(up)))
+    return areas or [_box_of(annotation)]

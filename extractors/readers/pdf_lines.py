@@ -1,108 +1,93 @@
-"""A PDF page's lines of text, with their places."""
+"""Lines of text with their places: in points, from the top left corner of the page as it is read."""
 
-import re
-from ctypes import c_double
-from math import hypot
+from array import array
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import pypdfium2.raw as pdfium
+import numpy as np
+from numpy.typing import NDArray
 
-# PDFium puts U+FFFE or U+0002 in the place of a hyphen and the line end after it.
-_LINE = re.compile(r"[^\s\ufffe\x02][^\r\n\ufffe\x02]*[\ufffe\x02]?")
-_ODD = re.compile(r"[\0-\x1f\ufb00-\ufb06\u200b\ufeff\ufffe\xad\u2010\u2011]")
-_PLAIN = {
-    **dict.fromkeys([*range(0x20), 0x200B, 0xFEFF], ""),
-    **dict(enumerate(["ff", "fi", "fl", "ffi", "ffl", "st", "st"], 0xFB00)),
-    **dict.fromkeys([0xFFFE, 0x02, 0xAD, 0x2010, 0x2011], "-"),  # a soft hyphen that was drawn is a hyphen
-}
+Box = tuple[float, float, float, float]  # left, top, right and bottom
+Boxes = NDArray[Any]  # a row for each box
+BOX_BYTES = 16
+TICKED, UNTICKED = "☒", "☐"
 
 
 class Line(NamedTuple):
-    """In points, from the top left corner of the page as it is read."""
-
-    text: str
+    text: str  # with single spaces between its words
     left: float
     right: float
     bottom: float  # the baseline
     size: float
+    boxes: bytes = b""  # a `Box` of float32 for each word
+    is_spaced: bool = True  # from what is before it, even if they touch
+    cells: tuple[str, ...] = ()  # of a table's row
+    opens_table: bool = False
+    is_bulleted: bool = False
 
 
 class Page(NamedTuple):
     lines: list[Line]
     width: float = 0
     height: float = 0
+    turns: int = 0  # quarters, clockwise, that bring it upright
+    is_pictured: bool = False  # it may show words that its lines lack
 
 
-_Point = tuple[float, float]  # with y rising
-_Box = tuple[float, float, float, float]  # left, bottom, right and top
+class Frame(NamedTuple):
+    """A page's visible part in PDF's own coordinates, whose y rises, and how it is turned to be read."""
+
+    crop: Box
+    turns: int
+
+    @property
+    def size(self) -> tuple[float, float]:
+        width, height = self.crop[2] - self.crop[0], self.crop[3] - self.crop[1]
+        return (height, width) if self.turns % 2 else (width, height)
+
+    def point(self, x: Any, y: Any) -> tuple[Any, Any]:
+        left, bottom, right, top = self.crop
+        match self.turns:
+            case 0:
+                return x - left, top - y
+            case 1:
+                return y - bottom, x - left
+            case 2:
+                return right - x, y - bottom
+        return top - y, right - x
+
+    def upright(self, corners: Any) -> Boxes:
+        """From any two opposite corners of each box."""
+        corners = np.asarray(corners, np.float32).reshape(-1, 4)
+        x1, y1 = self.point(corners[:, 0], corners[:, 1])
+        x2, y2 = self.point(corners[:, 2], corners[:, 3])
+        return np.array([np.minimum(x1, x2), np.minimum(y1, y2), np.maximum(x1, x2), np.maximum(y1, y2)]).T
 
 
-class _Drawn(NamedTuple):
-    text: str
-    start: _Point
-    middle: _Point
-    last_letter: _Box
-    size: float
+def line_in(box: Sequence[float], text: str, size: float) -> Line:
+    """A line of which only the whole box is known. Its words share the width by their letters."""
+    left, top, right, bottom = box
+    letter = (right - left) / len(text)
+    boxes, start = array("f"), left
+    for word in text.split(" "):
+        boxes.extend([start, top, start + letter * len(word), bottom])
+        start += letter * (len(word) + 1)
+    return Line(text, left, right, (top + bottom) / 2 + 0.3 * size, size, boxes.tobytes())
 
 
-def text_of(page: Any) -> Page:
-    text_page = page.get_textpage()
-    text: str = text_page.get_text_range(errors="replace")
-    handle, box, matrix, x, y = text_page.raw, pdfium.FS_RECTF(), pdfium.FS_MATRIX(), c_double(), c_double()
-    has_pairs = len(text.encode("utf-16-le")) != 2 * len(text)
-    is_aligned = not has_pairs and len(text) == text_page.count_chars()
-
-    def character(offset: int) -> int:
-        units = len(text[:offset].encode("utf-16-le")) // 2 if has_pairs else offset
-        return int(pdfium.FPDFText_GetCharIndexFromTextIndex(handle, units))
-
-    found = []
-    for line in _LINE.finditer(text):
-        words, first = line[0].rstrip(), line.start()
-        if not (plain := _plain(words)):
-            continue
-        # The middle gives the type, since a bullet may start a line and a footnote's mark end it.
-        middle, last = first + len(words[: len(words) // 2 + 1].rstrip()) - 1, first + len(words) - 1
-        if not is_aligned:
-            first, middle, last = character(first), character(middle), character(last)
-        pdfium.FPDFText_GetCharOrigin(handle, first, x, y)
-        start = x.value, y.value
-        pdfium.FPDFText_GetCharOrigin(handle, middle, x, y)
-        pdfium.FPDFText_GetMatrix(handle, middle, matrix)
-        pdfium.FPDFText_GetLooseCharBox(handle, last, box)
-        size = pdfium.FPDFText_GetFontSize(handle, middle) * hypot(matrix.c, matrix.d)
-        found.append(_Drawn(plain, start, (x.value, y.value), (box.left, box.bottom, box.right, box.top), size))
-    text_page.close()
-    return _upright(found, page.get_bbox()) if found else Page([])
+def joined(first: Line, second: Line, *, as_one_word: bool = False) -> Line:
+    """The longer of the two gives the type, since a bullet may start a line and a footnote's mark end it."""
+    main = first if len(first.text) >= len(second.text) else second
+    text, boxes = f"{first.text} {second.text}".strip(), first.boxes + second.boxes
+    if as_one_word and first.text and second.text:
+        text = first.text + second.text
+        half = BOX_BYTES // 2  # the first's left and top, and the second's right and bottom
+        boxes = first.boxes[:-half] + second.boxes[half:]
+    left, right = min(first.left, second.left), max(first.right, second.right)
+    return Line(text, left, right, main.bottom, main.size, boxes, first.is_spaced)
 
 
-def _plain(words: str) -> str:
-    words = words.replace("\xa0", " ")
-    if words.isprintable() and "  " not in words and (words.isascii() or not _ODD.search(words)):
-        return words
-    return " ".join(" ".join(words.split()).translate(_PLAIN).split())
-
-
-def _upright(found: list[_Drawn], page: _Box) -> Page:
-    """The page is turned until its longest line runs across it."""
-    longest = max(found, key=lambda line: len(line.text))
-    across, up = longest.middle[0] - longest.start[0], longest.middle[1] - longest.start[1]
-    if abs(up) > abs(across):
-        sign = 1 if up > 0 else -1
-
-        def point(x: float, y: float) -> _Point:
-            return sign * y, -sign * x
-
-        def turned(box: _Box) -> _Box:
-            across, up = zip(point(*box[:2]), point(*box[2:]), strict=True)
-            return min(across), min(up), max(across), max(up)
-
-        found = [_Drawn(text, point(*a), point(*b), turned(end), size) for text, a, b, end, size in found]
-        page = turned(page)
-    left, bottom, right, top = page
-    lines = [
-        # A bitmap font has no true size, so its letters' height stands in.
-        Line(text, start[0] - left, end[2] - left, top - middle[1], size if size > 3 else max(end[3] - end[1], 1))
-        for text, start, middle, end, size in found
-    ]
-    return Page(lines, right - left, top - bottom)
+def centres_within(boxes: Boxes, area: Sequence[float]) -> NDArray[np.bool_]:
+    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
+    inside: NDArray[np.bool_] = (area[0] <= x) & (x <= area[2]) & (area[1] <= y) & (y <= area[3])
+    return inside

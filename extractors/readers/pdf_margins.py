@@ -40,6 +40,8 @@ def without_margins(pages: list[Page]) -> list[Page]:
 
     # A footer that stands apart on some pages is known on those where the text comes close to it.
     dropped = running({line.text for lines in running(set()) for line in lines})
+    if pages and any(line.cells for line in pages[0].lines):  # a form repeats at its top what it is about
+        dropped[0] -= {line for line in edges[0][0] if not _PAGE_NUMBER.fullmatch(line.text)}
     return [
         page._replace(lines=_uninterrupted([line for line in page.lines if line not in gone]))
         for page, gone in zip(pages, dropped, strict=True)

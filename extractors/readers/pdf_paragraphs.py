@@ -3,20 +3,20 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import median
 
-from extractors.readers.composing import Paragraph
+from extractors.readers.composing import Paragraph, table_text
 from extractors.readers.hyphens import Hyphens
-from extractors.readers.pdf_lines import Line, Page
+from extractors.readers.pdf_lines import BOX_BYTES, TICKED, UNTICKED, Line, Page
+from extractors.readers.pdf_order import NARROWEST_COLUMN
+from extractors.readers.pdf_rows import BULLETS
 
-_BULLET = re.compile(r"[•●○◦▪■‣⁃·\uf0a7\uf0b7\uf0d8\uf0fc] ?")
 _ITEM = re.compile(
     r"\(?(?:[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5}|\d{1,3})\)(?![,.;])|(?:[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})\. |[-–*] "
     r"|\d{1,3}(?:\.\d{1,3})*\.(?: |[A-Z]|$)"
     r"|(?:(?:Section|SECTION|Article|ARTICLE) \w+|\d{1,3})(?:\.\d{1,3})*\.? (?:[-–—] )?[A-Z“\"]"
 )
-_MARKER = re.compile(rf"{_BULLET.pattern}|\(?(?:[a-zA-Z]|[ivxIVX]{{2,5}}|\d{{1,3}})[.)]|\d{{1,2}}(?:\.\d{{1,2}})+\.?")
 _NUMBERED = re.compile(
     r"(?:(?i:article|section|schedule|exhibit|annex|appendix) [\dA-Z]{1,5}\b|\d{1,2}(?=[. ])|[IVX]{1,5}(?=\.))"
     r"(?P<deeper>(?:\.\d{1,2})*)[.:]?(?: [-–—])? ?(?P<words>[A-Z][^\d:;]*)?"
@@ -27,15 +27,12 @@ _OPEN_END = re.compile(
     r"(?:,|\b(?:the|an?|of|to|for|and|or|in|on|by|with|Sections?|Articles?|[Cc]lauses?|Paragraphs?))$"
 )
 _MAX_HEADING = 80
-_MAX_MARKERS = 100  # on a page
 _WRAPPED = 25  # characters; a shorter line tells nothing about its column's width
-_NARROWEST_COLUMN = 11  # times the size of the type
 _NEW_PARAGRAPH = 1.3  # times the usual distance between lines
 _OTHER_SIZE = 1.2
 
 
 def paragraphs_of(pages: list[Page]) -> Iterator[Paragraph]:
-    pages = [page._replace(lines=_with_markers_in_place(page.lines)) for page in pages]
     wrapped = [_surely_wrapped(page.lines) for page in pages]
     pairs = [page.lines[at : at + 2] for page, found in zip(pages, wrapped, strict=True) for at in found]
     spacing = median([(below.bottom - above.bottom) / above.size for above, below in pairs] or [1.3])
@@ -43,10 +40,23 @@ def paragraphs_of(pages: list[Page]) -> Iterator[Paragraph]:
     hyphens = Hyphens(line.text for page in pages for line in page.lines)
     parts: list[str] = []
     starts: list[int] = []
+    rows: list[Line] = []
+    row_starts: list[tuple[int, int]] = []
     length, unstarted, above, room = 0, 0, None, 0.0
     for page, found in zip(pages, wrapped, strict=True):
         unstarted += 1
         for position, line in enumerate(page.lines):
+            if rows and not _is_next_row(rows, line, is_on_next_page=bool(unstarted)):
+                yield _table(rows, row_starts)
+                rows, row_starts = [], []
+            if line.cells:
+                if above:
+                    yield _paragraph(parts, starts, above.size / body_size)
+                    parts, starts, length, above = [], [], 0, None
+                row_starts.append((len(rows), unstarted))
+                rows.append(line)
+                unstarted = 0
+                continue
             if above and _continues(above, line, room, None if unstarted else spacing):
                 ending = hyphens.ending(parts[-1], line.text)
                 length, parts[-1] = length + len(ending) - len(parts[-1]), ending
@@ -54,32 +64,42 @@ def paragraphs_of(pages: list[Page]) -> Iterator[Paragraph]:
                 yield _paragraph(parts, starts, above.size / body_size)
                 parts, starts, length = [], [], 0
             starts += [length] * unstarted
-            parts.append(_BULLET.sub("- ", line.text, 1) if not parts and _BULLET.match(line.text) else line.text)
+            parts.append(line.text)
             length, unstarted, above = length + len(parts[-1]), 0, line
             room = _column_edge(page, found, position) - line.right
         if above and page.lines and above.bottom < page.height / 3 and above.text.isupper():
             room = page.width  # a cover's last line, however long, does not run on
     if above:
         yield _paragraph(parts, starts, above.size / body_size)
+    if rows:
+        yield _table(rows, row_starts)
     yield Paragraph("", 0, [0] * unstarted)
 
 
-def _with_markers_in_place(lines: list[Line]) -> list[Line]:
-    """Some programs draw a list's numbers or bullets apart from its items."""
-    markers = [line for line in lines if len(line.text) < 9 and _MARKER.fullmatch(line.text)][:_MAX_MARKERS]
-    for marker in markers:
-        beside = [
-            line
-            for line in lines
-            if abs(line.bottom - marker.bottom) < line.size / 2
-            and -1 < line.left - marker.right < 6 * line.size
-            and line is not marker
-        ]
-        if beside and marker in lines:
-            item = min(beside, key=lambda line: line.left)
-            whole = item._replace(text=f"{marker.text} {item.text}", left=marker.left)
-            lines = [whole if line is item else line for line in lines if line is not marker]
-    return lines
+def with_plain_bullets(page: Page) -> Page:
+    """Each as the hyphen of a list in a note."""
+    return page._replace(lines=[_with_plain_bullet(line) if line.text[0] in BULLETS else line for line in page.lines])
+
+
+def _with_plain_bullet(line: Line) -> Line:
+    if line.cells or len(line.text) == 1:
+        return line
+    boxes = line.boxes if line.text[1] == " " else line.boxes[:BOX_BYTES] + line.boxes
+    return line._replace(text=f"- {line.text[1:].lstrip()}", boxes=boxes, is_bulleted=True)
+
+
+def _is_next_row(rows: list[Line], line: Line, *, is_on_next_page: bool) -> bool:
+    """A table that goes on over the page with no headings stays under those that it had."""
+    if len(line.cells) != len(rows[0].cells):
+        return False
+    return not line.opens_table or (is_on_next_page and any(map(str.isdigit, line.text)))
+
+
+def _table(rows: list[Line], page_starts: list[tuple[int, int]]) -> Paragraph:
+    """`page_starts` has the row and the number of pages that start with it."""
+    text = table_text([list(row.cells) for row in rows], has_header=False)
+    offsets = list(accumulate([len(line) + 1 for line in text.split("\n")]))[-len(rows) - 1 :]
+    return Paragraph(text, 0, [row and offsets[row] for row, count in page_starts for _ in range(count)])
 
 
 def _surely_wrapped(lines: list[Line]) -> list[int]:
@@ -107,12 +127,10 @@ def _column_edge(page: Page, wrapped: list[int], position: int) -> float:
 def _continues(above: Line, line: Line, room: float, spacing: float | None) -> bool:
     """`room` is what was left of the line above. There is no `spacing` across a page break."""
     text, drop = line.text, line.bottom - above.bottom
-    if _BULLET.match(text):
+    if line.is_bulleted or (text[0] in (TICKED, UNTICKED) and not _OPEN_END.search(above.text[-10:])):
         return False
-    if spacing and abs(drop) < line.size / 2:  # one line, in pieces
-        return -line.size < line.left - above.right < 3 * line.size
     first_word = (text.find(" ") + 1 or len(text)) + 2
-    is_wide = above.right - above.left > _NARROWEST_COLUMN * above.size
+    is_wide = above.right - above.left > NARROWEST_COLUMN * above.size
     is_full = is_wide and room < 1.2 * first_word * min(abs(line.right - line.left) / len(text), 0.65 * line.size)
     is_closed, is_item = _CLOSED.search(above.text[-8:]), _ITEM.match(text)
     is_next = spacing and 0 < drop <= _NEW_PARAGRAPH * spacing * max(above.size, line.size)

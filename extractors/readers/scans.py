@@ -6,23 +6,27 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-import pypdfium2.raw as pdfium
-
 from extractors.readers.composing import one_line
-from extractors.readers.pdf_lines import Line, Page
+from extractors.readers.pdf_letters import Letters
+from extractors.readers.pdf_lines import Page, line_in
+from extractors.readers.pdf_order import in_reading_order
+from extractors.readers.pdf_rows import Ruling
+from extractors.readers.pdf_shapes import Shapes
+from extractors.readers.pdf_unseen import OUTLINED_LETTERS, SCAN_SHARE, left_out, picture_of
 
-_STAMP = 300  # characters that a scanner, a court or a signing service may put on a scan
-_COVERED = 0.4  # of a page that has a stamp
+STAMP = 300  # characters that a scanner, a court or a signing service may put on a scan
 _COVERED_WITHOUT_TEXT = 0.03
-_OUTLINED_LETTERS = 200  # shapes on a page whose text was turned into drawings
-_NOT_LETTERS = re.compile(r"[\ue000-\uf8ff\ufffd\x80-\x9f]")
+_STATIONERY = 0.11  # of a page, on each side
+_SHARP = 70  # of 255, between two shades
+_EDGES_OF_PRINT = 30  # in one row of pixels
+_ROWS_OF_PRINT = 4
+_NOT_LETTERS = re.compile(r"[\ue000-\uf8ff\ufffd]")
 _IS_INK = bytes(shade < 190 for shade in range(256))
 _MIN_INK = 60  # dots, on a picture of the size below
 _INK_PIXELS = 800
 _OCR_PIXELS = 1600  # of the page's longer side
 _LEGIBLE_LINE = 0.5  # of the model's confidence
 _LEGIBLE_PAGE = 0.85
-_COLUMN_LINE = 25  # characters
 _MODELS = {
     "Det": "PP-OCRv6_det_small.onnx",
     "Rec": "PP-OCRv6_rec_small.onnx",
@@ -30,35 +34,29 @@ _MODELS = {
 }
 
 
-def is_pictured(page: Any, text: Page) -> bool:
+def is_pictured(page: Any, letters: Letters, shapes: Shapes) -> bool:
     """Whether it may show words that its text lacks."""
-    words = "".join([line.text for line in text.lines])
-    if len(_NOT_LETTERS.findall(words, 0, _STAMP)) > min(len(words), _STAMP) / 2:  # a font that names no letters
+    count = len(letters.codes)
+    if len(_NOT_LETTERS.findall(letters.text(), 0, STAMP)) > min(count, STAMP) / 2:  # a font that names no letters
         return True
-    if len(words) > _STAMP:
-        return False
-    covered, shapes = 0.0, 0
-    for item in page.get_objects(max_depth=5):
-        if item.type == pdfium.FPDF_PAGEOBJ_IMAGE:
-            covered += _area(item)
-        elif item.type == pdfium.FPDF_PAGEOBJ_PATH:
-            shapes += 1 + pdfium.FPDFPath_CountSegments(item) // 20
-        elif item.type == pdfium.FPDF_PAGEOBJ_TEXT:
-            if not words:
-                return True
-            if pdfium.FPDFTextObj_GetTextRenderMode(item) == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE:
-                return False  # another program's OCR
-    width, height = page.get_size()
-    return shapes > _OUTLINED_LETTERS or covered > (_COVERED if words else _COVERED_WITHOUT_TEXT) * width * height
+    if letters.unnamed > count:
+        return True
+    if count > STAMP:
+        return shapes.pictured_share() > SCAN_SHARE and _pictures_have_print(page, letters, shapes)
+    if shapes.texts.handles and not count:
+        return True
+    outlines = sum(1 + segments // 20 for segments in shapes.segment_counts)
+    return outlines > OUTLINED_LETTERS or shapes.pictured_share() > (SCAN_SHARE if count else _COVERED_WITHOUT_TEXT)
 
 
-def _area(image: Any) -> float:
-    area = 1.0
-    while image is not None:
-        matrix = image.get_matrix()
-        area *= abs(matrix.a * matrix.d - matrix.b * matrix.c)
-        image = image.container
-    return area
+def _pictures_have_print(page: Any, letters: Letters, shapes: Shapes) -> bool:
+    """Unlike stationery, which has print only in its margins, and at most a pale or plain figure between them."""
+    with left_out(shapes.texts.handles + shapes.paths.handles):
+        picture = picture_of(page, letters)
+    down, across = (int(side * _STATIONERY) for side in picture.shape)
+    middle = picture[down : picture.shape[0] - down, across : picture.shape[1] - across]
+    edges = (abs(middle[:, 2:] - middle[:, :-2]) > _SHARP).sum(1)
+    return bool((edges > _EDGES_OF_PRINT).sum() > _ROWS_OF_PRINT)
 
 
 def is_blank(page: Any) -> bool:
@@ -75,27 +73,17 @@ def recognised(page: Any) -> Page:
         result = _engine()(picture.to_numpy(), use_cls=False, text_score=0.01)
         if not result.txts:
             break
-        pieces = [
-            Line(one_line(text), box[0][0], box[2][0], (box[2][1] + box[3][1]) / 2, box[3][1] - box[0][1])
+        found = [
+            (one_line(text), (box[0][0], box[0][1], box[2][0], box[2][1]), box[3][1] - box[0][1])
             for text, box, score in zip(result.txts, (result.boxes / scale).tolist(), result.scores, strict=True)
             if text.strip() and score > _LEGIBLE_LINE
         ]
-        lie_flat = sum(piece.right - piece.left > piece.size for piece in pieces) > len(pieces) / 2
+        lie_flat = sum(box[2] - box[0] > height for _, box, height in found) > len(found) / 2
         if lie_flat and median(result.scores) > _LEGIBLE_PAGE:
-            size = max(0.85 * median([piece.size for piece in pieces]), 1)  # a box's height varies with its letters
-            lines = [piece._replace(size=size) for piece in pieces]
-            return Page(_by_column(lines, picture.width / scale), picture.width / scale, picture.height / scale)
+            size = max(0.85 * median([height for *_, height in found]), 1)  # a box's height varies with its letters
+            lines = in_reading_order([line_in(box, text, size) for text, box, _ in found], Ruling(), is_exact=False)
+            return Page(lines, picture.width / scale, picture.height / scale)
     return Page([])
-
-
-def _by_column(lines: list[Line], width: float) -> list[Line]:
-    """OCR goes across the whole page, also where that has two columns of prose."""
-    prose = [line for line in lines if len(line.text) > _COLUMN_LINE]
-    right = [line for line in prose if line.left > 0.48 * width]
-    left = [line for line in prose if line.right < 0.52 * width]
-    if min(len(left), len(right)) <= max(len(prose) / 4, 5):
-        return lines
-    return sorted(lines, key=lambda line: line.left > 0.48 * width)
 
 
 @cache

@@ -53,7 +53,7 @@ _MAIL_LIBRARIES = ("compressed_rtf", "cssselect2", "olefile", "pillow", "python_
 READERS = (
     PARSER
     + Code((), _MAIL_LIBRARIES)
-    + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "pypdfium2", "rapidocr"))
+    + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "numpy", "pypdfium2", "rapidocr"))
 )
 MEMBERSHIP = _VALUES + Code(
     _within("extractors", "membership templates") + _within("pipelines.stages", "notes attaching")
