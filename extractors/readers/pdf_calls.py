@@ -4,30 +4,45 @@ import ctypes
 from collections import deque
 from collections.abc import Iterable
 from functools import cache
-from itertools import repeat
+from itertools import islice
 from typing import Any
 
 import numpy as np
+import pypdfium2.raw as pdfium
 from numpy.typing import NDArray
+
+_BATCH = 1024
 
 
 def each(function: Any, *arguments: Iterable[Any]) -> list[Any]:
     """What the function returns for each set of arguments, which must be handles or small integers."""
-    return list(map(_unchecked(function.__name__), *arguments))
+    return list(map(unchecked(function.__name__), *arguments))
 
 
 def filled(function: Any, count: int, kind: Any, *arguments: Iterable[Any], pointers: int = 4) -> NDArray[Any]:
     """The four 32-bit numbers that each call writes: through four pointers, or through one to all of them."""
-    memory = ctypes.create_string_buffer(16 * count)
-    places = [map(ctypes.byref, repeat(memory), range(4 * at, 16 * count, 16)) for at in range(pointers)]
-    deque(map(_unchecked(function.__name__), *arguments, *places), maxlen=0)
-    return np.frombuffer(memory, kind).reshape(count, 4)
+    rows = np.zeros((count, 4), kind)
+    memory, places = _scratch()
+    given = list(map(iter, arguments))
+    for first in range(0, count, _BATCH):
+        size = min(count - first, _BATCH)
+        memory[:size] = 0
+        batch = [islice(argument, size) for argument in given]
+        deque(map(unchecked(function.__name__), *batch, *places[:pointers]), maxlen=0)
+        rows[first : first + size] = memory[:size].view(kind)
+    return rows
 
 
 @cache
-def _unchecked(name: str) -> Any:
-    import pypdfium2.raw as pdfium
+def _scratch() -> tuple[NDArray[np.int32], list[list[Any]]]:
+    """Rows to write to, and a pointer to each number by column, since making one costs as much as a call."""
+    memory = (ctypes.c_int32 * 4 * _BATCH)()
+    places = [[ctypes.byref(memory, 16 * row + 4 * column) for row in range(_BATCH)] for column in range(4)]
+    return np.ctypeslib.as_array(memory), places
 
+
+@cache
+def unchecked(name: str) -> Any:
     function = getattr(pdfium, name)
     bare = ctypes.PYFUNCTYPE(function.restype)(ctypes.cast(function, ctypes.c_void_p).value or 0)
     bare.argtypes = None  # type: ignore[assignment]

@@ -24,6 +24,7 @@ class Line(NamedTuple):
     cells: tuple[str, ...] = ()  # of a table's row
     opens_table: bool = False
     is_bulleted: bool = False
+    struck_above: float = 0  # the height of lines that are struck whole
 
 
 class Page(NamedTuple):

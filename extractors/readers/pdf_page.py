@@ -7,13 +7,13 @@ import pypdfium2.raw as pdfium
 
 from extractors.readers import scans
 from extractors.readers.pdf_forms import Additions, additions_to
-from extractors.readers.pdf_letters import Letters
-from extractors.readers.pdf_lines import UNTICKED, Box, Line, Page, line_in
+from extractors.readers.pdf_letters import Letters, Mask
+from extractors.readers.pdf_lines import TICKED, UNTICKED, Box, Line, Page, line_in
 from extractors.readers.pdf_order import in_reading_order
 from extractors.readers.pdf_rows import Ruling
 from extractors.readers.pdf_shapes import Shapes
 from extractors.readers.pdf_ticks import read_tick_boxes
-from extractors.readers.pdf_unseen import hidden_letters, struck_letters
+from extractors.readers.pdf_unseen import hidden_letters, left_out, out_of_sight, struck_letters
 
 _FIELD_TYPE = 11  # points
 
@@ -33,16 +33,29 @@ def _seen(page: Any, additions: Additions) -> Page:
     with closing(Letters(page)) as letters:
         frame = letters.frame
         shapes = Shapes(page, frame)
-        hidden, has_text_layer = hidden_letters(page, letters, shapes)
-        is_pictured = not has_text_layer and scans.is_pictured(page, letters, shapes)
-        seen = ~hidden
-        is_box, drawn_boxes = read_tick_boxes(letters, shapes, seen)
-        fields = [_field(text, frame.upright(box)[0].tolist()) for text, box in additions.texts]
-        struck = struck_letters(letters, shapes.rules, frame.upright(additions.struck))
-        across, aside = letters.pieces(seen, struck, is_box, shapes.walls)
-    pieces = [piece for piece in across + drawn_boxes if not (fields and _is_under_a_field(piece, fields))] + fields
-    lines = in_reading_order(pieces, Ruling(shapes.rules, shapes.walls), is_exact=not has_text_layer)
+        hidden = hidden_letters(page, letters, shapes)
+        is_pictured = not hidden.has_text_layer and scans.is_pictured(page, letters, shapes)
+        if hidden.objects and hidden.of_objects is not None:
+            # PDFium drops a letter that lies on its like, so a correction is read without what it covers.
+            across, aside = _pieces(letters, hidden.of_objects & ~hidden.letters, shapes, additions)
+            with left_out(hidden.objects), closing(Letters(page, frame)) as others:
+                more_across, more_aside = _pieces(others, ~out_of_sight(others), shapes, additions)
+            across = more_across + [piece for piece in across if piece.text not in (TICKED, UNTICKED)]
+            aside += more_aside
+        else:
+            across, aside = _pieces(letters, ~hidden.letters, shapes, additions)
+    fields = [_field(text, frame.upright(box)[0].tolist()) for text, box in additions.texts]
+    if fields:
+        across = [piece for piece in across if not _is_under_a_field(piece, fields)] + fields
+    lines = in_reading_order(across, Ruling(shapes.rules, shapes.walls), is_exact=not hidden.has_text_layer)
     return Page(lines + [line for line in aside if line.text], *frame.size, frame.turns, is_pictured)
+
+
+def _pieces(letters: Letters, seen: Mask, shapes: Shapes, additions: Additions) -> tuple[list[Line], list[Line]]:
+    is_box, drawn_boxes = read_tick_boxes(letters, shapes, seen)
+    struck = struck_letters(letters, shapes.rules, [letters.frame.upright(box)[0] for box in additions.struck])
+    across, aside = letters.pieces(seen, struck, is_box, shapes.walls)
+    return across + drawn_boxes, aside
 
 
 def _field(text: str, box: Box) -> Line:

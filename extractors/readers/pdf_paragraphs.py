@@ -126,24 +126,27 @@ def _column_edge(page: Page, wrapped: list[int], position: int) -> float:
 
 def _continues(above: Line, line: Line, room: float, spacing: float | None) -> bool:
     """`room` is what was left of the line above. There is no `spacing` across a page break."""
-    text, drop = line.text, line.bottom - above.bottom
+    text, drop = line.text, line.bottom - above.bottom - line.struck_above
     if line.is_bulleted or (text[0] in (TICKED, UNTICKED) and not _OPEN_END.search(above.text[-10:])):
         return False
     first_word = (text.find(" ") + 1 or len(text)) + 2
     is_wide = above.right - above.left > NARROWEST_COLUMN * above.size
     is_full = is_wide and room < 1.2 * first_word * min(abs(line.right - line.left) / len(text), 0.65 * line.size)
     is_closed, is_item = _CLOSED.search(above.text[-8:]), _ITEM.match(text)
+    is_open = _OPEN_END.search(above.text[-10:])
     is_next = spacing and 0 < drop <= _NEW_PARAGRAPH * spacing * max(above.size, line.size)
     is_elsewhere = not spacing or (drop < 0 and line.left > above.right - line.size)  # the next page or column
     if text[0].islower() and not is_item:
         return bool((is_next and (is_full or not is_closed)) or (not is_closed and (is_full or is_elsewhere)))
     if not (is_next or is_elsewhere) or max(above.size / line.size, line.size / above.size) > _OTHER_SIZE:
         return False
-    if (_is_row(above) and _is_row(line)) or (_LABEL.match(text) and (is_closed or _LABEL.match(above.text))):
+    if (_is_row(above) and _is_row(line) and not is_open) or (
+        _LABEL.match(text) and (is_closed or _LABEL.match(above.text))
+    ):
         return False
     if is_closed:
         return bool(is_full and is_next and not is_item and line.left < above.left + line.size)
-    if _OPEN_END.search(above.text[-10:]) and len(above.text) > 2 * _WRAPPED and not is_item:
+    if is_open and len(above.text) > 2 * _WRAPPED and not is_item:
         return True
     return is_full and not (is_item and _opens_clause(above.text, text))
 

@@ -63,7 +63,20 @@ def rows_of(pieces: list[Line], ruling: Ruling, *, is_exact: bool) -> list[Row]:
     rows = by_baseline(_with_marks_lowered(pieces) if is_exact else pieces)
     rows = _without_line_numbers([_with_blanks_filled(row) if len(row) > 1 else row for row in rows])
     rows = [_joined_up(row, ruling) if len(row) > 1 else row for row in rows]
-    return [kept for row in rows if (kept := [line for line in row if line.text])]
+    return _without_struck_rows(rows)
+
+
+def _without_struck_rows(rows: list[Row]) -> list[Row]:
+    """The line after them notes the room that they took, so that a sentence can go on around them."""
+    kept: list[Row] = []
+    room = 0.0
+    for at, row in enumerate(rows):
+        if lines := [line for line in row if line.text]:
+            kept.append([lines[0]._replace(struck_above=room), *lines[1:]] if room else lines)
+            room = 0.0
+        elif at and row[0].bottom - rows[at - 1][0].bottom < 2.5 * row[0].size:
+            room += row[0].bottom - rows[at - 1][0].bottom
+    return kept
 
 
 def by_baseline(pieces: list[Line]) -> list[Row]:

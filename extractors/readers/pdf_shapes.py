@@ -1,6 +1,5 @@
 """What a PDF's page draws: its text objects, pictures, painted areas and lines."""
 
-from collections import defaultdict
 from ctypes import c_float, c_int
 from itertools import pairwise, repeat
 from typing import Any, NamedTuple
@@ -18,6 +17,7 @@ _MAX_SEGMENTS = 2_000  # of one path
 _RECTANGLE = 5  # segments
 _THIN = 3.2  # points. PDFium gives a stroke twice its width
 _SLANT = 6  # points that a stroke by hand may rise
+_UNMOVED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 _PALE = 235  # of 255
 
 
@@ -27,7 +27,6 @@ class Objects(NamedTuple):
     handles: list[Any]
     boxes: Boxes
     order: Any  # of drawing, among all the page's objects
-    matrices: list[Any]  # from each one's form to the page
 
     def colours(self, function: Any = pdfium.FPDFPageObj_GetFillColor) -> Any:
         """Red, green, blue and opacity, each to 255."""
@@ -37,10 +36,17 @@ class Objects(NamedTuple):
 class Shapes:
     def __init__(self, page: Any, frame: Frame) -> None:
         self._frame = frame
-        self._found: dict[int, list[tuple[list[Any], Any, Any, Any]]] = defaultdict(list)
-        self._count = 0
+        self._handles: list[Any] = []
+        self._kinds: list[int] = []
+        self._matrices: list[Any] = []
         handles = each(pdfium.FPDFPage_GetObject, repeat(page.raw), range(pdfium.FPDFPage_CountObjects(page)))
-        self._collect(handles, pypdfium2.PdfMatrix(), 0)
+        self._collect(handles, _UNMOVED, 0)
+        corners = filled(pdfium.FPDFPageObj_GetBounds, len(self._handles), np.float32, self._handles)
+        if any(matrix is not _UNMOVED for matrix in self._matrices):
+            a, b, c, d, e, f = np.array(self._matrices).T[:, :, None]
+            x, y = corners[:, ::2], corners[:, 1::2]
+            corners = np.dstack([a * x + c * y + e, b * x + d * y + f])
+        self._boxes = frame.upright(corners)
         self.texts = self._objects(pdfium.FPDF_PAGEOBJ_TEXT)
         self.pictures = self._objects(pdfium.FPDF_PAGEOBJ_IMAGE)
         self.paths = self._objects(pdfium.FPDF_PAGEOBJ_PATH)
@@ -56,39 +62,27 @@ class Shapes:
         self.walls = np.array(self._upright, np.float32).reshape(-1, 4)
 
     def pictured_share(self) -> float:
+        if not self.pictures.handles:
+            return 0
         width, height = self._frame.size
         boxes = np.clip(self.pictures.boxes, 0, [width, height, width, height])
         return float((boxes[:, 2:] - boxes[:, :2]).prod(1).sum() / max(width * height, 1))
 
-    def _collect(self, handles: list[Any], matrix: Any, depth: int) -> None:
-        kinds = np.array(each(pdfium.FPDFPageObj_GetType, handles))
-        forms = np.flatnonzero(kinds == pdfium.FPDF_PAGEOBJ_FORM).tolist() if depth < _MAX_DEPTH else []
-        corners = filled(pdfium.FPDFPageObj_GetBounds, len(handles), np.float32, handles)
-        if depth:
-            a, b, c, d, e, f = matrix.get()
-            corners = (corners.reshape(-1, 2) @ np.array([[a, b], [c, d]]) + [e, f]).reshape(-1, 4)
-        order = np.arange(len(handles)) + self._count
-        self._count += len(handles)
-        for at in forms:
-            form, before = handles[at], self._count
-            inner = each(pdfium.FPDFFormObj_GetObject, repeat(form), range(pdfium.FPDFFormObj_CountObjects(form)))
-            self._collect(inner, _matrix_of(form).multiply(matrix), depth + 1)
-            if self._count > before:  # what follows the form is drawn over it
-                order[at:] = np.arange(len(handles) - at) + self._count
-                self._count += len(handles) - at
-        for kind in set(kinds.tolist()):
-            chosen = np.flatnonzero(kinds == kind)
-            self._found[kind].append(([handles[at] for at in chosen.tolist()], corners[chosen], order[chosen], matrix))
+    def _collect(self, handles: list[Any], matrix: tuple[float, ...], depth: int) -> None:
+        """In the order of drawing, with each form's objects in its place."""
+        for handle, kind in zip(handles, each(pdfium.FPDFPageObj_GetType, handles), strict=True):
+            if kind != pdfium.FPDF_PAGEOBJ_FORM:
+                self._handles.append(handle)
+                self._kinds.append(kind)
+                self._matrices.append(matrix)
+            elif depth < _MAX_DEPTH and (count := pdfium.FPDFFormObj_CountObjects(handle)) > 0:
+                inner = each(pdfium.FPDFFormObj_GetObject, repeat(handle), range(count))
+                self._collect(inner, _matrix_of(handle, matrix), depth + 1)
 
     def _objects(self, kind: int) -> Objects:
-        if not (groups := self._found[kind]):
-            return Objects([], np.empty((0, 4), np.float32), np.empty(0, int), [])
-        return Objects(
-            [handle for handles, *_ in groups for handle in handles],
-            self._frame.upright(np.concatenate([corners for _, corners, _, _ in groups])),
-            np.concatenate([order for _, _, order, _ in groups]),
-            [matrix for handles, _, _, matrix in groups for _ in handles],
-        )
+        chosen = [at for at, own in enumerate(self._kinds) if own == kind]
+        order = np.array(chosen, int)
+        return Objects([self._handles[at] for at in chosen], self._boxes[order], order)
 
     def _sort_paths(self) -> None:
         fill_shows = _shows(self.paths.colours())
@@ -130,7 +124,7 @@ class Shapes:
     def _figures(self, at: int) -> list[list[tuple[float, float]]]:
         """The points of each part of a path."""
         handle = self.paths.handles[at]
-        a, b, c, d, e, f = _matrix_of(handle).multiply(self.paths.matrices[at]).get()
+        a, b, c, d, e, f = _matrix_of(handle, self._matrices[self.paths.order[at]])
         segments = each(pdfium.FPDFPath_GetPathSegment, repeat(handle), range(self.segment_counts[at]))
         figures: list[list[tuple[float, float]]] = []
         x, y = c_float(), c_float()
@@ -142,10 +136,10 @@ class Shapes:
         return [figure for figure in figures if len(figure) > 1]
 
 
-def _matrix_of(handle: Any) -> Any:
+def _matrix_of(handle: Any, outer: tuple[float, ...]) -> tuple[float, ...]:
     matrix = pdfium.FS_MATRIX()
     pdfium.FPDFPageObj_GetMatrix(handle, matrix)
-    return pypdfium2.PdfMatrix.from_raw(matrix)
+    return tuple(pypdfium2.PdfMatrix.from_raw(matrix).multiply(pypdfium2.PdfMatrix(*outer)).get())
 
 
 def _shows(colours: Any) -> list[bool]:

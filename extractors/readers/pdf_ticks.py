@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pypdfium2.raw as pdfium
 
+from extractors.readers.pdf_calls import each
 from extractors.readers.pdf_letters import Letters, Mask
 from extractors.readers.pdf_lines import TICKED, UNTICKED, Boxes, Line, centres_within, line_in
 from extractors.readers.pdf_shapes import Shapes
@@ -28,6 +29,7 @@ _BY_FONT = {
 _SYMBOLS = 0xF000  # where a symbol font's letters are often put
 _IN_SOME_FONT = "".join(sign + chr(_SYMBOLS + ord(sign)) for signs in _BY_FONT.values() for sign in signs)
 _CANDIDATE = re.compile(f"[{''.join(_IN_ANY_FONT)}]")
+_FIRST_SIGN = ord(min(_IN_ANY_FONT))
 _SYMBOL_FONT = re.compile("|".join(_BY_FONT))
 _SIDE = (6.5, 18)  # points, of a drawn box
 
@@ -56,13 +58,12 @@ def read_tick_boxes(letters: Letters, shapes: Shapes, seen: Mask) -> tuple[Mask,
 
 def _rewrite_symbols(letters: Letters, shapes: Shapes) -> None:
     text = letters.text()
-    for sign in _CANDIDATE.finditer(text):
+    for sign in _CANDIDATE.finditer(text) if letters.codes.max(initial=0) >= _FIRST_SIGN else ():
         letters.codes[sign.start()] = ord(_IN_ANY_FONT[sign[0]])
-    # A symbol has a font of its own, so its text object is about as wide as it is high.
-    boxes = shapes.texts.boxes
+    fonts = each(pdfium.FPDFTextObj_GetFont, shapes.texts.handles)
     name = create_string_buffer(128)
-    for at in np.flatnonzero(boxes[:, 2] - boxes[:, 0] < 2 * (boxes[:, 3] - boxes[:, 1])).tolist():
-        pdfium.FPDFFont_GetBaseFontName(pdfium.FPDFTextObj_GetFont(shapes.texts.handles[at]), name, len(name))
+    for font in dict(zip(map(bytes, fonts), fonts, strict=True)).values():
+        pdfium.FPDFFont_GetBaseFontName(font, name, len(name))
         if _font_signs(name.value):
             break
     else:

@@ -3,11 +3,11 @@
 Places and colours only raise a suspicion. A letter is hidden if the page looks the same without it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from ctypes import addressof, c_float, c_ulong
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2.raw as pdfium
@@ -31,15 +31,27 @@ _STRIKE_RISE = (0.12, 0.58)  # above the baseline, by the size of the type
 _STRUCK_SHARE = 0.6  # of a line's length. A table's rule that text strays over is much longer than the text
 
 
-def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> tuple[Mask, bool]:
-    """And whether the page has a scan's text layer, which is invisible but says what its picture shows."""
+class Hidden(NamedTuple):
+    letters: Mask
+    has_text_layer: bool = False  # a scan's, which is invisible but says what its picture shows
+    objects: Sequence[Any] = ()  # that have letters which are painted out
+    of_objects: Mask | None = None  # all the letters of those
+
+
+def out_of_sight(letters: Letters) -> Mask:
+    """Too small to read, or off the page."""
     width, height = letters.frame.size
-    extents = letters.boxes[:, 2:] - letters.boxes[:, :2]
-    hidden = np.maximum(extents[:, 0], extents[:, 1]) < _TINY * min(max(width, height) / _PAGE_HEIGHT, 1)
-    hidden |= ~centres_within(letters.boxes, (0, 0, width, height))
+    left, top, right, bottom = letters.boxes.T
+    is_tiny = np.maximum(right - left, bottom - top) < _TINY * min(max(width, height) / _PAGE_HEIGHT, 1)
+    unseen: Mask = is_tiny | ~centres_within(letters.boxes, (0, 0, width, height))
+    return unseen
+
+
+def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> Hidden:
+    hidden = out_of_sight(letters)
     texts, pictures = shapes.texts, shapes.pictures
     if not texts.handles:
-        return hidden, False
+        return Hidden(hidden)
     modes = np.array(each(pdfium.FPDFTextObj_GetTextRenderMode, texts.handles))
     colours = texts.colours()
     unpainted = (modes == _UNPAINTED[0]) | (modes == _UNPAINTED[1]) | (colours[:, 3] < _FAINT)
@@ -48,15 +60,15 @@ def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> tuple[Mask, b
     lengths = texts.boxes[:, 2] - texts.boxes[:, 0]
     is_drawn = shapes.pictured_share() > SCAN_SHARE or len(shapes.paths.handles) > OUTLINED_LETTERS
     if is_drawn and lengths[may_be_layer].sum() > lengths.sum() / 2:
-        return hidden, True
+        return Hidden(hidden, has_text_layer=True)
     suspects = np.flatnonzero(may_be_layer | _painted_out(shapes, colours) | _may_be_withheld(texts.handles))
     if not len(suspects):
-        return hidden, False
+        return Hidden(hidden)
     handles = [texts.handles[at] for at in suspects]
     whole = picture_of(page, letters)
     with left_out(handles):
         without = picture_of(page, letters)
-    scale = _PIXELS / max(width, height)
+    scale = _PIXELS / max(letters.frame.size)
     change = abs(whole - without)
     layer = {
         _address(texts.handles[at])
@@ -67,24 +79,34 @@ def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> tuple[Mask, b
         and np.ptp(_part(without, texts.boxes[at], scale)) > _INK
     }
     doubted = set(map(_address, handles)) - layer
-    for at, owner in enumerate(each(pdfium.FPDFText_GetTextObject, repeat(letters.handle), letters.indexes.tolist())):
-        if owner and _address(owner) in doubted:
-            hidden[at] |= _part(change, _core(letters.ink_box(at)), scale).max() < _FAINT
-    return hidden, bool(layer)
+    owners = each(pdfium.FPDFText_GetTextObject, repeat(letters.handle), letters.indexes.tolist())
+    addresses = [_address(owner) if owner else 0 for owner in owners]
+    painted_out = {}
+    for at, address in enumerate(addresses):
+        if address in doubted and _part(change, _core(letters.ink_box(at)), scale).max() < _FAINT:
+            hidden[at] = True
+            painted_out[address] = owners[at]
+    return Hidden(hidden, bool(layer), list(painted_out.values()), np.isin(addresses, list(painted_out)))
 
 
-def struck_letters(letters: Letters, rules: Boxes, marked: Boxes) -> Mask:
+def struck_letters(letters: Letters, rules: Boxes, marked: list[Boxes]) -> Mask:
     """Those that a drawn line runs through, and those in the areas that are `marked` as struck out."""
     struck = np.zeros(len(letters.codes), bool)
+    if len(marked):
+        letters.measure_each()
     for area in marked:
         struck |= centres_within(letters.boxes, area)
     if not len(rules):
         return struck
-    left, top, right, bottom = letters.boxes.T
+    top, bottom = letters.boxes[:, 1], letters.boxes[:, 3]
     middles, levels = (top + bottom) / 2, (rules[:, 1] + rules[:, 3]) / 2
-    reach, centres = (bottom - top) / 4, (left + right) / 2
+    reach = (bottom - top) / 4
     # Most rules pass between lines of text, which counting tells for all of them at once.
     crossed = np.searchsorted(np.sort(middles - reach), levels) > np.searchsorted(np.sort(middles + reach), levels)
+    if crossed.any():
+        letters.measure_each()
+    left, right = letters.boxes[:, 0], letters.boxes[:, 2]
+    centres = (left + right) / 2
     for (start, _, end, _), level in zip(rules[crossed].tolist(), levels[crossed].tolist(), strict=True):
         hit = np.flatnonzero((abs(middles - level) < reach) & (start < centres) & (centres < end))
         if len(hit):
@@ -104,7 +126,7 @@ def picture_of(page: Any, letters: Letters) -> Any:
 
 
 @contextmanager
-def left_out(handles: list[Any]) -> Iterator[None]:
+def left_out(handles: Sequence[Any]) -> Iterator[None]:
     each(pdfium.FPDFPageObj_SetIsActive, handles, repeat(0))
     try:
         yield
