@@ -175,8 +175,8 @@ def _is_clipped_away(handle: Any, clip: Any) -> bool:
         across.append(x.value)
         up.append(y.value)
     pdfium.FPDFPageObj_GetBounds(handle, left, bottom, right, top)
-    middle = (bottom.value + top.value) / 2
-    return not (up and min(up) < middle < max(up) and min(across) < right.value and left.value < max(across))
+    is_level = bool(up) and min(up) < top.value and bottom.value < max(up)
+    return not (is_level and min(across) < right.value and left.value < max(across))
 
 
 def _topmost(texts: Boxes, areas: Boxes, order: Any) -> Any:
