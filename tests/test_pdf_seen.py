@@ -146,3 +146,19 @@ def test_the_picture_of_a_page_has_the_words_where_they_are_drawn():
     picture = draw((paragraphs_pdf(["Pay ~~12~~ 24"]), 1))
     assert [word.text for word in picture.words] == ["Pay", "24"]
     assert picture.words[1].left == pytest.approx((72 + 7 * 6) * LONGEST_SIDE / 792, abs=2)
+
+
+def test_labels_keep_the_values_that_are_drawn_after_them():
+    page = lines("Fee:\nDate:") + lines("Deposit:\nLaw:", left=320) + lines("$750\nMay 1", left=130)
+    assert text(page + lines("$10\nOhio", left=400)).split("\n\n") == [
+        "Fee: $750",
+        "Date: May 1",
+        "Deposit: $10",
+        "Law: Ohio",
+    ]
+
+
+def test_drawn_boxes_and_filled_gaps_make_no_table():
+    assert read(paragraphs_pdf(["☐ The fee is $1.", "☒ It is $7."])).text == "☐ The fee is $1.\n\n☒ It is $7.\n"
+    page = cells(["The fee is", "$750", "a month."], ["The term is", "24", "months."])
+    assert text(page).split() == ["The", "fee", "is", "$750", "a", "month.", "The", "term", "is", "24", "months."]

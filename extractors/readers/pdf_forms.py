@@ -15,7 +15,6 @@ _DRAWN = (
     pdfium.FPDF_ANNOT_WIDGET,
     pdfium.FPDF_ANNOT_FREETEXT,
     pdfium.FPDF_ANNOT_SQUARE,
-    pdfium.FPDF_ANNOT_LINE,
     pdfium.FPDF_ANNOT_INK,
 )
 _NOT_SHOWN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
@@ -30,6 +29,7 @@ class Additions:
 
     texts: list[tuple[str, Box]] = field(default_factory=list)  # whose appearance would not say what they hold
     struck: list[Box] = field(default_factory=list)
+    lines: list[Box] = field(default_factory=list)  # by their ends
     files: list[str] = field(default_factory=list)
     are_drawn: bool = False  # some belong in the page's content
 
@@ -49,6 +49,11 @@ def additions_to(page: Any) -> Additions:
             _hide(annotation)
         elif kind == pdfium.FPDF_ANNOT_STRIKEOUT:
             additions.struck += _marked_areas(annotation)
+            _hide(annotation)
+        elif kind == pdfium.FPDF_ANNOT_LINE:
+            start, end = pdfium.FS_POINTF(), pdfium.FS_POINTF()
+            if pdfium.FPDFAnnot_GetLine(annotation, start, end):
+                additions.lines.append((start.x, start.y, end.x, end.y))
             _hide(annotation)
         elif kind in _DRAWN and (text := _text_instead(annotation, page.pdf.formenv)) is not None:
             additions.texts += [(text, _box_of(annotation))] if text else []

@@ -23,6 +23,7 @@ class Line(NamedTuple):
     is_spaced: bool = True  # from what is before it, even if they touch
     cells: tuple[str, ...] = ()  # of a table's row
     opens_table: bool = False
+    stands_alone: bool = False  # as a paragraph
     is_bulleted: bool = False
     struck_above: float = 0  # the height of lines that are struck whole
 

@@ -113,6 +113,9 @@ def _are_read_apart(left: list[Row], right: list[Row], gutter: _Gutter, ruling: 
         abs(a[-1].bottom - b[0].bottom) < 0.1 * b[0].size for a, b in zip(left, right, strict=True) if a and b
     )
     has_own_pairs = _most([len(row) > 1 for row in after])
+    is_boxed = _most([any(gutter.left < x < line.left + 1 for x in ruling.walls_beside(line)) for line in starts])
+    if has_own_pairs and is_boxed and ruling.rules_across(starts[0].left, top, bottom):
+        return in_step < len(after) - 1 or _most([len(row) > 1 for row in before])
     return (
         len(after) > 1
         and has_own_pairs

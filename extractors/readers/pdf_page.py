@@ -32,7 +32,7 @@ def read_page(document: Any, index: int) -> tuple[Page, list[str]]:
 def _seen(page: Any, additions: Additions) -> Page:
     with closing(Letters(page)) as letters:
         frame = letters.frame
-        shapes = Shapes(page, frame)
+        shapes = Shapes(page, frame, additions.lines)
         hidden = hidden_letters(page, letters, shapes)
         is_pictured = not hidden.has_text_layer and scans.is_pictured(page, letters, shapes)
         if hidden.objects and hidden.of_objects is not None:

@@ -127,6 +127,8 @@ def _column_edge(page: Page, wrapped: list[int], position: int) -> float:
 def _continues(above: Line, line: Line, room: float, spacing: float | None) -> bool:
     """`room` is what was left of the line above. There is no `spacing` across a page break."""
     text, drop = line.text, line.bottom - above.bottom - line.struck_above
+    if above.stands_alone or line.stands_alone:
+        return False
     if line.is_bulleted or (text[0] in (TICKED, UNTICKED) and not _OPEN_END.search(above.text[-10:])):
         return False
     first_word = (text.find(" ") + 1 or len(text)) + 2

@@ -184,7 +184,7 @@ def _number_lines(numbers: list[Line], rows: list[Row]) -> bool:
     if counted >= _NUMBERED_PAGE and max(distances) - min(distances) < 1:
         return True
     wrapped = sum(
-        len(above.text) > _PROSE_LINE and above.text[-1] not in ".:;" and runs_on(line)
+        len(above.text) > _PROSE_LINE and above.text[-1] not in ".:;" and (runs_on(line) or "." in line.text)
         for above, line in pairwise(lines)
     )
     return len(lines) <= counted + 1 and wrapped >= max(len(lines) / 6, 1)

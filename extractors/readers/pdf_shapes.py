@@ -16,6 +16,7 @@ _MAX_PATHS = 20_000  # of a map or a plan, in which nobody looks for a table
 _MAX_SEGMENTS = 2_000  # of one path
 _RECTANGLE = 5  # segments
 _THIN = 3.2  # points. PDFium gives a stroke twice its width
+LARGEST_TICK_BOX = 18  # points
 _SLANT = 6  # points that a stroke by hand may rise
 _UNMOVED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 _PALE = 235  # of 255
@@ -34,7 +35,7 @@ class Objects(NamedTuple):
 
 
 class Shapes:
-    def __init__(self, page: Any, frame: Frame) -> None:
+    def __init__(self, page: Any, frame: Frame, added_lines: list[Box]) -> None:
         self._frame = frame
         self._handles: list[Any] = []
         self._kinds: list[int] = []
@@ -58,6 +59,8 @@ class Shapes:
         self._upright: list[Box] = []
         if 0 < len(self.segment_counts) <= _MAX_PATHS:
             self._sort_paths()
+        for x1, y1, x2, y2 in added_lines:
+            self._add_figure([frame.point(x1, y1), frame.point(x2, y2)], is_stroked=True)
         self.rules = np.array(self._level, np.float32).reshape(-1, 4)
         self.walls = np.array(self._upright, np.float32).reshape(-1, 4)
 
@@ -113,6 +116,8 @@ class Shapes:
             return
         if points[0] == points[-1]:
             self.outlines.append(box)
+            if max(box[2] - box[0], box[3] - box[1]) < LARGEST_TICK_BOX:
+                return
         elif box[3] - box[1] < min(_SLANT, (box[2] - box[0]) / 4):
             self._level.append(box)
         else:

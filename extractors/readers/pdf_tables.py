@@ -84,6 +84,8 @@ def _is_table(band: list[Row]) -> bool:
     full = [row for row in band if len(row) > 1]
     if len(full) < 2:
         return len(band) > 1 and len(full[0]) == 2 and full[0][0].text.endswith(":")
+    if all(runs_on(row[-1]) and row[-1].text.endswith(".") and " " in row[0].text for row in full):
+        return False
     if sum(runs_on(row[0]) or runs_on(row[-1]) for row in full) < len(full) / 2:
         return not all(_crossings(above, below) and _crossings(below, above) for above, below in pairwise(full))
     return any(
@@ -109,6 +111,10 @@ def _table(band: list[Row], ruling: Ruling) -> Iterator[Line]:
                 held.lines += cell.lines
     _spread_tall_cells(rows, ruling)
     _join_headings(rows)
+    if width == 2 and all(0 in own and own[0].lines[-1].text.endswith(":") for own in rows):  # labels need no table
+        for own in rows:
+            yield whole([line for column in sorted(own) for line in own[column].lines])._replace(stands_alone=True)
+        return
     for at, own in enumerate(rows):
         texts = {column: whole(own[column].lines) for column in sorted(own)}
         words = tuple(texts[column].text if column in texts else "" for column in range(width))

@@ -10,7 +10,7 @@ import pypdfium2.raw as pdfium
 from extractors.readers.pdf_calls import each
 from extractors.readers.pdf_letters import Letters, Mask
 from extractors.readers.pdf_lines import TICKED, UNTICKED, Boxes, Line, centres_within, line_in
-from extractors.readers.pdf_shapes import Shapes
+from extractors.readers.pdf_shapes import LARGEST_TICK_BOX, Shapes
 
 _TICK = "✓"
 _TICKS = [ord(sign) for sign in "xX×✓✔✕✖✗✘√●•■"]
@@ -31,7 +31,7 @@ _IN_SOME_FONT = "".join(sign + chr(_SYMBOLS + ord(sign)) for signs in _BY_FONT.v
 _CANDIDATE = re.compile(f"[{''.join(_IN_ANY_FONT)}]")
 _FIRST_SIGN = ord(min(_IN_ANY_FONT))
 _SYMBOL_FONT = re.compile("|".join(_BY_FONT))
-_SIDE = (6.5, 18)  # points, of a drawn box
+_SIDE = (6.5, LARGEST_TICK_BOX)  # points, of a drawn box
 
 
 def read_tick_boxes(letters: Letters, shapes: Shapes, seen: Mask) -> tuple[Mask, list[Line]]:

@@ -16,6 +16,7 @@ from extractors.readers.pdf_unseen import OUTLINED_LETTERS, SCAN_SHARE, left_out
 
 STAMP = 300  # characters that a scanner, a court or a signing service may put on a scan
 _COVERED_WITHOUT_TEXT = 0.03
+_UNNAMED = 0.1  # of the letters, if a font gives codes in their place
 _STATIONERY = 0.11  # of a page, on each side
 _SHARP = 70  # of 255, between two shades
 _EDGES_OF_PRINT = 30  # in one row of pixels
@@ -39,7 +40,7 @@ def is_pictured(page: Any, letters: Letters, shapes: Shapes) -> bool:
     count = len(letters.codes)
     if len(_NOT_LETTERS.findall(letters.text(), 0, STAMP)) > min(count, STAMP) / 2:  # a font that names no letters
         return True
-    if letters.unnamed > count:
+    if letters.unnamed > _UNNAMED * max(count, STAMP):
         return True
     if count > STAMP:
         return shapes.pictured_share() > SCAN_SHARE and _pictures_have_print(page, letters, shapes)
