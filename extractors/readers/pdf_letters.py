@@ -85,7 +85,10 @@ class Letters:
         boxes, codes = _rows(self.boxes, seen), self.codes[kept]
         is_spaced = _rises(self._spaces_before[kept])
         ends_line = _rises(self._line_ends_before[kept])
-        opens = _opens_piece(codes, boxes, walls) | alone[kept]
+        opens = _opens_piece(codes, boxes, walls)
+        is_small = _is_small(codes)
+        opens[1:] &= ~(is_small[1:] & is_small[:-1]) | is_spaced[1:] | ends_line[1:]  # their boxes may be rough
+        opens |= alone[kept]
         opens[1:] |= alone[kept][:-1]
         text = _decoded(codes)
         for blank in BLANK.finditer(text) if "___" in text or "....." in text or "……" in text else ():

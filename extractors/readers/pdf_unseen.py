@@ -61,7 +61,8 @@ def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> Hidden:
     is_drawn = shapes.pictured_share() > SCAN_SHARE or len(shapes.paths.handles) > OUTLINED_LETTERS
     if is_drawn and lengths[may_be_layer].sum() > lengths.sum() / 2:
         return Hidden(hidden, has_text_layer=True)
-    suspects = np.flatnonzero(may_be_layer | _painted_out(shapes, colours) | _may_be_withheld(texts.handles))
+    is_suspect = may_be_layer | _painted_out(shapes, colours) | _may_be_withheld(texts.handles)
+    suspects = np.flatnonzero(is_suspect & (lengths > 0))  # a space has no length
     if not len(suspects):
         return Hidden(hidden)
     handles = [texts.handles[at] for at in suspects]
