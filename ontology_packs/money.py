@@ -125,6 +125,8 @@ class _MoneyReader:
         powers = power_of(first[0])
         if not is_english and folded(first[0]) != "m":  # "4 mil €" is four thousand, and "4 bln zł" a trillion
             powers = list({*powers, *locale_words().magnitudes.get(folded(first[0]), ())})
+        if not is_english and folded(first[0]) == "mm":  # in Spain, thousands of millions
+            powers = [MAGNITUDES["million"], MAGNITUDES["billion"]]
         if len(powers) > 1:
             raise InvalidValue(f"{first[0]!r} is another magnitude in another language; write the number out")
         if not powers:

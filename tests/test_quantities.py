@@ -85,6 +85,8 @@ def spelled(draw):
         words = format_compact_decimal(
             amount, format_type=draw.choice(["short", "long"]), locale=locale, fraction_digits=2
         )
+        if locale == "id_ID" and words.endswith("M"):  # a billion there, and a million to us, as the manual says
+            return spelled(draw)
         return "money", f"{words} €", f"EUR {amount}"
     # At home a shared sign such as $ means the country's own currency, which only a pack can say.
     [own, *_] = get_territory_currencies(locale[-2:], AS_OF)
@@ -134,7 +136,7 @@ def test_what_touches_a_quantity_is_read_with_it(name, value, spellings):
             ["$85, 000", "85.000 USD", "($4,000)", "$750 (Canadian)", "MXN $750", "$10-15", "$10 to $15 million"],
         ),
         ("dollars", ["$4 bil", "$4xyz", "$4,000+", "Five Thousand Dollars ($6,000)", "$4 (in thousands)"]),
-        ("money", ["4 mil €", "500 kr"]),
+        ("money", ["4 mil €", "4,8 mM €", "500 kr"]),
         ("months", ["12-18 months", "12 to 18 months", "one year less one day", "2 years and one-third"]),
         ("share", ["10-12%", "±5%", "ten percent (12%)"]),
         ("day", ["03/04/25", "4-6 March 2025", "5 listopad 2025", "twenty-first (22nd) day of March, 2025"]),
