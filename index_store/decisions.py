@@ -44,7 +44,7 @@ class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True)
     hash: str | None = None
     document: Fingerprint | None = None  # of that file, where its path is the entity's id
     targets: dict[str, Fingerprint] = {}  # likewise, of each entity that its value or its candidates name
-    continues: list[str] = []  # the earlier decisions on this field that its maker saw to be about this document
+    continues: list[str] = []  # the earlier decisions, on any field, that its maker saw to be about this document
     seen: str | None = None  # the marks of the passages that it was made against
 
 

@@ -130,6 +130,48 @@ def test_each_holder_of_a_name_has_its_own_decisions_to_undo(vault):
     assert standing(vault) == ({"Old.md": 6}, [])
 
 
+@pytest.mark.parametrize("first", ["", "A call with Anna.\n"])
+def test_a_decision_goes_with_a_later_one_that_knows_more_of_the_document(vault, first):
+    start(vault, {"Current.md": first, "c.md": CUP}).decide("Current", "cone", 6)
+    change(vault, {"Current.md": first + BOWL}).publish().decide("Current", "glaze", "Celadon")
+    change(vault, {"Old.md": first + BOWL, "Current.md": first + JUG})
+    assert standing(vault) == ({"Old.md": 6}, [])
+
+
+def test_a_decision_outlasts_the_field_of_one_that_continues_it(vault):
+    start(vault, {"a.md": BOWL}).decide("a", "cone", 6)
+    vault.decide("a", "glaze", "Celadon")
+    vault.pack({"objectTypes": {"pot": POTS["objectTypes"]["pot"] | {"fields": {"cone": FIELDS["cone"]}}}})
+    assert vault.publish().explain("a", "cone").value == 6
+
+
+@pytest.mark.parametrize("added", ["", "It is sold.\n"])
+def test_a_document_that_is_archived_outside_its_type_leaves_nothing_to_the_next(vault, added):
+    start(vault, {"Current.md": BOWL, "c.md": CUP}).decide("Current", "cone", 6)
+    change(vault, {"Current.md": BOWL.replace("Anna Berg", "Ida Holm").replace("nine", "two")}).publish()
+    vault.write({"Archive/Old.md": BOWL + added})
+    assert standing(vault) == ({}, ["Current.md"])
+
+
+def test_a_sheet_does_not_decide_the_next_holder_of_a_name(vault):
+    start(vault, {"Current.md": note(BOWL, cone=5), "b.md": note(CUP, cone=5)})
+    header, *rows = vault.run("recall", "--schema", "pot", "--csv").stdout.replace(",5,", ",7,").splitlines()
+    (sheet := vault.folder / "sheet.csv").write_text("\n".join([header, *rows]))
+    after = {"Old.md": note(BOWL, cone=5), "Current.md": note(JUG, cone=5), "b.md": note(f"{CUP}Sold.", cone=5)}
+    change(vault, after).publish()
+    refusal = vault.run("decide", "--from", sheet, status=2).stderr
+    assert "cone of Pots/Current.md" in refusal
+    assert "Pots/b.md" not in refusal
+
+
+def test_the_next_decision_gives_old_lines_a_fingerprint(vault):
+    start(vault, {"a.md": BOWL, "t1.md": FORM, "t2.md": FORM, "c.md": CUP}).decide("a", "cone", 6)
+    vault.decide("t1", "cone", 9)
+    as_first_released(vault).publish().decide("c", "glaze", "Celadon")
+    change(vault, {"a.md": JUG, "b.md": f"{BOWL}It is blue.", "t1.md": None})
+    assert standing(vault) == ({"b.md": 6}, [])
+
+
 def test_deciding_again_settles_a_doubt(vault):
     start(vault, {"a.md": FORM + BOWL}).decide("a", "cone", 6)
     change(vault, {"a.md": FORM + JUG, "b.md": FORM + BOWL}).publish().decide("b", "cone", 6)

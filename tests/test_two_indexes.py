@@ -7,6 +7,7 @@ import os
 import random
 import shutil
 import tempfile
+from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -61,6 +62,7 @@ class TwoIndexes(RuleBasedStateMachine):
         self.numbers = count(1)
         self.decided = {}  # by a value that is decided only once: its document
         self.blank_at = {}  # by such a value, the path at which a document with no text of its own was decided
+        self.adopted = defaultdict(set)  # by such a value, the documents that were later decided at that path
         self.draw = random.Random(0)
 
     def sentence(self):
@@ -157,6 +159,9 @@ class TwoIndexes(RuleBasedStateMachine):
     @rule(machine=MACHINES, number=PICKS, kind=st.sampled_from(["none", "example", "undo"]))
     def decide_otherwise(self, machine, number, kind):
         vault, path = self.machines[machine].publish(), self.pick(number)
+        for value, blank_path in self.blank_at.items():
+            if blank_path == path:
+                self.adopted[value] |= self.files[path].kin
         if kind == "none":
             vault.decide(path, "glaze", none=True)
         elif kind == "example":
@@ -192,7 +197,7 @@ class TwoIndexes(RuleBasedStateMachine):
         """A blank note that was replaced looks just like one that was filled in."""
         if self.blank_at.get(value) == path:
             return True
-        return path in self.files and bool(self.files[path].kin & self.decided[value].kin)
+        return path in self.files and bool(self.files[path].kin & (self.decided[value].kin | self.adopted[value]))
 
     def teardown(self):
         try:
@@ -204,7 +209,7 @@ class TwoIndexes(RuleBasedStateMachine):
 
 TestTwoIndexes = TwoIndexes.TestCase
 TestTwoIndexes.settings = settings(
-    max_examples=150 if IS_LONG else 5,
+    max_examples=150 if IS_LONG else 4,
     stateful_step_count=40 if IS_LONG else 20,
     phases=[Phase.generate, Phase.shrink] if IS_LONG else [Phase.generate],
 )

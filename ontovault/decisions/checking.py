@@ -2,10 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, cast
 
 from extractors.machine_readable import listed_value
@@ -24,6 +24,7 @@ from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
 from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.decisions.staleness import StaleDecision, is_as_exported, rests_on_files
+from ontovault.exports.marks import had_files
 from pipelines.publish.references import References
 from pipelines.publish.rulings import live
 from recall.inspect.explain import Evidence, decisions_of, evidence_of, find_entity, suggestions_of
@@ -41,6 +42,7 @@ class Checker:
         self._references = References(snapshot.connection, LinkResolver(snapshot.connection))
         self._known = {entry.decision.id: entry.decision for entry in log.recorded}
         self._fingerprint = cache(Documents(snapshot.connection).fingerprint)
+        self._all_files_versions = cache(self._files_versions_of_type)
         # The files may be ahead of the index, and the index knows which document each is about, so both give the past.
         self._by_field: defaultdict[tuple[str, str, str], list[Decision]] = defaultdict(list)
         for decision in self._known.values():
@@ -58,10 +60,13 @@ class Checker:
         is_path_id = entity_id == paths[0]
         if is_path_id and snapshot.one("SELECT attachment FROM notes WHERE path = ?", [entity_id]) == "pending":
             raise BadUserInput(f"{entity_id} is yet to be read. Run `ontovault index`, and decide then.")
-        standings = {view.id: view.standing for view in decisions_of(snapshot, owner, entity_id).get(field.name, [])}
+        published = decisions_of(snapshot, owner, entity_id)
+        standings = {view.id: view.standing for view in published.pop(field.name, [])}
         past = self._past(owner, entity_id, field, standings, content)
         has_candidates = any(not item.guessed for item in evidence)
         needs_files = rests_on_files(request, is_path_id=is_path_id, has_candidates=has_candidates)
+        if is_path_id and not needs_files and (was_shown := _was_shown(request)):
+            needs_files = self._has_moved(owner, entity_id, was_shown)  # the next holder may have the same candidates
         if request.basis is not None:
             of_field, _, of_files = request.basis.partition(".")
             is_same = of_field == basis_of(evidence, [decision.id for decision in live(past)])
@@ -123,9 +128,33 @@ class Checker:
         if action != "undo":
             self._record_grounds(decision, field, paths)
             if is_path_id:
-                decision.continues = _continued(decision, past, standings)
+                on_other_fields = [
+                    view.id for views in published.values() for view in views if view.standing == "active"
+                ]
+                decision.continues = _last_links(
+                    [*_continued(decision, past, standings), *self._on_same_file(decision, on_other_fields)]
+                )
         self._by_field[owner.name, entity_id, field.name].append(decision)
         return decision
+
+    def _on_same_file(self, decision: Decision, ids: list[str]) -> list[Decision]:
+        """Those of its entity's decisions that were made on its own file, and not on one that it has taken in."""
+        made = (self._known[name] for name in ids if name in self._known)
+        return [
+            other
+            for other in made
+            if other.entity_id == other.path and is_attachment(other.path) == is_attachment(decision.path)
+        ]
+
+    def _has_moved(self, owner: EntityType, entity_id: str, was_shown: Callable[[str], bool]) -> bool:
+        """Whether the files that were shown under this path are another entity's by now."""
+        if was_shown(files_versions(self._snapshot, owner.name, [entity_id])[entity_id]):
+            return False
+        return any(map(was_shown, self._all_files_versions(owner.name)))
+
+    def _files_versions_of_type(self, type_name: str) -> list[str]:
+        ids = self._snapshot.rows("SELECT DISTINCT entity_id FROM entity_notes WHERE entity_type = ?", [type_name])
+        return list(files_versions(self._snapshot, type_name, [entity_id for (entity_id,) in ids]).values())
 
     def _record_grounds(self, decision: Decision, field: Field, paths: list[str]) -> None:
         """Adds what it takes to know its documents again, and to tell when they gain text."""
@@ -209,9 +238,21 @@ def _says_the_same(first: Decision, second: Decision) -> bool:
     return (first.action, first.value) == (second.action, second.value)
 
 
-def _continued(decision: Decision, past: list[Decision], standings: Mapping[str, str]) -> list[str]:
-    """The earlier decisions that are about its document. A lapsed one may not be, unless it is confirmed."""
-    known = [made for made in live(past) if standings.get(made.id) != "lapsed" or _says_the_same(made, decision)]
+def _was_shown(request: DecisionRequest) -> Callable[[str], bool] | None:
+    """Tells whether a version of an entity's files is the one that the steward saw, if the request records that."""
+    if isinstance(request, ExportedRequest):
+        return partial(had_files, request.held)
+    of_files = (request.basis or "").partition(".")[2]
+    return (lambda version: version == of_files) if of_files else None
+
+
+def _continued(decision: Decision, past: list[Decision], standings: Mapping[str, str]) -> list[Decision]:
+    """The field's earlier decisions that are about its document. A lapsed one may not be, unless it is confirmed."""
+    return [made for made in live(past) if standings.get(made.id) != "lapsed" or _says_the_same(made, decision)]
+
+
+def _last_links(known: list[Decision]) -> list[str]:
+    """The ids of those that none of the others continues."""
     chained = {name for made in known for name in made.continues}
     return [made.id for made in known if made.id not in chained]
 

@@ -5,19 +5,25 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from functools import cache
+
+from msgspec.structs import replace
 
 from index_store.decisions import Decision, DecisionLog, append_decisions, has_fingerprints, read_decisions, writer_name
+from index_store.documents import Documents
 from index_store.history import carried_decisions, open_history
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.settings import load_settings
-from index_store.snapshot import Reader
+from index_store.snapshot import Reader, Snapshot
+from index_store.sql import IN_LIST, json_list
 from ontology_packs.errors import BadUserInput
 from ontovault.decisions.checking import Checker
 from ontovault.decisions.request import DecisionRequest
 
 STEWARD_VARIABLE = "ONTOVAULT_STEWARD"
 _LISTED_PROBLEMS = 200
+_FINGERPRINTED_AT_ONCE = 100  # old decisions, so that one command stays quick
 
 
 def record_decisions(
@@ -38,6 +44,8 @@ def record_decisions(
         log = read_decisions(locations, settings)
         with reader.snapshot() as snapshot:
             checker = Checker(snapshot, log, by)
+            repeated = _carried(locations, log)
+            repeated += _fingerprinted(snapshot, log, but={decision.id for decision in repeated})
             for where, request in requests:
                 try:
                     decision = checker.check(request)
@@ -55,7 +63,7 @@ def record_decisions(
             more = [f"… and {len(problems) - _LISTED_PROBLEMS:,} more."] * (len(problems) > _LISTED_PROBLEMS)
             raise BadUserInput("\n- ".join(["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS], *more]))
         if decisions := [decision for _, decision in checked.values()]:
-            append_decisions(locations, settings, _file_name(locations, by), [*_carried(locations, log), *decisions])
+            append_decisions(locations, settings, _file_name(locations, by), [*repeated, *decisions])
     return decisions
 
 
@@ -66,6 +74,24 @@ def _carried(locations: Locations, log: DecisionLog) -> list[Decision]:
         return []
     with open_history(locations) as history:
         return [decision for decision in carried_decisions(history) if decision.id in bare]
+
+
+def _fingerprinted(snapshot: Snapshot, log: DecisionLog, but: set[str]) -> list[Decision]:
+    """The old decisions whose file still has the bytes that were decided, with what lets them follow it from now on."""
+    bare = {
+        decision.id: decision
+        for decision in (entry.decision for entry in log.recorded)
+        if decision.entity_id == decision.path and not has_fingerprints(decision) and decision.id not in but
+    }
+    sql = f"""SELECT d.id, entity_type, entity_id, hash FROM _decisions d
+              JOIN files ON files.path = entity_id JOIN notes ON notes.path = entity_id
+              WHERE d.id {IN_LIST} AND standing = 'active' AND attachment IS NOT 'pending' ORDER BY 1"""
+    intact = [row[:3] for row in snapshot.rows(sql, [json_list(bare)]) if row[3] == bare[row[0]].hash]
+    fingerprint = cache(Documents(snapshot.connection).fingerprint)
+    return [
+        replace(bare[name], document=fingerprint(type_name, path))
+        for name, type_name, path in intact[:_FINGERPRINTED_AT_ONCE]
+    ]
 
 
 def _steward() -> str:

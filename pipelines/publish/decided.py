@@ -42,15 +42,15 @@ class Decided:
         log: DecisionLog,
         catalog: Catalog,
         writer: Writer,
-        touched: Collection[EntityKey],
+        written: Collection[str],
         unread: Mapping[str, str | None],
     ) -> None:
-        """Call it once the notes are written. `unread` has each attachment that is yet to be read, and its hash."""
+        """Call it once the files are `written`. `unread` has each attachment that is yet to be read, and its hash."""
         self._writer = writer
         decisions = [entry.decision for entry in log.recorded]
         self._subjects = _subjects(decisions, catalog)
         sought = set(self._sought(decisions))
-        changed = self._files_of(touched) if sought and writer.previous else set()
+        changed = written if writer.previous else set()
         self._whereabouts = Whereabouts(writer, sought, changed, unread)
         places = self._places(decisions, catalog)
         self.by_entity: defaultdict[EntityKey, dict[str, list[Recorded]]] = defaultdict(dict)
@@ -86,13 +86,6 @@ class Decided:
                 if subject.field.spec.to:
                     yield from ((subject.field.spec.to, target) for target in decision.targets.values())
 
-    def _files_of(self, entities: Collection[EntityKey]) -> set[str]:
-        sql = "SELECT f.path FROM json_each(?) CROSS JOIN {} f ON entity_type = value ->> 0 AND entity_id = value ->> 1"
-        listed = [json_list(entities)]
-        return {
-            path for table in ("entity_notes", "_attached") for (path,) in self._writer.rows(sql.format(table), listed)
-        }
-
     def _places(self, decisions: list[Decision], catalog: Catalog) -> dict[str, list[_Place]]:
         """By decision. One that a later decision continues goes where that goes, and an undo goes with its decision."""
         ids = json_list({decision.entity_id for decision in decisions if decision.entity_id != decision.path})
@@ -107,8 +100,9 @@ class Decided:
             elif (subject.entity_type.name, decision.entity_id) in existing:
                 places[decision.id] = [_Place(decision.entity_id)]
         for decision in reversed(live(decisions)):
-            for earlier in self._subjects.keys() & decision.continues:
-                places[earlier] = places.get(decision.id, [])
+            if decision.id in places:  # its field may be gone, while those that it continues are not
+                for earlier in filter(self._subjects.__contains__, decision.continues):
+                    places[earlier] = places[decision.id]
         for decision in decisions:
             if decision.undoes and decision.id in self._subjects:
                 places[decision.id] = places.get(decision.undoes, [])

@@ -58,13 +58,13 @@ class EntityPublisher:
         self._references = References(writer.connection, links)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
 
-    def run(self, touched: set[EntityKey], changed_names: set[str], log: DecisionLog) -> None:
+    def run(self, touched: set[EntityKey], changed_names: set[str], written: set[str], log: DecisionLog) -> None:
         writer, catalog = self._writer, self._catalog
         changed_names = changed_names | self._assign_roles(touched if writer.previous else self._shared_entities())
         sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
         due = touched | set(writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
         log = with_old_renames(log, self._history, writer)
-        decided = Decided(log, catalog, writer, touched, self._unread() if log.recorded else {})
+        decided = Decided(log, catalog, writer, written, self._unread() if log.recorded else {})
         self._decided, due = decided.by_entity, due | decided.changed_entities()
         if not (writer.previous and self._history.is_in_step):
             due |= self._history.entities() | set(writer.rows("SELECT entity_type, entity_id FROM entity_notes"))

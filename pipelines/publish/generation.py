@@ -125,7 +125,7 @@ def _publish(
     history.rename(renames)
     written = _write(asked, cache, writer, changes, removed, pending)
     entities = EntityPublisher(recipe.catalog, methods, asked.runner, cache, writer, history, written.links)
-    entities.run(written.touched, written.changed_names(), log)
+    entities.run(written.touched, written.changed_names(), written.paths, log)
     counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
     [(notes, chunks, skipped, unreadable)] = writer.rows(
         f"""SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks),

@@ -27,6 +27,7 @@ class NotePublisher:
         """`pending` are the attachments to publish as not yet read."""
         self._pending = pending
         self.touched: set[EntityKey] = set()
+        self.paths: set[str] = set()  # of the files that were written
         self.links = LinkResolver(writer.connection)
         self._recipe = recipe
         self._workers = workers
@@ -89,6 +90,7 @@ class NotePublisher:
 
     def _row_batch(self, paths: list[str]) -> RowBatch:
         catalog = self._recipe.catalog
+        self.paths.update(paths)
         files = self._cache.files(paths)
         entries = {
             file.path: Entry(file, None if file.path in self._pending else parsed, [], [])

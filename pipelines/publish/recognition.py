@@ -20,12 +20,13 @@ _MOST_NAMES = 0.85
 
 
 class Sighting(NamedTuple):
-    """What the vault holds of one document. All of these are files of the decision's type."""
+    """What the vault holds of one document. All but the strays are files of the decision's type."""
 
     is_name_in_use: bool  # by a file with other bytes, and not by a document that was decided under another name
     copies: Collection[str]  # the files that have its bytes or its words
     likenesses: Mapping[str, Likeness]  # of the file that has its name, and of those that resemble it
     has_only_grown: bool  # the file that has its name has every word of a copy
+    strays: Mapping[str, Likeness]  # of the files that resemble it and are not of its type, as in an archive
 
 
 class Verdict(NamedTuple):
@@ -56,7 +57,10 @@ def recognise(document: Fingerprint, seen: Sighting) -> Verdict:
         path: found for path, found in seen.likenesses.items() if path != document.path and path not in document.twins
     }
     if is_in_place:
-        rivals = [path for path, found in alike.items() if found.phrases > (kept or 0) and _is_moved(document, found)]
+        elsewhere = alike | {path: found for path, found in seen.strays.items() if not _was_twin(document, path)}
+        rivals = [
+            path for path, found in elsewhere.items() if found.phrases > (kept or 0) and _is_moved(document, found)
+        ]
         return _doubt([document.path, *sorted(rivals)]) if rivals else Verdict(document.path)
     moved = [path for path, found in alike.items() if _is_moved(document, found)]
     if len(moved) == 1 and is_distinct:

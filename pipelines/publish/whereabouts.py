@@ -52,6 +52,7 @@ class Whereabouts:
             return Verdict()
         found = self._likenesses.get(document, {})
         likenesses = {path: found[path] for path in found if self.entities(type_name, path)}
+        strays = {path: found[path] for path in found.keys() - likenesses.keys()}
         same_bytes = self._by_hash[document.hash] if document.hash else set()
         copies = {path for path in same_bytes if self.entities(type_name, path)}
         copies.update(path for path in likenesses if likenesses[path].is_same)
@@ -61,7 +62,7 @@ class Whereabouts:
             is_name_in_use = False
         text = self._documents.text
         has_only_grown = bool(copies) and is_name_in_use and text(min(copies)).words <= text(document.path).words
-        return recognise(document, Sighting(is_name_in_use, copies, likenesses, has_only_grown))
+        return recognise(document, Sighting(is_name_in_use, copies, likenesses, has_only_grown, strays))
 
     def _with_text_of(
         self, type_name: str, document: Fingerprint, copy: str
