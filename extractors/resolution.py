@@ -138,6 +138,8 @@ def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapp
         return Resolved(confidences[method], method, evidence, evidence)
     method = min((placed.item.method for placed in evidence), key=list(confidences).index)
     deciding = [placed for placed in evidence if placed.item.method == method]
+    if field.cast == "boolean":  # a model's "no" without a quote says only that it saw no "yes"
+        deciding = [placed for placed in deciding if placed.item.quote or placed.value is not False] or deciding
     distinct: dict[tuple[Value | None, int], PlacedEvidence] = {}
     repeats = _Repeats()
     for placed in deciding:

@@ -19,6 +19,10 @@ class LlmCache:
         row = self._connection.execute("SELECT answer FROM answers WHERE key = ?", [key]).fetchone()
         return row[0] if row else None
 
+    def has_keys_without(self, prefix: str) -> bool:
+        sql = "SELECT 1 FROM answers WHERE key < ?1 OR key > ?1 || char(0x10ffff) LIMIT 1"
+        return self._connection.execute(sql, [prefix]).fetchone() is not None
+
     def put(self, key: str, model: str, answer: str) -> None:
         self._connection.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", [key, model, answer])
 

@@ -30,6 +30,10 @@ class Locations:
         return self.index / "llm-cache.db"
 
     @property
+    def proposals(self) -> Path:
+        return self.index / "proposals.db"
+
+    @property
     def history(self) -> Path:
         return self.index / "history.db"
 

@@ -30,7 +30,7 @@ class Passage(NamedTuple):
 
 
 def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[Passage]:
-    """Without properties, which speak for themselves, and without attachments that are yet to be read."""
+    """Without the frontmatter, which speaks for itself, and without attachments that are yet to be read."""
     sql = f"""SELECT path, hash, attachment, text FROM notes JOIN note_texts USING (id) JOIN files USING (path)
               WHERE path {IN_LIST} AND attachment IS NOT 'pending' ORDER BY path"""
     found = []
@@ -57,8 +57,16 @@ def unseen(passages: Iterable[Passage], seen: str) -> list[Passage]:
 
 
 def _sentences(text: str) -> Iterator[str]:
-    for pattern in (_FRONTMATTER, _LINK_TARGET, _BRACKETED_FIELD, _FIELD_LINE):
-        text = pattern.sub("", text)
+    """A link counts without its target, and a field in the body by its key, unless the frontmatter has that too."""
+    frontmatter = found[0].casefold() if (found := _FRONTMATTER.match(text)) else ""
+
+    def key_of(field: re.Match[str]) -> str:
+        key = " ".join(_WORD.findall(re.split("::|=", field[0])[0])).casefold()
+        return "" if f"\n{key}:" in frontmatter else f"\n{key}\n"
+
+    text = _LINK_TARGET.sub(" link ", _FRONTMATTER.sub("", text))
+    for pattern in (_BRACKETED_FIELD, _FIELD_LINE):
+        text = pattern.sub(key_of, text)
     for sentence in _SENTENCE_END.split(unicodedata.normalize("NFKC", text).casefold()):
         if words := _WORD.findall(sentence):
             yield " ".join(words)

@@ -26,6 +26,8 @@ class Settings:
     embedding_model: str = DEFAULT_EMBEDDING_MODEL
     embedding_url: str | None = None
     llm: bool = False
+    llm_fields: list[str] = field(default_factory=list)  # as Type.field: those that it reads even while it is off
+    llm_whole: bool = False
     llm_url: str | None = None
     llm_model: str | None = None
     llm_max_calls: int = 500

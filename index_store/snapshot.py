@@ -48,6 +48,7 @@ class Publication:
     unreadable: int
     attachments: dict[str, int] = field(default_factory=dict)  # by how much of them is read
     decisions: str = ""  # the version of their files
+    proposals: int = 0  # the version of their store
     publisher: str = ""  # the version of what made the rows; another makes them all again
     revision: int = 0  # of the cache, up to which it is published
     methods: dict[str, str] = field(default_factory=_METHODS_OF_FORMAT_1.copy)  # strongest first, each in a phrase

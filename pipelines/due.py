@@ -9,6 +9,7 @@ from typing import NamedTuple
 from index_store.decision_files import decisions_version
 from index_store.listing import size_of
 from index_store.outbox import waiting_runs
+from index_store.proposals import proposals_version
 from index_store.snapshot import Publication, last_publication
 from index_store.sql import connect
 from ontology_packs.names import digest
@@ -44,10 +45,11 @@ def _starts_afresh(run: Run) -> bool:
 
 
 def _facts_due(run: Run, last: Publication | None) -> Due | None:
-    """The notes, the decisions, the packs or the code differ from what is published."""
+    """The notes, the decisions, the proposals, the packs or the code differ from what is published."""
     listing = run.listing
-    state = (listing.version, run.recipe.version, decisions_version(run.locations, run.recipe.settings))
-    is_published = last is not None and (last.listing, last.inputs, last.decisions) == state
+    decisions = decisions_version(run.locations, run.recipe.settings)
+    state = (listing.version, run.recipe.version, decisions, proposals_version(run.locations))
+    is_published = last is not None and (last.listing, last.inputs, last.decisions, last.proposals) == state
     if last and is_published and not run.verify and not (run.retry and last.retry):
         return None
     is_incremental = bool(
@@ -56,7 +58,7 @@ def _facts_due(run: Run, last: Publication | None) -> Due | None:
     stamps = _new_stamps(run) if is_incremental else list(listing.notes.values())
     is_heavy = sum(map(size_of, stamps)) > HEAVY_BYTES
     is_small = is_incremental and len(stamps) <= SMALL_FILES and not is_heavy
-    return Due(run.job, [digest(*state, last.indexed_at if last else "")], is_small, is_heavy)
+    return Due(run.job, [digest(repr(state), last.indexed_at if last else "")], is_small, is_heavy)
 
 
 def _new_stamps(run: Run) -> list[str]:

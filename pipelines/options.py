@@ -20,6 +20,8 @@ def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) 
         folder = os.path.expanduser(model)
         options["embedding_model"] = os.path.abspath(folder) if os.path.isdir(folder) else model
         settings = replace(settings, embedding_url=None)
+    if options.get("llm") is False:
+        options["llm_fields"] = []
     for name in ("include", "exclude"):
         options[name] = [glob for glob in options[name] if glob] if options.get(name) else None
     if (given := options.get("decisions")) is not None:  # an earlier folder is still read, unless '' forgets them all

@@ -13,6 +13,7 @@ from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.settings import load_settings, save_settings
 from index_store.sql import storage_errors
+from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog, merged_packs
 from ontology_packs.names import fold_key
@@ -47,21 +48,33 @@ def store_pack(
         save_settings(locations, settings.with_packs(()) if only_default else chosen)
 
 
-def add_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> None:
-    """Saves the field in a pack that extends the type's own, and activates that."""
+def add_field(
+    locations: Locations, schema: str, name: str, spec: Mapping[str, Any], *, may_reword: bool = False
+) -> EntityType:
+    """Saves the field in a pack that extends the type's own, and activates that. Returns the type as it was.
+
+    With `may_reword`, a field that was added this way before may get a new description, and nothing else.
+    """
     with storage_errors(locations.index), locked(locations, Lock.INDEXING):
         settings = load_settings(locations)
         catalog = load_catalog(settings.pack_sources())
         owner = catalog.type_for_schema(schema)
-        if taken := owner.field_for_key(name):
-            raise BadUserInput(f"{owner.name} already has the field {taken.name}. Choose another name.")
         *_, last = (pack for pack in settings.chosen_packs() if owner.name in catalog.packs[pack.name].object_types)
         if _holds_added_fields(locations, last):
             pack_name, document = last.name, json.loads(last.text)
         else:
             pack_name, document = re.sub(r"[^A-Za-z0-9_-]", "-", last.name)[:50] + _ADDED, {"extends": last.name}
-        document.setdefault("objectTypes", {}).setdefault(owner.name, {}).setdefault("fields", {})[name] = dict(spec)
+        added = document.setdefault("objectTypes", {}).setdefault(owner.name, {}).setdefault("fields", {})
+        is_reworded = may_reword and name in added and _but_for_wording(added[name]) == _but_for_wording(spec)
+        if (taken := owner.field_for_key(name)) and not is_reworded:
+            raise BadUserInput(f"{owner.name} already has the field {taken.name}. Choose another name.")
+        added[name] = added.get(name, {}) | dict(spec)
         store_pack(locations, pack_name, json.dumps(document, indent=1, ensure_ascii=False))
+        return owner
+
+
+def _but_for_wording(spec: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in spec.items() if key not in ("description", "learn")}
 
 
 def with_added_fields(locations: Locations, packs: Sequence[str]) -> list[str]:

@@ -215,6 +215,8 @@ def test_a_rename_that_only_an_old_history_knew_is_handed_to_the_decisions(vault
         ({"a.md": note("It was thrown. Then it dried.\n![[new.txt]]"), "log.txt": None, "new.txt": CUP}, False),
         ({"a.md": note("It was thrown. Then it dried. It got a celadon glaze.\n![[log.txt]]")}, True),
         ({"a.txt": "Amendment: the glaze is celadon."}, True),
+        ({"a.md": note("It was thrown. Then it dried.\nFinish:: Celadon\n![[log.txt]]")}, True),
+        ({"a.md": note("It was thrown. Then it dried.\nSee [[Celadon]]\n![[log.txt]]")}, True),
     ],
 )
 def test_none_lapses_with_new_text_where_no_rule_would_notice(vault, after, lapses):

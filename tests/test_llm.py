@@ -2,12 +2,13 @@ import json
 import os
 import subprocess
 import time
+from contextlib import suppress
 from threading import Event
 
 import pytest
 from support import COMMAND, eventually, free_port, matter
 
-from extractors.llm.grounding import grounded
+from extractors.llm.claims import ENDPOINT, Claim, Ungrounded, evidence_for, prose_to_read
 from extractors.parser import parse_note
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
@@ -20,6 +21,14 @@ ANSWER = {"escrowPct": {"quote": "leave twelve percent with the bank", "value": 
 def completion(content, finish="stop", **message):
     text = content if isinstance(content, str | None) else json.dumps(content)
     return 200, {"choices": [{"finish_reason": finish, "message": {"role": "assistant", "content": text, **message}}]}
+
+
+def asked_for(request):
+    return list(request["response_format"]["json_schema"]["schema"]["properties"])
+
+
+def nothing(request):
+    return completion(dict.fromkeys(asked_for(request)))
 
 
 def asking(vault, endpoint, notes=None, **options):
@@ -36,6 +45,7 @@ def asking(vault, endpoint, notes=None, **options):
         ("It is on hold.", "status", "is on hold", "OnHold", "OnHold"),
         ("Began March 4, 2025.", "openedDate", "March 4, 2025", "2025-03-04", "2025-03-04"),
         ("Against Brine Holdings.", "counterparty", "Against Brine Holdings", "brine holdings", "Brine Holdings"),
+        ("The Seller’s agent — “Brine” — signs.", "counterparty", 'Seller\'s agent -- "Brine"', "Brine", "Brine"),
         ("They keep 12% back.", "escrowPct", "The escrow is 12%", "12", None),
         ("They keep 12% back.", "escrowPct", "keep 12%", "15", None),
         ("They keep 12% back.", "escrowPct", "2% back", "2", None),
@@ -56,9 +66,10 @@ def asking(vault, endpoint, notes=None, **options):
     ],
 )
 def test_a_value_counts_only_if_the_note_bears_it_out(text, field, quote, value, expected):
-    answer = json.dumps({field: {"quote": quote, "value": value}})
-    evidence, rejected = grounded(answer, parse_note(text.encode()), MATTER, [MATTER.fields[field]])
-    assert ([item.value for item in evidence], rejected) == (([], 1) if expected is None else ([expected], 0))
+    note, evidence = parse_note(text.encode()), []
+    with suppress(Ungrounded):
+        evidence.append(evidence_for(MATTER.fields[field], Claim(value, quote), note, prose_to_read(note), ENDPOINT))
+    assert [item.value for item in evidence] == ([] if expected is None else [expected])
     assert all(item.quote in text for item in evidence)
 
 
@@ -80,15 +91,15 @@ def test_only_empty_fields_are_asked_for_and_answers_are_inferred(vault, endpoin
         "llm",
         7,
     )
-    assert (counts["accepted"], counts["rejected"]) == (1, 1)
+    assert counts["accepted"] == 1
     assert vault.publish(llm=False).explain("MAT-0001", "escrowPct").value is None
 
 
 def test_a_long_note_is_cut_to_its_relevant_passages(vault, endpoint):
-    endpoint.reply = lambda request: completion({})
+    endpoint.reply = lambda request: nothing(request)
     asking(vault, endpoint, {"a.md": matter(1, "Nothing of note.\n\n" * 5000 + "Our counterparty is Brine.")})
     sent = endpoint.requests[0]["messages"][1]["content"]
-    assert len(sent) < 5000 and "counterparty is Brine" in sent
+    assert len(sent) < 8000 and "counterparty is Brine" in sent
 
 
 def test_answers_survive_a_rebuild_and_the_key_is_never_stored(vault, endpoint):
@@ -111,7 +122,7 @@ def test_answers_survive_a_rebuild_and_the_key_is_never_stored(vault, endpoint):
         (lambda request: completion("I cannot help."), "not the JSON"),
         (lambda request: (200, {"unexpected": True}), "not the JSON"),
         (lambda request: (401, {"error": {"message": "bad key"}}), "401"),
-        (lambda request: time.sleep(0.5) or completion({}), "timed out"),
+        (lambda request: time.sleep(0.5) or nothing(request), "timed out"),
     ],
 )
 def test_a_failure_is_reported_and_tried_again(vault, endpoint, reply, cause):
@@ -149,7 +160,7 @@ def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
         time.sleep(0.05)
         seen.append(len(running))
         running.pop()
-        return completion({})
+        return nothing(request)
 
     endpoint.reply = slowly
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(8)})
@@ -160,7 +171,7 @@ def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
 
 def test_ctrl_c_does_not_wait_for_the_endpoint(vault, endpoint):
     released = Event()
-    endpoint.reply = lambda request: released.wait(120) and completion({})
+    endpoint.reply = lambda request: released.wait(120) and nothing(request)
     vault.write({"a.md": matter(1, TEXT)})
     flags = ["--no-embed", "--llm", "--llm-url", endpoint.url, "--llm-model", "m"]
     with subprocess.Popen([*COMMAND, "index", *flags, *vault.places]) as process:
@@ -173,7 +184,7 @@ def test_ctrl_c_does_not_wait_for_the_endpoint(vault, endpoint):
 
 
 def test_another_model_named_in_the_environment_is_asked(vault, endpoint):
-    endpoint.reply = lambda request: completion({})
+    endpoint.reply = lambda request: nothing(request)
     vault.write({"a.md": matter(1, TEXT)})
     for model in ("first", "first", "second"):
         vault.run(
@@ -219,3 +230,71 @@ def test_an_answer_is_not_asked_for_again_when_a_rule_fills_one_of_its_fields(va
         counts["cached"],
         vault.query(schema="deal", confidenceMinimum="INFERRED").hits[0].fields,
     ) == (0, 1, {"escrowPct": 12, "cone": 6})
+
+
+FILLER = "".join(
+    f"Section {number}. The goods of lot {number} travel by road and arrive on time.\n\n" for number in range(400)
+)
+AUDIT = "The Buyer may inspect the books of the Seller."
+
+
+def deals(vault, audit="May a party inspect the books?", **more):
+    fields = {"audit": {"type": "boolean", "description": audit}, "insured": {"type": "boolean"}} | more
+    return [vault.pack({"objectTypes": {"deal": {"members": [{"folder": "Deals"}], "fields": fields}}})]
+
+
+def quoting(sentence):
+    def reply(request):
+        answer = (
+            {"quote": sentence, "value": True}
+            if sentence in request["messages"][1]["content"]
+            else {"quote": "", "value": False}
+        )
+        return completion(dict.fromkeys(asked_for(request), answer))
+
+    return reply
+
+
+def test_a_yes_has_its_quote_and_a_no_says_how_much_was_read(vault, endpoint):
+    endpoint.reply = quoting(AUDIT)
+    asking(vault, endpoint, {"Deals/a.md": FILLER + AUDIT, "Deals/b.md": FILLER}, packs=deals(vault))
+    yes, no = (vault.explain(path, "audit") for path in ("Deals/a.md", "Deals/b.md"))
+    assert (yes.value, yes.evidence[0].quote, no.value) == (True, AUDIT, False)
+    assert "not found in what was read" in no.why and "% of the text" in no.passed_over[0].reason
+    assert "JSON" in endpoint.requests[0]["messages"][0]["content"]
+
+
+def test_a_changed_description_reads_that_field_again_and_no_other(vault, endpoint):
+    endpoint.reply = nothing
+    asking(vault, endpoint, {"Deals/a.md": AUDIT}, packs=deals(vault))
+    asking(vault, endpoint, packs=deals(vault, audit="Is there a right to audit?"))
+    assert list(map(asked_for, endpoint.requests)) == [["audit", "insured"], ["audit"]]
+
+
+def test_a_whole_reading_finds_what_the_best_passages_lack(vault, endpoint):
+    hidden = "Ledgers lie open to the purchaser."
+    endpoint.reply = quoting(hidden)
+    asking(vault, endpoint, {"Deals/a.md": FILLER + hidden}, packs=deals(vault))
+    assert vault.explain("Deals/a.md", "audit").value is False
+    asking(vault, endpoint, llm_whole=True)
+    assert vault.explain("Deals/a.md", "audit").value is True
+
+
+def test_a_question_that_is_too_long_for_the_model_is_asked_in_halves(vault, endpoint):
+    too_long = (400, {"error": {"message": "This exceeds the context length."}})
+    endpoint.reply = lambda request: too_long if len(asked_for(request)) > 1 else quoting(AUDIT)(request)
+    text = f"{FILLER}The Seller is insured.\n\n{FILLER}{AUDIT}"
+    assert asking(vault, endpoint, {"Deals/a.md": text}, packs=deals(vault))["failed"] == 0
+    assert vault.explain("Deals/a.md", "audit").value is True
+
+
+def test_the_terminal_previews_a_field_and_then_reads_that_field_alone(vault, endpoint):
+    endpoint.reply = quoting(AUDIT)
+    notes = {f"Deals/{number}.md": f"Deal {number}. {AUDIT}" for number in range(7)}
+    vault.publish(notes, packs=deals(vault), llm_url=endpoint.url, llm_model="m")
+    command = ["pack", "add", "books", "May the books be seen?", "--schema", "deal", "--llm"]
+    shown = vault.run(*command, stdin=subprocess.DEVNULL).stdout
+    assert (shown.count(AUDIT), "7 documents" in shown, "Nothing was added" in shown) == (5, True, True)
+    vault.run(*command, "--yes")
+    assert list(map(asked_for, endpoint.requests)) == [["books"]] * 7
+    assert vault.query(["books=true"], schema="deal", confidenceMinimum="INFERRED").filtered_entities == 7

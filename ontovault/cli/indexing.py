@@ -29,10 +29,13 @@ if TYPE_CHECKING:
 )
 @click.option("--embedding-url", metavar="URL", help="Embed through this OpenAI-compatible endpoint.")
 @click.option("--llm/--no-llm", default=None, help="Ask an LLM for fields that are still empty. [default: off]")
+@click.option(
+    "--llm-whole/--no-llm-whole", default=None, help="Read all of a document for what its best passages lack."
+)
 @click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint. [default: ONTOVAULT_LLM_URL]")
 @click.option("--llm-model", metavar="NAME", help="The model to ask. [default: ONTOVAULT_LLM_MODEL]")
 @click.option("--llm-key", metavar="KEY", help="Never stored. [default: ONTOVAULT_LLM_API_KEY]")
-@click.option("--llm-max-calls", type=click.IntRange(0), help="The most notes to ask about in a run. [default: 500]")
+@click.option("--llm-max-calls", type=click.IntRange(0), help="The most calls in a run. [default: 500]")
 @click.option("--llm-concurrency", type=click.IntRange(1, 64), help="Calls at once. [default: 4]")
 @click.option("--llm-timeout", type=click.FloatRange(0.1, 3600), help="Seconds to wait for a reply. [default: 120]")
 @click.option("--llm-max-tokens", type=click.IntRange(min=1), help="The longest reply. [default: 2000]")
@@ -67,6 +70,10 @@ def index(
     from pipelines.update import index_vault, update_facts
 
     started, locations = time.monotonic(), locate(vault, index)
+    if options["packs"]:
+        from pipelines.stored_pack import with_added_fields
+
+        options["packs"] = with_added_fields(locations, options["packs"])
     with closing(Workers(scheduler)) as workers, suppress(*[KeyboardInterrupt] * watch):
         runner = Runner(Bars(), workers)
         run = Run(locations, runner, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)

@@ -9,14 +9,16 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.sources import PackSource, builtin_names, read_pack, with_bases
 from ontovault.cli.common import counted, json_option, location_options, say, show
 from ontovault.cli.measuring import score_pack, try_pack
+from ontovault.cli.new_field import add_to_pack
 from ontovault.cli.pack_sources import active_packs, with_active
 
 
 @click.group()
 def pack() -> None:
-    """List, show, check, draft, try and score packs."""
+    """List, show, check, draft, try and score packs, and add fields to them."""
 
 
+pack.add_command(add_to_pack)
 pack.add_command(score_pack)
 pack.add_command(try_pack)
 

@@ -23,7 +23,8 @@ def show_explanation(explanation: Explanation) -> None:
             show("\n".join(f"  {line}" for line in evidence_lines(item)))
         for mention in field.passed_over or ():
             place = place_of(mention.path, mention.line, mention.page)
-            show(f"  {place}  passed over {mention.words!r}: {mention.reason}")
+            said = f"{place}  passed over {mention.words!r}:" if mention.words else f"{mention.path} "
+            show(f"  {said} {mention.reason}")
         for decision in field.decisions or ():
             what = {"value": cell(decision.value), "reject": f"not {cell(decision.value)}"}.get(decision.action, "none")
             why = f": {' '.join(decision.why.split())}" if decision.why else ""

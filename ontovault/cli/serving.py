@@ -1,24 +1,42 @@
 """The commands that keep running: open, serve and ui."""
 
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ontovault.cli.common import decisions_option, location_options, say
 
 TOKEN_VARIABLE = "ONTOVAULT_TOKEN"
+if TYPE_CHECKING:
+    from index_store.locations import Locations
+
 _PORT = click.IntRange(1, 65535)
 _token_option = click.option(
     "--token", envvar=TOKEN_VARIABLE, help=f"The bearer token to require. [default: {TOKEN_VARIABLE}]"
 )
+_pack_option = click.option(
+    "--pack", "packs", multiple=True, metavar="NAME|FILE", help="Replace the active packs. Remembered."
+)
+
+
+def _checked_packs(locations: "Locations", packs: tuple[str, ...]) -> list[str]:
+    """With those that hold their added fields. A bad pack is refused here, and not on a page or in a tool."""
+    from index_store.settings import load_settings
+    from ontology_packs.loading import load_catalog
+    from pipelines.options import with_options
+    from pipelines.stored_pack import with_added_fields
+
+    if chosen := with_added_fields(locations, packs):
+        load_catalog(with_options(load_settings(locations), chosen).pack_sources())
+    return chosen
 
 
 @click.command("open")
 @location_options
 @click.option("--port", type=_PORT, help="[default: 8766, or any free one if that is taken]")
 @click.option("--browser/--no-browser", default=True, help="Open the page in your browser. [default: on]")
-@click.option("--pack", "packs", multiple=True, metavar="NAME|FILE", help="Replace the active packs. Remembered.")
+@_pack_option
 @click.option("--embed/--no-embed", default=None, help="Embed the text for search by meaning. Remembered.")
 @decisions_option
 @click.option("--by", metavar="NAME", help="Who decides. [default: ONTOVAULT_STEWARD, or your login]")
@@ -35,19 +53,13 @@ def open_workbench(
 ) -> None:
     """Ask, check and decide in a browser. It keeps the index fresh, and never changes a note."""
     from index_store.locations import locate
-    from index_store.settings import load_settings
-    from ontology_packs.loading import load_catalog
     from ontovault.serving.http import serve_workbench
     from ontovault.serving.service import Service
     from ontovault.workbench.app import build_workbench
     from ontovault.workbench.desk import Desk
-    from pipelines.options import with_options
-    from pipelines.stored_pack import with_added_fields
 
     locations = locate(vault, index)
-    service = Service(locations, say, options=options | {"packs": (chosen := with_added_fields(locations, packs))})
-    if chosen:  # a bad pack is refused here, and not on a page
-        load_catalog(with_options(load_settings(locations), chosen).pack_sources())
+    service = Service(locations, say, options=options | {"packs": _checked_packs(locations, packs)})
     with suppress(KeyboardInterrupt):
         serve_workbench(
             service, build_workbench(Desk(service, may_decide=True, by=by), token), port, in_browser=browser
@@ -60,15 +72,29 @@ def open_workbench(
 @click.option("--host", default="127.0.0.1", show_default=True, help="Any address but loopback needs a token.")
 @click.option("--port", type=_PORT, default=8765, show_default=True)
 @_token_option
+@_pack_option
+@click.option("--allow-proposals", is_flag=True, help="Let agents add fields and fill them. No note is changed.")
 @click.option("--allow-writes", is_flag=True, help="Let clients write notes, and the workbench decide.")
 def serve(
-    vault: str | None, index: str | None, http: bool, host: str, port: int, token: str | None, allow_writes: bool
+    vault: str | None,
+    index: str | None,
+    http: bool,
+    host: str,
+    port: int,
+    token: str | None,
+    allow_proposals: bool,
+    allow_writes: bool,
+    packs: tuple[str, ...],
 ) -> None:
     """Serve the vault to agents, and keep its index fresh."""
     from index_store.locations import locate
     from ontovault.serving.service import Service
 
-    service = Service(locate(vault, index), say, allow_writes=allow_writes)
+    locations = locate(vault, index)
+    options = {"packs": _checked_packs(locations, packs)}
+    service = Service(
+        locations, say, allow_writes=allow_writes, allow_proposals=allow_proposals, over_http=http, options=options
+    )
     with suppress(KeyboardInterrupt):
         if http:
             from ontovault.serving.http import serve_http

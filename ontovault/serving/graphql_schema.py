@@ -23,7 +23,7 @@ def schema() -> graphql.GraphQLSchema:
     models: list[type[BaseModel]] = [Hit, Undecided, Freshness]
     for operation in OPERATIONS:
         if operation.field != "recall":  # which takes and gives plain JSON
-            root = "Query" if operation.effect == "reads" else "Mutation"
+            root = "Query" if operation.effect in ("reads", "prepares") else "Mutation"
             arguments = f"({members})" if (members := _members(operation.arguments, None)) else ""
             field = f"{operation.field}{arguments}: {_type(operation.answer, models)}"
             parts.append(f"extend type {root} {{ {json.dumps(operation.description)} {field} }}")

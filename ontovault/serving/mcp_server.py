@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from ontology_packs.errors import OntovaultError, unknown
 from ontology_packs.validation import validated
 from ontovault.serving.operations import OPERATIONS, Operation
+from ontovault.serving.prompts import PROMPTS, prompt_for
 from ontovault.serving.service import Service
 
 _SIGNAL_SECONDS = 0.25  # on Windows, Ctrl-C does not interrupt a wait
@@ -28,7 +29,7 @@ def build_server(service: Service) -> Server[Any]:
     tools = {
         operation.tool: operation._replace(arguments=operation.agent_arguments or operation.arguments)
         for operation in OPERATIONS
-        if operation.tool and (service.allow_writes or operation.effect == "reads")
+        if operation.tool and operation.is_offered_by(service)
     }
 
     def call(name: str, arguments: dict[str, Any]) -> types.CallToolResult:
@@ -49,12 +50,20 @@ def build_server(service: Service) -> Server[Any]:
     async def on_call_tool(_: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         return await anyio.to_thread.run_sync(call, params.name, params.arguments or {}, abandon_on_cancel=True)
 
+    async def on_list_prompts(*_: Any) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=PROMPTS if service.allow_proposals else [])
+
+    async def on_get_prompt(_: Any, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        return prompt_for(params.name, params.arguments or {})
+
     return Server(
         "ontovault",
         version=version("ontovault"),
         instructions=_INSTRUCTIONS,
         on_list_tools=on_list_tools,
         on_call_tool=on_call_tool,
+        on_list_prompts=on_list_prompts,
+        on_get_prompt=on_get_prompt,
     )
 
 
@@ -94,7 +103,7 @@ def _declared(name: str, tool: Operation, service: Service) -> types.Tool:
         input_schema=arguments,
         output_schema=_compact(tool.answer.model_json_schema()),
         annotations=types.ToolAnnotations(
-            read_only_hint=tool.effect == "reads",
+            read_only_hint=tool.effect in ("reads", "prepares"),
             destructive_hint=tool.effect == "changes",
             idempotent_hint=tool.effect != "creates",
             open_world_hint=False,

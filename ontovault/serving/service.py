@@ -23,6 +23,7 @@ from recall import Recall
 
 if TYPE_CHECKING:
     from ontovault.editing.editor import Editor
+    from ontovault.reading.agent import AgentReader
 
 FIRST_INDEX_SECONDS = 20  # how long a call waits for the first index before it says so
 _STOP_SECONDS = 5
@@ -35,11 +36,16 @@ class Service:
         say: Callable[[str], None],
         *,
         allow_writes: bool = False,
+        allow_proposals: bool = False,
+        over_http: bool = False,
         options: Mapping[str, Any] | None = None,
     ) -> None:
         """`options` are those of `ontovault index`."""
         locations.require_vault()
         self.locations, self.say, self.allow_writes = locations, say, allow_writes
+        self.allow_proposals = allow_proposals or allow_writes
+        self._over_http = over_http
+        self._reader: AgentReader | None = None
         self.progress = Tally(say)
         self._runner = Runner(self.progress)
         self.watcher = Watcher(Run(locations, self._runner), options=options)
@@ -90,6 +96,16 @@ class Service:
         from ontovault.editing.editor import Editor
 
         return Editor(self.locations, self.watcher.refresh)
+
+    @property
+    def reader(self) -> "AgentReader":
+        from ontovault.reading.agent import AgentReader
+
+        if not self.allow_proposals:
+            raise BadUserInput("This server only reads. Start it with --allow-proposals.")
+        memory = self.memory
+        self._reader = self._reader or AgentReader(memory, self.watcher.refresh, is_one_agent=not self._over_http)
+        return self._reader
 
     def catalog(self) -> Catalog:
         """Known before there is an index."""

@@ -10,10 +10,10 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
-from index_store.quotes import quote_span
 from index_store.snapshot import Snapshot
 from ontology_packs.confidence import DECLARED
 from ontology_packs.errors import shorten
+from ontology_packs.quoting import quote_span
 from ontovault.workbench.lettering import locate
 from ontovault.workbench.rendering import words_in
 from ontovault.workbench.visit import NotFound

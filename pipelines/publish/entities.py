@@ -10,9 +10,10 @@ from msgspec import msgpack
 
 from extractors.evidence import Extraction
 from extractors.resolution import Claim, roles
-from index_store.cache import Cache
+from index_store.cache import Cache, Member, StagedFile
 from index_store.decisions import DecisionLog, Recorded
 from index_store.links import LinkResolver
+from index_store.proposals import Proposals
 from index_store.quotes import find_quote
 from index_store.references import attachments_of
 from index_store.seen_text import passages_of
@@ -26,6 +27,7 @@ from pipelines.publish.entity_rows import Entity, EntityRows, Setting, entity_ro
 from pipelines.publish.history import EntityState, History
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.old_renames import with_old_renames
+from pipelines.publish.proposed import proposed_for
 from pipelines.publish.references import References
 from pipelines.publish.rulings import depends_on_text, values_of
 from pipelines.runtime.runner import Runner
@@ -48,6 +50,7 @@ class EntityPublisher:
         writer: Writer,
         history: History,
         links: LinkResolver,
+        proposals: Proposals,
     ) -> None:
         self._catalog = catalog
         self._methods = methods
@@ -55,6 +58,7 @@ class EntityPublisher:
         self._cache = cache
         self._writer = writer
         self._history = history
+        self._proposals = proposals
         self._references = References(writer.connection, links)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
 
@@ -131,6 +135,25 @@ class EntityPublisher:
                         names.update(json.loads(note_names))
         return names
 
+    def _add_proposed(
+        self,
+        entity_type: EntityType,
+        paths_of: Mapping[str, list[str]],
+        members: list[StagedFile],
+        found: Mapping[Member, Extraction],
+    ) -> None:
+        if not self._proposals.version:
+            return
+        read = {file.member: file for file in members if file.text_hash}
+        files = {
+            entity_id: [read[key] for path in paths if (key := (path, entity_type.name, entity_id)) in read]
+            for entity_id, paths in paths_of.items()
+        }
+        for entity_id, by_path in proposed_for(self._proposals, self._cache, entity_type, files).items():
+            for path, proposed in by_path.items():
+                found[path, entity_type.name, entity_id].evidence += proposed.evidence
+                found[path, entity_type.name, entity_id].passed_over += proposed.passed_over
+
     def _look_up(self, entity_type: EntityType, ids: list[str]) -> list[Entity]:
         """Those of them that still exist."""
         writer = self._writer
@@ -153,6 +176,7 @@ class EntityPublisher:
                 strict=True,
             )
         )
+        self._add_proposed(entity_type, paths_of, members, found)
         hashes = {file.path: file.hash or "" for file in members}
         pending = awaiting_slow_work(self._cache, self._methods, entity_type, members)
         references, entities = {name: field for name, field in entity_type.fields.items() if field.spec.to}, []

@@ -15,6 +15,7 @@ from index_store.listing import modified_ns, size_of
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.outbox import Record, add_record
+from index_store.proposals import Proposals, open_proposals
 from index_store.settings import load_settings
 from index_store.snapshot import Publication, Snapshot
 from index_store.sql import IN_LIST, json_list, transaction
@@ -24,6 +25,7 @@ from ontology_packs.names import digest, name_key
 from pipelines.publish.entities import EntityPublisher
 from pipelines.publish.history import History
 from pipelines.publish.notes import NotePublisher
+from pipelines.publish.proposed import newly_proposed
 from pipelines.publish.renames import find_renames
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
@@ -50,6 +52,7 @@ class _Publishing(NamedTuple):
     runner: Runner
     run_id: str
     rebuild: bool
+    proposals: Proposals
 
 
 class _Change(NamedTuple):
@@ -81,8 +84,14 @@ def publish(
         is_ready = notes_are_extracted(cache, recipe.catalog, quick) and load_settings(locations) == recipe.settings
         if not (is_ready and (decisions := staged_decisions(cache))):
             return None
-        with writing(locations) as writer, open_history(locations, writing=True) as past, transaction(past):
-            record = _publish(_Publishing(locations, recipe, runner, run_id, rebuild), cache, writer, past, *decisions)
+        with (
+            open_proposals(locations) as proposals,
+            writing(locations) as writer,
+            open_history(locations, writing=True) as past,
+            transaction(past),
+        ):
+            asked = _Publishing(locations, recipe, runner, run_id, rebuild, proposals)
+            record = _publish(asked, cache, writer, past, *decisions)
             record["assets"] = {**(unreported or {}), **record["assets"]}  # of stages that ran without Dagster
             add_record(writer.connection, run_id, record)
         parts = [part.version for method in quick for owner in recipe.catalog for part in method.parts(owner)]
@@ -100,6 +109,7 @@ def _publish(
     ranking = [(method.stage, method.confidence.name) for method in methods]
     publisher = digest(versions.PUBLISHER.version, repr([recipe.settings.packs is None, ranking]))
     goes_on = last and not asked.rebuild and last.publisher == publisher and last.revision <= revision
+    goes_on = goes_on and last and last.proposals <= asked.proposals.version  # or their store was deleted
     pending = pending_attachments(cache, recipe.catalog, quick_methods())
     changes = _changes(cache, last.revision if last and goes_on else 0)
     removed = _removed(cache, writer, changes)
@@ -113,7 +123,8 @@ def _publish(
         last
         and goes_on
         and not (changes or removed)
-        and (last.packs, last.decisions) == (recipe.catalog.document, decisions)
+        and (last.packs, last.decisions, last.proposals)
+        == (recipe.catalog.document, decisions, asked.proposals.version)
     )
     generation, indexed_at, run_id = (
         (last.generation, last.indexed_at, last.run_id) if last and is_same else _next(last, asked)
@@ -124,8 +135,10 @@ def _publish(
     history = History(past, last, indexed_at, cause)
     history.rename(renames)
     written = _write(asked, cache, writer, changes, removed, pending)
-    entities = EntityPublisher(recipe.catalog, methods, asked.runner, cache, writer, history, written.links)
-    entities.run(written.touched, written.changed_names(), written.paths, log)
+    entities = EntityPublisher(
+        recipe.catalog, methods, asked.runner, cache, writer, history, written.links, asked.proposals
+    )
+    entities.run(written.touched | newly_proposed(asked.proposals, writer), written.changed_names(), written.paths, log)
     counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
     [(notes, chunks, skipped, unreadable)] = writer.rows(
         f"""SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks),
@@ -151,6 +164,7 @@ def _publish(
         skipped=skipped,
         unreadable=unreadable,
         decisions=decisions,
+        proposals=asked.proposals.version,
         publisher=publisher,
         revision=revision,
         methods={method.name: method.phrase for method in ranked_methods()},

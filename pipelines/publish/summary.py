@@ -31,7 +31,9 @@ def summarize(snapshot: Snapshot, cache: Cache, changes: dict[str, int]) -> Reco
     """`changes` counts what this generation changed."""
     publication, assets, of_notes = snapshot.publication, dict[str, Outcome](), content_version(cache)
     models = [score for (score,) in snapshot.rows("SELECT score FROM _models ORDER BY entity_type, field_name")]
-    of_values = digest(of_notes, publication.inputs, publication.decisions, repr(publication.pending), *models)
+    of_values = digest(
+        of_notes, publication.inputs, publication.decisions, repr((publication.proposals, publication.pending)), *models
+    )
 
     def add(asset: str, table: str, version: str, metadata: dict[str, Any]) -> None:
         rows = row_count(snapshot, "notes" if table == "keyword_index" else table)

@@ -22,15 +22,20 @@ def as_result(method: str, input_hash: str, extraction: Extraction, note: Note) 
     """Also puts the page on what was found in a PDF, so that no method need know of pages."""
     for mention in extraction.passed_over:
         mention.method = method
-    if note.pages:
-        pages = Pages(note.text, note.pages)
-        found: list[Evidence | PassedOver] = [*extraction.evidence, *extraction.passed_over]
-        for item in found:
-            item.page = pages.at(pages.offset(item.line, item.quote, item.words)) if item.quote else None
-        for item in extraction.evidence:
-            item.is_ocr = item.page in note.ocr_pages
+    add_pages(extraction, note)
     is_final = not any(problem.kind in _PASSING_PROBLEMS for problem in extraction.problems)
     return Result(input_hash, is_final, encode(extraction))
+
+
+def add_pages(extraction: Extraction, note: Note) -> None:
+    if not note.pages:
+        return
+    pages = Pages(note.text, note.pages)
+    found: list[Evidence | PassedOver] = [*extraction.evidence, *extraction.passed_over]
+    for item in found:
+        item.page = pages.at(pages.offset(item.line, item.quote, item.words)) if item.quote else None
+    for item in extraction.evidence:
+        item.is_ocr = item.page in note.ocr_pages
 
 
 def merged_extraction(membership: Membership | None, results: Iterable[bytes]) -> Extraction:

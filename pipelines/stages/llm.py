@@ -1,54 +1,150 @@
-"""The LLM method: one question for each note with empty fields, a few at once, and each answer kept."""
+"""The LLM method, as an endpoint reads: questions about each file with empty fields, a few at once."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cached_property
-from itertools import combinations
 from threading import Event, Thread
 from typing import TYPE_CHECKING, NamedTuple
 
 from extractors.evidence import Extraction
-from extractors.llm.grounding import grounded
-from extractors.llm.question import Question, askable, question_for
+from extractors.llm.claims import ENDPOINT, Ungrounded, claims_in, evidence_for, not_found, prose_to_read
+from extractors.llm.passages import Nearness, Passages
+from extractors.llm.question import Question, question_for
 from extractors.machine_readable import NOTE_KEYS
 from extractors.note import Problem
+from index_store.examples import published_quotes
 from index_store.llm_cache import LlmCache, open_llm_cache
-from ontology_packs.confidence import DECLARED
 from ontology_packs.fields import Field
+from pipelines.stages.llm_answers import RANKED, Answer, Answers
 from pipelines.stages.method import EntityFile, Filling, Gap, Save
+from pipelines.stages.nearness import VectorNearness
 from pipelines.stages.recipe import LlmOptions
 
 if TYPE_CHECKING:
-    from extractors.llm.endpoint import Endpoint
+    from extractors.llm.endpoint import Endpoint, NoAnswer
 
-_FILLED_SINCE = 2
+CALL_CHARACTERS = 32_000  # of passages, which is about 7,000 tokens
+PART_CHARACTERS = 12_000  # of a whole reading
 _GIVE_UP_AFTER = 3  # failures of the endpoint itself, in a row
 
+Quotes = Mapping[tuple[str, str], Sequence[str]]  # of the examples, by type and field
 
-class _Ask(NamedTuple):
-    gap: Gap
-    entry: EntityFile
+
+class _Call(NamedTuple):
+    reading: "FileReading"
+    portion: str
+    shown: dict[Field, set[int]]  # the positions of each field's passages
 
     @property
-    def fields(self) -> list[Field]:
-        """Only the primary note gives the keys that any note might use for itself."""
-        role = self.entry.role
-        return [f for f in self.gap.fields if role == "primary" or (role == "member" and f.name not in NOTE_KEYS)]
+    def positions(self) -> set[int]:
+        return set().union(*self.shown.values())
+
+    def question(self) -> Question:
+        passages = self.reading.passages
+        texts = [passages.text_at(span) for span in passages.joined(self.positions)]
+        return question_for(self.reading.gap.entity_type, list(self.shown), texts)
+
+    def halves(self) -> list["_Call"]:
+        items = list(self.shown.items())
+        middle = len(items) // 2
+        return [self._replace(shown=dict(items[:middle])), self._replace(shown=dict(items[middle:]))]
+
+
+class FileReading:
+    """One file, the fields that it is read for, and the calls that this still takes."""
+
+    def __init__(self, gap: Gap, entry: EntityFile, options: LlmOptions, cache: LlmCache, nearness: Nearness) -> None:
+        self.gap = gap
+        self.entry = entry
+        self.passages = Passages(entry.note, prose_to_read(entry.note), nearness)
+        self.answers = Answers(cache, options.model, gap, entry, self.passages.prose)
+        self.open_calls = 0
+        self.failure: str | None = None
+        self._is_whole = options.whole
+        # Only the primary note gives the keys that any note might use for itself.
+        wanted = [field for field in gap.fields if options.reads(gap.entity_type.name, field.name)]
+        own = [field for field in wanted if entry.role == "primary" or field.name not in NOTE_KEYS]
+        self.fields = own if entry.role != "mention" and self.passages.size else []
+
+    def calls(self, quotes: Quotes) -> Iterator[_Call]:
+        """For what the cache lacks. A whole reading leaves out the fields that the best passages have answered."""
+        self.answers.adopt_earlier(self.fields)
+        if self._parts:
+            unfound = [field for field in self.fields if not self._is_settled(field)]
+            for portion, positions in self._parts.items():
+                if lacking := [field for field in unfound if not self.answers.get(field, portion)]:
+                    yield _Call(self, portion, {field: set(positions) for field in lacking})
+            return
+        call = _Call(self, RANKED, {})
+        for field in (field for field in self.fields if not self.answers.get(field, RANKED)):
+            chosen = self.passages.chosen_for(field, quotes.get((self.gap.entity_type.name, field.name), ()))
+            if call.shown and self.passages.share_of(call.positions | chosen) * self.passages.size > CALL_CHARACTERS:
+                yield call
+                call = _Call(self, RANKED, {})
+            call.shown[field] = chosen
+        if call.shown:
+            yield call
+
+    def extraction(self) -> tuple[Extraction, int]:
+        """What the answers give, and how many values they claimed that the text does not bear out."""
+        extraction = Extraction()
+        rejected = 0
+        for field in self.fields:
+            rejected += self._add(extraction, field, [RANKED] if self._is_settled(field) else [RANKED, *self._parts])
+        if self.failure:
+            message = f"The LLM has not read this note: {self.failure}. The next run tries again."
+            extraction.problems.append(Problem("llm_failed", 1, message))
+        return extraction, rejected
+
+    @cached_property
+    def _parts(self) -> dict[str, list[int]]:
+        """Those of a whole reading, by name. A small document is shown whole anyway."""
+        ranked = (self.answers.get(field, RANKED) for field in self.fields)
+        if not self._is_whole or (self.passages.is_small and all(not found or found.share >= 1 for found in ranked)):
+            return {}
+        return {f"part {number}": part for number, part in enumerate(self.passages.in_parts(PART_CHARACTERS))}
+
+    def _is_settled(self, field: Field) -> bool:
+        """Whether its best passages gave a value that more text would not add to."""
+        found = Extraction()
+        self._add(found, field, [RANKED])
+        return not field.spec.is_list and any(item.quote for item in found.evidence)
+
+    def _add(self, extraction: Extraction, field: Field, portions: list[str]) -> int:
+        """Adds what these answers give for a field, and returns how many values it rejected."""
+        answers = {portion: answer for portion in portions if (answer := self.answers.get(field, portion))}
+        claims = [claim for answer in answers.values() for claim in claims_in(answer.given)]
+        evidence = []
+        for claim in filter(None, claims):
+            try:
+                evidence.append(evidence_for(field, claim, self.entry.note, self.passages.prose, ENDPOINT))
+            except Ungrounded:
+                continue
+        is_complete = all(portion in answers for portion in portions if portion != RANKED)
+        has_failed_claim = len(evidence) < len(claims)
+        if quoted := [item for item in evidence if item.quote]:
+            extraction.evidence += [item for at, item in enumerate(quoted) if item not in quoted[:at]]
+        elif answers and is_complete:
+            extraction.evidence += [] if has_failed_claim else evidence[:1]  # a "no", unless a "yes" may have failed
+            share = 1.0 if len(portions) > 1 else answers[RANKED].share
+            extraction.passed_over.append(not_found(field, ENDPOINT, share))
+        return len(claims) - len(evidence)
 
 
 def ask_llm(filling: Filling, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
     options = filling.recipe.llm
     assert options
+    nearness = VectorNearness(filling.locations, filling.recipe.settings, embeds_missing=True)
     with open_llm_cache(filling.locations) as cache:
-        session = _Session(options, filling.runner.stop, cache, save)
+        session = _Session(options, filling.runner.stop, published_quotes(filling.locations), save)
         for gap in gaps:
             for entry in gap.files:
-                session.collect(leave=options.concurrency - 1)
-                session.start(_Ask(gap, entry))
-        session.collect(leave=0)
-    counts, warn = session.counts, filling.runner.progress.warn
+                session.read(FileReading(gap, entry, options, cache, nearness))
+        session.finish()
+    counts = session.counts
+    warn = filling.runner.progress.warn
     if counts["failed"]:
         causes = "; ".join(f"{cause}: {number}" for cause, number in session.causes.most_common(3))
         warn(f"The LLM gave no answer for {counts['failed']} notes ({causes}). The next run tries again.")
@@ -73,50 +169,48 @@ def _in_background(endpoint: "Endpoint", question: Question) -> Future[str]:
 
 
 class _Session:
-    def __init__(self, options: LlmOptions, stop: Event, cache: LlmCache, save: Save) -> None:
+    """One run's calls, within its limits."""
+
+    def __init__(self, options: LlmOptions, stop: Event, quotes: Quotes, save: Save) -> None:
         self.counts = dict.fromkeys(("calls", "cached", "accepted", "rejected", "failed", "deferred"), 0)
-        self.causes, self.gave_up = Counter[str](), False
+        self.causes = Counter[str]()
+        self.gave_up = False
         self._options = options
-        self._model = options.model
         self._stop = stop
-        self._cache = cache
+        self._quotes = quotes
         self._save = save
         self._failures_in_a_row = 0
-        self._running: dict[Future[str], tuple[_Ask, Question]] = {}
+        self._waiting = deque[_Call]()
+        self._running: dict[Future[str], _Call] = {}
 
-    def start(self, ask: _Ask) -> None:
-        question = question_for(ask.entry.note, ask.gap.entity_type, ask.fields)
-        if question is None:
-            self._save(*ask, Extraction())
-        elif (answer := self._earlier_answer(ask, question)) is not None:
-            self.counts["cached"] += 1
-            self._accept(ask, answer)
-        elif self.gave_up or self.counts["calls"] >= self._options.max_calls:
-            self.counts["deferred"] += 1
-            self._leave_open(ask, "it has not been asked yet")
+    def read(self, reading: FileReading) -> None:
+        """Returns when its calls have started."""
+        calls = list(reading.calls(self._quotes))
+        reading.open_calls = len(calls)
+        if not calls:
+            self.counts["cached"] += bool(reading.fields)
+            self._conclude(reading)
+        self._waiting += calls
+        while self._waiting and not self._stop.is_set():
+            self._step()
+
+    def finish(self) -> None:
+        while (self._waiting or self._running) and not self._stop.is_set():
+            self._step()
+
+    def _step(self) -> None:
+        if self._waiting and len(self._running) < self._options.concurrency:
+            self._start(self._waiting.popleft())
+            return
+        for future in wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+            self._take(self._running.pop(future), future)
+
+    def _start(self, call: _Call) -> None:
+        if self.gave_up or self.counts["calls"] >= self._options.max_calls:
+            self._end(call, "deferred", "it has not been asked yet")
         else:
             self.counts["calls"] += 1
-            self._running[_in_background(self._endpoint, question)] = ask, question
-
-    def _earlier_answer(self, ask: _Ask, question: Question) -> str | None:
-        """One that also covers fields which a rule or a model has filled since will do."""
-        if (answer := self._cache.get(question.key(self._model))) is not None:
-            return answer
-        entity_type, names = ask.gap.entity_type, {field.name for field in ask.fields}
-        found = [item for entry in ask.gap.files for item in entry.evidence]
-        inferred = sorted({item.field for item in found} - {item.field for item in found if item.method == DECLARED})
-        for more in (more for count in range(1, _FILLED_SINCE + 1) for more in combinations(inferred, count)):
-            wider = question_for(
-                ask.entry.note, entity_type, [f for f in askable(entity_type) if f.name in {*names, *more}]
-            )
-            if wider and (answer := self._cache.get(wider.key(self._model))) is not None:
-                return json.dumps({name: claim for name, claim in json.loads(answer).items() if name not in more})
-        return None
-
-    def collect(self, leave: int) -> None:
-        while len(self._running) > leave and not self._stop.is_set():
-            for future in wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                self._finish(*self._running.pop(future), future)
+            self._running[_in_background(self._endpoint, call.question())] = call
 
     @cached_property
     def _endpoint(self) -> "Endpoint":
@@ -125,28 +219,41 @@ class _Session:
         options = self._options
         return Endpoint(options.url, options.model, options.key, options.timeout, options.max_tokens)
 
-    def _finish(self, ask: _Ask, question: Question, future: Future[str]) -> None:
+    def _take(self, call: _Call, future: Future[str]) -> None:
         from extractors.llm.endpoint import NoAnswer
 
         try:
-            answer = future.result()
+            answer = json.loads(future.result())
         except NoAnswer as failure:
-            self.counts["failed"] += 1
-            self.causes[str(failure)] += 1
-            self._failures_in_a_row = self._failures_in_a_row + 1 if failure.endpoint_down else 0
-            self.gave_up |= self._failures_in_a_row >= _GIVE_UP_AFTER
-            self._leave_open(ask, str(failure))
-        else:
-            self._failures_in_a_row = 0
-            self._cache.put(question.key(self._model), self._model, answer)
-            self._accept(ask, answer)
+            self._take_failure(call, failure)
+            return
+        self._failures_in_a_row = 0
+        share = call.reading.passages.share_of(call.positions)
+        for field in call.shown:
+            call.reading.answers.put(field, call.portion, Answer(answer.get(field.name), share))
+        self._end(call)
 
-    def _accept(self, ask: _Ask, answer: str) -> None:
-        evidence, rejected = grounded(answer, ask.entry.note, ask.gap.entity_type, ask.fields)
-        self.counts["accepted"] += len(evidence)
+    def _take_failure(self, call: _Call, failure: "NoAnswer") -> None:
+        if failure.too_long and all(half.shown and half.positions < call.positions for half in call.halves()):
+            call.reading.open_calls += 1
+            self._waiting += call.halves()
+            return
+        self.causes[str(failure)] += 1
+        self._failures_in_a_row = self._failures_in_a_row + 1 if failure.endpoint_down else 0
+        self.gave_up |= self._failures_in_a_row >= _GIVE_UP_AFTER
+        self._end(call, "failed", str(failure))
+
+    def _end(self, call: _Call, count: str | None = None, failure: str | None = None) -> None:
+        reading = call.reading
+        if count and not reading.failure:
+            self.counts[count] += 1
+            reading.failure = failure
+        reading.open_calls -= 1
+        if not reading.open_calls:
+            self._conclude(reading)
+
+    def _conclude(self, reading: FileReading) -> None:
+        extraction, rejected = reading.extraction()
+        self.counts["accepted"] += len(extraction.evidence)
         self.counts["rejected"] += rejected
-        self._save(*ask, Extraction(evidence))
-
-    def _leave_open(self, ask: _Ask, cause: str) -> None:
-        problem = Problem("llm_failed", 1, f"The LLM has not read this note: {cause}. The next run tries again.")
-        self._save(*ask, Extraction(problems=[problem]))
+        self._save(reading.gap, reading.entry, extraction)

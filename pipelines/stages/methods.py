@@ -1,6 +1,7 @@
 """The extraction methods. Adding one here is all that it takes."""
 
 from extractors import learned
+from extractors.llm import claims
 from extractors.llm.question import askable
 from extractors.machine_readable import extract_machine_readable
 from extractors.patterns import extract_patterns, independent_parts
@@ -25,20 +26,20 @@ DECIDED = Method(
     kinds=("json",),
 )
 LLM = SlowMethod(
-    name="llm",
+    name=claims.METHOD,
     rank=40,
     confidence=State.INFERRED,
     guesses=True,
     version=versions.LLM.version,
-    phrase="quoted by the LLM",
-    description="Values for fields that are still empty, each grounded in a quote. Off unless asked for.",
+    phrase="read by a language model",
+    description="Values for fields that are still empty, each with a quote. The endpoint is off unless asked for.",
     pending_note="The LLM has yet to read {count:,} notes, which may state values that are missing.",
     kinds=("openai",),
     reads=lambda entity_type, field: field in askable(entity_type),
     fill=ask_llm,
     is_on=lambda recipe: bool(recipe.llm),
     is_costly=True,
-    variant=lambda recipe, cache: recipe.llm.model if recipe.llm else None,
+    variant=lambda recipe, cache: recipe.llm.variant if recipe.llm else None,
 )
 METHODS: list[Method] = [
     DECIDED,

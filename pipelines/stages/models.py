@@ -16,13 +16,13 @@ from index_store.cache import Cache, Result, StageKey
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
 from index_store.pages import Pages
-from index_store.quotes import quote_span
 from index_store.scores import MAX_MISSES, Known, MethodScore, Miss, as_shown, known_values
 from index_store.snapshot import Reader, Snapshot, last_publication
 from index_store.sql import quoted
 from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
 from ontology_packs.fields import Field
 from ontology_packs.names import digest, note_name
+from ontology_packs.quoting import quote_span
 from pipelines.runtime.runner import Runner
 from pipelines.stages import versions
 from pipelines.stages.entity_files import files_of, staged_entities

@@ -31,6 +31,16 @@ class LlmOptions:
     concurrency: int
     timeout: float
     max_tokens: int
+    whole: bool  # it reads all of a document for what the best passages did not give
+    only: tuple[str, ...]  # the fields that it reads, as Type.field, unless it reads them all
+
+    @property
+    def variant(self) -> str:
+        """All of these that decides a value."""
+        return repr((self.model, self.whole, self.only))
+
+    def reads(self, type_name: str, field_name: str) -> bool:
+        return not self.only or f"{type_name}.{field_name}" in self.only
 
 
 @dataclass(frozen=True)
@@ -54,9 +64,11 @@ class Recipe:
     @cached_property
     def llm(self) -> LlmOptions | None:
         """None while the LLM is off."""
-        if not self._llm_is_on():
-            return None
         settings = self.settings
+        switch = self._llm_switch()
+        reads_all = settings.llm if switch is None else switch
+        if switch is False or not (reads_all or settings.llm_fields):
+            return None
         url = settings.llm_url or os.environ.get(LLM_URL_VARIABLE)
         model = settings.llm_model or os.environ.get(LLM_MODEL_VARIABLE)
         if not (url and model):
@@ -72,21 +84,23 @@ class Recipe:
             concurrency=settings.llm_concurrency,
             timeout=settings.llm_timeout,
             max_tokens=settings.llm_max_tokens,
+            whole=settings.llm_whole,
+            only=() if reads_all else tuple(settings.llm_fields),
         )
 
     @cached_property
     def version(self) -> str:
         packs = [part for source in self.packs for part in (source.name, source.text)]
-        options = (self.settings.packs is None, self.llm and self.llm.model, ocr_is_installed())
+        options = (self.settings.packs is None, self.llm and self.llm.variant, ocr_is_installed())
         return digest(release_version(), repr(options), *packs)
 
     def check(self) -> None:
         """Raises `BadUserInput` for a pack or an option that no run could use."""
         _ = self.version, self.catalog
 
-    def _llm_is_on(self) -> bool:
+    def _llm_switch(self) -> bool | None:
         if self.llm_switch is not None:
             return self.llm_switch
         if switch := os.environ.get(LLM_SWITCH, "").lower():
             return switch in ("1", "true", "yes", "on")
-        return self.settings.llm
+        return None

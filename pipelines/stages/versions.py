@@ -70,11 +70,13 @@ LEARNER = _METHOD + Code(
     + _within("index_store", "quotes"),
     ("numpy", "scikit_learn", "scipy"),
 )
-LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm"))
+LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm", "pipelines.stages.llm_answers"))
 PUBLISHER = (
     PARSER
     + MACHINE_READABLE
-    + Code(("pipelines.publish", "index_store", "extractors.resolution", "extractors.conformance"))
+    + Code(
+        ("pipelines.publish", "index_store", "extractors.resolution", "extractors.conformance", "extractors.llm.claims")
+    )
 )
 EMBEDDER = Code(("pipelines.stages.embedding", "index_store.embedder"), ("fastembed", "onnxruntime"))
 

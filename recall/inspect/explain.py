@@ -254,7 +254,9 @@ def _explain_field(
 
 def _why_missing(passed_over: list[PassedOver] | None, model: MethodScore | None) -> str:
     why = "No note states it."
-    if passed_over:
+    if passed_over and not passed_over[0].words:
+        why = f"It was {passed_over[0].reason}."
+    elif passed_over:
         why = f"{passed_over[0].words!r} was passed over ({passed_over[0].reason})."
     return f"{why} Its model: {model.status}" if model and not model.serves else why
 
@@ -282,6 +284,8 @@ def _why(snapshot: Snapshot, field: Field, state: State, evidence: list[Evidence
     if state == State.AMBIGUOUS:
         cause = "an invalid value stands beside it" if any(item.problem for item in deciding) else "the values disagree"
         return f"It is {source} more than once, and {cause}. The first candidate is shown."
+    if deciding[0].guessed and not deciding[0].quote:
+        return f'It is {source}, which found no passage that says yes. So "no" means not found in what was read.'
     together = "the values add up" if field.spec.is_list else "they agree"
     why = f"It is {source} once." if len(deciding) == 1 else f"It is {source} {len(deciding)} times, and {together}."
     if any(item.value not in [decided.value for decided in deciding] for item in evidence):

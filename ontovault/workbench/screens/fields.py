@@ -8,8 +8,10 @@ from starlette.responses import Response
 from index_store.scores import MAX_MISSES
 from ontology_packs.errors import BadUserInput
 from ontology_packs.format import FieldSpec
+from ontology_packs.names import digest
 from ontology_packs.quantities import DurationUnit
 from ontology_packs.validation import validated
+from ontovault.reading.preview import Preview, add_read_field, endpoint_of, preview_field
 from ontovault.workbench.desk import BRIEF_SECONDS
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect
@@ -29,7 +31,9 @@ FIELD_TYPES = {
 }
 
 
-def fields(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
+def fields(
+    visit: Visit, status: int = 200, problem: str | None = None, preview: Preview | None = None, previewed: str = ""
+) -> Response:
     desk, types = visit.desk, visit.desk.types()
     schema = visit.query.get("schema")
     name = desk.catalog.type_for_schema(schema).name if schema else types[0].owner.name
@@ -44,10 +48,13 @@ def fields(visit: Visit, status: int = 200, problem: str | None = None) -> Respo
             f"scores of {name}", lambda: {f.field: f.methods for f in desk.memory.scores(filled.owner.schema).fields}
         ),
         queue=[found for found in desk.waiting() if found.entity_type == name],
-        METHODS={"pattern": "Rules", "learned": "Model"},
+        METHODS={"pattern": "Rules", "learned": "Model", "llm": "Language model"},
         UNITS={unit: unit for unit in get_args(DurationUnit)},
         MAX_MISSES=MAX_MISSES,
         problem=problem,
+        preview=preview,
+        previewed=previewed,
+        endpoint=endpoint_of(desk.locations),
         typed=visit.form,
         FIELD_TYPES=FIELD_TYPES,
     )
@@ -58,11 +65,25 @@ def add(visit: Visit) -> Response:
     try:
         if not 0 < len(name := field_name(visit.form.get("name", "").strip())) <= 64:
             raise BadUserInput("Give the field a name of 1 to 64 Latin letters or digits.")
-        add_field(desk.locations, schema, name, _spec(visit.form))
+        spec = _spec(visit.form)
+        if visit.form.get("reader") == "endpoint":
+            return _have_it_read(visit, schema, name, spec)
+        add_field(desk.locations, schema, name, spec | {"learn": True})
     except BadUserInput as error:
         return fields(visit, 400, str(error))
     desk.publish(BRIEF_SECONDS)
     return redirect(url("/review", schema=schema, field=name))
+
+
+def _have_it_read(visit: Visit, schema: str, name: str, spec: dict[str, Any]) -> Response:
+    """The whole job starts only from a preview of this very question."""
+    desk = visit.desk
+    if visit.form.get("previewed") != digest(schema, name, repr(spec)):
+        preview = preview_field(desk.locations, schema, name, spec)
+        return fields(visit, preview=preview, previewed=digest(schema, name, repr(spec)))
+    add_read_field(desk.locations, schema, name, spec)
+    desk.publish(BRIEF_SECONDS)
+    return redirect(url("/ask", schema=schema, confidence="INFERRED"))
 
 
 def _spec(form: QueryParams) -> dict[str, Any]:
@@ -80,4 +101,4 @@ def _spec(form: QueryParams) -> dict[str, Any]:
             spec["currency"] = form.get("currency", "").strip().upper() or "USD"
     spec |= {"list": True} if form.get("list") and spec["type"] != "boolean" else {}
     validated(FieldSpec, spec)
-    return spec | {"learn": True}
+    return spec

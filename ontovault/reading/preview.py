@@ -1,0 +1,107 @@
+"""Trying a new field on a few documents with the endpoint, before the whole job is paid for."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from extractors.evidence import Extraction
+from extractors.llm.claims import prose_to_read
+from extractors.llm.passages import FIELD_CHARACTERS, WHOLE_CHARACTERS
+from index_store.cache import open_cache
+from index_store.locations import Locations
+from index_store.locks import Lock, locked
+from index_store.settings import load_settings, save_settings
+from ontology_packs.errors import BadUserInput
+from ontology_packs.fields import Field
+from ontology_packs.format import FieldSpec
+from ontology_packs.validation import validated
+from pipelines.runtime.runner import Runner
+from pipelines.stages.encoding import add_pages
+from pipelines.stages.entity_files import files_of, staged_entities
+from pipelines.stages.llm import ask_llm
+from pipelines.stages.method import EntityFile, Filling, Gap
+from pipelines.stages.recipe import LlmOptions, Recipe
+from pipelines.stored_pack import add_field
+
+TRIED_DOCUMENTS = 5
+_INSTRUCTION_CHARACTERS = 900
+_CHARACTERS_PER_TOKEN = 4
+
+
+class TriedFile(NamedTuple):
+    entity_id: str
+    path: str
+    found: Extraction
+
+    @property
+    def remark(self) -> str:
+        """Why it has no quote."""
+        said = [problem.message for problem in self.found.problems] + [item.reason for item in self.found.passed_over]
+        return said[0] if said else "it has no prose"
+
+
+class Preview(NamedTuple):
+    field: Field
+    model: str
+    tried: list[TriedFile]
+    documents: int  # in the whole job
+    calls: int  # an estimate, as the next is
+    tokens: int
+    calls_per_run: int
+
+    @property
+    def size(self) -> str:
+        runs = f" A run makes at most {self.calls_per_run:,} calls." if self.calls > self.calls_per_run else ""
+        return (
+            f"The whole job is {self.documents:,} documents: about {self.calls:,} calls to {self.model}, "
+            f"with {self.tokens:,} tokens of input.{runs}"
+        )
+
+
+def endpoint_of(locations: Locations) -> LlmOptions | None:
+    """The endpoint that the index or the environment names, even while the LLM is off."""
+    try:
+        return Recipe(load_settings(locations), llm_switch=True).llm
+    except BadUserInput:
+        return None
+
+
+def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> Preview:
+    """The answers are kept, so the whole job does not pay for them again."""
+    recipe = Recipe(replace(load_settings(locations), llm_whole=False), llm_switch=True)
+    assert recipe.llm
+    owner = recipe.catalog.type_for_schema(schema)
+    field = Field(name, validated(FieldSpec, spec), date_order=owner.pack.date_order)
+    tried: list[TriedFile] = []
+    sizes: list[int] = []
+
+    def save(gap: Gap, entry: EntityFile, found: Extraction) -> None:
+        add_pages(found, entry.note)
+        if size := len(" ".join(prose_to_read(entry.note).split())):
+            tried.append(TriedFile(gap.entity.entity_id, entry.file.path, found))
+            sizes.append(_INSTRUCTION_CHARACTERS + (size if size <= WHOLE_CHARACTERS else FIELD_CHARACTERS))
+
+    with open_cache(locations) as cache:
+        ids = sorted(cache.entity_ids(owner.name))
+        spread = ids[:: max(1, len(ids) // TRIED_DOCUMENTS)][:TRIED_DOCUMENTS]
+        entities = staged_entities(cache, owner.name, spread)
+        gaps = [Gap(owner, entity, files_of(cache, recipe.catalog, entity, []), [field]) for entity in entities]
+        ask_llm(Filling(locations, recipe, cache, Runner(), []), gaps, save)
+    scale = len(ids) / max(1, len(spread))
+    return Preview(
+        field=field,
+        model=recipe.llm.model,
+        tried=sorted(tried, key=lambda entry: entry[:2]),
+        documents=len(ids),
+        calls=round(scale * len(sizes)),
+        tokens=round(scale * sum(sizes) / _CHARACTERS_PER_TOKEN),
+        calls_per_run=recipe.llm.max_calls,
+    )
+
+
+def add_read_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> None:
+    """Adds the field, and has the endpoint read it from now on. That turns the LLM on for no other field."""
+    with locked(locations, Lock.INDEXING):
+        owner = add_field(locations, schema, name, spec, may_reword=True)
+        settings = load_settings(locations)
+        save_settings(locations, replace(settings, llm_fields=sorted({*settings.llm_fields, f"{owner.name}.{name}"})))
