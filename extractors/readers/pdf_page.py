@@ -34,7 +34,7 @@ def _seen(page: Any, additions: Additions) -> Page:
         frame = letters.frame
         shapes = Shapes(page, frame, additions.lines)
         hidden = hidden_letters(page, letters, shapes)
-        is_pictured = not hidden.has_text_layer and scans.is_pictured(page, letters, shapes)
+        is_pictured = scans.is_pictured(page, letters, shapes, has_text_layer=hidden.has_text_layer)
         if hidden.objects and hidden.of_objects is not None:
             # PDFium drops a letter that lies on its like, so a correction is read without what it covers.
             across, aside = _pieces(letters, hidden.of_objects & ~hidden.letters, shapes, additions)

@@ -35,13 +35,15 @@ _MODELS = {
 }
 
 
-def is_pictured(page: Any, letters: Letters, shapes: Shapes) -> bool:
+def is_pictured(page: Any, letters: Letters, shapes: Shapes, *, has_text_layer: bool) -> bool:
     """Whether it may show words that its text lacks."""
     count = len(letters.codes)
     if len(_NOT_LETTERS.findall(letters.text(), 0, STAMP)) > min(count, STAMP) / 2:  # a font that names no letters
         return True
     if letters.unnamed > _UNNAMED * max(count, STAMP):
         return True
+    if has_text_layer:
+        return False
     if count > STAMP:
         return shapes.pictured_share() > SCAN_SHARE and _pictures_have_print(page, letters, shapes)
     if shapes.texts.handles and not count:
