@@ -208,3 +208,9 @@ def test_contracts_that_the_rules_were_not_tuned_on(shared: Path) -> None:
     scores, _ = score(contract_cases(shared / "cuad", "held-out"), built_in_type("contracts", "Contract"))
     assert scores["all"].precision >= 0.94
     assert scores["all"].f1 >= 0.89
+
+
+def test_a_partys_name_may_hold_a_number():
+    text = 'This Agreement is made between Harbor Corp. ("Harbor") and Studio 54 Supplies, Inc. ("Supplier").'
+    found = extract_patterns(parse_note(text.encode()), built_in_type("contracts", "Contract")).evidence
+    assert [each.value for each in found if each.field == "parties"] == ["Harbor Corp.", "Studio 54 Supplies, Inc."]

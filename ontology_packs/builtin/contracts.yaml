@@ -43,7 +43,7 @@ objectTypes:
                     (?P<word> (?!(?:and|an?|with|having|whose|located|dated|whereas|this|effective)\b[\s:,])
                       (?-i: \d*(?:[a-z]+-?)?\p{Lu}[\w&.'’/@*!-]*+ | (?:&|of|de|\(\p{Lu}[\w.]*\))(?=\s\p{Lu}) ) )
                     (?P<name> (?!(?:the\s)?(?:you|company|undersigned|part(?:y|ies)|each)\b) (?&word)
-                      (?: (?<!\b(?:inc|corp|ltd|llc|plc)\.?) \s(?&word) | ,?\s(?&form)
+                      (?: (?<!\b(?:inc|corp|ltd|llc|plc)\.?) \s(?:\d{1,3}\s(?=(?&word),?\s(?&form)))?(?&word) | ,?\s(?&form)
                         | (?<!\b(?&form)) \sand\s(?&word) (?=(?:(?!\sand\s(?-i:\p{Lu}))[^()])*+\([^()]*\)[,;]?\sand\s) )*+ )
                     (?P<number> (?:\(?\w\)\s|\d\.\s|party\s\w:\s|on\sthe\s(?:one|other)\shand,\s|(?-i:the)\s)* )
                     (?P<described> \s?,?\s(?:an?\s|\((?:the\s|here\w+\s|collectively|["“]))  )
