@@ -9,7 +9,7 @@ from extractors.learned.layout import Layout, is_prose
 from extractors.learned.tokens import Tokens
 from extractors.note import MAX_QUOTE
 
-_FIRST_CELLS = 500  # between these and the last, a long form has only the rows of its tables
+_FIRST_CELLS = 300  # between these and the last, a long form has only the rows of its tables
 _LAST_CELLS = 60
 _LONGEST_PART = 14  # words
 _MOST_LINES = 6

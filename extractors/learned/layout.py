@@ -22,7 +22,8 @@ _SAME_HEIGHT = 0.55  # of a word's height
 _RUNNING_CELL = 8  # words
 _SHORTEST_SENTENCE = 4
 _MOST_PROSE = 0.6  # of the words
-_MOST_SMALL_PRINT = 6000  # words
+_MOST_SMALL_PRINT = 12_000  # words
+_CELLS_IN_ROW = 1.5  # on average, on a page that is set in columns
 _FULL_PAGE = 60  # words. A first page with fewer may be the cover of anything
 
 
@@ -75,7 +76,7 @@ def form_layout(note: Note, tokens: Tokens) -> Layout | None:
     cell = np.empty_like(row)
     wide_gap = _WIDE_GAP_ON_PAGE if note.boxes else _WIDE_GAP_IN_TEXT
     cell[order] = _cell_openings(_Words(*(column[order] for column in words)), row[order], wide_gap).cumsum() - 1
-    if not _is_form(tokens.text, words, cell):
+    if not _is_form(tokens.text, words, row, cell):
         return None
     layout = _of_tokens(tokens, words, row, cell, np.argsort(order))
     return layout if len(layout.token) else None
@@ -136,14 +137,15 @@ def is_prose(cell: list[str]) -> bool:
     return is_running and 3 * sum(word[:1].islower() for word in cell) >= len(cell)
 
 
-def _is_form(text: str, words: _Words, cell: Ints) -> bool:
+def _is_form(text: str, words: _Words, row: Ints, cell: Ints) -> bool:
     """Whether prose is the lesser part of it, or at least of a first page that only some small print follows."""
     cells: list[list[str]] = [[] for _ in range(cell.max() + 1)]
     for number, start, end in zip(cell.tolist(), words.start.tolist(), words.end.tolist(), strict=True):
         cells[number].append(text[start:end])
     in_prose = np.array(list(map(is_prose, cells)))[cell]
-    first_page = in_prose[words.page == words.page.min()]
-    opens_as_form = len(first_page) >= _FULL_PAGE and first_page.mean() < _MOST_PROSE
+    on_first = words.page == words.page.min()
+    has_columns = len(np.unique(cell[on_first])) >= _CELLS_IN_ROW * len(np.unique(row[on_first]))
+    opens_as_form = on_first.sum() >= _FULL_PAGE and has_columns and in_prose[on_first].mean() < _MOST_PROSE
     return bool(in_prose.mean() < _MOST_PROSE or (opens_as_form and in_prose.sum() <= _MOST_SMALL_PRINT))
 
 

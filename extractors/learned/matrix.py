@@ -18,11 +18,11 @@ def matrix_of(field: Field, table: Table) -> csr_array:
         return csr_array((0, COLUMNS), dtype=np.float32)
     if field.spec.type == "boolean":
         return _passages(table)
-    blocks = list(ProseFeatures(table).blocks(field))
-    if table.is_form:
-        blocks = [Block(hashes, scale * _PROSE_IN_FORM) for hashes, scale in blocks]
-        blocks += FormFeatures(table).blocks(field)
-    return _spans(len(table), blocks)
+    prose = ProseFeatures(table)
+    if not table.is_form:
+        return _spans(len(table), [*prose.near_blocks(field), *prose.far_blocks(field)])
+    near = [Block(hashes, scale * _PROSE_IN_FORM) for hashes, scale in prose.near_blocks(field)]
+    return _spans(len(table), [*near, *FormFeatures(table).blocks(field)])
 
 
 def _spans(count: int, blocks: list[Block]) -> csr_array:

@@ -59,20 +59,24 @@ class ProseFeatures:
         self._count = np.bincount(table.group)[table.group]
         self._opening = np.searchsorted(table.group[self._by_value], table.group)
 
-    def blocks(self, field: Field) -> Iterator[Block]:
+    def near_blocks(self, field: Field) -> Iterator[Block]:
+        """Those that do not reach far from the candidate, and so hold in a form too."""
         yield from self._own_words()
         yield from self._tokens_beside()
-        yield from self._words_around()
-        yield from self._openings()
         yield _traits("place", self._place())
-        yield _traits("defined term", self._defined_term())
         if is_text(field):
             yield block("inner words", 0.3, self._stems[self._inner[:, 1:4]])
-            yield from self._other_mentions()
             yield _traits("shape of a name", self._shape_of_name())
             yield _traits("wholeness", self._wholeness())
         else:
             yield _traits("rank", self._rank(field))
+
+    def far_blocks(self, field: Field) -> Iterator[Block]:
+        yield from self._words_around()
+        yield from self._openings()
+        yield _traits("defined term", self._defined_term())
+        if is_text(field):
+            yield from self._other_mentions()
 
     def _around(self, edge: Ints, steps: range) -> Ints:
         at = edge[:, None] + np.array(steps)
@@ -96,19 +100,19 @@ class ProseFeatures:
 
     def _tokens_beside(self) -> Iterator[Block]:
         stems, shapes = self._stems, self._shapes
-        before = self._around(self._first, range(-1, -11, -1))
-        behind = self._around(self._after, range(10))
-        for side, wide in (("before", before), ("behind", behind)):
-            near = wide[:, :3]
+        before = self._around(self._first, range(-1, -4, -1))
+        behind = self._around(self._after, range(3))
+        for side, near in (("before", before), ("behind", behind)):
             yield block(f"each token {side}", 0.7, np.arange(3), stems[near])
             yield block(f"pairs of tokens {side}", 0.7, stems[near[:, :2]], stems[near[:, 1:]], np.arange(2))
             yield block(f"shape {side}", 1, shapes[near[:, 0]])
             yield block(f"three shapes {side}", 0.7, *shapes[near].T)
-            yield block(f"ten tokens {side}", 0.4, stems[wide])
 
     def _words_around(self) -> Iterator[Block]:
         before = self._words_from(self._first, -24)
         behind = self._words_from(self._after, 12)
+        yield block("ten tokens before", 0.4, self._stems[self._around(self._first, range(-1, -11, -1))])
+        yield block("ten tokens behind", 0.4, self._stems[self._around(self._after, range(10))])
         yield block("words before", 0.6, before[:, :4])
         yield block("words behind", 0.6, behind[:, :4])
         yield block("words around", 0.5, np.hstack([before, behind]))
