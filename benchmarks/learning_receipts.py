@@ -1,13 +1,18 @@
 """Made-up receipts as a scanner would read them, with their shop, date, address and total.
 
 Each shop has its own layout and words. The labels differ from the text in case, spacing and punctuation, and a few
-letters are misread.
+letters are misread. `python -m benchmarks.learning_receipts` learns from 50 of them, and scores 100 others.
 """
 
+from collections import Counter
 from datetime import date, timedelta
 from random import Random
 from typing import Any, NamedTuple
 
+from benchmarks.learning import Task
+from benchmarks.learning_data import entity_type, line
+from extractors.learned import Document, Example, featurize
+from extractors.readers import read_attachment
 from ontology_packs.confidence import Value
 
 FIELDS: dict[str, dict[str, Any]] = {
@@ -78,7 +83,7 @@ def _receipt(shop: Random, visit: Random) -> Receipt:
     (foot if shop.random() < 0.25 else details).insert(shop.randrange(2), dated)
     bill, total = _bill(shop, visit)
     lines = _laid_out(shop, head, [*details, *bill, *foot, (shop.choice(_FAREWELLS),)])
-    text = "\n".join(_misread(visit, line) for line in lines) + "\n"
+    text = "\n".join(_misread(visit, printed) for printed in lines) + "\n"
     label = visit.choice((address, address.upper(), address.replace(",", ""), address.replace(". ", ".")))
     return Receipt(text, {"company": company, "date": day.isoformat(), "address": label, "total": total})
 
@@ -126,16 +131,37 @@ def _laid_out(shop: Random, head: list[str], rows: list[tuple[str, ...]]) -> lis
     """A scanner keeps the columns, or runs them together, or gives each cell a line."""
     style = shop.choice(("columns", "together", "apart"))
     if style == "columns":
-        lines = [line.center(44).rstrip() for line in head]
+        lines = [printed.center(44).rstrip() for printed in head]
         lines += [row[0].ljust(20) + "".join(cell.rjust(24 // len(row[1:])) for cell in row[1:]) for row in rows]
     else:
         lines = head + [(" " if style == "together" else "\n").join(row).strip() for row in rows]
-    return [line.upper() for line in lines] if shop.random() < 0.7 else lines
+    return [printed.upper() for printed in lines] if shop.random() < 0.7 else lines
 
 
-def _misread(visit: Random, line: str) -> str:
-    letters = [letter for letter in _MISREADINGS if letter in line]
+def _misread(visit: Random, printed: str) -> str:
+    letters = [letter for letter in _MISREADINGS if letter in printed]
     if not letters or visit.random() > _MISREAD_LINES:
-        return line
+        return printed
     letter = visit.choice(letters)
-    return line.replace(letter, _MISREADINGS[letter], 1)
+    return printed.replace(letter, _MISREADINGS[letter], 1)
+
+
+def main() -> None:
+    thing = entity_type(FIELDS, precision=0.8)
+    fields = [thing.fields[name] for name in FIELDS]
+    examples: dict[str, list[Example]] = {name: [] for name in FIELDS}
+    for receipt in receipts(150, seed=1):
+        note = read_attachment("receipt.txt", receipt.text.encode(), ocr=False)
+        for name, features in featurize(thing, fields, [Document(note, [])]).items():
+            examples[name].append(Example(features, [receipt.values[name]], [], False))
+    total = Counter[str]()
+    for field in fields:
+        task = Task(field, examples[field.name][:50], examples[field.name][50:])
+        counts = task.tried(task.taught)
+        total.update(counts)
+        print(line(field.name, counts))
+    print(line("all", total))
+
+
+if __name__ == "__main__":
+    main()

@@ -19,6 +19,7 @@ from ontology_packs.fields import Field
 
 _HARD, _SURE, _VAGUE = 20, 30, 15  # candidates of one lesson in a round: wrong, right, and passages without a quote
 _PENALTY, _LIST_PENALTY = 0.6, 1.5
+_FEWEST_FORMS = 0.25  # of the examples. A stray form among contracts is better read as they are
 _SEARCH = {"maxiter": 14, "maxcor": 5}
 
 
@@ -27,7 +28,8 @@ class Corpus:
 
     def __init__(self, field: Field, lessons: Sequence[Lesson], weights: Floats, absence: float) -> None:
         self._field, self._weights, self._absence = field, weights, absence
-        matrix = vstack([matrix_of(field, lesson.table) for lesson in lessons], format="csr")
+        self.reads_forms = bool(np.mean([lesson.table.is_form for lesson in lessons]) >= _FEWEST_FORMS)
+        matrix = vstack([matrix_of(field, lesson.table, self.reads_forms) for lesson in lessons], format="csr")
         self._is_boolean = field.spec.type == "boolean"
         self._rare = min(2 + len(lessons) // 60, 5) if self._is_boolean else 2  # most pairs of words are, and cost time
         self.columns, self._matrix = _without_rare(matrix, self._rare)

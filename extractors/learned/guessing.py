@@ -25,7 +25,7 @@ Ranked = list[tuple[int, list[float]]]  # for each value, its best row and what 
 def predict(field: Field, model: FieldModel, features: bytes) -> list[Guess]:
     table = Table(features, model.date_order)
     weights = _unfolded(model.columns, model.weights)
-    ranked = ranking(field, table, matrix_of(field, table) @ weights + table.prior + START)
+    ranked = ranking(field, table, matrix_of(field, table, model.reads_forms) @ weights + table.prior + START)
     return served(field, model, guesses_from(field, model, table, ranked))
 
 

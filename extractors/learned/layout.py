@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from extractors.learned.tokens import Ints, Mask, Tokens
+from extractors.learned.tokens import GRAMMAR, JOINER, Ints, Mask, Tokens, shaped
 from extractors.note import PAGE_UNITS, Note
 
 _LONGEST_FORM = 40_000  # tokens
@@ -21,6 +21,7 @@ _WIDE_GAP_IN_TEXT = 2.5
 _SAME_HEIGHT = 0.55  # of a word's height
 _RUNNING_CELL = 8  # words
 _SHORTEST_SENTENCE = 4
+_MOST_GRAMMAR = 0.2  # of the tokens
 _MOST_PROSE = 0.6  # of the words
 _MOST_SMALL_PRINT = 12_000  # words
 _CELLS_IN_ROW = 1.5  # on average, on a page that is set in columns
@@ -67,6 +68,9 @@ class _Words(NamedTuple):
 def form_layout(note: Note, tokens: Tokens) -> Layout | None:
     """None for running prose, in which a word's place says nothing."""
     if not 0 < len(tokens) <= _LONGEST_FORM:
+        return None
+    # Prose that was pasted or justified has wide gaps too, but its words of grammar give it away.
+    if not note.boxes and shaped(tokens.shapes, GRAMMAR, JOINER).mean() > _MOST_GRAMMAR:
         return None
     words = _boxed_words(note) if note.boxes else _typed_words(tokens.text)
     if not len(words.start):

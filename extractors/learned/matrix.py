@@ -10,19 +10,22 @@ from extractors.learned.tokens import GRAMMAR, JOINER, MEANINGFUL, TITLE_GRAMMAR
 from ontology_packs.fields import Field
 
 COLUMNS = 1 << 20
-_PROSE_IN_FORM = 0.5  # in a form, the order of the text says less than the page does
+_PAGE_IN_FORM = 1.5
+_PROSE_IN_FORM = 0.6  # in a form, the order of the text says less than the page does
 
 
-def matrix_of(field: Field, table: Table) -> csr_array:
+def matrix_of(field: Field, table: Table, reads_forms: bool) -> csr_array:
+    """A model that does not read forms takes every document as prose."""
     if not len(table):
         return csr_array((0, COLUMNS), dtype=np.float32)
     if field.spec.type == "boolean":
         return _passages(table)
     prose = ProseFeatures(table)
-    if not table.is_form:
+    if not (reads_forms and table.is_form):
         return _spans(len(table), [*prose.near_blocks(field), *prose.far_blocks(field)])
     near = [Block(hashes, scale * _PROSE_IN_FORM) for hashes, scale in prose.near_blocks(field)]
-    return _spans(len(table), [*near, *FormFeatures(table).blocks(field)])
+    page = [Block(hashes, scale * _PAGE_IN_FORM) for hashes, scale in FormFeatures(table).blocks(field)]
+    return _spans(len(table), [*near, *page])
 
 
 def _spans(count: int, blocks: list[Block]) -> csr_array:

@@ -54,5 +54,6 @@ class FieldModel(Struct):
     calibration: list[float] = []
     spellings: dict[str, str] = {}  # how the examples write a text, by its key
     suffixes: dict[str, str] = {}  # how they write the suffix of a name, where they always reword it
+    reads_forms: bool = False  # by their page, since enough of its examples are forms
     date_order: DateOrder | None = None  # that the examples prove, for dates that read two ways
     format_version: int = FORMAT_VERSION

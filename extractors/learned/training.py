@@ -51,6 +51,7 @@ def _trained(field: Field, lessons: list[Lesson]) -> FieldModel:
     model = FieldModel(
         len(lessons), "", columns=corpus.columns[kept].tobytes(), weights=weights[kept].astype("f4").tobytes()
     )
+    model.reads_forms = corpus.reads_forms
     if field.spec.type == "text":
         model.spellings, model.suffixes = _spellings(lessons), _suffixes(lessons)
     if lack := too_few(field, lessons, shares):
