@@ -181,3 +181,17 @@ def test_dagster_plots_the_scores_and_warns_when_one_falls(vault):
         ]
     assert (plotted["precision Matter.escrowPct pattern"].value, "recall pot.fired learned" in plotted) == (0.6, True)
     assert (checks[0], checks[-1]) == ((True, 0), (False, 2))
+
+
+def test_a_new_questions_first_guess_is_its_best_sentence(vault):
+    clause = "The Buyer may audit the books of the Seller once a year."
+    filler = "".join(f"Lot {number} travels by road and arrives on time.\n\n" for number in range(200))
+    fields = {
+        "auditRights": {"type": "boolean", "description": "May a party inspect the other's books?", "learn": True}
+    }
+    pack = {"objectTypes": {"deal": {"members": [{"folder": "Deals"}], "fields": fields}}}
+    with vault.publish(
+        {"Deals/a.md": f"{filler}Audit.\n\n{clause}\n\n{filler}"}, packs=[vault.pack(pack)]
+    ).open() as memory:
+        [item] = memory.review().items
+    assert [(candidate.value, candidate.quote) for candidate in item.candidates] == [(True, clause), (False, "")]

@@ -352,7 +352,7 @@ def test_from_an_untyped_vault_to_a_measured_field(vault, page):
         vault.write({f"Leases/Lease {at}.md": note(body, type="lease", rent=100 * at)})
     with started(vault, "open", "--no-browser", "--no-embed") as address:
         page.goto(address)
-        expect(page.locator(".offer")).to_contain_text("1 type in 12 of 12 notes")
+        expect(page.locator(".offer")).to_contain_text("1 type in 12 of 12 files")
         page.get_by_role("button", name="Activate this pack").click()
         page.get_by_role("link", name="Fields of").click()
         page.get_by_label("Name").fill("Rent")
@@ -377,3 +377,28 @@ def test_from_an_untyped_vault_to_a_measured_field(vault, page):
             [score] = memory.scores(field="signedOn").fields[0].methods
         assert score.serves and f"Precision {score.precision:.0%} Recall {score.recall:.0%}" in measured()
     assert sorted(file.name for file in vault.root.iterdir()) == [".ontovault", "Leases"]
+
+
+def test_a_new_field_is_previewed_and_then_read_by_the_endpoint(vault, page, endpoint):
+    def reply(request):
+        answer = {"petsAllowed": {"quote": "The tenant may keep a cat", "value": True}}
+        return 200, {"choices": [{"finish_reason": "stop", "message": {"content": json.dumps(answer)}}]}
+
+    endpoint.reply = reply
+    notes = {f"Leases/{at}.md": note(f"Flat {at}. The tenant may keep a cat.", type="lease") for at in range(7)}
+    pack = vault.pack({"objectTypes": {"lease": {"fields": {"rent": {"type": "money"}}}}})
+    vault.publish(notes, packs=[pack], llm_url=endpoint.url, llm_model="tiny")
+    with started(vault, "open", "--no-browser") as address:
+        page.goto(f"{address}/fields")
+        page.get_by_label("Name").fill("Pets allowed")
+        page.get_by_role("combobox", name="Type").select_option(label="Yes or no")
+        page.get_by_label("Description").fill("May the tenant keep a pet?")
+        page.get_by_role("button", name="Have tiny read five").click()
+        expect(page.locator("#preview")).to_contain_text("The whole job is 7 documents")
+        assert len(endpoint.requests) == 5
+        page.get_by_role("button", name="Add, and have them all read").click()
+        eventually(lambda: len(vault.query(schema="lease", confidenceMinimum="INFERRED").hits[-1].fields) == 1)
+    assert (
+        len(endpoint.requests),
+        len(vault.ids(["petsAllowed=true"], schema="lease", confidenceMinimum="INFERRED")),
+    ) == (7, 7)

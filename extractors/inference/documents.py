@@ -65,8 +65,10 @@ def _is_prose(text: str) -> bool:
 def _fields(samples: Sequence[Note]) -> list[DraftedField]:
     taken: set[str] = set()
     fields = []
-    for label in shared_labels([sample.text for sample in samples])[:_MAX_FIELDS]:
-        spec = infer_document_field(label.values) | {"learn": True}
+    typed = [(label, infer_document_field(label.values)) for label in shared_labels([s.text for s in samples])]
+    typed.sort(key=lambda entry: entry[1]["type"] == "text")  # dates and amounts are the surest to be values
+    for label, own in typed[:_MAX_FIELDS]:
+        spec = own | {"learn": True}
         ruled = spec | {"prose": {"anchors": [label.words.lower()]}}
         name = pack_name(_camel_case(label.words), taken, "field")
         fields.append(DraftedField(name, ruled if _reads_its_values(ruled, label, samples) else spec, label))

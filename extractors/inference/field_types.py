@@ -13,6 +13,7 @@ from ontology_packs.names import fold_key, link_target, name_key
 
 DATE_ORDERS: tuple[DateOrder, ...] = ("mdy", "dmy")
 _MOSTLY = 0.8  # the rest are then findings of the audit
+_OFTEN = 0.5  # for the words beside a label, many of which are misread or belong to something else
 _MAX_ENUM = 12
 _OBSIDIAN_TYPES = {"number": "number", "checkbox": "boolean", "date": "date", "datetime": "datetime"}
 _WITH_UNIT: list[tuple[str, dict[str, str]]] = [
@@ -39,11 +40,11 @@ def infer_field(values: Sequence[Any], obsidian_type: object, type_by_name: Mapp
 def infer_document_field(texts: list[str]) -> dict[str, Any]:
     """For the words beside a label. Digits alone are taken for an id, and a sample shows no closed set of choices."""
     money = {"type": "money", "currency": "any"}
-    if _share_read(money, texts) >= _MOSTLY:
+    if _share_read(money, texts) >= _OFTEN:
         field = Field("", FieldSpec.model_validate(money))
         codes = {str(value).split()[0] for text in texts if (value := field.coerce_or_none(text))}
         return money | {"currency": codes.pop()} if len(codes) == 1 else money
-    if any(_share_read({"type": "date"}, texts, order) >= _MOSTLY for order in DATE_ORDERS):
+    if any(_share_read({"type": "date"}, texts, order) >= _OFTEN for order in DATE_ORDERS):
         return {"type": "date"}
     spec = _scalar_spec(texts, None, {})
     is_id = spec["type"] == "number" and all(text.isdigit() for text in texts)

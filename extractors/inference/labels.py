@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from ontology_packs.names import fold
 
-_MOST = 0.5  # of the documents
+_MOST = 0.4  # of the documents
 _SAME_DOCUMENTS = 0.9  # a longer label that is in this share of a shorter one's documents replaces it
+_PRINTED = 0.5  # a word in more of the documents than this belongs to the form
+_VARIETY = 0.3  # different values for each document, at least
 _MAX_WORDS = 4
 _MAX_VALUE = 60  # characters. More is a sentence
 _MAX_CHARACTERS = 8000  # of a document, since a form has its labels at the top
 _CELL_BREAK = re.compile(r"\||\t| {2,}")
+_TOKEN = re.compile(r"[^\W_]+")
 _RULE = re.compile(r"[|:\s-]+")
 _WORD = re.compile(r"[^\W\d_][^\W\d_'’./-]*\.?|#")
 
@@ -26,17 +29,31 @@ def shared_labels(texts: Sequence[str]) -> list[Label]:
     """The most common first. A label opens a line or a cell, and what follows it is short and differs among them."""
     values: defaultdict[str, dict[int, str]] = defaultdict(dict)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    with_colon = Counter[str]()
+    uses = Counter(word for text in texts for word in set(_TOKEN.findall(fold(text))))
+    printed = {word for word, count in uses.items() if count > _PRINTED * len(texts) and not _has_digit(word)}
     for number, text in enumerate(texts):
         for words, value in _pairs(text[:_MAX_CHARACTERS]):
+            if words.endswith(":"):
+                words = words.removesuffix(":")
+                with_colon[fold(words)] += 1
+            elif printed.issuperset(_TOKEN.findall(fold(value))):  # the rest of a longer label, or the next one
+                continue
             values[fold(words)].setdefault(number, value)
             spellings[fold(words)][words] += 1
     shared = {key: found for key, found in values.items() if len(found) >= max(2, _MOST * len(texts))}
     labels = [
         Label(spellings[key].most_common(1)[0][0], list(found.values()))
         for key, found in shared.items()
-        if len(set(found.values())) > 1 and not _is_start_of_another(key, shared)
+        if _varies(list(found.values()), has_colon=2 * with_colon[key] > len(found))
+        and not _is_start_of_another(key, shared)
     ]
     return sorted(labels, key=lambda label: (-len(label.values), label.words))
+
+
+def _varies(values: list[str], *, has_colon: bool) -> bool:
+    """Words without a colon need more proof that they are a label."""
+    return len(set(values)) > (1 if has_colon else max(1, _VARIETY * len(values)))
 
 
 def _is_start_of_another(key: str, shared: dict[str, dict[int, str]]) -> bool:
@@ -63,7 +80,7 @@ def _pairs(text: str) -> Iterator[tuple[str, str]]:
 def _readings(cell: str, beside: str) -> Iterator[tuple[str, str]]:
     before, colon, after = cell.partition(":")
     if colon and _is_label(before.split()):
-        yield " ".join(before.split()), after.strip() or beside
+        yield " ".join(before.split()) + colon, after.strip() or beside
         return
     words = cell.split()
     if _is_label(words) and beside:

@@ -16,6 +16,7 @@ from ontology_packs.names import snake_case
 PASSAGE_CHARACTERS = 700
 FIELD_CHARACTERS = 3500  # shown for each field
 WHOLE_CHARACTERS = 6000  # a document with no more prose than this is shown whole
+_HEADING = 80  # characters. A shorter sentence counts for less, since it may only name the subject
 _MAX_TERMS = 40  # taken from the examples' quotes
 _PIECE = re.compile(r"\S.*?(?:[.;:](?=\s)|$)", re.MULTILINE)  # a sentence, a clause or a line
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
@@ -72,11 +73,22 @@ class Passages:
     def ranked_for(self, field: Field, quotes: Sequence[str] = ()) -> list[int]:
         """The positions of all passages, the likeliest first, by the sum of their scaled scores."""
         question = question_of(field)
-        scores = [self._by_words(_terms(f"{question} {' '.join(_cues(field))}")), self._by_meaning(question)]
+        scores = [_by_words(self.texts, _terms_of(field)), self._by_meaning(question)]
         if quotes:
-            scores.append(self._by_words(_common_terms(quotes)))
+            scores.append(_by_words(self.texts, _common_terms(quotes)))
         totals = [sum(of_passage) for of_passage in zip(*scores, strict=True)]
         return sorted(range(len(totals)), key=lambda position: -totals[position])
+
+    def best_sentence_for(self, field: Field) -> Span | None:
+        """That of the best passage which has most of the question's words. None if it has none of them."""
+        if not self.spans:
+            return None
+        start, end = self.spans[self.ranked_for(field)[0]]
+        sentences = [(start + first, start + last) for first, last in _pieces(self.prose[start:end])]
+        # An empty text stands for no match, so that a single sentence has something to be scaled against.
+        scores = _by_words([*map(self.text_at, sentences), ""], _terms_of(field))
+        best = max(range(len(sentences)), key=lambda at: scores[at] * min(len(self.text_at(sentences[at])), _HEADING))
+        return sentences[best] if scores[best] else None
 
     def joined(self, positions: Iterable[int]) -> list[Span]:
         """The passages in the document's order, with neighbours on one page as one."""
@@ -105,19 +117,6 @@ class Passages:
 
     def page_at(self, offset: int) -> int | None:
         return max(1, bisect_right(self.note.pages, offset)) if self.note.pages else None
-
-    def _by_words(self, terms: Sequence[str]) -> list[float]:
-        """BM25 within the document, so that a word which is everywhere in it counts for little."""
-        scores = [0.0] * len(self.texts)
-        if not terms:
-            return scores
-        with closing(sqlite3.connect(":memory:")) as index:
-            index.execute("CREATE VIRTUAL TABLE passages USING fts5 (text, tokenize = 'porter unicode61')")
-            index.executemany("INSERT INTO passages (rowid, text) VALUES (?, ?)", enumerate(self.texts))
-            query = " OR ".join(f'"{term}"' for term in terms)
-            for position, rank in index.execute("SELECT rowid, rank FROM passages WHERE passages MATCH ?", [query]):
-                scores[position] = -rank
-        return _scaled(scores)
 
     def _by_meaning(self, question: str) -> list[float]:
         """Each passage is as near as the chunks that it overlaps, since only those have vectors."""
@@ -151,9 +150,9 @@ def question_of(field: Field) -> str:
     return f"{snake_case(field.name).replace('_', ' ')}. {field.spec.description or ''}".strip()
 
 
-def _cues(field: Field) -> list[str]:
+def _terms_of(field: Field) -> list[str]:
     anchors = (*field.spec.prose.anchors, *field.spec.prose.bare_anchors) if field.spec.prose else ()
-    return [*field.spec.aliases, *anchors, *(field.spec.values or ())]
+    return _terms(" ".join([question_of(field), *field.spec.aliases, *anchors, *(field.spec.values or ())]))
 
 
 def _terms(text: str) -> list[str]:
@@ -163,6 +162,20 @@ def _terms(text: str) -> list[str]:
 def _common_terms(quotes: Sequence[str]) -> list[str]:
     counts = Counter(term for quote in quotes for term in _terms(quote))
     return [term for term, _ in counts.most_common(_MAX_TERMS)]
+
+
+def _by_words(texts: Sequence[str], terms: Sequence[str]) -> list[float]:
+    """BM25 among these texts, scaled, so that a word which is everywhere in the document counts for little."""
+    scores = [0.0] * len(texts)
+    if not terms:
+        return scores
+    with closing(sqlite3.connect(":memory:")) as index:
+        index.execute("CREATE VIRTUAL TABLE passages USING fts5 (text, tokenize = 'porter unicode61')")
+        index.executemany("INSERT INTO passages (rowid, text) VALUES (?, ?)", enumerate(texts))
+        query = " OR ".join(f'"{term}"' for term in terms)
+        for position, rank in index.execute("SELECT rowid, rank FROM passages WHERE passages MATCH ?", [query]):
+            scores[position] = -rank
+    return _scaled(scores)
 
 
 def _scaled(scores: list[float]) -> list[float]:

@@ -9,6 +9,7 @@ from extractors import learned
 from extractors.evidence import Extraction, PassedOver
 from ontology_packs.fields import Field
 from pipelines.stages.features import Features, read_by_model
+from pipelines.stages.first_guesses import FEW_EXAMPLES, first_guesses
 from pipelines.stages.method import Filling, Gap, Save
 from pipelines.stages.models import stored_models
 
@@ -46,6 +47,9 @@ def guess_field(
 ) -> None:
     """Adds to each document's extraction what is served of it, and what is only suggested."""
     guesses = learned.predict(field, model, features)
+    turn = _turn(field, guesses, features)
+    if model.threshold is None and model.examples < FEW_EXAMPLES:
+        guesses = first_guesses(field, guesses, documents)
     for guess in guesses[: sum(guess.is_served for guess in guesses) + _SUGGESTIONS]:
         item, extraction = learned.evidence_for(field, guess, documents), found[guess.document or 0]
         item.score = round(guess.score, 4)
@@ -58,9 +62,7 @@ def guess_field(
             PassedOver(field.name, item.line, item.quote, item.words, reason, value=item.value, score=item.score)
         )
     # This one quotes nothing. It gives the entity its place in the review queue.
-    found[0].passed_over.append(
-        PassedOver(field.name, 1, "", "", "", teaching=round(_turn(field, guesses, features), 4))
-    )
+    found[0].passed_over.append(PassedOver(field.name, 1, "", "", "", teaching=round(turn, 4)))
 
 
 def _turn(field: Field, guesses: list[learned.Guess], features: bytes) -> float:

@@ -65,8 +65,8 @@ MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable member
 PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
     _within("extractors.patterns", "extent spellings")
-    + _within("extractors", "learned patterns.markup patterns.tick_boxes patterns.mentions")
-    + _within("pipelines.stages", "features models guessing")
+    + _within("extractors", "learned llm.passages patterns.markup patterns.tick_boxes patterns.mentions")
+    + _within("pipelines.stages", "features models guessing first_guesses")
     + _within("index_store", "quotes"),
     ("numpy", "scikit_learn", "scipy"),
 )

@@ -98,7 +98,8 @@ def _spec(form: QueryParams) -> dict[str, Any]:
         case "duration":
             spec["unit"] = form.get("unit")
         case "money":
-            spec["currency"] = form.get("currency", "").strip().upper() or "USD"
+            currency = form.get("currency", "").strip().upper() or "USD"
+            spec["currency"] = "any" if currency == "ANY" else currency
     spec |= {"list": True} if form.get("list") and spec["type"] != "boolean" else {}
     validated(FieldSpec, spec)
     return spec
