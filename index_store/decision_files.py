@@ -36,7 +36,17 @@ def decision_files(locations: Locations, settings: Settings) -> dict[str, tuple[
                 found[file] = "It is a symlink or no regular file, so it is not read. Pass its folder as --decisions."
             elif not file.name.startswith("."):
                 found[file] = None
-    return {_shown(locations, file): (file, problem) for file, problem in found.items()}
+    return {shown_name(locations, file): (file, problem) for file, problem in found.items()}
+
+
+def spot_check_folder(decisions: Path) -> Path:
+    return decisions / "spot-checks"
+
+
+def spot_check_files(locations: Locations, settings: Settings) -> list[Path]:
+    folders = map(spot_check_folder, decision_folders(locations, settings))
+    files = (file for folder in folders for file in sorted(folder.glob("[!.]*.json")))
+    return [file for file in files if Path(os.path.realpath(file)) == file and file.is_file()]
 
 
 def decisions_version(locations: Locations, settings: Settings) -> str:
@@ -47,6 +57,9 @@ def decisions_version(locations: Locations, settings: Settings) -> str:
         if not problem:
             with suppress(OSError), file.open("rb") as content:
                 parts.append(file_digest(content, "sha256").hexdigest())
+    for file in spot_check_files(locations, settings):
+        with suppress(OSError), file.open("rb") as content:
+            parts += [shown_name(locations, file), file_digest(content, "sha256").hexdigest()]
     return digest(*parts) if parts else ""
 
 
@@ -81,10 +94,10 @@ def _was_published(locations: Locations, folder: Path) -> bool:
     # An index that is damaged, or older than decisions, has none to lose.
     with suppress(sqlite3.DatabaseError), closing(connect(locations.database, read_only=True)) as connection:
         paths = connection.execute("SELECT DISTINCT path FROM _decisions").fetchall()
-        return any(Path(path).parent == Path(_shown(locations, folder)) for (path,) in paths)
+        return any(Path(path).parent == Path(shown_name(locations, folder)) for (path,) in paths)
     return False
 
 
-def _shown(locations: Locations, file: Path) -> str:
+def shown_name(locations: Locations, file: Path) -> str:
     name = (file.relative_to(locations.vault) if file.is_relative_to(locations.vault) else file).as_posix()
     return os.fsencode(name).decode("utf-8", "backslashreplace")

@@ -133,6 +133,10 @@ CREATE TABLE _likenesses (
     PRIMARY KEY (fingerprint, path)
 ) WITHOUT ROWID;
 CREATE INDEX "_likenesses by file" ON _likenesses (path);
+CREATE TABLE _spot_checks (
+    entity_type TEXT NOT NULL, field_name TEXT NOT NULL, input TEXT NOT NULL, figures TEXT NOT NULL,
+    PRIMARY KEY (entity_type, field_name)
+);
 PRAGMA user_version = 3
 """
 

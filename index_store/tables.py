@@ -246,6 +246,14 @@ class ModelRow(NamedTuple):
     score: str  # a `MethodScore`, as JSON
 
 
+@table("_spot_checks")
+class SpotCheckRow(NamedTuple):
+    entity_type: str
+    field_name: str
+    input: str  # a hash of the counts behind the figures
+    figures: str  # `FieldFigures`, as JSON
+
+
 @table("_decisions", of_entities=True)
 class DecisionRow(NamedTuple):
     entity_type: str

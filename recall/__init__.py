@@ -1,4 +1,4 @@
-"""Exact filters and ranked search over an indexed vault. It only reads.
+"""Exact filters and ranked search over an indexed vault. It changes neither the notes nor the index.
 
 with Recall.open("~/vault") as memory:
     result = memory.query({"schema": "notes.Book", "filters": {"rating": {"gte": 7}}})

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from index_store.locations import Locations, PathLike, locate
 from index_store.snapshot import Reader, Snapshot
+from ontology_packs.errors import BadUserInput
 from recall.inspect.freshness import FreshnessProbe, lag_notes
 from recall.query.casts import register_functions
 from recall.query.exact_page import list_matches
@@ -91,6 +92,12 @@ class Recall:
             if with_notes:
                 add_notes(snapshot, page.hits)
             plan.notes += lag_notes(snapshot, freshness, is_typed=plan.owner is not None)
+            accuracy = None
+            if request.confidence_minimum != "EXTRACTED":
+                from recall.query.accuracy import accuracy_note, accuracy_of
+
+                if accuracy := accuracy_of(plan):
+                    plan.notes.append(accuracy_note(accuracy, counts.matched))
         return Result(
             query_type=plan.query_type,
             index_used=page.index_used,
@@ -103,6 +110,7 @@ class Recall:
             truncated=page.truncated,
             next_cursor=page.next_cursor,
             undecided=counts.undecided,
+            accuracy=accuracy,
             freshness=freshness,
             generation=snapshot.publication.generation,
             source_notes=list(dict.fromkeys(plan.notes)),
@@ -140,11 +148,20 @@ class Recall:
         confidence_minimum: str = "EXTRACTED",
         limit: int | None = None,
         offset: int = 0,
+        sample: int | None = None,
     ) -> "Review":
-        """What needs a person. With `conditions` or `filters`, just what keeps that question from a complete answer."""
-        from recall.inspect.review import only_schema_for, review
+        """What needs a person. With `conditions` or `filters`, just what keeps that question from a complete answer.
 
+        With `sample`, a random spot check of so many instead. The draw is written beside the decisions, so that any
+        later decision on its items is a verdict. Items that are still open come first, and 0 lists only those.
+        """
+        from recall.inspect.review import only_schema_for, review, review_sample
+
+        if sample is not None and (conditions or filters):
+            raise BadUserInput("A spot check is drawn from all of a field's values. Name the field, and no filter.")
         with self._reader.snapshot() as snapshot, snapshot.within(MAX_QUERY_SECONDS):
+            if sample is not None:
+                return review_sample(snapshot, schema, field, sample, limit, offset)
             schema = schema or (only_schema_for(snapshot, conditions) if conditions else None)
             request = parse_request({"schema": schema, "filters": filters, "confidenceMinimum": confidence_minimum})
             request = with_conditions(request, conditions, snapshot) if conditions else request

@@ -106,6 +106,24 @@ class Group(Answer):
     figures: list[Figure]
 
 
+class Estimate(Answer):
+    about: int | None  # None where too much was skipped, or is newer than the spot check
+    low: int
+    high: int
+
+
+class Accuracy(Answer):
+    """How wrong the inferred values that an answer counts may make it. It has figures only if all are measured."""
+
+    fields: list[str]  # whose inferred values it counts
+    unmeasured: list[str]  # those of them without a spot check
+    wrong: Estimate | None = None  # matches that rest on a wrong value
+    missing: Estimate | None = None  # entities that would match with their right values
+    checked: int | None = None  # verdicts behind the figures
+    skipped: int | None = None
+    level: float | None = None  # how often such intervals hold the truth, at least
+
+
 class Result(Answer):
     query_type: QueryType
     index_used: IndexUsed
@@ -118,6 +136,7 @@ class Result(Answer):
     truncated: bool
     next_cursor: str | None
     undecided: Undecided
+    accuracy: Accuracy | None = None
     freshness: Freshness
     generation: int
     source_notes: list[str]

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from ontology_packs.errors import BadUserInput
-from ontovault.cli.common import counted, show
-from ontovault.cli.reports import evidence_lines
+from ontovault.cli.common import counted, say, show
+from ontovault.cli.reports import evidence_lines, field_line
 from ontovault.decisions.request import DecisionRequest
 from recall import Recall, Review, ReviewItem
 
@@ -16,7 +16,7 @@ _KEYS = "[1-9] pick  [a]ccept  [r]eject  [n]ot stated  [v]alue  [s]kip  [u]ndo  
 
 def show_review(review: Review) -> None:
     for item in review.items:
-        _show_item(item)
+        show_item(item)
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in review.counts.items())
     shown = f"; {len(review.items):,} shown" if review.next_offset is not None else ""
     show(f"{counted(review.total, 'item')} to review ({reasons}){shown}." if review.total else "Nothing needs review.")
@@ -24,16 +24,36 @@ def show_review(review: Review) -> None:
         show("Settle one with `ontovault decide ID FIELD VALUE`.")
 
 
-def step_through(memory: Recall, asked: dict[str, Any], decide: Callable[[DecisionRequest], str]) -> None:
+def now_stands(memory: Recall, outcome: dict[str, Any]) -> str:
+    [decision] = outcome["decisions"]
+    try:
+        explanation = memory.explain(f"{decision['entityType']}:{decision['entityId']}", decision["field"])
+    except BadUserInput:
+        return f"The decision is recorded, but {decision['entityId']} has changed or gone since it was last indexed."
+    return f"{explanation.entity_id}: {field_line(decision['field'], explanation.fields[decision['field']])}"
+
+
+def wants_to_step() -> bool:
+    show("Press s to step through them, or any other key to leave.")
+    return click.getchar() in ("s", "S")
+
+
+def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None) -> None:
+    """`queue` gives at least so many of the items that are left."""
+    from ontovault.decisions.settling import settle
+
+    def decide(request: DecisionRequest) -> str:
+        return now_stands(memory, settle(memory, [("", request)], by, say))
+
     skipped: set[tuple[str, str, str]] = set()
     decided: list[ReviewItem] = []
     while True:
-        review = memory.review(limit=len(skipped) + 1, **asked)
+        review = queue(len(skipped) + 1)
         item = next((item for item in review.items if _key(item) not in skipped), None)
         if item is None:
             return show(f"That was the last. {counted(review.total, 'item')} left to review.")
         show(f"\n── {counted(review.total, 'item')} to review ──")
-        _show_item(item)
+        show_item(item)
         show(_KEYS)
         key = click.getchar().lower()
         try:
@@ -77,7 +97,7 @@ def _choice(key: str, item: ReviewItem) -> dict[str, Any] | None:
     return {"reject" if is_rejected else "value": candidate.words if candidate.value is None else candidate.value}
 
 
-def _show_item(item: ReviewItem) -> None:
+def show_item(item: ReviewItem) -> None:
     show(f"{item.entity_id}  {item.field}  [{item.reason}]  {item.message}")
     for number, candidate in enumerate(item.candidates, 1):
         first, *rest = evidence_lines(candidate)

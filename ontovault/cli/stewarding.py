@@ -3,16 +3,13 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, decisions_option, json_option, location_options, say, show, show_json
 from ontovault.cli.reading import opened
-
-if TYPE_CHECKING:
-    from recall import Recall
 
 _by_option = click.option("--by", metavar="NAME", help="Who decides. [default: ONTOVAULT_STEWARD, or your login]")
 _schema_option = click.option("--schema", metavar="PACK.TYPE", help="Only entities of this type.")
@@ -46,6 +43,7 @@ def decide(
 ) -> None:
     """Settle a field of an entity. It counts at once, as EXTRACTED, and changes no note."""
     from ontology_packs.validation import validated
+    from ontovault.cli.review_steps import now_stands
     from ontovault.decisions.request import DecisionRequest
     from ontovault.decisions.settling import settle
 
@@ -75,17 +73,6 @@ def decide(
     return None
 
 
-def now_stands(memory: "Recall", outcome: dict[str, Any]) -> str:
-    from ontovault.cli.reports import field_line
-
-    [decision] = outcome["decisions"]
-    try:
-        explanation = memory.explain(f"{decision['entityType']}:{decision['entityId']}", decision["field"])
-    except BadUserInput:
-        return f"The decision is recorded, but {decision['entityId']} has changed or gone since it was last indexed."
-    return f"{explanation.entity_id}: {field_line(decision['field'], explanation.fields[decision['field']])}"
-
-
 @click.command()
 @location_options
 @_schema_option
@@ -95,6 +82,9 @@ def now_stands(memory: "Recall", outcome: dict[str, Any]) -> str:
 )
 @click.option(
     "--confidence", metavar="LEVEL", help="The confidence at which the question is asked. [default: EXTRACTED]"
+)
+@click.option(
+    "--sample", type=click.IntRange(1), metavar="N", help="Draw a random spot check, to measure the inferred values."
 )
 @click.option("--limit", type=click.IntRange(0), help="[default: 20, and all for --json]")
 @click.option("--step/--no-step", default=None, help="Go through them with single keys. [default: ask, on a terminal]")
@@ -110,27 +100,29 @@ def review(
     as_json: bool,
     limit: int | None,
     confidence: str | None,
+    sample: int | None,
     **asked: Any,
 ) -> None:
     """List what needs a person: conflicts, lapsed decisions, invalid values, contradictions and inferred values."""
-    from ontovault.cli.review_steps import show_review, step_through
+    from ontovault.cli.review_steps import show_review, step_through, wants_to_step
 
     is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if step and (as_json or not is_terminal):
         raise BadUserInput("--step needs a terminal. `ontovault decide` takes decisions from a script.")
     asked["confidence_minimum"] = (confidence or "EXTRACTED").upper()
     with opened(vault, index, decisions) as memory:
+        if sample:
+            from ontovault.cli.spot_checking import spot_check
+
+            return spot_check(memory, asked, sample, limit, step=step if is_terminal else False, by=by, as_json=as_json)
         if as_json:
             return show_json(memory.review(limit=limit, **asked))
         if not step:
             show_review(found := memory.review(limit=20 if limit is None else limit, **asked))
             if step is None and is_terminal and found.total:
-                show("Press s to step through them, or any other key to leave.")
-                step = click.getchar() in ("s", "S")
+                step = wants_to_step()
         if step:
-            from ontovault.decisions.settling import settle
-
-            step_through(memory, asked, lambda request: now_stands(memory, settle(memory, [("", request)], by, say)))
+            step_through(memory, lambda limit: memory.review(limit=limit, **asked), by)
     return None
 
 

@@ -45,6 +45,8 @@ def _gaps(gathered: Gathered) -> Iterator[str]:
         yield f"Only {shown:,} of the {result.filtered_entities:,} matches are listed."
     if count := result.undecided.count:
         yield f"{count:,} could not be decided, and may also match. The sheet Undecided lists them."
+    if (accuracy := result.accuracy) and (accuracy.missing is None or accuracy.missing.high):
+        yield "It counts inferred values, so a match may be wrong or missing. See the note below."
     for number, gap in (
         (freshness.changed_notes, "Files changed since indexing"),
         (freshness.unreadable_notes, "Files that could not be read in full"),

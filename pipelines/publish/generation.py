@@ -27,6 +27,7 @@ from pipelines.publish.history import History
 from pipelines.publish.notes import NotePublisher
 from pipelines.publish.proposed import newly_proposed
 from pipelines.publish.renames import find_renames
+from pipelines.publish.spot_checks import publish_spot_checks
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import HEAVY_BYTES, batched
@@ -181,6 +182,7 @@ def _publish(
     for method in slow_among(methods):
         if waiting[method.name] or (untrained and MODELS.name in method.needs):
             publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
+    publish_spot_checks(snapshot, writer, recipe.settings, log)
     writer.record(publication)
     counts |= {"notes total": notes, "notes skipped": skipped}
     return summarize(snapshot, cache, counts)

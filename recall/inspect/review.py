@@ -18,6 +18,7 @@ from ontology_packs.names import digest
 from recall.inspect.explain import DecisionView, Evidence, decisions_of, evidence_of, suggestions_of
 from recall.inspect.scores import fields_named
 from recall.inspect.shown import files_versions
+from recall.inspect.spot_check import spot_check
 from recall.query import predicate as p
 from recall.query.compiler import Row
 from recall.query.plan import Plan
@@ -62,8 +63,7 @@ class _Entry(NamedTuple):
 
 def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None, offset: int) -> Review:
     """With conditions, just what keeps that question from a complete answer."""
-    if min(limit or 0, offset) < 0:
-        raise BadUserInput("limit and offset cannot be negative.")
+    _check_page(limit, offset)
     entries = {row[:3]: _Entry(*row) for row in snapshot.rows(QUEUE)}
     if plan.conditions:
         if plan.owner is None:
@@ -79,6 +79,27 @@ def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None,
     sql = "SELECT entity_type, entity_id, field_name, teaching FROM _passed_over WHERE teaching NOTNULL"
     teaching, last = {row[:3]: row[3] for row in snapshot.rows(sql)}, REASONS.index("inferred")
     ordered = sorted(entries.values(), key=lambda e: (min(e.rank, last), -teaching.get(e[:3], -1), e.rank, e))
+    return _page(snapshot, ordered, limit, offset)
+
+
+def review_sample(
+    snapshot: Snapshot, schema: str | None, field: str | None, size: int, limit: int | None, offset: int
+) -> Review:
+    """A spot check, in the order in which it is to be answered."""
+    _check_page(limit, offset)
+    entries = []
+    for item in spot_check(snapshot, schema, field, size):
+        sql = "SELECT 1 FROM field_confidence WHERE entity_type = ? AND entity_id = ? AND field_name = ?"
+        entries.append(_Entry(*item, REASONS.index("inferred" if snapshot.one(sql, item) else "missing")))
+    return _page(snapshot, entries, limit, offset)
+
+
+def _check_page(limit: int | None, offset: int) -> None:
+    if min(limit or 0, offset) < 0:
+        raise BadUserInput("limit and offset cannot be negative.")
+
+
+def _page(snapshot: Snapshot, ordered: list[_Entry], limit: int | None, offset: int) -> Review:
     page = ordered[offset:][:limit]
     return Review(
         total=len(ordered),

@@ -24,6 +24,7 @@ from ontovault.workbench.visit import Visit, number_in, redirect
 from recall import Explanation, Review, ReviewItem
 from recall.inspect.explain import Evidence, suggestions_of
 from recall.inspect.review import candidates_among
+from recall.query.accuracy import USUAL_SAMPLE
 
 _UNDOABLE = 20
 
@@ -36,6 +37,7 @@ class Sitting:
     field: str
     filter: list[str]
     confidence: str
+    sample: str  # `open` for the spot checks' open items in place of the queue
     skipped: str  # marks of items, joined by dots
     made: str  # ids of decisions, likewise
     item: str  # an entity to show ahead of the queue
@@ -67,6 +69,8 @@ def review(visit: Visit) -> Response:
 def decide(visit: Visit) -> Response:
     desk, form, sitting = visit.desk, visit.form, Sitting.from_query(visit.query)
     here = replace(sitting, item=form.get("entity", ""), of=form.get("field", ""))
+    if form.get("action") == "draw":
+        return _draw(visit, sitting)
     try:
         if form.get("action") == "undo":
             deciding.undo(desk, here.item, here.of, form.get("decision", ""), visit.steward)
@@ -84,6 +88,14 @@ def decide(visit: Visit) -> Response:
         if field.confidence != "EXTRACTED":  # the other candidates still need an answer
             return redirect(here.url(made=made))
     return redirect(sitting.onward.url(made=made))
+
+
+def _draw(visit: Visit, sitting: Sitting) -> Response:
+    size = number_in(visit.form, "size") or USUAL_SAMPLE
+    if not visit.desk.memory.review(sitting.schema or None, sitting.field or None, sample=size, limit=0).total:
+        raise BadUserInput("There is nothing to spot-check, since no value here is inferred.")
+    visit.desk.publish(BRIEF_SECONDS)
+    return redirect(url("/review", schema=sitting.schema, field=sitting.field, sample="open"))
 
 
 def _request(desk: Desk, form: QueryParams) -> DecisionRequest:
@@ -143,6 +155,7 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
         publication.pending.keys() - set(publication.costly)
     )  # so more items may come at any moment
     context |= {"last": made[-1] if made else None, "catalog": desk.catalog}
+    context["usual_sample"] = USUAL_SAMPLE
     context["types"] = [filled.owner for filled in desk.types() if filled.total]
     named = [(decision.entity_type, decision.entity_id) for decision in made[-1:]]
     if not (sitting.item or ahead):
@@ -183,6 +196,8 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
 
 
 def _queue(desk: Desk, sitting: Sitting, limit: int) -> Review:
+    if sitting.sample:
+        return desk.memory.review(sitting.schema or None, sitting.field or None, limit=limit, sample=0)
     asked: dict[str, Any] = {"conditions": sitting.filter, "confidence_minimum": sitting.confidence or "EXTRACTED"}
     return desk.memory.review(sitting.schema or None, sitting.field or None, limit=limit, **asked)
 
