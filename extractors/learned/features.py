@@ -119,7 +119,7 @@ def _wording_of_names(tokens: Tokens, first: Ints, after: Ints) -> Floats:
     """How many ordinary and proper words each has. A word that the document also has in lower case is ordinary."""
     ordinary = np.isin(tokens.words, tokens.words[shaped(tokens.shapes, LOWER)])
     proper = shaped(tokens.shapes, TITLE, UPPER) & ~ordinary
-    return np.minimum(sums(ordinary, first, after), 2) * 3 + np.minimum(sums(proper, first, after), 2)
+    return np.asarray(np.minimum(sums(ordinary, first, after), 2) * 3 + np.minimum(sums(proper, first, after), 2))
 
 
 def _wording_of_quantity(words: str) -> bool:

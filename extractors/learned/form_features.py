@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from extractors.learned.layout import Layout
 from extractors.learned.spelling import is_text
 from extractors.learned.table import Table
 from extractors.learned.tokens import MEANINGFUL, Block, Hashes, Ints, Mask, block, hashed, shaped, size_of
@@ -25,7 +26,7 @@ class FormFeatures:
     def __init__(self, table: Table) -> None:
         self._table = table
         layout = table.layout
-        self._layout = layout._make(np.append(column, _NOWHERE) for column in layout)
+        self._layout = Layout(*(np.append(column, _NOWHERE) for column in layout))
         self._stems = np.append(table.stems[layout.token], np.uint32(0))
         self._shapes = np.append(table.shapes[layout.token], np.uint8(0))
         place_of = np.full(len(table.stems), _NOWHERE)

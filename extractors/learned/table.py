@@ -61,7 +61,7 @@ class Table:
             return np.array([float(str(value).split()[-1]) for value in self.keys])
         if field.cast == "number":
             return np.array(list(self.keys), np.float64)
-        return np.unique(np.array(list(self.keys)), return_inverse=True)[1] + 1.0
+        return np.unique(np.array(list(self.keys)), return_inverse=True)[1].astype(np.float64) + 1
 
     def sketch(self) -> Hashes:
         """A sample of its runs of words, of which a near copy has most."""
