@@ -137,6 +137,16 @@ CREATE TABLE _spot_checks (
     entity_type TEXT NOT NULL, field_name TEXT NOT NULL, input TEXT NOT NULL, figures TEXT NOT NULL,
     PRIMARY KEY (entity_type, field_name)
 );
+CREATE TABLE _dated (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, field_name TEXT NOT NULL, changes_on TEXT NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, field_name)
+) WITHOUT ROWID;
+CREATE INDEX "_dated by day" ON _dated (changes_on);
+CREATE TABLE _worked_out (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, field_name TEXT NOT NULL, formula TEXT NOT NULL,
+    inputs TEXT NOT NULL, doubted TEXT NOT NULL, cause TEXT,
+    PRIMARY KEY (entity_type, entity_id, field_name)
+) WITHOUT ROWID;
 PRAGMA user_version = 3
 """
 

@@ -6,10 +6,11 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from index_store import days
 from index_store.locations import Locations
 from index_store.sql import connect, storage_errors
 from ontology_packs.errors import BadUserInput, IndexMissing, IndexUnavailable
@@ -57,6 +58,11 @@ class Publication:
     costly: list[str] = field(default_factory=list)  # the slow stages that may cost money
     pending_notes: list[str] = field(default_factory=list)  # what the slow methods have yet to do, for readers
     pack_hashes: dict[str, str] = field(default_factory=dict)  # of each pack's text, by its location
+    day: str = ""  # for which its values hold
+    changes_on: str | None = None  # the first day on which one of them may be another
+
+    def is_outdated_on(self, day: str) -> bool:
+        return self.changes_on is not None and not self.day <= day < self.changes_on
 
     @cached_property
     def catalog(self) -> "Catalog":
@@ -113,6 +119,7 @@ class Snapshot:
     locations: Locations
     connection: sqlite3.Connection
     publication: Publication
+    hides_outdated: bool = False  # some values were published for another day. `_outdated` lists them
 
     @property
     def catalog(self) -> "Catalog":
@@ -143,6 +150,16 @@ class Snapshot:
         return row[0] if row else None
 
 
+def _for_today(snapshot: Snapshot) -> Snapshot:
+    day = days.today()
+    if not snapshot.publication.is_outdated_on(day):
+        return snapshot
+    from index_store.outdated import hide_outdated
+
+    hide_outdated(snapshot.connection, snapshot.catalog, days.outdated_condition(snapshot.publication.day, day))
+    return replace(snapshot, hides_outdated=True)
+
+
 class Reader:
     """Lends out snapshots to any number of threads, and follows the index when it is rebuilt."""
 
@@ -162,7 +179,7 @@ class Reader:
                 version = connection.execute("PRAGMA data_version").fetchone()[0]
                 if snapshot is None or version != seen_version:
                     snapshot = self._current(connection)
-                yield snapshot
+                yield _for_today(snapshot)
                 connection.rollback()
             except BaseException:
                 connection.close()

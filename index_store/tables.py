@@ -277,3 +277,22 @@ class LikenessRow(NamedTuple):
     clues: float
     is_whole: int
     is_same: int
+
+
+@table("_dated", of_entities=True)
+class DatedRow(NamedTuple):
+    entity_type: str
+    entity_id: str
+    field_name: str
+    changes_on: str  # the first day on which its value may be another, though nothing is edited
+
+
+@table("_worked_out", of_entities=True)
+class WorkedOutRow(NamedTuple):
+    entity_type: str
+    entity_id: str
+    field_name: str
+    formula: str
+    inputs: str  # JSON: the fields that it read
+    doubted: str  # JSON: the fields, however far back, that keep it from being EXTRACTED
+    cause: str | None  # why it is not EXTRACTED

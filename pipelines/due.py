@@ -6,6 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from index_store import days
 from index_store.decision_files import decisions_version
 from index_store.listing import size_of
 from index_store.outbox import waiting_runs
@@ -45,12 +46,13 @@ def _starts_afresh(run: Run) -> bool:
 
 
 def _facts_due(run: Run, last: Publication | None) -> Due | None:
-    """The notes, the decisions, the proposals, the packs or the code differ from what is published."""
+    """The notes, the decisions, the proposals, the packs, the code or the day differ from what is published."""
     listing = run.listing
     decisions = decisions_version(run.locations, run.recipe.settings)
     state = (listing.version, run.recipe.version, decisions, proposals_version(run.locations))
     is_published = last is not None and (last.listing, last.inputs, last.decisions, last.proposals) == state
-    if last and is_published and not run.verify and not (run.retry and last.retry):
+    is_outdated = last is not None and last.is_outdated_on(days.today())
+    if last and is_published and not is_outdated and not run.verify and not (run.retry and last.retry):
         return None
     is_incremental = bool(
         last and last.inputs == run.recipe.version and not run.verify and run.locations.cache.exists()

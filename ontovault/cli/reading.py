@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ontology_packs.errors import BadUserInput, IndexMissing
+from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
 from ontology_packs.names import snake_case
 from ontovault.cli.common import json_option, location_options, say, show_json
 
@@ -20,7 +20,7 @@ _FIGURES = {"sum": "sum", "avg": "average", "median": "median", "min": "minimum"
 
 
 def opened(vault: str | None, index: str | None, decisions: str | None = None) -> "Recall":
-    """Builds the index if there is none, without embedding and without an LLM."""
+    """Builds the index if there is none, without embedding and without an LLM. Brings it to today if need be."""
     from recall import Recall
 
     try:
@@ -31,6 +31,13 @@ def opened(vault: str | None, index: str | None, decisions: str | None = None) -
         return Recall.open(vault, index=index)
     if decisions is not None:
         _index(vault, index, decisions, is_first=False)
+    with memory.snapshot() as snapshot:
+        is_outdated = snapshot.hides_outdated
+    if is_outdated:
+        try:
+            _index(vault, index, None, is_first=False)
+        except OntovaultError as error:  # all that does not depend on the day can still be answered
+            say(f"The index could not be brought up to today. {error}")
     return memory
 
 

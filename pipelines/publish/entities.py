@@ -51,6 +51,7 @@ class EntityPublisher:
         history: History,
         links: LinkResolver,
         proposals: Proposals,
+        day: str,
     ) -> None:
         self._catalog = catalog
         self._methods = methods
@@ -59,6 +60,7 @@ class EntityPublisher:
         self._writer = writer
         self._history = history
         self._proposals = proposals
+        self._day = day
         self._references = References(writer.connection, links)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
 
@@ -97,7 +99,7 @@ class EntityPublisher:
         of_prose = {
             t.name: [name for name, f in t.fields.items() if any(m.reads(t, f) for m in prose)] for t in catalog
         }
-        return Setting(catalog.document, self._history.at, confidences(), guessing_methods(), of_prose)
+        return Setting(catalog.document, self._history.at, confidences(), guessing_methods(), of_prose, self._day)
 
     def _write(self, entity_type: EntityType, ids: list[str], encoded: bytes) -> dict[str, EntityState]:
         rows = msgpack.decode(encoded, type=EntityRows)

@@ -46,6 +46,7 @@ class Setting(NamedTuple):
     confidences: dict[str, State]
     guessing: frozenset[str]
     of_prose: dict[str, list[str]]  # by type, the fields that some method reads from prose
+    day: str  # for which the values are to hold
 
 
 class EntityRows(msgspec.Struct, array_like=True):
@@ -59,7 +60,9 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     entity_type = catalog_from_document(setting.packs).types[batch[0]]
     rows, own, states = Rows(), dict[tuple[str, ...], list[Any]](), {}
     for entity in msgspec.msgpack.decode(batch[1], type=list[Entity]):
+        changes_on: dict[str, str] = {}  # by field, the first day on which its value may be another, or `days.NEVER`
         fields = _resolved(setting, entity_type, entity, rows)
+        rows.add(*[tables.DatedRow(entity_type.name, entity.id, name, day) for name, day in changes_on.items()])
         row = _own_row(setting, entity_type, entity, fields)
         own.setdefault(tuple(row), []).append(tuple(row.values()))
         _add_values(rows, entity_type, entity, fields)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from index_store import days
 from index_store.cache import Cache, open_cache
 from index_store.decisions import DecisionLog
 from index_store.findings import UNREADABLE_KINDS
@@ -120,10 +121,12 @@ def _publish(
     if last and not goes_on:
         writer.clear()
     writer.fit_tables(recipe.catalog)
+    day = days.today()
+    outdated = days.outdated_values(writer.connection, last.day, day) if last else set()
     is_same = (
         last
         and goes_on
-        and not (changes or removed)
+        and not (changes or removed or outdated)
         and (last.packs, last.decisions, last.proposals)
         == (recipe.catalog.document, decisions, asked.proposals.version)
     )
@@ -133,12 +136,13 @@ def _publish(
     cause = "note" if not last or goes_on or asked.rebuild else "upgrade"
     if last and last.packs != recipe.catalog.document:
         cause = "pack"
-    history = History(past, last, indexed_at, cause)
+    history = History(past, last, indexed_at, cause, outdated)
     history.rename(renames)
     written = _write(asked, cache, writer, changes, removed, pending)
     entities = EntityPublisher(
-        recipe.catalog, methods, asked.runner, cache, writer, history, written.links, asked.proposals
+        recipe.catalog, methods, asked.runner, cache, writer, history, written.links, asked.proposals, day
     )
+    written.touched.update((type_name, entity_id) for type_name, entity_id, _ in outdated)
     entities.run(written.touched | newly_proposed(asked.proposals, writer), written.changed_names(), written.paths, log)
     counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
     [(notes, chunks, skipped, unreadable)] = writer.rows(
@@ -176,6 +180,8 @@ def _publish(
         costly=[method.name for method in slow_among(methods) if method.is_costly],
         pack_hashes={source.location: digest(source.text) for source in recipe.packs},
         attachments=attachments,
+        day=day,
+        changes_on=writer.rows("SELECT min(changes_on) FROM _dated")[0][0],
     )
     snapshot = Snapshot(asked.locations, writer.connection, publication)
     untrained = _publish_models(snapshot, recipe, cache, writer)

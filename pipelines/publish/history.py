@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct, msgpack
 from msgspec.json import encode as json_encode
 
+from index_store.days import DatedKey
 from index_store.decisions import Decision
 from index_store.history import CARRIED, ChangeRow, carried_decisions
 from index_store.snapshot import Publication
@@ -41,8 +42,16 @@ _decode = msgpack.Decoder(EntityState).decode
 class History:
     """Commits before the index does. After a kill between the two, every entity is compared again."""
 
-    def __init__(self, connection: sqlite3.Connection, last: Publication | None, at: str, other_cause: str) -> None:
-        """`other_cause` is for a change that an entity's own files, type and decisions do not explain."""
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        last: Publication | None,
+        at: str,
+        other_cause: str,
+        outdated: Collection[DatedKey],
+    ) -> None:
+        """`other_cause` is for a change that an entity's own files, type and decisions, and the day, do not explain."""
+        self._outdated = outdated
         self._other_cause = other_cause
         self.counts = Counter[str]()
         self._connection, self.at = connection, at
@@ -109,7 +118,7 @@ class History:
                 self.counts["appeared" if was is None else "went" if now is None else "changed"] += 1
                 source = now or was
                 assert source
-                cause = "decision" if is_decided else self._cause(old, new, source)
+                cause = "decision" if is_decided else self._cause((type_name, entity_id, name), old, new, source)
                 values = [json.dumps(served and served.value) for served in (was, now)]
                 levels = (was.confidence if was else None, now.confidence if now else None)
                 yield ChangeRow(
@@ -132,11 +141,13 @@ class History:
         last_time = state.decisions.get(name, "").partition(" ")[0]
         return bool(last_time) and last_time < self._started_at
 
-    def _cause(self, old: EntityState, new: EntityState, source: Served) -> str:
+    def _cause(self, key: DatedKey, old: EntityState, new: EntityState, source: Served) -> str:
         if old is _GONE or new is _GONE:
             return "pack" if self._other_cause == "pack" else "note"
         if old.files != new.files:
             return "note"
         if old.type_version != new.type_version:
             return "pack"
+        if key in self._outdated:
+            return "day"
         return "model" if source.method in guessing_methods() else self._other_cause

@@ -49,6 +49,11 @@ def lag_notes(snapshot: Snapshot, freshness: Freshness, *, is_typed: bool) -> It
     locations = snapshot.locations
     if unread := snapshot.publication.pending.get("attachments"):
         yield f"{unread:,} attachments are yet to be read, so their text and values are left out."
+    if snapshot.hides_outdated:
+        yield (
+            f"Values that depend on the day were published for {snapshot.publication.day}, and are undecided "
+            "until `ontovault index` has run."
+        )
     if is_typed:
         yield from snapshot.publication.pending_notes
     if not freshness.changed_notes:
