@@ -19,7 +19,7 @@ LINK_RULE = "link"
 NOTE_KEYS = ("id", "title", "name", "status")  # any note might use these for itself
 _LIST_KEYS = ("tags", "tag", "aliases", "alias")
 OBSIDIAN_KEYS = (*_LIST_KEYS, "cssclasses", "cssclass", "publish", "permalink")
-_PLAIN_TYPES = ("text", "reference", "number", "percent")
+_PLAIN_TYPES = ("text", "name", "reference", "number", "percent")
 _MAX_LINES_TO_NEXT_KEY = 100
 _RULES = {"fenced_key_line": "key_line", "bracketed_field": "inline_field"}
 _ONLY_LINKS = re.compile(r"\[\[[^\[\]]+\]\](?:[,; ]+\[\[[^\[\]]+\]\])+")
@@ -76,7 +76,7 @@ def listed_value(entry: Property, field: Field | None) -> Any:
     is_list = (field.spec.is_list and field.cast != "datetime") if field else fold_key(entry.key) in _LIST_KEYS
     if is_list or ("]]" in entry.value and _ONLY_LINKS.fullmatch(entry.value)):
         items = _LIST_ITEM.findall(_ADJACENT_LINKS.sub(";", entry.value))
-        if field and field.spec.type == "text" and "]]" not in entry.value:  # "Smith, Ann; Jones, Bo"
+        if field and field.is_free_text and "]]" not in entry.value:  # "Smith, Ann; Jones, Bo"
             items = names if len(names := _NAME_ITEM.findall(entry.value)) > 1 else items
         items = [item.strip().strip('"') for item in items]
         return items if len(items) > 1 or (items and entry.value.startswith('"')) else entry.value

@@ -11,6 +11,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State, Value
 from ontology_packs.fields import Field
 from ontology_packs.names import fold, unlinked
+from ontology_packs.party_names import legal_form_of, name_key_of
 
 Role = Literal["primary", "member", "mention"]
 
@@ -99,7 +100,10 @@ def resolve(
     return {name: decide_field(fields[name], evidence, confidences) for name, evidence in by_field.items()}
 
 
-def agreement_key(value: Value | None) -> Value | None:
+def agreement_key(value: Value | None, field: Field | None = None) -> Value | None:
+    """What the values that agree share. Only with its field is a name known to be one."""
+    if field and field.spec.type == "name" and isinstance(value, str):
+        return name_key_of(value)
     return " ".join(fold(value).split()) if isinstance(value, str) else value
 
 
@@ -132,6 +136,22 @@ class _Repeats:
         return min(self._said[statement], max(1, item.quote.count(item.words)))
 
 
+class _Namesakes:
+    """Tells a further party from a name that is said again: one list may hold both Acme Inc. and Acme GmbH."""
+
+    def __init__(self) -> None:
+        self._forms: dict[str, list[str]] = {}
+
+    def number_of(self, name: str) -> int:
+        """Which of the legal forms of its name it has, from 1. Without one it is the first."""
+        if not (form := legal_form_of(name)):
+            return 1
+        forms = self._forms.setdefault(name_key_of(name), [])
+        if form not in forms:
+            forms.append(form)
+        return forms.index(form) + 1
+
+
 def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapping[str, State]) -> Resolved:
     method = evidence[0].item.method
     if len(evidence) == 1 and evidence[0].value is not None:
@@ -142,12 +162,16 @@ def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapp
         deciding = [placed for placed in deciding if placed.item.quote or placed.value is not False] or deciding
     distinct: dict[tuple[Value | None, int], PlacedEvidence] = {}
     repeats = _Repeats()
+    namesakes = _Namesakes()
     for placed in deciding:
-        value = placed.value if field.spec.type == "enum" else agreement_key(placed.value)
+        value = placed.value if field.spec.type == "enum" else agreement_key(placed.value, field)
         if placed.unresolved:
             value = agreement_key(unlinked(str(placed.value)))
         is_amount = field.spec.is_list and field.cast == "number"  # two tags that agree are one
-        distinct.setdefault((value, repeats.number_of(placed) if is_amount else 1), placed)
+        number = repeats.number_of(placed) if is_amount else 1
+        if field.spec.is_list and field.spec.type == "name":
+            number = namesakes.number_of(str(placed.value))
+        distinct.setdefault((value, number), placed)
     candidates = [placed for placed in distinct.values() if placed.value is not None]
     has_invalid = len(candidates) < len(distinct)
     if not candidates:

@@ -13,6 +13,8 @@ from index_store.decision_files import decision_files, decision_folders, require
 from index_store.files import write_atomically
 from index_store.fingerprints import Fingerprint
 from index_store.locations import Locations
+from index_store.name_answers import FORMAT_VERSION as NAMES_FORMAT_VERSION
+from index_store.name_answers import NameAnswer
 from index_store.settings import Settings
 from ontology_packs.confidence import Value
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
@@ -71,26 +73,33 @@ class Unreadable(NamedTuple):
 class DecisionLog(NamedTuple):
     recorded: list[Recorded]  # oldest first, each once
     unreadable: list[Unreadable]
+    name_answers: tuple[NameAnswer, ...] = ()  # likewise
 
 
 class _Versioned(msgspec.Struct, rename="camel"):
     format_version: int
+    names: object = None  # only an answer on two names has them
 
 
 def read_decisions(locations: Locations, settings: Settings) -> DecisionLog:
     require_decision_folders(locations, settings)
     found: dict[str, Recorded] = {}
+    answers: dict[str, NameAnswer] = {}
     unreadable = []
     for name, (file, problem) in decision_files(locations, settings).items():
         for entry in [Unreadable(name, None, problem)] if problem else _read_file(name, file):
             if isinstance(entry, Unreadable):
                 unreadable.append(entry)
                 continue
+            if isinstance(entry, NameAnswer):
+                answers.setdefault(entry.id, entry)
+                continue
             # A sync tool's duplicate of a file repeats its lines, and an upgrade repeats some with a fingerprint.
             first = found.setdefault(entry.decision.id, entry)
             if has_fingerprints(entry.decision) and not has_fingerprints(first.decision):
                 found[entry.decision.id] = first._replace(decision=entry.decision)
-    return DecisionLog(sorted(found.values(), key=lambda entry: (entry.decision.at, entry.decision.id)), unreadable)
+    recorded = sorted(found.values(), key=lambda entry: (entry.decision.at, entry.decision.id))
+    return DecisionLog(recorded, unreadable, tuple(sorted(answers.values(), key=lambda made: (made.at, made.id))))
 
 
 def has_fingerprints(decision: Decision) -> bool:
@@ -102,7 +111,7 @@ def writer_name(locations: Locations, *more: str) -> str:
     return digest(socket.gethostname(), str(locations.index), *more)[:8]
 
 
-def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
+def _read_file(name: str, file: Path) -> Iterator[Recorded | NameAnswer | Unreadable]:
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise OSError(f"it is over the limit of {MAX_FILE_BYTES // 10**6} MB")
@@ -114,7 +123,10 @@ def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
         if not line.strip():
             continue
         try:
-            if msgspec.json.decode(line, type=_Versioned).format_version > FORMAT_VERSION:
+            kind = msgspec.json.decode(line, type=_Versioned)
+            if kind.names and kind.format_version == NAMES_FORMAT_VERSION:
+                yield msgspec.json.decode(line, type=NameAnswer)
+            elif kind.format_version > FORMAT_VERSION:
                 yield Unreadable(name, number, "This decision is from a newer release. Upgrade ontovault.")
             else:
                 yield Recorded(msgspec.json.decode(line, type=Decision), name, number)
@@ -124,7 +136,9 @@ def _read_file(name: str, file: Path) -> Iterator[Recorded | Unreadable]:
             yield Unreadable(name, number, f"This line is no decision ({cause}). Mend or delete it.")
 
 
-def append_decisions(locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision]) -> None:
+def append_decisions(
+    locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision | NameAnswer]
+) -> None:
     """All or none, even on a kill: the longer file takes the old one's place.
 
     The caller holds the deciding lock.

@@ -147,6 +147,9 @@ CREATE TABLE _worked_out (
     inputs TEXT NOT NULL, doubted TEXT NOT NULL, cause TEXT,
     PRIMARY KEY (entity_type, entity_id, field_name)
 ) WITHOUT ROWID;
+CREATE TABLE _name_answers (
+    position INTEGER PRIMARY KEY, first TEXT NOT NULL, second TEXT NOT NULL, is_same INTEGER NOT NULL
+);
 PRAGMA user_version = 3
 """
 

@@ -16,6 +16,8 @@ from index_store.sql import connect, storage_errors
 from ontology_packs.errors import BadUserInput, IndexMissing, IndexUnavailable
 
 if TYPE_CHECKING:
+    from index_store.alike_names import AlikeNames
+    from index_store.same_names import SameNames
     from ontology_packs.catalog import Catalog
 
 FORMAT_VERSION = 3
@@ -124,6 +126,18 @@ class Snapshot:
     @property
     def catalog(self) -> "Catalog":
         return self.publication.catalog
+
+    @cached_property
+    def same_names(self) -> "SameNames":
+        from index_store.same_names import read_same_names
+
+        return read_same_names(self.connection)
+
+    @cached_property
+    def alike_names(self) -> "AlikeNames":
+        from index_store.alike_names import AlikeNames
+
+        return AlikeNames(self.connection, self.catalog, self.same_names)
 
     def rows(self, sql: str, parameters: Any = ()) -> list[Any]:
         return self.connection.execute(sql, parameters).fetchall()

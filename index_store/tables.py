@@ -268,6 +268,14 @@ class DecisionRow(NamedTuple):
     placement: str  # changes with its line, and with what was worked out about its entity and its targets
 
 
+@table("_name_answers")
+class NameAnswerRow(NamedTuple):
+    position: int  # the oldest answer in force comes first
+    first: str
+    second: str
+    is_same: int
+
+
 @table("_likenesses", _BY_PATH)
 class LikenessRow(NamedTuple):
     fingerprint: str

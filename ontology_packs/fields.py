@@ -12,7 +12,7 @@ from ontology_packs.confidence import Value
 from ontology_packs.conventions import UNKNOWN, Conventions
 from ontology_packs.currencies import ANY_CURRENCY
 from ontology_packs.errors import InvalidValue, suggestion
-from ontology_packs.format import NUMERIC_TYPES, FieldSpec
+from ontology_packs.format import FREE_TEXT_TYPES, NUMERIC_TYPES, FieldSpec
 from ontology_packs.ids import IdFormat
 from ontology_packs.money import read_money
 from ontology_packs.names import fold_key, link_target, unlinked
@@ -47,6 +47,11 @@ class Field:
     def keeps_currency(self) -> bool:
         """Whether it is money in any currency. Its values are texts such as `EUR 1234.5` and `USD -4000`."""
         return self.spec.currency == ANY_CURRENCY
+
+    @property
+    def is_free_text(self) -> bool:
+        """Whether its values are words, kept as they are written."""
+        return self.spec.type in FREE_TEXT_TYPES
 
     @cached_property
     def cast(self) -> Cast:
@@ -101,14 +106,14 @@ class Field:
         if self.id_format and link_target(text):  # a link to the note that bears the id in its name
             text = self.id_format.leading(unlinked(text)) or text
         text = unlinked(text)
-        if self.spec.type == "text" and not self.id_format:
+        if self.is_free_text and not self.id_format:
             return text
         if decorated := _DECORATED.fullmatch(text):
             text = decorated[2]
         order = self.date_order or document.order_for(text)
         mark = self.spec.decimal_mark or document.decimal_mark
         match self.spec.type:
-            case "text":
+            case "text" | "name":
                 return self._read_id(text)
             case "enum":
                 return self._read_choice(text)

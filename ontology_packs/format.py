@@ -16,8 +16,20 @@ MAX_ITEMS = 200  # types in a pack, fields in a type, values in an enum
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 SqlName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
 FieldType = Literal[
-    "text", "number", "datetime", "boolean", "enum", "integer", "percent", "money", "duration", "date", "reference"
+    "text",
+    "number",
+    "datetime",
+    "boolean",
+    "enum",
+    "integer",
+    "percent",
+    "money",
+    "duration",
+    "date",
+    "reference",
+    "name",
 ]
+FREE_TEXT_TYPES = ("text", "name")
 NUMERIC_TYPES = ("number", "integer", "percent", "money", "duration")
 
 _TYPES_WITH_KEY = {

@@ -16,6 +16,7 @@ _LEGAL_SUFFIXES = """
 """
 _SUFFIXES = frozenset(suffix.strip().replace(" ", "") for suffix in _LEGAL_SUFFIXES.split(","))
 _MOST_WORDS_IN_A_SUFFIX = 7  # S. de R.L. de C.V.
+_SHORT_FORMS = {"incorporated": "inc", "corporation": "corp", "company": "co", "limited": "ltd", "and": ""}
 _ALSO_A_WORD = "spa"  # a suffix only as S.p.A. or SpA
 _ITALIAN_SUFFIX = re.compile(r"\bSpA\b")
 _ASCII_WORD = re.compile(r"[a-z0-9+#]+")
@@ -33,12 +34,16 @@ def name_key_of(text: str) -> str:
 
 def name_words(text: str) -> list[str]:
     """The words of a name in lower case, without a leading `The` or a legal suffix. Never none, if it has any."""
-    words = plain_words(_ITALIAN_SUFFIX.sub("S.p.A.", text))
-    if len(words) > 1 and words[0] == "the":
-        words = words[1:]
+    words = _without_article(text)
     while length := _suffix_length(words):
         words = words[:-length]
     return words
+
+
+def legal_form_of(text: str) -> str:
+    """A name's legal suffix in one spelling, such as `inc` for `Incorporated`. Empty if it has none."""
+    suffix = _without_article(text)[len(name_words(text)) :]
+    return "".join(_SHORT_FORMS.get(word, word) for word in suffix)
 
 
 def plain_words(text: str) -> list[str]:
@@ -58,6 +63,11 @@ def joined_words(words: list[str]) -> str:
             key += " "
         key += word
     return key
+
+
+def _without_article(text: str) -> list[str]:
+    words = plain_words(_ITALIAN_SUFFIX.sub("S.p.A.", text))
+    return words[1:] if len(words) > 1 and words[0] == "the" else words
 
 
 def _is_in_a_word(letter: str) -> bool:

@@ -101,8 +101,8 @@ class ProseRules(Document):
 def rule_problems(rules: ProseRules, field_type: str) -> list[str]:
     """What is wrong with rules that fit the format, each as `place: message`. Runs when a pack is loaded."""
     problems = []
-    if rules.choices and field_type not in ("text", "reference"):
-        problems.append("choices: belongs only to text and reference fields")
+    if rules.choices and field_type not in ("text", "name", "reference"):
+        problems.append("choices: belongs only to text, name and reference fields")
     if rules.share_of and field_type != "percent":
         problems.append("shareOf: belongs only to percent fields")
     if rules.forbids and field_type != "duration":

@@ -45,12 +45,12 @@ class Candidates:
             return self._passages
         if field.spec.type == "enum":
             return list(self._choices(field))
-        if field.spec.type not in ("text", "reference"):
+        if field.spec.type not in ("text", "name", "reference"):
             order = self.conventions.date_order or date_order
             return list(self._quantities(field, self.conventions._replace(date_order=order)))
         ids = field.id_format.mentions(self._prose) if field.id_format else {}
         found: list[Candidate] = [(start, start + len(name), name) for name, start in ids.items()]
-        if field.id_format and field.spec.type == "text":
+        if field.id_format and field.is_free_text:
             return found
         links = list(self._links(field))
         linked = {offset for start, end, _ in links for offset in range(start, end)}

@@ -75,7 +75,7 @@ def guesses_from(field: Field, model: FieldModel, table: Table, ranked: Ranked) 
     guesses = []
     for row, signs in ranked:
         value = table.values[table.value[row]]
-        if field.spec.type == "text":
+        if field.is_free_text:
             value = respelled(str(value), model.spellings, model.suffixes)
         place = (int(table.document[row]), int(table.start[row]), int(table.end[row]))
         guesses.append(Guess(value, chance(model.calibration, signs), False, *place))

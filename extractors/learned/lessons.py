@@ -86,7 +86,7 @@ def _yielding(field: Field, table: Table, value: Value) -> Mask:
     if is_text(field) and near.any():  # `Acme LLC` is declared: `Acme Inc.` is meant rather than `Acme`
         lengths = np.array([len(name_words(str(each))) for each in table.values])[table.value]
         return np.asarray(near & (lengths == lengths[near].max()))
-    if field.spec.type == "text" and table.is_form:  # a scan has misread letters, and still shows where the value is
+    if field.is_free_text and table.is_form:  # a scan has misread letters, and still shows where the value is
         closest = get_close_matches(str(key_of(field, value)), list(map(str, table.keys)), 1, _MISREAD)
         return np.isin(table.group, [table.keys[key] for key in closest])
     return near

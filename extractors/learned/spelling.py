@@ -7,6 +7,7 @@ from functools import lru_cache
 from ontology_packs.confidence import Value
 from ontology_packs.fields import Field
 from ontology_packs.names import unlinked
+from ontology_packs.party_names import name_key_of
 
 _SHORT_FORMS = {"incorporated": "inc", "corporation": "corp", "limited": "ltd", "company": "co"}
 NAME_SUFFIXES = frozenset(
@@ -22,7 +23,7 @@ _WORD = re.compile(r"[^\W_]+|(?<=\w)[+#]+")
 
 
 def is_text(field: Field) -> bool:
-    return field.spec.type in ("text", "reference")
+    return field.spec.type in ("text", "name", "reference")
 
 
 @lru_cache(maxsize=1 << 16)
@@ -61,6 +62,8 @@ def key_of(field: Field, value: Value) -> Value:
 
 
 def nearly_same(field: Field, one: Value, other: Value) -> bool:
+    if field.spec.type == "name" and name_key_of(str(one)) == name_key_of(str(other)):
+        return True
     if is_text(field):
         return bare_key(str(one)) == bare_key(str(other))
     if field.spec.type == "duration" and not isinstance(one, str) and not isinstance(other, str):

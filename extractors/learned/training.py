@@ -52,7 +52,7 @@ def _trained(field: Field, lessons: list[Lesson]) -> FieldModel:
         len(lessons), "", columns=corpus.columns[kept].tobytes(), weights=weights[kept].astype("f4").tobytes()
     )
     model.reads_forms = corpus.reads_forms
-    if field.spec.type == "text":
+    if field.is_free_text:
         model.spellings, model.suffixes = _spellings(lessons), _suffixes(lessons)
     if lack := too_few(field, lessons, shares):
         model = replace(model, status=lack, more_would_help=True)

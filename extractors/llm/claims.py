@@ -9,6 +9,8 @@ from extractors.patterns.markup import lowered, prose_with_indented, without_mar
 from ontology_packs.confidence import Value
 from ontology_packs.errors import InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.name_mentions import spelling_in
+from ontology_packs.party_names import name_key_of
 from ontology_packs.quoting import quote_span
 
 METHOD = "llm"
@@ -63,7 +65,7 @@ def evidence_for(field: Field, claim: Claim, note: Note, prose: str, reader: str
             raise Ungrounded("The quote is too short to show anything. Quote the clause that answers the question.")
         words = quote
     elif field.cast == "text" and field.spec.type not in ("enum", "money"):
-        words = _words_in(typed, prose, quote)
+        words = (_name_in if field.spec.type == "name" else _words_in)(typed, prose, quote)
         value = _coerced(field, " ".join(without_markup(prose[words[0] : words[1]]).split()))
     else:
         words = _reading_of(field, value, prose, quote)
@@ -117,6 +119,16 @@ def _words_in(typed: str, prose: str, quote: Span) -> Span:
             return first, end
         start = first + 1
     raise Ungrounded(f"The quote does not hold {shorten(typed)!r}. Give the value in the quote's own words.")
+
+
+def _name_in(typed: str, prose: str, quote: Span) -> Span:
+    """Where a name stands in its quote, as it was given or else in another spelling."""
+    try:
+        return _words_in(typed, prose, quote)
+    except Ungrounded:
+        if not (span := spelling_in(prose[quote[0] : quote[1]], name_key_of(typed))):
+            raise
+    return quote[0] + span[0], quote[0] + span[1]
 
 
 def _reading_of(field: Field, value: Value, prose: str, quote: Span) -> Span:

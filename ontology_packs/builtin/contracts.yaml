@@ -28,7 +28,7 @@ objectTypes:
               fallback: true
 
       parties:
-        type: text
+        type: name
         list: true
         description: The companies and people that enter into the contract.
         prose:

@@ -7,6 +7,7 @@ import click
 
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, say, show
+from ontovault.cli.name_steps import show_pairs
 from ontovault.cli.reports import evidence_lines, field_line
 from ontovault.decisions.request import DecisionRequest
 from recall import Recall, Review, ReviewItem
@@ -19,8 +20,11 @@ def show_review(review: Review) -> None:
         show_item(item)
     reasons = ", ".join(f"{number:,} {reason}" for reason, number in review.counts.items())
     shown = f"; {len(review.items):,} shown" if review.next_offset is not None else ""
-    show(f"{counted(review.total, 'item')} to review ({reasons}){shown}." if review.total else "Nothing needs review.")
+    show_pairs(review)
+    if not (review.total or review.alike_names_total):
+        show("Nothing needs review.")
     if review.total:
+        show(f"{counted(review.total, 'item')} to review ({reasons}){shown}.")
         show("Settle one with `ontovault decide ID FIELD VALUE`.")
 
 

@@ -24,6 +24,9 @@ _schema_option = click.option("--schema", metavar="PACK.TYPE", help="Only entiti
 @click.option("--reject", metavar="VALUE", help="This candidate is wrong.")
 @click.option("--none", is_flag=True, help="The text states no value.")
 @click.option("--undo", is_flag=True, help="Take back the field's last decision.")
+@click.option("--same", nargs=2, metavar="NAME NAME", help="These two names are one party's.")
+@click.option("--different", nargs=2, metavar="NAME NAME", help="These two names are only alike.")
+@click.option("--undo-names", nargs=2, metavar="NAME NAME", help="Take back the last answer on these two names.")
 @click.option("--quote", metavar="TEXT", help="Words of the entity's text that bear the value out.")
 @click.option("--why", metavar="TEXT", help="Your reason, for whoever asks later.")
 @click.option("--from", "file", metavar="FILE", help="Many at once: JSON lines, CSV or xlsx. - is standard input.")
@@ -43,10 +46,17 @@ def decide(
 ) -> None:
     """Settle a field of an entity. It counts at once, as EXTRACTED, and changes no note."""
     from ontology_packs.validation import validated
+    from ontovault.cli.name_steps import decide_names
     from ontovault.cli.review_steps import now_stands
     from ontovault.decisions.request import DecisionRequest
     from ontovault.decisions.settling import settle
 
+    on_names = {"same": asked.pop("same"), "different": asked.pop("different"), "undo": asked.pop("undo_names")}
+    if answers := [(action, names) for action, names in on_names.items() if names]:
+        if len(answers) > 1 or file or any(given for key, given in asked.items() if key != "why"):
+            raise BadUserInput("Give one of --same, --different and --undo-names, with two names and no entity.")
+        with opened(vault, index, decisions) as memory:
+            return decide_names(memory, *answers[0], by=by, why=asked["why"], as_json=as_json)
     if stray := next(
         (text for text in (asked["entity_id"], asked["field"], asked["value"]) if text and text[:2] == "--"), None
     ):
@@ -104,6 +114,7 @@ def review(
     **asked: Any,
 ) -> None:
     """List what needs a person: conflicts, lapsed decisions, invalid values, contradictions and inferred values."""
+    from ontovault.cli.name_steps import step_through_pairs
     from ontovault.cli.review_steps import show_review, step_through, wants_to_step
 
     is_terminal = sys.stdin.isatty() and sys.stdout.isatty()
@@ -119,9 +130,9 @@ def review(
             return show_json(memory.review(limit=limit, **asked))
         if not step:
             show_review(found := memory.review(limit=20 if limit is None else limit, **asked))
-            if step is None and is_terminal and found.total:
+            if step is None and is_terminal and (found.total or found.alike_names_total):
                 step = wants_to_step()
-        if step:
+        if step and step_through_pairs(memory, lambda limit: memory.review(limit=limit, **asked), by):
             step_through(memory, lambda limit: memory.review(limit=limit, **asked), by)
     return None
 

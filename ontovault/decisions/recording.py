@@ -36,7 +36,7 @@ def record_decisions(
 
     Once this returns the decisions are safe on disk. They count from the next publish.
     """
-    by = by or _steward()
+    by = by or default_steward()
     problems = list(problems)
     settings = load_settings(locations)
     with locked(locations, Lock.DECIDING), closing(Reader(locations)) as reader:
@@ -63,7 +63,7 @@ def record_decisions(
             more = [f"… and {len(problems) - _LISTED_PROBLEMS:,} more."] * (len(problems) > _LISTED_PROBLEMS)
             raise BadUserInput("\n- ".join(["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS], *more]))
         if decisions := [decision for _, decision in checked.values()]:
-            append_decisions(locations, settings, _file_name(locations, by), [*repeated, *decisions])
+            append_decisions(locations, settings, file_name_of(locations, by), [*repeated, *decisions])
     return decisions
 
 
@@ -94,13 +94,13 @@ def _fingerprinted(snapshot: Snapshot, log: DecisionLog, but: set[str]) -> list[
     ]
 
 
-def _steward() -> str:
+def default_steward() -> str:
     with suppress(OSError, KeyError):  # a container's user may have no name
         return os.environ.get(STEWARD_VARIABLE) or getpass.getuser()
     return "unknown"
 
 
-def _file_name(locations: Locations, by: str) -> str:
+def file_name_of(locations: Locations, by: str) -> str:
     """One for each steward, machine and index, so that no two writers share a file without sharing its lock."""
     readable = re.sub(r"[^a-z0-9]+", "-", by.lower()).strip("-")[:40] or "steward"
     return f"{readable}-{writer_name(locations, by)}"

@@ -6,7 +6,9 @@ from typing import Any
 
 import msgspec
 
+from index_store.name_answers import NameAction, NameAnswer
 from ontology_packs.errors import OntovaultError
+from ontovault.decisions.names import record_name_answer
 from ontovault.decisions.recording import record_decisions
 from ontovault.decisions.request import DecisionRequest
 from pipelines.runtime.progress import Progress
@@ -24,14 +26,9 @@ def settle(
     problems: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Records the decisions, and publishes them in one generation."""
-    with memory.snapshot() as snapshot:
-        run = Run(snapshot.locations, Runner(Progress(say)), retry=False, direct=True)
+    run = _run_of(memory, say)
     recorded = record_decisions(run.locations, requests, by, problems)
-    try:
-        with closing(run.runner.workers):
-            update_facts(run)
-    except OntovaultError as error:
-        raise OntovaultError(f"The decision is recorded, and counts once `ontovault index` succeeds. {error}") from None
+    _publish(run)
     about = {(decision.entity_id, decision.field) for decision in recorded}
     lapsed = [found for found in memory.audit(["stale_decision"]).findings if (found.entity_id, found.field) in about]
     return {
@@ -39,3 +36,31 @@ def settle(
         "decisions": msgspec.to_builtins(recorded),
         "warnings": [f"{finding.entity_id}: {finding.message}" for finding in lapsed],
     }
+
+
+def settle_names(
+    memory: Recall,
+    names: tuple[str, str],
+    action: NameAction,
+    by: str | None,
+    say: Callable[[str], None],
+    why: str | None = None,
+) -> NameAnswer:
+    """Records an answer on two names, and publishes it."""
+    run = _run_of(memory, say)
+    answer = record_name_answer(run.locations, names, action, by, why)
+    _publish(run)
+    return answer
+
+
+def _run_of(memory: Recall, say: Callable[[str], None]) -> Run:
+    with memory.snapshot() as snapshot:
+        return Run(snapshot.locations, Runner(Progress(say)), retry=False, direct=True)
+
+
+def _publish(run: Run) -> None:
+    try:
+        with closing(run.runner.workers):
+            update_facts(run)
+    except OntovaultError as error:
+        raise OntovaultError(f"The decision is recorded, and counts once `ontovault index` succeeds. {error}") from None

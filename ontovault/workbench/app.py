@@ -16,7 +16,7 @@ from ontovault.serving.http import MAX_BODY_BYTES
 from ontovault.workbench.access import HEADERS, Access, is_same_origin
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.rendering import STATIC, static_file, templates
-from ontovault.workbench.screens import ask, audit, entity, fields, overview, review, views
+from ontovault.workbench.screens import ask, audit, entity, fields, name_pairs, overview, review, views
 from ontovault.workbench.visit import NotFound, Visit, redirect
 
 Screen = Callable[[Visit], Response]
@@ -34,6 +34,7 @@ PAGES: dict[str, Screen] = {
     "/page.png": entity.picture,
     "/page-marks": entity.picture_marks,
     "/review": review.review,
+    "/review/names": name_pairs.pairs,
     "/fields": fields.fields,
     "/audit": audit.audit,
     "/views": views.views,
@@ -42,6 +43,7 @@ PAGES: dict[str, Screen] = {
 CHANGES: dict[str, Screen] = {
     "/draft": overview.activate,
     "/review": review.decide,
+    "/review/names": name_pairs.answer,
     "/fields": fields.add,
 }
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}

@@ -15,12 +15,13 @@ from index_store.history import open_history
 from index_store.listing import modified_ns, size_of
 from index_store.locations import Locations
 from index_store.locks import Lock, locked
+from index_store.name_answers import answers_in_force
 from index_store.outbox import Record, add_record
 from index_store.proposals import Proposals, open_proposals
 from index_store.settings import load_settings
 from index_store.snapshot import Publication, Snapshot
 from index_store.sql import IN_LIST, json_list, transaction
-from index_store.tables import FileRow, ModelRow
+from index_store.tables import FileRow, ModelRow, NameAnswerRow
 from index_store.writer import Writer, type_versions, writing
 from ontology_packs.names import digest, name_key
 from pipelines.publish.entities import EntityPublisher
@@ -189,6 +190,7 @@ def _publish(
         if waiting[method.name] or (untrained and MODELS.name in method.needs):
             publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
     publish_spot_checks(snapshot, writer, recipe.settings, log)
+    _publish_name_answers(writer, log)
     writer.record(publication)
     counts |= {"notes total": notes, "notes skipped": skipped}
     return summarize(snapshot, cache, counts)
@@ -209,6 +211,12 @@ def _publish_models(snapshot: Snapshot, recipe: Recipe, cache: Cache, writer: Wr
     if untrained := count_untrained(snapshot, cache, recipe.catalog, quick_methods()):
         snapshot.publication.pending["models"] = untrained
     return untrained
+
+
+def _publish_name_answers(writer: Writer, log: DecisionLog) -> None:
+    writer.rows("DELETE FROM _name_answers")
+    answers = enumerate(answers_in_force(log.name_answers))
+    writer.insert("_name_answers", [NameAnswerRow(at, *made.names, made.action == "same") for at, made in answers])
 
 
 def _next(last: Publication | None, asked: _Publishing) -> tuple[int, str, str | None]:

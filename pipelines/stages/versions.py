@@ -58,7 +58,7 @@ READERS = (
 MEMBERSHIP = _VALUES + Code(
     _within("extractors", "membership templates") + _within("pipelines.stages", "notes attaching")
 )
-DECISION_LOG = Code(_within("index_store", "decisions decision_files"), ("msgspec",))
+DECISION_LOG = Code(_within("index_store", "decisions decision_files name_answers"), ("msgspec",))
 
 _METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
 MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))

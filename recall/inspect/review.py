@@ -11,11 +11,13 @@ from index_store.review_queue import QUEUE, REASONS, Reason
 from index_store.snapshot import Snapshot
 from index_store.sql import quoted
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import STEWARD, State
+from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
+from ontology_packs.party_names import legal_form_of, name_key_of
 from recall.inspect.explain import DecisionView, Evidence, decisions_of, evidence_of, suggestions_of
+from recall.inspect.name_pairs import NamePair, open_pairs, shown_pair
 from recall.inspect.scores import fields_named
 from recall.inspect.shown import files_versions
 from recall.inspect.spot_check import spot_check
@@ -52,6 +54,8 @@ class Review(Answer):
     counts: dict[str, int]  # by reason
     items: list[ReviewItem]
     next_offset: int | None = None
+    alike_names: list[NamePair] | None = None  # at most `limit` pairs. They are no items, since no entity owns them
+    alike_names_total: int | None = None
 
 
 class _Entry(NamedTuple):
@@ -72,6 +76,9 @@ def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None,
         entries = {entry[:3]: entries.get(entry[:3], entry) for entry in blocking}
     elif plan.owner:
         entries = {key: entry for key, entry in entries.items() if entry.entity_type == plan.owner.name}
+    names = {
+        (owner.name, name) for owner in ([plan.owner] if plan.owner else snapshot.catalog) for name in owner.fields
+    }
     if field:
         names = {(owner.name, found.name) for owner, found in fields_named(snapshot, plan.request.schema, field)}
         entries = {key: entry for key, entry in entries.items() if (entry.entity_type, entry.field) in names}
@@ -79,7 +86,11 @@ def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None,
     sql = "SELECT entity_type, entity_id, field_name, teaching FROM _passed_over WHERE teaching NOTNULL"
     teaching, last = {row[:3]: row[3] for row in snapshot.rows(sql)}, REASONS.index("inferred")
     ordered = sorted(entries.values(), key=lambda e: (min(e.rank, last), -teaching.get(e[:3], -1), e.rank, e))
-    return _page(snapshot, ordered, limit, offset)
+    page = _page(snapshot, ordered, limit, offset)
+    if pairs := open_pairs(snapshot, plan, names):
+        page.alike_names = [shown_pair(pair) for pair in pairs[:limit]]
+        page.alike_names_total = len(pairs)
+    return page
 
 
 def review_sample(
@@ -152,6 +163,9 @@ def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_
             if state < compiler.minimum:
                 yield _Entry(owner.name, entity_id, field.name, REASONS.index(_OF_STATE.get(state, "missing")))
                 continue
+            if field.spec.type == "name" and state < State.EXTRACTED:  # its list may lack the name
+                yield _Entry(owner.name, entity_id, field.name, REASONS.index(_OF_STATE[state]))
+                continue
             targets = json.loads(values) or [value]
             referred.update(targets)
             if field.spec.to and not (
@@ -168,7 +182,7 @@ def _exists(snapshot: Snapshot, owner: EntityType, entity_id: str) -> bool:
 
 
 def candidates_among(
-    evidence: list[Evidence], suggested: list[Evidence], decisions: list[DecisionView]
+    evidence: list[Evidence], suggested: list[Evidence], decisions: list[DecisionView], field: Field
 ) -> list[Evidence]:
     """One for each value that nobody has rejected."""
     candidates: dict[str, Evidence] = {}
@@ -177,8 +191,14 @@ def candidates_among(
     ]
     for item in (*evidence, *suggested):
         if not (item.rejected or (item in suggested and item.value in rejected)):
-            candidates.setdefault(item.words if item.value is None else str(item.value).casefold(), item)
+            candidates.setdefault(item.words if item.value is None else _spelling_key(item.value, field), item)
     return list(candidates.values())
+
+
+def _spelling_key(value: Value, field: Field) -> str:
+    if field.spec.type != "name":
+        return str(value).casefold()
+    return f"{name_key_of(str(value))} {legal_form_of(str(value))}" if field.spec.is_list else name_key_of(str(value))
 
 
 def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
@@ -186,10 +206,12 @@ def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
     field: Field = owner.fields[entry.field]
     evidence = evidence_of(snapshot, owner, entry.entity_id).get(field.name, [])
     decisions = decisions_of(snapshot, owner, entry.entity_id).get(field.name, [])
-    candidates = candidates_among(evidence, suggestions_of(snapshot, owner, entry.entity_id, field), decisions)
+    candidates = candidates_among(evidence, suggestions_of(snapshot, owner, entry.entity_id, field), decisions, field)
     sql = """SELECT message FROM findings WHERE entity_type = ? AND entity_id = ? AND field_name = ?
              AND kind NOT IN ('conflict', 'missing_required') ORDER BY kind != 'stale_decision', rowid"""
     message = _MESSAGES.get(reason) or snapshot.one(sql, entry[:3]) or "It leads to no entity."
+    if reason == "inferred" and field.spec.type == "name" and field.spec.is_list:
+        message = "It is only inferred, and may lack a name."
     unread = unread_cause(attachments_of(snapshot.connection, owner.name, [entry.entity_id]).get(entry.entity_id, {}))
     if unread and reason in ("conflict", "missing"):
         message = f"{message * (len(candidates) > 1)} It is undecided, since {unread}.".strip()

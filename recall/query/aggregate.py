@@ -2,18 +2,20 @@
 
 import math
 import statistics
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import product
 from typing import Any
 
 from msgspec.structs import replace
 
+from index_store.alike_names import usual_spelling
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import fold
 from recall.query.currencies import split_amount
 from recall.query.hits import from_cell
+from recall.query.names import group_notes, holds_names
 from recall.query.plan import Plan
 from recall.query.predicate import FieldAddress, PropertyAddress
 from recall.query.trusted_values import values_at
@@ -32,7 +34,7 @@ def aggregate(plan: Plan, asked: Aggregate) -> list[Group]:
 
     A figure of money that keeps its currency also groups by that currency, as `FIELD.currency`.
     """
-    keys = {name: _values(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by}
+    keys = {name: _group_keys(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by}
     measures = [_measure(plan, metric, f"aggregate.metrics.{at}") for at, metric in enumerate(asked.metrics)]
     for metric, by_id in zip(asked.metrics, measures, strict=True):
         if by_id is not None and _is_per_currency(plan, metric):
@@ -62,6 +64,21 @@ def _is_per_currency(plan: Plan, metric: Metric) -> bool:
 
 def _currency_key(metric: Metric) -> str:
     return f"{metric.field}.currency"
+
+
+def _group_keys(plan: Plan, address: FieldAddress | PropertyAddress) -> dict[str, list[Any]]:
+    """The values, with all the spellings of a name as its usual one."""
+    by_id = _values(plan, address)
+    if not holds_names(plan.snapshot.catalog, address):
+        return by_id
+    key_of = plan.snapshot.same_names.key_of
+    spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for names in by_id.values():
+        for name in map(str, names):
+            spellings[key_of(name)][name] += 1
+    usual = {key: usual_spelling(counts) for key, counts in spellings.items()}
+    plan.notes += group_notes(plan.snapshot, usual.values())
+    return {entity_id: [usual[key_of(str(name))] for name in names] for entity_id, names in by_id.items()}
 
 
 def _values(plan: Plan, address: FieldAddress | PropertyAddress) -> dict[str, list[Any]]:

@@ -11,6 +11,7 @@ from ontology_packs.dates import local_instant
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import PLAIN_FIELDS, Field, as_typed
 from ontology_packs.names import fold, unlinked
+from recall.query.names import register_name_functions
 
 NATURAL_KINDS = ("number", "datetime", "declared")  # what an untyped value is tried as, and the order they sort in
 _PATH_SEGMENT = re.compile(r"(?:[^.\\]|\\.)+", re.DOTALL)
@@ -28,6 +29,7 @@ def register_functions(snapshot: Snapshot) -> None:
     register("fold", 1, lambda value: fold(value) if isinstance(value, str) else value, deterministic=True)
     register("local_instant", 3, lambda value, words, too: value and local_instant(value, words or "", times_too=too))
     register("property_contains", 3, _property_contains, deterministic=True)
+    register_name_functions(snapshot)
 
 
 def is_code(text: str) -> bool:

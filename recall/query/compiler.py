@@ -9,12 +9,13 @@ from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_c
 from index_store.property_keys import path_fold, path_text
 from index_store.sql import json_list, quoted
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import State
+from ontology_packs.confidence import DECLARED, STEWARD, State
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Cast, Field
 from ontology_packs.names import fold
 from recall.query import predicate as p
 from recall.query.currencies import amount_sql, currency_sql
+from recall.query.names import names_in
 from recall.result import REASONS, Reason
 
 LABELS = 10_000  # a reason's code is its rank times this, plus the number of its label
@@ -58,6 +59,7 @@ class _Cell(NamedTuple):
     value: str
     unresolved: str
     words: Callable[[], str]  # as the note has them
+    is_name: bool = False
 
 
 def _any(test: str, rows: str) -> str:
@@ -138,7 +140,7 @@ class Compiler:
                 f"w.entity_id = {entity_id} AND w.field_name = {self.bind(node.field.name)} AND w.value = {stored})"
             )
 
-        return _Cell(self.cast(stored, node.field, node.cast), unresolved, words)
+        return _Cell(self.cast(stored, node.field, node.cast), unresolved, words, node.is_of_names)
 
     def field_values(self, row: Row, field: Field, alias: str) -> str:
         assert row.owner
@@ -188,8 +190,8 @@ class Compiler:
                 return f"EXISTS (SELECT 1 FROM tags WHERE tags.path = {row.path} AND {covers})"
             case p.OnField():
                 return self._on_field(leaf, row)
-            case p.OnProperty(address, condition):
-                return self._logic(condition, lambda test: self._on_property(address, test, row))
+            case p.OnProperty(condition=condition):
+                return self._logic(condition, lambda test: self._on_property(leaf, test, row))
             case p.OnEntity(of_other_notes=other):
                 return self._on_entity(leaf, row, "truth", self.bind(other))
         raise AssertionError(leaf)
@@ -199,7 +201,7 @@ class Compiler:
         if field.spec.is_list:
             rows = self.field_values(row, field, alias)
             cell = self._cell(node, row.id, f"{alias}.value", f"{alias}.unresolved")
-            known = self._logic(node.condition, lambda test: _any(self._test(test, cell), rows))
+            known = self._logic(node.condition, lambda test: self._on_list(node, test, row, cell, rows))
             cases = [f"WHEN {state} >= {self.minimum.value} THEN {known}"]
         else:
             cell = self._cell(node, row.id, row.value(field), f"{row.alias}.{quoted(unresolved_column(field))}")
@@ -214,7 +216,22 @@ class Compiler:
         # Where a steward found none, isNull is true and every comparison is false.
         return f"CASE WHEN {state} = {State.ABSENT.value} THEN coalesce({absent}, 0) {' '.join(cases)} END"
 
-    def _on_property(self, address: p.PropertyAddress, test: p.Node, row: Row) -> str:
+    def _on_list(self, node: p.OnField, test: p.Node, row: Row, cell: _Cell, rows: str) -> str:
+        """A list of names that was read from prose may lack one, so it cannot deny a name that stands in the text."""
+        is_listed = _any(self._test(test, cell), rows)
+        if not (node.is_of_names and names_in(test)):
+            return is_listed
+        owner = self.bind(node.owner.name)
+        method = (
+            f"SELECT extraction_method FROM field_confidence WHERE entity_type = {owner} AND entity_id = {row.id} "
+            f"AND field_name = {self.bind(node.field.name)}"
+        )
+        is_complete = f"({method}) IN ({self.bind(DECLARED)}, {self.bind(STEWARD)})"
+        is_in_text = f"text_mentions({owner}, {row.id}, {self.bind(json_list(names_in(test)))})"
+        return f"(CASE WHEN {is_listed} THEN 1 WHEN {is_complete} THEN 0 WHEN NOT {is_in_text} THEN 0 END)"
+
+    def _on_property(self, node: p.OnProperty, test: p.Node, row: Row) -> str:
+        address = node.address
         alias = self.alias()
         rows = self.property_rows(address, row, alias)
         if isinstance(test, p.IsNull):
@@ -222,7 +239,8 @@ class Compiler:
         if isinstance(test, p.HasJson):
             document = f"(SELECT properties FROM notes JOIN note_texts USING (id) WHERE notes.path = {row.path})"
             return _any(f"property_contains({document}, {alias}.key, {self.bind(json.dumps(test.document))})", rows)
-        return _any(self._test(test, _Cell(self.property_value(address, alias), "0", lambda: f"{alias}.value")), rows)
+        cell = _Cell(self.property_value(address, alias), "0", lambda: f"{alias}.value", node.is_of_names)
+        return _any(self._test(test, cell), rows)
 
     def _on_entity(self, node: p.OnEntity, row: Row, column: str, otherwise: str) -> str:
         membership = f"FROM entity_notes m WHERE m.path = {row.path} AND m.role != 'mention'"
@@ -250,8 +268,13 @@ class Compiler:
         return self._hops[hop][0]
 
     def _test(self, test: p.Node, cell: _Cell) -> str:
-        value, unresolved, words = cell
+        value, unresolved, words, is_name = cell
         match test:
+            case p.OneOf(names) if is_name and names:
+                keys = f"SELECT party_key(value) FROM json_each({self.bind(json_list(names))})"
+                return f"(party_key({value}) IN ({keys}))"
+            case p.HasText(text, where) if is_name:
+                return f"name_has({value}, {self.bind(text)}, {int(where == 'start')})"
             case p.IsNull():
                 return "0"
             case p.OneOf(values, of_references, names_id):
@@ -262,7 +285,8 @@ class Compiler:
             case p.Within(intervals, of_times, local):
                 if local:
                     value = f"local_instant({value}, {words()}, {int(local == 'day')})"
-                tests = [self._within(value, interval, of_times) for interval in intervals]
+                scale = "julianday({})" if of_times else "party_key({})" if is_name else "{}"
+                tests = [self._within(value, interval, scale) for interval in intervals]
                 return f"({' OR '.join(tests)})" if tests else self._among(value, ())
             case p.InCurrency(code, inner):
                 of_amount = self._test(inner, cell._replace(value=amount_sql(value)))
@@ -280,8 +304,7 @@ class Compiler:
             return f"({value} {self.in_list(values)})"
         return f"({value} IN ({', '.join(map(self.bind, values))}))"
 
-    def _within(self, value: str, interval: p.Interval, of_times: bool) -> str:
-        scale = "julianday({})" if of_times else "{}"
+    def _within(self, value: str, interval: p.Interval, scale: str) -> str:
         ends = (
             (interval.low, ">=" if interval.includes_low else ">"),
             (interval.high, "<=" if interval.includes_high else "<"),
@@ -309,8 +332,12 @@ class Compiler:
     def _reason_if_unknown(self, node: p.Node, row: Row) -> str:
         if isinstance(node, p.IdTrusted):
             return self.reason(node, row)
-        if isinstance(node, p.OnField) and not (
-            node.field.spec.to or node.field.keeps_currency or node.cast or p.IsNull() in p.leaves(node.condition)
+        if (
+            isinstance(node, p.OnField)
+            and not node.is_of_names
+            and not (
+                node.field.spec.to or node.field.keeps_currency or node.cast or p.IsNull() in p.leaves(node.condition)
+            )
         ):
             return self._by_state(row.state(node.field), node.label, str(_DECIDED))  # a trusted value always decides
         return f"iif({self.truth(node, row)} IS NULL, {self.reason(node, row)}, {_DECIDED})"

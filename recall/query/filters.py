@@ -65,7 +65,7 @@ def _text_test(field: Field, operator: str, operand: Any, place: str) -> Node:
     if field.cast != "text":
         raise BadUserInput(f"{place}: {field.name} is {field.type_label}, and {operator} is for text. Use between.")
     operand = expected(str, operand, place)
-    if field.spec.type == "enum" or (field.spec.type == "text" and operand.startswith("[[")):
+    if field.spec.type == "enum" or (field.is_free_text and operand.startswith("[[")):
         with suppress(InvalidValue):
             operand = str(field.read(operand))
     return HasText(operand, "anywhere" if operator == "contains" else "start")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from index_store.references import attachments_of, unread_cause
 from recall.query.compiler import LABELS
+from recall.query.names import NOT_LISTED, labels_of_names
 from recall.query.plan import Plan
 from recall.result import REASONS, Undecided, UndecidedEntity
 
@@ -54,6 +55,8 @@ def count_matches(plan: Plan) -> MatchCounts:
         field = plan.owner.fields.get(entity.field) if plan.owner else None
         if field and field.keeps_currency and entity.reason == "unresolved":
             entity.cause = "it is in another currency, and nothing is converted"
+        if entity.reason == "unresolved" and entity.field in labels_of_names(plan.predicate):
+            entity.cause = NOT_LISTED
     reasons = {name: count for name, count in zip(REASONS, counts, strict=True) if count}
     undecided = Undecided(count=sum(counts), entities=listed, reasons=reasons or None)
     return MatchCounts(scanned, outcomes.count("T"), undecided)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ontology_packs.confidence import State
 from recall.query.addresses import data_addresses, property_address
 from recall.query.currencies import amount_sql, currency_sql
+from recall.query.names import holds_names
 from recall.query.plan import Plan
 from recall.query.predicate import FieldAddress, OnField, PropertyAddress, leaves
 from recall.query.trusted_values import values_at
@@ -65,7 +66,9 @@ def _key(
         if _keeps_currency(address):
             values = values._replace(value=of_money(values.value))
         cast = address.cast or (address.field.cast if isinstance(address, FieldAddress) else None)
-        if cast in ("text", "declared", "natural") and not _keeps_currency(address):
+        if cast in ("text", "declared", "natural") and holds_names(plan.snapshot.catalog, address):
+            values = values._replace(value=f"party_key({values.value})")
+        elif cast in ("text", "declared", "natural") and not _keeps_currency(address):
             values = values._replace(value=f"fold({values.value})")
         keys.append(values.extreme("min" if direction == "asc" else "max"))
     key = keys[0] if len(keys) == 1 else f"coalesce({', '.join(keys[:100])})"

@@ -18,6 +18,7 @@ from recall.query.compiler import Compiler, Row
 from recall.query.context import Context
 from recall.query.cursors import moment_of
 from recall.query.filters import parse_filters
+from recall.query.names import filter_notes
 from recall.query.where import parse_where
 from recall.request import MAX_LIMIT, Request
 from recall.result import QueryType
@@ -136,6 +137,7 @@ def make_plan(snapshot: Snapshot, request: Request) -> Plan:
             "A condition on a reference names no entity, so it was compared with ids and unresolved text. "
             "To match a name, follow the reference, as in `field.name`."
         )
+    plan.notes += filter_notes(snapshot, p.All(tuple(plan.conditions)))
     plan.narrow()
     if request.mode and not request.query.strip():
         raise BadUserInput(f"mode: {request.mode} needs a `query`. Leave `mode` out to list without ranking.")

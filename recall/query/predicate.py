@@ -68,6 +68,11 @@ class OnField(Struct, frozen=True):
     label: str
     cast: Cast | None = None  # if not the field's own
 
+    @property
+    def is_of_names(self) -> bool:
+        """Whether it compares names, by their key."""
+        return self.field.spec.type == "name" and self.cast is None
+
 
 class PropertyAddress(Struct, frozen=True):
     keys: tuple[str, ...]
@@ -95,6 +100,7 @@ class FieldAddress(Struct, frozen=True):
 class OnProperty(Struct, frozen=True):
     address: PropertyAddress
     condition: "Node"
+    is_of_names: bool = False
 
 
 class OnEntity(Struct, frozen=True):

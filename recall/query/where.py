@@ -13,6 +13,7 @@ from ontology_packs.validation import problems_of
 from recall.query import predicate as p
 from recall.query.addresses import data_addresses, property_address
 from recall.query.context import Context
+from recall.query.names import holds_names
 from recall.query.operands import ORDERED, Operands, expected, shown
 from recall.query.untyped import cast_for
 from recall.request import Address
@@ -83,14 +84,16 @@ class _Parser:
         cast = field.cast if field else given.cast or "text"
         if not (field or given.cast):
             address = replace(address, cast=(cast := cast_for(self._context, address, operator, operand, place)))
+        is_of_names = given.cast in (None, "text") and holds_names(catalog, address)
         if operator == "contains" and field:
             declared = Operands(self._context, field.cast, field)
-            return p.OnProperty(address, _containment(declared, field.spec.is_list, operand, place))
+            return p.OnProperty(address, _containment(declared, field.spec.is_list, operand, place), is_of_names)
         if operator == "contains":
             if _is_deeper(operand, _MAX_OPERAND_DEPTH):
                 raise BadUserInput(f"{place}: it is nested more than {_MAX_OPERAND_DEPTH} levels deep.")
             return p.OnProperty(address, p.HasJson(operand))
-        return p.OnProperty(address, _condition(Operands(self._context, cast, field), operator, operand, place))
+        condition = _condition(Operands(self._context, cast, field), operator, operand, place)
+        return p.OnProperty(address, condition, is_of_names and cast == "text")
 
     def _on_data(self, addresses: list[p.FieldAddress], operator: str, operand: Any, place: str) -> p.Node:
         by_type, errors = [], []

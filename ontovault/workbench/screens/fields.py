@@ -20,6 +20,7 @@ from pipelines.stored_pack import add_field
 
 FIELD_TYPES = {
     "text": "Text",
+    "name": "Name of a company or person",
     "boolean": "Yes or no",
     "date": "Date",
     "duration": "Length of time",

@@ -155,6 +155,7 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
         publication.pending.keys() - set(publication.costly)
     )  # so more items may come at any moment
     context |= {"last": made[-1] if made else None, "catalog": desk.catalog}
+    context["alike_names"] = queue.alike_names_total
     context["usual_sample"] = USUAL_SAMPLE
     context["types"] = [filled.owner for filled in desk.types() if filled.total]
     named = [(decision.entity_type, decision.entity_id) for decision in made[-1:]]
@@ -207,7 +208,7 @@ def _candidates(desk: Desk, owner: EntityType, entity: Explanation, name: str) -
     with desk.memory.snapshot() as snapshot:
         suggested = suggestions_of(snapshot, owner, entity.entity_id, owner.fields[name])
     found = [item for item in entity.fields[name].evidence if item.value is not None or item.problem]
-    return candidates_among(found, suggested, entity.fields[name].decisions or [])
+    return candidates_among(found, suggested, entity.fields[name].decisions or [], owner.fields[name])
 
 
 def _posted(candidate: Evidence) -> str:
