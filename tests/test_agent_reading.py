@@ -149,6 +149,18 @@ def test_an_agent_corrects_itself_and_two_that_differ_conflict(deals):
     assert deals.explain("Deals/a.md", "side").confidence == "AMBIGUOUS"
 
 
+def test_an_agent_is_told_when_its_correction_does_not_count_and_how_to_make_it_count(deals):
+    def propose(value, quote=None, **options):
+        proposal = {"entityId": "Deals/a.md", "field": "audit", "value": value, "quote": quote}
+        return Agent(deals).call("propose_values", proposals=[proposal], **options)["notes"]
+
+    Agent(deals).add()
+    assert propose(True, AUDIT, reader="ada") == []
+    assert "still given" in propose(False)[0]
+    assert len(deals.explain("Deals/a.md", "audit").evidence) == 1
+    assert (propose(False, reader="ada"), audit(deals)) == ([], (False, "INFERRED"))
+
+
 def test_two_agents_at_once_lose_nothing(deals):
     deals.publish({f"Deals/{number}.md": f"Deal {number}. {AUDIT}" for number in range(6)})
 

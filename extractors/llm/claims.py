@@ -112,6 +112,8 @@ def _located(quote: str, prose: str) -> Span:
 
 def _words_in(typed: str, prose: str, quote: Span) -> Span:
     """Where a text value stands in its quote, as whole words."""
+    if not any(character.isalnum() for character in typed):
+        raise Ungrounded(f"{shorten(typed)!r} has no word. For a blank or redacted value, give null.")
     start = quote[0]
     while span := quote_span(lowered(without_markup(prose[start : quote[1]])), lowered(without_markup(typed))):
         first, end = start + span[0], start + span[1]
@@ -147,8 +149,8 @@ def _reading_of(field: Field, value: Value, prose: str, quote: Span) -> Span:
             "judgement add a yes-or-no field, or a text field for the document's own words."
         )
     raise Ungrounded(
-        f"The quote holds no single {field.type_label}. Quote it whole, with its unit. A range or a sum that you "
-        "worked out is no value: give null."
+        f"No single {field.type_label} could be read in the quote. If it cuts the value or its unit short, quote more. "
+        "Otherwise give null: a range, a sum that you worked out, another unit or a misprint is no value."
     )
 
 

@@ -38,6 +38,7 @@ class AddedField(Answer):
     field: str
     field_type: str
     remaining: int  # documents to read for it
+    notes: list[str]
 
 
 class ReadingRequest(Document):
@@ -72,13 +73,14 @@ class Reading(Answer):
 class ProposedValue(Document):
     entity_id: str
     field: str
-    value: Any = Field(description="null if you found none.")
+    value: Any = Field(description="If you found none: false for a boolean, else null.")
     quote: str | None = None
 
 
 class ProposalRequest(Document):
     schema_name: str = Field(alias="schema")
     proposals: list[ProposedValue] = Field(max_length=MAX_PROPOSALS)
+    reader: Name | None = Field(None, description="A name of your own. Under it, you can correct what you proposed.")
 
 
 class Refusal(Answer):
@@ -90,3 +92,4 @@ class Refusal(Answer):
 class ProposalOutcome(Answer):
     accepted: int
     refused: list[Refusal]
+    notes: list[str]  # on those that were accepted, and are not what is served

@@ -60,12 +60,14 @@ def _found(entity_type: EntityType, text: EntityText, own: list[Proposal], of_sa
 
 
 def _add(found: _Found, text: EntityText, field: Field, proposals: list[Proposal]) -> None:
-    has_quote = False
+    """What one reader found outweighs that another found nothing."""
+    grounded = []
     for claim in dict.fromkeys(Claim(p.value, p.quote) for p in proposals if p.value is not None):
         with suppress(Ungrounded):  # a newer reader sees the file otherwise, so it is to be read again
-            path, evidence = text.evidence_for(field, claim)
-            found[path].evidence.append(evidence)
-            has_quote = has_quote or bool(evidence.quote)
-    if not has_quote and (unfound := [proposal for proposal in proposals if not proposal.quote]):
+            grounded.append(text.evidence_for(field, claim))
+    with_quote = [(path, evidence) for path, evidence in grounded if evidence.quote]
+    for path, evidence in with_quote or grounded:
+        found[path].evidence.append(evidence)
+    if not with_quote and (unfound := [proposal for proposal in proposals if not proposal.quote]):
         share = max((proposal.share for proposal in unfound if proposal.share is not None), default=None)
         next(iter(found.values())).passed_over.append(not_found(field, AGENT, share))
