@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
+from ontology_packs.amendments import usable_amendments
 from ontology_packs.errors import BadUserInput, shorten, suggestion, unknown
 from ontology_packs.fields import Field
-from ontology_packs.format import Pack, TypeSpec
+from ontology_packs.format import Amendments, Pack, TypeSpec
 from ontology_packs.ids import IdFormat
 from ontology_packs.names import digest, fold_key, snake_case
 
@@ -41,6 +42,10 @@ class EntityType:
     @cached_property
     def required_fields(self) -> list[str]:
         return [name for name, field in self.fields.items() if field.spec.required]
+
+    @cached_property
+    def amendments(self) -> Amendments | None:
+        return usable_amendments(self.name, self.spec)
 
     @cached_property
     def link_fields(self) -> list[Field]:

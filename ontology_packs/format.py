@@ -127,6 +127,19 @@ class MemberRule(Document):
         return self
 
 
+class Amendments(Document):
+    """How one entity of a type amends another."""
+
+    of: str  # the reference that names what it amends
+    start: str = Field(alias="from")  # the date from which it does
+    own: tuple[str, ...] = ()  # further fields that it does not pass on
+    # Each field by which it names its original, with the original's fields that may hold the same value.
+    named_by: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    change_rules: tuple[str, ...] = ()  # regex rules that read a new value, beside which any other is an old one
+    swap_rules: tuple[str, ...] = ()  # regex rules that read an old value and then a new one, of an unnamed thing
+    about_itself: str | None = None  # a regex for a line that speaks of the amendment, and not of its original
+
+
 class TypeSpec(Document):
     description: str | None = None
     strict: StrictBool = False
@@ -135,6 +148,7 @@ class TypeSpec(Document):
     identity: Identity | None = None
     members: tuple[MemberRule, ...] = ()
     name_fields: tuple[str, ...] | None = None
+    amendments: Amendments | None = None
     fields: Annotated[dict[Name, FieldSpec], Field(min_length=1, max_length=MAX_ITEMS)]
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from ontology_packs.amendments import amendment_problems
 from ontology_packs.catalog import Catalog
 from ontology_packs.errors import BadUserInput, invalid_pack, suggestion
 from ontology_packs.extending import disagreements, laid_over
-from ontology_packs.format import FORMAT_VERSION, Pack, TypeSpec
+from ontology_packs.format import FORMAT_VERSION, Amendments, Pack, TypeSpec
 from ontology_packs.names import fold_key
 from ontology_packs.pack_text import document_of
 from ontology_packs.regexes import BadRegex, compile_regex
@@ -28,6 +29,7 @@ def load_catalog(sources: tuple[PackSource, ...]) -> Catalog:
 def _catalog(sources: tuple[PackSource, ...]) -> Catalog:
     packs = merged_packs(sources)
     type_names = list(dict.fromkeys(name for pack in packs.values() for name in pack.object_types))
+    inherited: dict[str, Amendments | None] = {}
     # Each pack is checked before those that extend it are laid over it, so that a problem is found in its own file.
     for count, source in enumerate(sources, 1):
         pack = packs[source.name] if not any(map(base_of, sources)) else merged_packs(sources[:count])[source.name]
@@ -36,6 +38,10 @@ def _catalog(sources: tuple[PackSource, ...]) -> Catalog:
             for name, spec in pack.object_types.items()
             for problem in _type_problems(spec, type_names)
         ]
+        for name, spec in pack.object_types.items():
+            if spec.amendments != inherited.get(name):  # a pack may take away a field that its base's amendments name
+                problems += [f"objectTypes.{name}.{problem}" for problem in amendment_problems(name, spec)]
+            inherited[name] = spec.amendments
         if problems:
             raise invalid_pack(source.location, problems)
     return Catalog(packs)

@@ -6,6 +6,10 @@ objectTypes:
     table: contracts
     members: [{folder: contracts}]
     attachments: true
+    amendments:
+      of: amends
+      from: effectiveDate
+      own: [title, agreementDate, parties]
     fields:
       title:
         type: text
@@ -397,3 +401,13 @@ objectTypes:
                 \b(?:terminat\w+|cancel\w*)\b(?<=\b(?:automatic\w* (?:be )?(?:renew|extend)|renew\w* automatic|successive).{0,400})[^.]{0,200}?{value}['’]?
                 (?:(?:prior |advance )?(?:written )?notice )?(?:prior to|before) the (?:end|expir\w+|anniversary|renewal)
               fallback: true
+
+      terminatedOn:
+        type: date
+        description: The date on which a notice or an agreement of termination ends the contract.
+
+      amends:
+        type: reference
+        to: Contract
+        description: The earlier contract that this document amends or terminates.
+        aliases: [amendment to]

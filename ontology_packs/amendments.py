@@ -1,0 +1,45 @@
+"""Checking the part of a pack that says how one entity of a type amends another."""
+
+from collections.abc import Iterator
+
+from ontology_packs.errors import suggestion
+from ontology_packs.format import Amendments, TypeSpec
+from ontology_packs.regexes import BadRegex, compile_regex
+
+
+def usable_amendments(type_name: str, spec: TypeSpec) -> Amendments | None:
+    """None if the type declares none, or if a pack that extends it has taken away a field that they need."""
+    if spec.amendments and not any(_link_problems(type_name, spec, spec.amendments)):
+        return spec.amendments
+    return None
+
+
+def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
+    """What is wrong with a type's `amendments`, each as `place: message`."""
+    if not (amendments := spec.amendments):
+        return
+    yield from _link_problems(type_name, spec, amendments)
+    named = [("own", name) for name in amendments.own]
+    for clue, compared in amendments.named_by.items():
+        named += [("namedBy", name) for name in (clue, *compared)]
+    for key, name in named:
+        if name not in spec.fields:
+            yield f"amendments.{key}: unknown field {name!r}. {suggestion(name, spec.fields)}"
+    rules = [rule.name for field in spec.fields.values() if field.prose for rule in field.prose.regex_rules]
+    for key, names in (("changeRules", amendments.change_rules), ("swapRules", amendments.swap_rules)):
+        for name in names:
+            if name not in rules:
+                yield f"amendments.{key}: unknown regex rule {name!r}. {suggestion(name, rules)}"
+    try:
+        compile_regex(amendments.about_itself or "")
+    except BadRegex as error:
+        yield f"amendments.aboutItself: not a usable regular expression: {error}"
+
+
+def _link_problems(type_name: str, spec: TypeSpec, amendments: Amendments) -> Iterator[str]:
+    link = spec.fields.get(amendments.of)
+    if link is None or link.to != type_name or link.is_list:
+        yield f"amendments.of: {amendments.of!r} must be a declared reference to one {type_name}"
+    day = spec.fields.get(amendments.start)
+    if day is None or day.type != "date" or day.is_list:
+        yield f"amendments.from: {amendments.start!r} must be a declared date field"
