@@ -134,6 +134,19 @@ def form_in(page, start):
     return html.unescape(re.search(r'action="([^"]*)"', form)[1]), {name: html.unescape(text) for name, text in hidden}
 
 
+def test_a_yes_or_no_answer_counts_wrong_yeses_and_wrong_noes_apart(vault):
+    vault.publish(test_learning.studio(60, range(100, 160)), packs=[vault.pack(test_learning.PACK)])
+    with vault.open() as memory:
+        drawn = [item.entity_id for item in memory.review(field="cracked", sample=20).items]
+    answer(vault, drawn, "cracked", lambda path: True)  # so every yes is right, and every no is wrong
+    yes = ask(vault.publish(), "cracked=true").accuracy
+    no = ask(vault, "cracked=false").accuracy
+    assert yes.unmeasured == no.unmeasured == []
+    assert (yes.wrong.about, yes.missing.about, no.wrong.about, no.missing.about) == (0, 20, 20, 0)
+    assert yes.missing.low == no.wrong.low > 10
+    assert ask(vault, "cracked!=false").accuracy.missing.about == 20
+
+
 def test_bad_samples_are_refused_or_reported(studio):
     with studio.open() as memory:
         for asked in ({"sample": -1}, {"sample": 10**6}, {"sample": 5, "conditions": ["cone=6"]}):

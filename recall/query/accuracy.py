@@ -16,6 +16,8 @@ from recall.query.plan import Plan
 from recall.result import Accuracy, Estimate
 
 USUAL_SAMPLE = 40
+_KINDS: tuple[Kind | None, ...] = (None, "value", "no", "nothing")
+_MAX_ARGUMENTS = 100  # of a function of SQLite
 
 
 class _Group(NamedTuple):
@@ -127,20 +129,33 @@ def _groups(plan: Plan, conditions: list[p.Node], fields: list[Field]) -> list[_
     strict.minimum = State.EXTRACTED
     doubts = [f"{strict.truth(whole, row)} IS NULL"]
     doubts += [f"{row.state(field)} = {State.MISSING}" for field in fields if _asks_for_absence(whole, field)]
-    columns = [" OR ".join(doubts), *(_kind_sql(plan, field) for field in fields)]
-    columns += [compiler.truth(condition, row) for condition in conditions]
-    sql = f"SELECT {', '.join(columns)} FROM {row.table} WHERE {row.identity} >= {compiler.minimum}"
+    digits = [" OR ".join(doubts), *(_kind_sql(plan, field) for field in fields)]
+    digits += [f"({compiler.truth(condition, row)}) IS 1" for condition in conditions]
     groups = []
-    for (is_in_doubt, *cells), size in Counter(plan.rows(sql)).items():
-        kinds = {field: kind for field, kind in zip(fields, cells, strict=False) if kind}
+    for (is_in_doubt, *cells), size in _count_alike(plan, digits).items():
+        kinds = {field: kind for field, cell in zip(fields, cells, strict=False) if (kind := _KINDS[cell])}
         failed = [condition for condition, holds in zip(conditions, cells[len(fields) :], strict=True) if not holds]
         groups.append(_Group(size, not failed, bool(is_in_doubt), kinds, failed))
     return groups
 
 
+def _count_alike(plan: Plan, digits: list[str]) -> dict[tuple[int, ...], int]:
+    """How many entities give each combination of these small numbers.
+
+    They come as one text, a character for each number. Of 100,000 that takes 50 ms, and a GROUP BY 70.
+    """
+    codes = [f"{ord('0')} + ({digit})" for digit in digits]
+    calls = [f"char({', '.join(codes[at : at + _MAX_ARGUMENTS])})" for at in range(0, len(codes), _MAX_ARGUMENTS)]
+    trusted = f"{plan.row.identity} >= {plan.compiler.minimum}"
+    [(text,)] = plan.rows(f"SELECT group_concat({' || '.join(calls)}, ',') FROM {plan.row.table} WHERE {trusted}")
+    return {tuple(map(int, word)): size for word, size in Counter(text.split(",") if text else ()).items()}
+
+
 def _kind_sql(plan: Plan, field: Field) -> str:
-    served = f"iif({plan.row.value(field)}, 'value', 'no')" if is_yes_or_no(field) else "'value'"
-    return f"CASE {plan.row.state(field)} WHEN {State.INFERRED} THEN {served} WHEN {State.MISSING} THEN 'nothing' END"
+    value, no, nothing = map(_KINDS.index, ("value", "no", "nothing"))
+    served = f"iif({plan.row.value(field)}, {value}, {no})" if is_yes_or_no(field) else value
+    cases = f"WHEN {State.INFERRED} THEN {served} WHEN {State.MISSING} THEN {nothing}"
+    return f"CASE {plan.row.state(field)} {cases} ELSE {_KINDS.index(None)} END"
 
 
 def _counted(group: _Group, whole: p.Node, totalled: list[Field]) -> list[Field]:
