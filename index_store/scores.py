@@ -9,11 +9,11 @@ import msgspec
 
 from index_store.entity_tables import state_column
 from index_store.snapshot import Snapshot
+from index_store.spot_verdicts import comparable
 from index_store.sql import IN_LIST, json_list, quoted
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State, Value
 from ontology_packs.fields import Field
-from ontology_packs.names import fold, unlinked
 
 MAX_MISSES = 50
 
@@ -26,6 +26,7 @@ class Miss(msgspec.Struct):
     line: int
     quote: str
     page: int | None = None
+    rejected: bool | None = None  # so what was expected is not known
 
 
 class MethodScore(msgspec.Struct, kw_only=True):
@@ -38,6 +39,7 @@ class MethodScore(msgspec.Struct, kw_only=True):
     threshold: float | None = None
     more_would_help: bool | None = None
     status: str | None = None
+    rejected: int | None = None  # of its values, those that a steward has rejected
     misses: list[Miss] = []
 
 
@@ -94,22 +96,40 @@ def _empty_keys(snapshot: Snapshot, owner: EntityType, field: Field) -> Iterator
             yield entity_id, Known([], path, 1, "")
 
 
-def score(method: str, field: Field, known: dict[str, Known], said: dict[str, list[Said]]) -> MethodScore:
-    """Several values for one field are served as none. A list is scored by its elements."""
+def score(
+    method: str,
+    field: Field,
+    known: dict[str, Known],
+    said: dict[str, list[Said]],
+    rejected: dict[str, list[Said]] | None = None,
+) -> MethodScore:
+    """Several values for one field are served as none. A list is scored by its elements.
+
+    A rejected value is wrong even where the right one is not known, and so counts for precision alone.
+    """
     right = served = stated = 0
     misses = []
     for entity_id, example in known.items():
-        found = {_key(item.value): item for item in reversed(said.get(entity_id, []))}
-        expected, given = set(map(_key, example.values)), set(found if field.spec.is_list or len(found) == 1 else ())
+        found = {comparable(item.value): item for item in reversed(said.get(entity_id, []))}
+        expected, given = (
+            set(map(comparable, example.values)),
+            set(found if field.spec.is_list or len(found) == 1 else ()),
+        )
         right, served, stated = right + len(expected & given), served + len(given), stated + len(expected)
         if expected != given:
             wrong = next((item for key, item in found.items() if key not in expected), example)
             values = [item.value for item in found.values()]
             misses.append(Miss(entity_id, as_shown(field, example.values), as_shown(field, values), *wrong[1:]))
+    only_rejected = {entity_id: items for entity_id, items in (rejected or {}).items() if entity_id not in known}
+    for entity_id, items in only_rejected.items():
+        values = list({comparable(item.value): item.value for item in items}.values())
+        served += len(values) if field.spec.is_list else 1
+        misses.append(Miss(entity_id, None, as_shown(field, values), *items[0][1:], rejected=True))
     misses.sort(key=lambda miss: miss.given is None)
     return MethodScore(
         method=method,
-        examples=len(known),
+        examples=len(known) + len(only_rejected),
+        rejected=len(rejected or ()) or None,
         precision=right / served if served else None,
         recall=right / stated if stated else None,
         misses=misses[:MAX_MISSES],
@@ -120,19 +140,42 @@ def as_shown(field: Field, values: Sequence[Any]) -> Any:
     return None if not values else list(values) if field.spec.is_list or len(values) > 1 else values[0]
 
 
-def _key(value: Any) -> Any:
-    return " ".join(fold(unlinked(value)).split()) if isinstance(value, str) else value
-
-
 def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> list[MethodScore]:
     """Of the rules, from their evidence, and of the model, as it was cross-validated."""
     scores = []
     if field.spec.prose:
         known = known_values(snapshot, owner, field, limit)
-        scores.append(score("pattern", field, known, _said(snapshot, owner, field, "pattern", known)))
+        rejected = _rejected(snapshot, owner, field, "pattern")
+        if 0 < limit <= len(known):  # the examples are cut off by id, and so must the rejections be
+            last = max(known)
+            rejected = {entity_id: items for entity_id, items in rejected.items() if entity_id <= last}
+        scores.append(score("pattern", field, known, _said(snapshot, owner, field, "pattern", known), rejected))
     if model := model_score(snapshot, owner, field):
+        model.rejected = len(_rejected(snapshot, owner, field, model.method)) or None
         scores.append(model)
     return scores
+
+
+def llm_score(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodScore | None:
+    """From the published evidence of all its readers. It has no recall: where it gave nothing, it may not have read."""
+    read = _entities_read(snapshot, owner, field, "llm")
+    if not read:
+        return None
+    known = {name: example for name, example in known_values(snapshot, owner, field).items() if name in read}
+    said = _said(snapshot, owner, field, "llm", known)
+    found = score("llm", field, known, said, _rejected(snapshot, owner, field, "llm"))
+    return msgspec.structs.replace(found, recall=None)
+
+
+def _entities_read(snapshot: Snapshot, owner: EntityType, field: Field, method: str) -> set[str]:
+    sql = "SELECT entity_id FROM field_evidence WHERE entity_type = ? AND field_name = ? AND method = ?"
+    return {entity_id for (entity_id,) in snapshot.rows(sql, [owner.name, field.name, method])}
+
+
+def _rejected(snapshot: Snapshot, owner: EntityType, field: Field, method: str) -> dict[str, list[Said]]:
+    sql = "SELECT entity_id FROM _decisions WHERE entity_type = ? AND field_name = ? AND standing = 'active'"
+    decided = [entity_id for (entity_id,) in snapshot.rows(sql, [owner.name, field.name])]
+    return _said(snapshot, owner, field, method, decided, "is_rejected AND value NOTNULL")
 
 
 def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodScore | None:
@@ -146,10 +189,11 @@ def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodSc
 
 
 def _said(
-    snapshot: Snapshot, owner: EntityType, field: Field, method: str, ids: Iterable[str]
+    snapshot: Snapshot, owner: EntityType, field: Field, method: str, ids: Iterable[str], among: str = "1"
 ) -> dict[str, list[Said]]:
     sql = f"""SELECT entity_id, value, path, line, quote, page FROM field_evidence
-              WHERE entity_type = ? AND entity_id {IN_LIST} AND field_name = ? AND method = ? ORDER BY position"""
+              WHERE entity_type = ? AND entity_id {IN_LIST} AND field_name = ? AND method = ? AND {among}
+              ORDER BY position"""
     said = defaultdict(list)
     for entity_id, value, *place in snapshot.rows(sql, [owner.name, json_list(ids), field.name, method]):
         said[entity_id].append(Said(bool(value) if field.cast == "boolean" else value, *place))

@@ -186,7 +186,7 @@ class Recall:
             return changes(snapshot, since, limit, offset, **about)
 
     def scores(self, schema: str | None = None, field: str | None = None) -> "Scores":
-        """The precision and recall of each field's rules and model, on the values that are declared or decided."""
+        """The precision and recall of each field's methods, on known values and by spot check."""
         from recall.inspect.scores import scores
 
         with self._reader.snapshot() as snapshot:

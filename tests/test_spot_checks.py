@@ -7,7 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from support import eventually, note
+import test_learning
+from scipy.stats import binomtest
+from support import eventually, matter, note
 from test_workbench import fetch, started
 
 from benchmarks.spot_checks import STEWARDS, Case, coverage
@@ -125,6 +127,9 @@ def test_the_workbench_draws_a_spot_check_from_an_answer_and_takes_its_verdicts(
             page = fetch(address + target, form | {"action": "value" if value else "none", "value": value})[1]
         assert "The spot check is done" in page
         eventually(lambda: "from a spot check of 4 on cone" in fetch(address + question)[1])
+        assert re.search(
+            r"Spot check</dt><dd>Rules.*\s.*Precision</dt><dd>\d+% \(\d+% to", fetch(address + "/fields")[1]
+        )
 
 
 def form_in(page, start):
@@ -139,12 +144,63 @@ def test_a_yes_or_no_answer_counts_wrong_yeses_and_wrong_noes_apart(vault):
     with vault.open() as memory:
         drawn = [item.entity_id for item in memory.review(field="cracked", sample=20).items]
     answer(vault, drawn, "cracked", lambda path: True)  # so every yes is right, and every no is wrong
-    yes = ask(vault.publish(), "cracked=true").accuracy
+    yes = ask(vault, "cracked=true").accuracy
     no = ask(vault, "cracked=false").accuracy
     assert yes.unmeasured == no.unmeasured == []
     assert (yes.wrong.about, yes.missing.about, no.wrong.about, no.missing.about) == (0, 20, 20, 0)
     assert yes.missing.low == no.wrong.low > 10
     assert ask(vault, "cracked!=false").accuracy.missing.about == 20
+    assert ask(vault.publish(), "cracked=true").accuracy.missing.about is None  # the model has changed its mind
+
+
+def scored(vault, field="cone"):
+    with vault.open() as memory:
+        return {method.method: method for method in memory.scores(field=field).fields[0].methods}
+
+
+def test_each_method_has_its_precision_and_recall_with_an_interval(studio):
+    assert scored(studio)["pattern"].spot_check is None
+    answer(studio, draw(studio, 40))
+    spot = scored(studio)["pattern"].spot_check
+    low, high = binomtest(20, 30).proportion_ci()
+    assert (spot.precision.estimate, spot.precision.low, spot.precision.high) == (0.667, round(low, 3), round(high, 3))
+    assert spot.recall.low < spot.recall.estimate == round(20 / 35, 3) < spot.recall.high
+    assert "0.67 (0.47 to 0.83)" in studio.run("pack", "score").stdout
+
+
+def test_a_rule_that_was_rejected_half_the_time_is_right_half_the_time(studio):
+    answer(studio, ["Pots/20.md", "Pots/21.md"])
+    for path in ("Pots/0.md", "Pots/1.md"):
+        studio.decide(path, "cone", reject=6)
+    rules = scored(studio)["pattern"]
+    assert (rules.examples, rules.rejected, rules.precision, rules.recall) == (4, 2, 0.5, 1)
+    assert [(miss.entity_id, miss.rejected) for miss in rules.misses] == [("Pots/0.md", True), ("Pots/1.md", True)]
+
+
+def test_a_wrong_no_is_a_miss_and_a_model_gets_no_credit_for_learning_the_verdicts(vault):
+    notes = test_learning.studio(60, range(100, 130))
+    unusual = [f"Pots/{n}.md" for n in range(101, 113, 2)]
+    notes |= {path: notes[path] + "\n\nIt split in two." for path in unusual}
+    vault.publish(notes, packs=[vault.pack(test_learning.PACK)])
+    with vault.open() as memory:
+        drawn = [item.entity_id for item in memory.review(field="cracked", sample=30).items]
+    answer(vault, drawn, "cracked", lambda path: path in unusual or int(path[5:8]) % 2 == 0)
+    assert vault.publish().report["modelsTrained"] == 1
+    spot = scored(vault, "cracked")["learned"].spot_check
+    assert (spot.checked, spot.precision.estimate, spot.recall.estimate) == (30, 1, round(15 / 21, 3))
+
+
+def test_the_llm_is_scored_from_what_it_published(vault, endpoint):
+    content = json.dumps({"escrowPct": {"value": "12%", "quote": "12% is kept back"}})
+    endpoint.reply = lambda request: (200, {"choices": [{"finish_reason": "stop", "message": {"content": content}}]})
+    notes = {f"{n}.md": matter(n, f"Deal {n}: 12% is kept back.") for n in range(1, 5)}
+    vault.publish(notes, llm=True, llm_url=endpoint.url, llm_model="m")
+    with vault.open() as memory:
+        first, *others = [item.entity_id for item in memory.review(field="escrowPct", sample=4).items]
+    vault.decide(first, "escrowPct", reject=12)
+    answer(vault, others, "escrowPct", lambda _: 12)
+    llm = scored(vault, "escrowPct")["llm"]
+    assert (llm.precision, llm.rejected, llm.spot_check.precision.estimate) == (0.75, 1, 0.75)
 
 
 def test_bad_samples_are_refused_or_reported(studio):

@@ -51,12 +51,19 @@ def _add_llm(memory: "Recall", found: "Scores", schema: str | None, name: str | 
         by_name = {(entry.schema, entry.field): entry for entry in found.fields}
         for owner, field, score in score_llm(recipe, runner, snapshot, fields_named(snapshot, schema, name)):
             blank = FieldScore(schema=owner.schema, field=field.name, field_type=field.type_label, methods=[])
-            by_name.setdefault((owner.schema, field.name), blank).methods.append(MethodScore.of(score))
+            methods = by_name.setdefault((owner.schema, field.name), blank).methods
+            asked = MethodScore.of(score)
+            if published := next((method for method in methods if method.method == asked.method), None):
+                methods.remove(published)  # the endpoint was asked about every example, and so has a recall too
+                asked.spot_check = published.spot_check
+                asked.rejected = published.rejected
+            methods.append(asked)
     found.fields, found.notes = list(by_name.values()), [*found.notes, *runner.progress.warnings]
 
 
 def _show_scores(found: "Scores", misses: int | None) -> None:
     from ontovault.cli.reports import place_of
+    from ontovault.cli.spot_scores import show_spot_scores
     from ontovault.cli.tables import cell, show_table
 
     measured = [(f"{f.schema.rpartition('.')[2]}.{f.field}", m) for f in found.fields for m in f.methods]
@@ -68,20 +75,23 @@ def _show_scores(found: "Scores", misses: int | None) -> None:
             name,
             m.method,
             m.examples,
+            m.rejected or 0,
             _precision(m),
             None if m.recall is None else f"{m.recall:.2f}",
             helps[m.more_would_help],
         ]
         for name, m in measured
     ]
-    show_table(["field", "method", "examples", "precision", "recall", "would more examples help?"], rows)
+    show_table(["field", "method", "examples", "rejected", "precision", "recall", "would more examples help?"], rows)
+    show_spot_scores(measured)
     for name, method in measured:
         if method.status or method.misses:
             show(f"\n{name}, {method.method}. {method.status or ''}".rstrip())
         for miss in (method.misses or [])[:misses]:
             given = "nothing" if miss.given is None else cell(miss.given)
             expected = "none" if miss.expected is None else cell(miss.expected)
-            show(f"  {place_of(miss.path, miss.line, miss.page)}  gave {given} for {expected}")
+            fault = f"gave {given}, which was rejected" if miss.rejected else f"gave {given} for {expected}"
+            show(f"  {place_of(miss.path, miss.line, miss.page)}  {fault}")
             if miss.quote:
                 show(f"    > {' '.join(miss.quote.split())}")
     if not any(method.examples for _, method in measured):

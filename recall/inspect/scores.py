@@ -9,6 +9,7 @@ from index_store.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import unknown
 from ontology_packs.fields import Field
+from recall.inspect.spot_scores import SpotScore, spot_scores
 from recall.result import Answer
 
 
@@ -20,6 +21,7 @@ class Miss(Answer):
     line: int
     quote: str
     page: int | None = None
+    rejected: bool | None = None  # so what was expected is not known
 
 
 class MethodScore(Answer):
@@ -32,7 +34,9 @@ class MethodScore(Answer):
     threshold: float | None = None
     more_would_help: bool | None = None
     status: str | None = None
+    rejected: int | None = None  # of its values, those that a steward has rejected
     misses: list[Miss] | None = None
+    spot_check: SpotScore | None = None
 
     @classmethod
     def of(cls, score: stored.MethodScore) -> "MethodScore":
@@ -58,21 +62,27 @@ class Scores(Answer):
 
 
 def scores(snapshot: Snapshot, schema: str | None, field_name: str | None) -> Scores:
-    """Without a field's name, of each that has rules or is learned."""
-    return Scores(
-        notes=[],
-        fields=[
-            FieldScore(
-                schema=owner.schema,
-                field=field.name,
-                field_type=field.type_label,
-                asked_precision=field.spec.asked_precision,
-                methods=list(map(MethodScore.of, stored.published_scores(snapshot, owner, field))),
-            )
-            for owner, field in fields_named(snapshot, schema, field_name)
-            if field_name or field.spec.prose or field.spec.learn
-        ],
-    )
+    """Without a field's name, of each that some method reads from prose."""
+    found = [
+        FieldScore(
+            schema=owner.schema,
+            field=field.name,
+            field_type=field.type_label,
+            asked_precision=field.spec.asked_precision,
+            methods=_methods(snapshot, owner, field),
+        )
+        for owner, field in fields_named(snapshot, schema, field_name)
+    ]
+    return Scores(notes=[], fields=[entry for entry in found if field_name or entry.methods])
+
+
+def _methods(snapshot: Snapshot, owner: EntityType, field: Field) -> list[MethodScore]:
+    on_examples = [*stored.published_scores(snapshot, owner, field), stored.llm_score(snapshot, owner, field)]
+    methods = {score.method: MethodScore.of(score) for score in on_examples if score}
+    for name, spot in spot_scores(snapshot, owner, field).items():
+        blank = MethodScore(method=name, examples=0, precision=None, recall=None, serves=True)
+        methods.setdefault(name, blank).spot_check = spot
+    return list(methods.values())
 
 
 def fields_named(snapshot: Snapshot, schema: str | None, name: str | None) -> list[tuple[EntityType, Field]]:
