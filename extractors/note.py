@@ -1,9 +1,10 @@
 """A parsed note. It depends on the file's bytes alone, so it is cached by their hash."""
 
+import re
 import struct
 from bisect import bisect_right
 from collections.abc import Iterable
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ Span = tuple[int, int]  # offsets into `Note.text`
 PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_field", "bracketed_field"]
 
 MAX_QUOTE = 400
+ATTACHED = "Attached: "  # opens the heading of a file in a mail
 PAGE_UNITS = 10_000  # across a page, and down it
 
 
@@ -89,6 +91,11 @@ class Note(Struct, array_like=True, gc=False):
 
     def word_boxes(self) -> list[WordBox]:
         return list(map(WordBox._make, struct.iter_unpack(f"{len(WordBox._fields)}i", self.boxes)))
+
+    def file_spans(self) -> list[Span]:
+        """The whole text, or of a mail its own words and then each attached file."""
+        headings = re.finditer(f"\n## {ATTACHED}", self.text) if self.outline is None else ()
+        return list(pairwise([0, *(heading.start() for heading in headings), len(self.text)]))
 
     def prose(self) -> str:
         """The text with all but its prose blanked, so that offsets and lines are those of the file."""

@@ -1,8 +1,10 @@
-"""How a document writes its dates and numbers, as shown by those that read only one way."""
+"""How a document writes its dates and numbers, as shown by those that read only one way, and by its own word."""
 
 import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from ontology_packs.dollars import dollars_in
 
 DateOrder = Literal["dmy", "mdy"]
 DecimalMark = Literal[".", ","]
@@ -14,6 +16,7 @@ _DATE = re.compile(r"(\d(?<![\w./-]\d)\d?)(?:/(\d\d?)/(?:19|20)?|([.-])(\d\d?)\3
 _NUMBER = re.compile(r"\d(?<![\w.,]\d)\d*(?:[.,]\d+)+")
 _BOTH_MARKS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _MAY_READ_TWO_WAYS = re.compile(r"(?<![\d.,/-])(?:\d\d?[-/.] ?\d\d?[-/.] ?\d\d|\d{1,3}[.,]\d{3}(?![.,]?\d))")
+_DOLLARS = re.compile(r"\$|dollar", re.IGNORECASE)
 _CENTS = re.compile(r"\d+[.,]\d\d")
 _GROUPS = re.compile(r"\d{1,3}([.,])\d{3}(?:\1\d{3})+")
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b[A-Z]{3})\s?$")
@@ -25,6 +28,7 @@ class Conventions(NamedTuple):
 
     date_order: DateOrder | None = None
     decimal_mark: DecimalMark | None = None
+    dollars: tuple[str, ...] = ()  # what a bare `$` may be
 
     def order_for(self, date: str) -> DateOrder | None:
         """Hardly anyone who puts the month first writes dots, so 1.4.2011 may be from another hand than 3/19/2011."""
@@ -37,12 +41,12 @@ UNKNOWN = Conventions()
 @lru_cache(maxsize=4)
 def conventions_of(text: str) -> Conventions:
     """The evidence of a whole document, to pass to `Field.read` or `Field.coerce` with any of its values."""
-    return Conventions(_date_order(text), _decimal_mark(text))
+    return Conventions(_date_order(text), _decimal_mark(text), dollars_in(text))
 
 
 def conventions_for(words: str, text: str) -> Conventions:
     """Like `conventions_of`, but it spares the search of `text` where `words` read only one way."""
-    return conventions_of(text) if _MAY_READ_TWO_WAYS.search(words) else UNKNOWN
+    return conventions_of(text) if _MAY_READ_TWO_WAYS.search(words) or _DOLLARS.search(words) else UNKNOWN
 
 
 def _date_order(text: str) -> DateOrder | None:

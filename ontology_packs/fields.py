@@ -126,7 +126,7 @@ class Field:
             case "percent":
                 return quantities.read_percent(text, mark)
             case "money":
-                currency, amount = read_money(text, self.spec.currency or "USD", mark)
+                currency, amount = read_money(text, self.spec.currency or "USD", mark, document.dollars)
                 return f"{currency} {Decimal(str(amount)):f}" if self.keeps_currency else amount
             case "duration":
                 return quantities.read_duration(text, self.spec.unit or "days")

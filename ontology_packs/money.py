@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from ontology_packs.conventions import DecimalMark
 from ontology_packs.currencies import SYMBOLS, currency_named, is_currency
+from ontology_packs.dollars import with_dollars
 from ontology_packs.errors import InvalidValue, shorten
 from ontology_packs.locale_words import folded, locale_words
 from ontology_packs.quantities import (
@@ -27,14 +28,16 @@ _PIECE = re.compile(rf"[{SYMBOLS}]|[^\s{SYMBOLS}]+")
 _LONGEST_NAME = 5  # pieces
 
 
-def read_money(text: str, expected: str, mark: DecimalMark | None = None) -> tuple[str, Number]:
+def read_money(
+    text: str, expected: str, mark: DecimalMark | None = None, dollars: tuple[str, ...] = ()
+) -> tuple[str, Number]:
     """The currency's ISO code, and the amount. `expected` is a code, or `ANY_CURRENCY`."""
     signs: list[str] = []
     text = tidy(text)
     if re.search(r"\.\d{3},-", text):
         mark = ","
     amount = _MoneyReader(signs, expected, mark).amount(_NO_CENTS.sub(" ", text).strip())
-    return currency_named(signs, expected), as_number(amount)
+    return currency_named(with_dollars(signs, dollars, expected), expected), as_number(amount)
 
 
 def power_of(word: str) -> list[int]:

@@ -79,7 +79,7 @@ def values(note, entity_type):
         ("Governing law: ☐ Texas ☐ Oregon", {}),
         (f"{LAW} ☒ Oregon ☐ Texas. The fee is $750.", FEE | OREGON),
         (f"{RENEWS}: ☐ Yes ☐ No", {}),
-        (f"{RENEWS}: ☐ Yes ☒ No", {}),
+        (f"{RENEWS}: ☐ Yes ☒ No", {"autoRenews": [False]}),
         (f"{RENEWS}:\n☐ Yes\n☒ No", {}),
         (f"{RENEWS}:\n\n☐ Yes ☒ No", {}),
         (f"{RENEWS}: ☒ Yes ☐ No", {"autoRenews": [True]}),

@@ -88,7 +88,7 @@ class _NoteReader:
             is_answer, found = bool(thread and thread.is_open_question), []
             for field in fields:
                 for finding in sentence.findings(
-                    field, thread.topic(field, block) if thread else None, is_answer=is_answer
+                    field, thread.topic(field, block) if thread else None, is_answer=is_answer, prose=self._prose
                 ):
                     finding.words = (offset + finding.words[0], offset + finding.words[1])
                     finding.passage, finding.block = block.row or (offset, block.start + end), block

@@ -186,3 +186,6 @@ roles:
   CLOSE: [")"]
   QUESTION: ["?", "[", "]"]  # square brackets mark a figure that is not settled
   SILENT: [".", "!", '"', "'", "“", "”", "‘", "’", "#", "…"]
+
+# The first words of the offsets that leave an amount what its anchor calls it.
+ratesOfPayment: [per, annually, monthly]

@@ -15,6 +15,7 @@ from extractors.patterns.spellings import (
     GROUP_MARK,
     LARGE,
     NUMBER,
+    SEAM,
     SMALL,
     SYMBOL,
     TIME_ADJECTIVES,
@@ -30,8 +31,11 @@ _LOOKED_BACK = 48  # characters
 _MOST_STEPS = 8  # on each side
 _LONGEST_SIGN = 4  # characters
 _LONGEST_NAME = 4  # words, of a currency
-_NEAR = rf"[^\S\n]{{0,3}}\n?[^\S\n]{{0,3}}[{UNSEEN}]{{0,2}}"  # not over a blank line, or a gap between columns
-_BLANK = rf"[ \xa0\u202f{UNSEEN}]{{0,3}}"
+_OVER_A_SEAM = rf"(?:[ ]?{SEAM}++)?"
+_SPLIT = rf"[.,]?[{SEAM}{UNSEEN}\xad\u2060]++[.,]?"  # between digits that look like one number
+# Not over a blank line, or a gap between columns.
+_NEAR = rf"{_OVER_A_SEAM}[^\S\n]{{0,3}}\n?[^\S\n]{{0,3}}[{UNSEEN}]{{0,2}}"
+_BLANK = rf"{_OVER_A_SEAM}[ \xa0\u202f{UNSEEN}]{{0,3}}"
 _WORD = r"[^\s\d,;:()\[\]|\"“”!?/=+*<>—–−-]{1,24}"
 _DASH = r"(?:[-‐‑~]|\s?–\s?)"
 _OR = r"\s(?:to|or|through)\s"
@@ -41,7 +45,7 @@ _PORTION = r"(?:half|halves|thirds?|quarters?|fourths?|fifths?|eighths?|tenths?)
 # Each of these ends where a match starts.
 _BEFORE_ANY = rf"""
       (?<![\w.,/-]) \d[\d.,]* {_DASH} | {_NOT_A_CHANGE} (?:\d[\d.,]*|{SMALL}(?:\s\(\d+\))?) {_OR}
-    | (?<=between\s) \d[\d.,]* \sand\s
+    | (?<=between\s) \d[\d.,]* \sand\s | \d+ {_SPLIT}
 """
 _BEFORE_AMOUNT = rf"""
       (?<![\w/]) (?:\d+[ -])? \d+[/⁄] | \d+[.,'’]
@@ -56,8 +60,9 @@ _BEFORE_BRACKET = r"(?:^|[:|=\n]|\s\s|\b(?:is|was|of|be|are|were|total|balance))
 # Each of these starts where a match ends.
 _AFTER_DIGITS = r"""
       [.,'’ʼ_٫٬]\d+ | \s\d{3}(?!\d) | \s{2,5}0\d\d(?!\d) | ,\s0\d\d(?!\d)
-    | [ -]\d\d?[/⁄]\d+(?![/\d]) | [/⁄]\d+ | \s?[¼-¾⅐-⅞‰] | [⁰¹²³⁴-⁹]+ | (?:\s?[x×]\s?10)?\^-?\d+ | e[-+]?\d+
+    | [ -]\d\d?[/⁄]\d+(?![/\d]) | [/⁄]\d+ | \s?[¼-¾⅐-⅞‰] | \.?[⁰¹²³⁴-⁹]+ | (?:\s?[x×]\s?10)?\^-?\d+ | e[-+]?\d+
 """
+_AFTER_DIGITS += rf"| {_SPLIT}\d+"
 _AFTER_MONEY = rf"""
       (?<=\d)(?: (?<![.,]\d\d),\s\d{{3}}(?!\d) | [.,][-–]{{1,2}}(?!\w) | /-(?!\w) | [-−](?![\w-]|{SYMBOL}) )
     | \+(?!\s?(?:\d|{SYMBOL}|vat|tax|gst)) | {_DASH}{SYMBOL}?{DIGITS} | {GAP}(?:hundred|grand|cents?|[cd]r)\b
@@ -66,7 +71,8 @@ _AFTER_MONEY = rf"""
     | \s?\((?:in\s)?(?:thousands|[mb]illions|'?000s?)\) | \sin\s(?:thousands|[mb]illions)\b
 """
 _AFTER_TIME = rf"""
-    (?P<joint> ,?{_NEAR}(?:(?:and|&|plus|\+|less|minus)\s+)? ) (?:{NUMBER}|an?(?=\s)) (?P<gap>{GAP}) {TIME_ADJECTIVES}
+    (?P<joint> ,?{_NEAR}(?: (?:and|&|\+|less|minus)\s+ | plus\s+(?:an?\s(?:additional|further|extra)\s)? )? )
+    (?:{NUMBER}|an?(?=\s)) (?P<gap>{GAP}) {TIME_ADJECTIVES}
     (?:(?:business|working)\s)? (?P<unit>{ANY_TIME_UNIT}) \b (?!['’]?\s(?:(?:prior|advance|written)\s)*notice)
 """
 _RESTATED = rf"\s?\(\s?(?:[a-z.]{{0,4}}\s?{SYMBOL}?\s?{DIGITS}\s?%?|{WORDS}\s(?:dollars|euros|pounds|per\s?cent))\s?\)"

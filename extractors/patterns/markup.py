@@ -1,10 +1,12 @@
 """Markdown's decoration, blanked so that the words keep their offsets."""
 
+import html
 import re
 
 from msgspec.structs import replace
 
 from extractors.note import Note, blanked
+from extractors.patterns.spellings import SEAM, SYMBOL
 from extractors.patterns.tick_boxes import without_unticked
 
 _MAY_HOLD_MARKUP = re.compile(r"[*_=\[<>\\^]")
@@ -34,6 +36,19 @@ _RAISED_MARK = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_STRUCK_LETTER = re.compile(r"[^\n][\u0335\u0336]")
+_ENTITY_AT_A_NUMBER = re.compile(rf"&(?<=\d&)#?\w{{2,8}};|&#?\w{{2,8}};(?=\d|{SYMBOL})")
+_GAP_AT_A_NUMBER = re.compile(
+    rf"""[ ](?: (?:(?<=\d[ ])|(?<=\d[.,][ ])) [ ]{{0,200}}+ (?=[\w(]|{SYMBOL}|[.,]\d)
+              | (?<=\S[ ]) [ ]{{1,200}}+ (?=\d|{SYMBOL}) )""",
+    re.VERBOSE,
+)
+_PARTING_TAG = re.compile(r"</?(?:br|t[dhr]|p|li|div)\b", re.IGNORECASE)
+_WHOLE_AMOUNT = re.compile(rf"(?:{SYMBOL}|\b[A-Z]{{3}}) ?\d[\d,]*\.?\Z")
+_PLAIN_DIGITS = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789")
+_RAISED_DIGITS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LIKELY_CENTS = re.compile(r"[2-9]\d|0[1-9]")  # a footnote's number is seldom so high
+_LOOKED_BACK = 24  # characters
 
 
 def stated_prose(note: Note, *, keeps_denied: bool = True) -> str:
@@ -41,12 +56,38 @@ def stated_prose(note: Note, *, keeps_denied: bool = True) -> str:
     prose = note.prose()
     if _MAY_HOLD_A_MARK.search(prose):
         prose = _RAISED_MARK.sub(_closed_up, prose)
-    return without_unticked(prose, keeps_denied=keeps_denied)
+    if "\u0336" in prose or "\u0335" in prose:
+        prose = _STRUCK_LETTER.sub("  ", prose)
+    if "&" in prose:
+        prose = _ENTITY_AT_A_NUMBER.sub(lambda entity: html.unescape(entity[0]).strip().rjust(len(entity[0])), prose)
+    return without_unticked(_with_seams(prose, note.text), keeps_denied=keeps_denied)
+
+
+def _with_seams(text: str, written: str) -> str:
+    """Marks what was blanked beside a number, so that the "$1" of "$1,**500**" does not pass for a whole amount."""
+
+    def seam(gap: re.Match[str]) -> str:
+        before = written[gap.start() : gap.end()]
+        taken = before.strip(" ")
+        return before.replace(taken, SEAM * len(taken)) if taken and not _PARTING_TAG.search(taken) else gap[0]
+
+    return text if text == written else _GAP_AT_A_NUMBER.sub(seam, text)
+
+
+def _raised_cents(mark: re.Match[str]) -> str | None:
+    """The digits of a mark that may be an amount's cents, as in $19⁹⁹, unless a footnote has that number."""
+    digits = re.sub(r"<[^<>]*>|[\[\]^.,;]", "", mark[0]).translate(_PLAIN_DIGITS)
+    text, start = mark.string, mark.start()
+    if not (_LIKELY_CENTS.fullmatch(digits) and _WHOLE_AMOUNT.search(text, max(0, start - _LOOKED_BACK), start)):
+        return None
+    raised = digits.translate(_RAISED_DIGITS)
+    footnote = re.search(rf"\n(?:\[\^{digits}\]|<sup>{digits}<|{raised}|{digits}\.? [A-Z])", text)
+    return None if footnote else raised
 
 
 def _closed_up(mark: re.Match[str]) -> str:
     """An ordinal's ending and a stop move up to their word, so that "March 4th, 2025" stays a date."""
-    return ((mark["ending"] or "") + (mark["stop"] or "")).ljust(len(mark[0]))
+    return ((mark["ending"] or _raised_cents(mark) or "") + (mark["stop"] or "")).ljust(len(mark[0]))
 
 
 def prose_with_indented(note: Note, *, keeps_denied: bool = True) -> str:
@@ -64,7 +105,7 @@ def without_markup(text: str) -> str:
     """Emphasis, quote marks, tags and link targets become spaces. A link's visible words stay."""
     if not _MAY_HOLD_MARKUP.search(text):
         return text
-    return blanked(text, [found.span() for found in _MARKUP.finditer(text)])
+    return _with_seams(blanked(text, [found.span() for found in _MARKUP.finditer(text)]), text)
 
 
 def lowered(text: str) -> str:

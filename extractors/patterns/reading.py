@@ -14,13 +14,14 @@ from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import Mention, find_quantities, unit_in_label
 from extractors.patterns.plan import FieldPlan, Plan
 from extractors.patterns.roles import Role, broadly, shape
-from extractors.patterns.tagging import MENTION, TERMS, Term, words_of
+from extractors.patterns.tagging import MENTION, TERMS, Term, english, words_of
 from extractors.patterns.token_rules import token_rule_matches
 from ontology_packs.conventions import conventions_for
 
 _ANCHOR, _RIVAL, _VALUE = Role.ANCHOR.value, Role.RIVAL.value, Role.VALUE.value
 _OTHER, _NUMBER = Role.OTHER.value, Role.NUMBER.value
 _QUALIFIED = shape("(?: [WORD NAME RIVAL PORTION IN] | NAME COMMA ) $")  # "list price", "in NC", "Raleigh, NC"
+_STATED_WITH_OFFSET = shape("ANCHOR NOUN? [SHALL LINK COLON OF]+ VALUE OFFSET")  # "the fee is $750 per month"
 _SMALL_UNIT = re.compile(r"day|week|wk", re.IGNORECASE)
 _SHORT_MONTHS = re.compile(r"\d\d?m")  # while 45M is money
 _LABELLED_TEXT = re.compile(r"\s*(?P<label>[^:]{1,60}):\s+(?P<value>\S.{0,120}?)[.\s]*")
@@ -192,6 +193,10 @@ class Sentence:
         parts = _roles_for(field.name, self.terms).split(_OTHER)
         marks = [_VALUE if kind == field.kind else _NUMBER if kind == "number" else _OTHER for kind in self.kinds]
         roles = "".join([part + mark for part, mark in zip(parts, [*marks, ""], strict=True)])
+        if field.kind == "money" and (stated := _STATED_WITH_OFFSET.search(roles)):
+            offset = stated.end() - 1
+            if self._words[self._starts[offset]].lower() in english()["ratesOfPayment"]:
+                roles = roles[:offset] + Role.NOUN + roles[offset + 1 :]
         return _FORBIDS.sub(Role.BAN, roles) if Role.FORBIDDEN in roles else roles
 
     def _labelled_text(self, field: FieldPlan) -> Iterator[Finding]:

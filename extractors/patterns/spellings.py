@@ -16,6 +16,7 @@ def any_of(phrases: Iterable[str]) -> str:
 GAP = r"[\s‐‑~-]{0,6}"
 SPACE = r"\s{0,6}"
 UNSEEN = "\u061c\u200b\u200e\u200f"  # marks of direction, which CLDR puts within amounts
+SEAM = "\u2006"  # a space that stands for markup, a mark or struck words beside a number
 GROUP_MARK = "[ \xa0\u2009\u202f'’ʼ٬]"
 SYMBOL = f"[{SYMBOLS}]"
 SMALL = (

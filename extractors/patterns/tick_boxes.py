@@ -1,6 +1,7 @@
 """Tick boxes in prose. An unticked option states nothing, and a ticked one reads as if it had no box."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import dropwhile, pairwise, takewhile
 
@@ -27,8 +28,12 @@ _NEW_BLOCK = re.compile(r"[ \t>]*(?:[#|]|[-*+•][ \t]|\d{1,3}[.)][ \t]|$)")
 _WORD = re.compile(r"[^\W_]")
 _SENTENCE_END = re.compile(r"(?<=\w{3})[.!?](?=\s+[A-Z]|\s*$)")
 _LABEL_END = re.compile(r"[:?|]")
-_BEFORE_A_BLANK = re.compile(r"\b(?:of|on|at|dated|for|by|to|in|the|this|and|between)\s+$")
-_AFTER_A_BLANK = re.compile(r"\s*[,%]|\s+[a-z(]")
+_BEFORE_A_BLANK = re.compile(r"(?:\b(?:of|on|at|dated|for|by|to|in|the|this|and|between)\s+|\w-|\()$")
+_AFTER_A_BLANK = re.compile(r"\s*[,.;%]|\s+[a-z(]")
+_ONLY_AFTER_A_BLANK = re.compile(r",\s+(?:19|20)|\s*\((?:the|an?)\s")  # a year, or a defined term
+_IN_MID_SENTENCE = re.compile(r"[\w,\]]\s*$")
+_ANY_SENTENCE_END = re.compile(r"(?:(?<=\w{3})|(?<=[\])\"”]))[.!?](?=\s+[A-Z\d(]|\s*$)")
+_LOOKED_BACK = 12  # characters
 _NO = re.compile(r"\W*(?:no|n/a|not applicable|false)\W*", re.IGNORECASE)
 _YES = re.compile(r"\byes\b(?!\s+[a-z]{3})", re.IGNORECASE)
 _YES_OR_NO = re.compile(r"\W*(?:yes|no|n/a|not applicable|true|false)\W*", re.IGNORECASE)
@@ -37,6 +42,7 @@ _OPTION_TITLE = re.compile(r"#|\W*(?:option|alternative|variant|plan) \w{1,3}\b[
 _YES_THEN_NO = re.compile(r"\b(?:yes\W{1,12}no|no\W{1,12}yes)\b", re.IGNORECASE)
 _MAX_SECTION = 16  # lines
 _FULL_LINE = 50  # characters; a shorter line was not wrapped
+_MAX_CHOICE = 300  # characters; in a longer line, "●" and "○" are two levels of bullets
 _MAX_BOXES = 200  # in one line; with more, none of it is read
 
 
@@ -57,6 +63,9 @@ def without_unticked(prose: str, *, keeps_denied: bool) -> str:
         margin = _margin(line)
         is_open_task = bool(margin["task"]) and margin["task"][1] not in "xX"
         if not (boxes[at] or is_open_task):
+            continue
+        if not is_open_task and _are_open_within_sentences(line, boxes[at]):
+            _drop_sentences(lines, boxes, read, at)
             continue
         spans = list(_unstated(line, boxes[at], keeps_denied))
         if is_open_task:
@@ -83,15 +92,44 @@ def _boxes_in(line: str, has_radio_buttons: bool) -> list[re.Match[str]]:
         return []
     start = _margin(line).end()
     boxes = list(_BOX.finditer(line, start))
-    if has_radio_buttons or any(box["empty"] for box in boxes) or ("●" in line and "○" in line):
+    has_circles = "●" in line and "○" in line and len(line) <= _MAX_CHOICE
+    if has_radio_buttons or has_circles or any(box["empty"] for box in boxes):
         boxes = list(_ANY_BOX.finditer(line, start))
-    return [] if len(boxes) == 1 and _is_a_blank(line, boxes[0]) else boxes
+    return [box for box in boxes if not _is_a_blank(line, box)] if all(box["empty"] for box in boxes) else boxes
 
 
 def _is_a_blank(line: str, box: re.Match[str]) -> bool:
     """As in "made on [ ] between"."""
-    is_typed = box[0][0] in "[("
-    return is_typed and bool(_BEFORE_A_BLANK.search(line, 0, box.start()) and _AFTER_A_BLANK.match(line, box.end()))
+    if box[0][0] not in "[(" or not _WORD.search(line, 0, box.start()):
+        return False
+    before = _BEFORE_A_BLANK.search(line, max(0, box.start() - _LOOKED_BACK), box.start())
+    return bool((before and _AFTER_A_BLANK.match(line, box.end())) or _ONLY_AFTER_A_BLANK.match(line, box.end()))
+
+
+def _are_open_within_sentences(line: str, boxes: list[re.Match[str]]) -> bool:
+    """Whether no box is ticked, and none opens an option that could run on for several sentences."""
+    start = _margin(line).end()
+    return "|" not in line and all(
+        box["empty"] and _IN_MID_SENTENCE.search(line, max(start, box.start() - _LOOKED_BACK), box.start())
+        for box in boxes
+    )
+
+
+def _drop_sentences(lines: list[str], boxes: list[list[re.Match[str]]], read: list[str], at: int) -> None:
+    """Blanks each sentence of a line that holds a box, also where it wraps."""
+    line = lines[at]
+    edges = [_margin(line).end(), *(stop.end() for stop in _ANY_SENTENCE_END.finditer(line)), len(line)]
+    ends = {bisect_right(edges, box.start()) for box in boxes[at]}
+    read[at] = blanked(read[at], [(edges[edge - 1], edges[edge]) for edge in ends])
+    if len(edges) - 1 not in ends:
+        return
+    for below in range(at + 1, len(lines)):
+        if not _wraps(lines[below - 1], lines[below]):
+            return
+        stop = _ANY_SENTENCE_END.search(lines[below])
+        read[below] = blanked(read[below], [(0, stop.end() if stop else len(lines[below]))])
+        if stop or boxes[below]:
+            return
 
 
 def _unstated(line: str, boxes: list[re.Match[str]], keeps_denied: bool) -> Iterator[Span]:
@@ -144,6 +182,8 @@ def _may_stand_on_either_side(line: str, start: int, boxes: list[re.Match[str]])
     words = before.split()
     if len(boxes) < 2 or not words or "|" in before or not _WORD.search(line, boxes[-1].end()):
         return False
+    if line[boxes[0].end() : boxes[1].start()].replace("/", " ").split()[:1] == words[-1:]:  # "shall ☐ shall not ☒"
+        return True
     is_like_an_option = bool(colon) and not words[-1].islower() and not words[-1].endswith(("?", "."))
     return is_like_an_option or line[boxes[-1].end() :].lstrip().startswith((",", ".", ";"))
 

@@ -36,6 +36,8 @@ _SAME_AS = {
 _ZERO = re.compile(r"0*\.?0+[a-z%]*")
 _TINY = re.compile(r"0*\.?0+[a-z%]*|[01](?:\.\d+)?p[xt]")
 _RELATIVE_SIZE = re.compile(r"[\d.]+(?:em|%)|inherit|smaller|larger")
+_FAINT = 0.08  # of the way from black to white
+_NO_AREA = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)")
 _FAR_OFF = re.compile(r"-\d{3,}")
 _UPWARDS = re.compile(r"super|(?:text-)?top|\+?[\d.]*[1-9][\d.]*[a-z%]+")
 _INLINE = ("sup", "sub", "span", "font", "a", "small", "b", "i", "em", "strong")
@@ -53,10 +55,14 @@ class _Inherited(NamedTuple):
 
     def shown(self, text: str | None) -> str | None:
         colour = parse_color(self.colour) if self.colour != "black" else None
-        is_unseen = isinstance(colour, tuple) and (colour[3] == 0 or colour == parse_color(self.background))
+        is_unseen = isinstance(colour, tuple) and (colour[3] == 0 or _is_alike(colour, parse_color(self.background)))
         if not text or text.isspace():
             return text
         return "" if self.is_invisible or self.is_tiny or is_unseen else in_font(text, self.font)
+
+
+def _is_alike(colour: Any, ground: Any) -> bool:
+    return isinstance(ground, tuple) and all(abs(a - b) < _FAINT for a, b in zip(colour, ground, strict=True))
 
 
 def apply_styles(root: Any) -> None:
@@ -135,6 +141,7 @@ def _is_gone(style: dict[str, str]) -> bool:
         or style.get("display") == "none"
         or style.get("mso-hide") == "all"
         or bool(_ZERO.fullmatch(style.get("opacity", "")))
+        or bool(_NO_AREA.fullmatch(style.get("clip", "")))
         or (has_no_room and style.get("overflow") == "hidden")
         or any(_FAR_OFF.match(style.get(side, "")) for side in ("left", "top", "text-indent"))
     )

@@ -11,13 +11,13 @@ from pathlib import PurePath
 from quopri import decodestring
 from typing import Any
 
-from extractors.note import Note, Problem
+from extractors.note import ATTACHED, Note, Problem
 from extractors.parser import UnreadableNote
 from extractors.readers.composing import PARTLY_READ, Paragraph, composed, one_line, with_headings
 from extractors.readers.html_text import html_text
 from extractors.readers.joining import joined
 from extractors.readers.mail_parts import ends_abruptly, holds_a_scan, may_be_a_scan, part_bytes, part_text
-from extractors.readers.mail_quotes import quoted_spans
+from extractors.readers.mail_quotes import is_reply, quoted_spans
 
 MAX_DEPTH = 10  # of messages within messages
 MAX_FILES = 100
@@ -89,7 +89,7 @@ class _Reading:
             note = self._read(part, name, depth, is_cut)
         except UnreadableNote as error:
             return composed([], [Problem(PARTLY_READ, None, f"The attached {name} is not read. {error}")])
-        title = f"Attached: {name}" + (" (read by OCR)" if note.ocr_pages else "")
+        title = f"{ATTACHED}{name}" + (" (read by OCR)" if note.ocr_pages else "")
         heading = composed([Paragraph(title, 2)])
         heading.not_prose = [(heading.text.index(" ") + 1, len(heading.text))]  # a file's name states nothing
         for chunk in note.chunks:
@@ -128,6 +128,8 @@ def _own_text(message: EmailMessage, contents: _Contents, level: int) -> Note:
     start = len(composed(head).text)
     body = note.text[start:]
     note.not_prose += [(start + first, start + last) for first, last in quoted_spans(body, subject)]
+    if is_reply(subject):  # its subject is the earlier message's
+        note.not_prose.append((note.text.index(" ") + 1, note.text.index("\n")))
     if contents.text_is_cut:
         whole = _WHOLE_SENTENCES.match(body)
         note.not_prose.append((start + (whole.end() if whole else 0), len(note.text)))

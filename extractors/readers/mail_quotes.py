@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
 from extractors.note import Span
 
 _FORWARD_SUBJECT = re.compile(r"\s*(?:\[[^\]]{1,40}\]\s*)*\[?(?:fwd?|wg|tr|rv|enc|doorst|i)\s*:", re.IGNORECASE)
+_REPLY_SUBJECT = re.compile(
+    r"\s*(?:\[[^\]]{1,40}\]\s*)*(?:re|aw|sv|antw|odp|res|r|ynt|回复|答复|回覆)\s?[:：]", re.IGNORECASE
+)
+_PREFIXES = re.compile(r"^(?:\s*(?:\[[^\]]{1,40}\]|\w{1,5}\s?[:：]))*\s*")
 _LINE = re.compile(r"^(?P<marks>(?:[ \t]{0,3}>)*)(?P<words>.*)", re.MULTILINE)
 _FORWARD_LINE = re.compile(
     r"[-\s]*(?:(?:begin )?forwarded message(?: from .*)?"
@@ -22,12 +25,16 @@ _ATTRIBUTION = re.compile(
     r"(?=.{0,300}[\d@])(?:On|Am|Le|El|Il|Op|Em|Den)\s.{0,250}"
     r"\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu|skrev)\b.{0,120}:"
     r"|.{0,120}@.{0,80}\b(?:wrote|writes):"
+    r"|-{2,} ?On\s.{0,250}\bwrote ?-{2,}"
+    r"|(?=.{0,250}<\S{1,80}@\S{1,80}>)(?=.{0,250}\b20\d\d)(?=.{0,250}\d[:.]\d\d).{0,250}[:：]"  # in any language
 )
 _HEADER = re.compile(
     r"\*?(?:(?P<sender>from|von|de|van|da)|(?P<sent>sent|gesendet|envoyé|enviado|verzonden|inviato)"
     r"|(?P<subject>subject|betreff|objet|asunto|onderwerp|oggetto)|date|datum|fecha|to|cc|an|à|para|aan|reply-to)\s?:",
     re.IGNORECASE,
 )
+_ANY_HEADER = re.compile(r"[^\d:：]{1,20}[:：]\*?\s*(?P<value>.*)")
+_MIN_HEADERS = 3
 _MAX_HEADER_LINES = 12
 
 
@@ -35,6 +42,10 @@ class _Line(NamedTuple):
     words: str
     depth: int  # how many `>` stand before it
     span: Span
+
+
+def is_reply(subject: str) -> bool:
+    return bool(_REPLY_SUBJECT.match(subject))
 
 
 def quoted_spans(text: str, subject: str) -> Iterator[Span]:
@@ -45,7 +56,8 @@ def quoted_spans(text: str, subject: str) -> Iterator[Span]:
     at = 0
     while at < len(lines):
         line = lines[at]
-        opening = _opening(lines[at : at + _MAX_HEADER_LINES])
+        ahead = lines[at : at + _MAX_HEADER_LINES]
+        opening = _opening(ahead) or (_headers_of_thread(ahead, subject) if is_reply(subject) else [])
         after = at + len(opening)
         is_deeper = line.depth > own_depth
         if (is_forward and (opening or is_deeper)) or (_FORWARD_LINE.fullmatch(line.words) and not is_deeper):
@@ -84,7 +96,28 @@ def _opening(lines: list[_Line]) -> list[_Line]:
     if len(lines) > 1 and not first.endswith(".") and _ATTRIBUTION.fullmatch(f"{first} {lines[1].words}"):
         return [] if _ATTRIBUTION.fullmatch(lines[1].words) else lines[:2]
     rules = 1 if _FORWARD_LINE.fullmatch(first) or _ORIGINAL_LINE.fullmatch(first) else 0
-    headers = list(takewhile(bool, (_HEADER.match(line.words) for line in lines[rules:])))
-    names = {header.lastgroup for header in headers if header}
-    is_mail = "sender" in names and ("sent" in names or "subject" in names)
+    headers = _header_lines(lines[rules:], _HEADER)
+    names = {header.lastgroup for line in headers if (header := _HEADER.match(line.words))}
+    is_addressed = len(headers) >= _MIN_HEADERS and "@" in headers[0].words
+    is_mail = "sender" in names and ("sent" in names or "subject" in names or is_addressed)
     return lines[: rules + len(headers)] if rules or is_mail else []
+
+
+def _header_lines(lines: list[_Line], header: re.Pattern[str]) -> list[_Line]:
+    """Those at the start, with the lines that a list of addresses wraps onto."""
+    for at, line in enumerate(lines):
+        is_wrapped = at > 0 and "@" in line.words and lines[at - 1].words.endswith((",", ";", "<"))
+        if not (header.match(line.words) or is_wrapped):
+            return lines[:at]
+    return lines
+
+
+def _headers_of_thread(lines: list[_Line], subject: str) -> list[_Line]:
+    """In any language, an earlier message's headers repeat the subject."""
+    topic = _PREFIXES.sub("", subject)
+    headers = _header_lines(lines, _ANY_HEADER)
+    for count, line in enumerate(headers, 1):
+        header = _ANY_HEADER.match(line.words)
+        if header and count >= _MIN_HEADERS and topic and _PREFIXES.sub("", header["value"]) == topic:
+            return headers[:count]
+    return []

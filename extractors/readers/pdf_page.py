@@ -53,7 +53,7 @@ def _seen(page: Any, additions: Additions) -> Page:
 
 def _pieces(letters: Letters, seen: Mask, shapes: Shapes, additions: Additions) -> tuple[list[Line], list[Line]]:
     is_box, drawn_boxes = read_tick_boxes(letters, shapes, seen)
-    struck = struck_letters(letters, shapes.rules, [letters.frame.upright(box)[0] for box in additions.struck])
+    struck = struck_letters(letters, shapes, [letters.frame.upright(box)[0] for box in additions.struck])
     across, aside = letters.pieces(seen, struck, is_box, shapes.walls)
     return across + drawn_boxes, aside
 

@@ -18,6 +18,7 @@ _RECTANGLE = 5  # segments
 _THIN = 3.2  # points. PDFium gives a stroke twice its width
 LARGEST_TICK_BOX = 18  # points
 _SLANT = 6  # points that a stroke by hand may rise
+_SLASH = 22  # points that a straight stroke through one line of text may rise
 _UNMOVED = (1.0, 0.0, 0.0, 1.0, 0.0, 0.0)
 _PALE = 235  # of 255
 
@@ -55,6 +56,7 @@ class Shapes:
         self.areas: list[int] = []  # the paths that are filled, and are no lines
         self.outlines: list[Box] = []  # of closed figures
         self.strokes: list[Box] = []  # open, and neither level nor upright
+        self.slashes: list[Box] = []  # straight and slanted, and too wide for a tick
         self._level: list[Box] = []
         self._upright: list[Box] = []
         if 0 < len(self.segment_counts) <= _MAX_PATHS:
@@ -122,6 +124,8 @@ class Shapes:
             self._level.append(box)
         else:
             self.strokes.append(box)
+            if len(points) == 2 and box[2] - box[0] > LARGEST_TICK_BOX and box[3] - box[1] < _SLASH:
+                self.slashes.append(box)
         for (x1, y1), (x2, y2) in pairwise(points):
             if min(abs(x1 - x2), abs(y1 - y2)) < 0.5 and max(abs(x1 - x2), abs(y1 - y2)) > _SLANT:
                 self._add_line((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))

@@ -28,7 +28,9 @@ _MAX_PAIRS = 4_000_000  # of boxes that are compared at once
 _UNPAINTED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 _LAYER = "OC\0".encode("utf-16-le")  # the name of the mark on optional content
 _STRIKE_RISE = (0.12, 0.58)  # above the baseline, by the size of the type
-_STRUCK_SHARE = 0.6  # of a line's length. A table's rule that text strays over is much longer than the text
+_STRUCK_SHARE = 0.6  # of a line's length. A longer one may be a table's rule that text strays over
+_ROW_REACH = 4  # from a table's rule to the next, by the size of the type
+_MEETING = 3  # points
 
 
 class Hidden(NamedTuple):
@@ -90,10 +92,12 @@ def hidden_letters(page: Any, letters: Letters, shapes: Shapes) -> Hidden:
     return Hidden(hidden, bool(layer), list(painted_out.values()), np.isin(addresses, list(painted_out)))
 
 
-def struck_letters(letters: Letters, rules: Boxes, marked: list[Boxes]) -> Mask:
+def struck_letters(letters: Letters, shapes: Shapes, marked: list[Boxes]) -> Mask:
     """Those that a drawn line runs through, and those in the areas that are `marked` as struck out."""
     struck = np.zeros(len(letters.codes), bool)
-    if len(marked):
+    rules = shapes.rules
+    marked = [*marked, *map(np.array, shapes.slashes)]
+    if marked:
         letters.measure_each()
     for area in marked:
         struck |= centres_within(letters.boxes, area)
@@ -113,9 +117,19 @@ def struck_letters(letters: Letters, rules: Boxes, marked: list[Boxes]) -> Mask:
         if len(hit):
             baseline, size = letters.baseline_and_size(hit[len(hit) // 2])
             length = right[hit].max() - left[hit].min()
-            fits = length > min(_STRUCK_SHARE * (end - start), end - start - 3 * size) and end - start > length / 2
-            struck[hit] |= fits and _STRIKE_RISE[0] < (baseline - level) / size < _STRIKE_RISE[1]
+            if end - start > length / 2 and _STRIKE_RISE[0] < (baseline - level) / size < _STRIKE_RISE[1]:
+                fits = length > min(_STRUCK_SHARE * (end - start), end - start - 3 * size)
+                struck[hit] |= fits or not _is_of_a_table(start, end, level, size, rules[~crossed], shapes.walls)
     return struck
+
+
+def _is_of_a_table(start: float, end: float, level: float, size: float, clear_rules: Boxes, walls: Boxes) -> bool:
+    """Whether a line ends at a wall, or has its like nearby that runs through no text."""
+    left, top, right, _ = clear_rules.T
+    is_alike = (abs(left - start) < _MEETING) & (abs(right - end) < _MEETING) & (abs(top - level) < _ROW_REACH * size)
+    left, top, _, bottom = walls.T
+    is_at_an_end = np.minimum(abs(left - start), abs(left - end)) < _MEETING
+    return bool(is_alike.any() or (is_at_an_end & (top - _MEETING < level) & (level < bottom + _MEETING)).any())
 
 
 def picture_of(page: Any, letters: Letters) -> Any:

@@ -59,7 +59,7 @@ def _fills_a_page(drawing: Any) -> bool:
 class _Reading:
     def __init__(self, parts: dict[str, Any]) -> None:
         self._parts = parts
-        self._styles = Styles(parts["styles"])
+        self._styles = Styles(parts["styles"], parts["document"])
         self._numbering = Numbering(parts["numbering"])
         self._cited: dict[tuple[str, str], int] = {}
 

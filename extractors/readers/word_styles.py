@@ -4,11 +4,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
+from extractors.readers.word_colours import blends_in, colour_of, has_backdrop
 from extractors.readers.word_package import ON, W, setting
 
 _MAX_STYLE_DEPTH = 50
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _RAISED_POSITION = re.compile(r"[4-9]|[1-9]\d+|(?:[2-9]|[1-9]\d+)(?:\.\d+)?pt")  # from two points, in halves by default
+_TINY_SIZES = ("1", "2", "3", "4")  # in halves of a point
 _TOGGLES = ("strike", "vanish")
 # The parts of a table that its style may set apart, each with its switch and its bit in `tblLook`.
 _TABLE_PARTS = {
@@ -27,17 +29,20 @@ class Look(NamedTuple):
     dstrike: bool | None = None
     height: int | None = None  # 1 above the line, -1 below it
     font: str | None = None
+    colour: str | None = None
+    is_tiny: bool | None = None
 
     @property
     def is_shown(self) -> bool:
-        return not (self.strike or self.vanish or self.dstrike)
+        return not (self.strike or self.vanish or self.dstrike or self.is_tiny)
 
 
 _UNSAID = Look()
 
 
 class Styles:
-    def __init__(self, root: Any) -> None:
+    def __init__(self, root: Any, document: Any) -> None:
+        self._has_backdrop = has_backdrop(document)
         styles = root.findall(f"{W}style")
         self._by_id = {style.get(f"{W}styleId"): style for style in styles}
         self._default_styles = {style.get(f"{W}type"): style for style in styles if style.get(f"{W}default") in ON}
@@ -67,7 +72,19 @@ class Styles:
         levels = [self._of_style(style_id, "character"), *around]
         toggled: dict[str, Any] = {name: self._toggled(name, levels) for name in _TOGGLES}
         inherited = _nearest([*levels, self._defaults])._replace(**toggled)
-        return _nearest([_look(run.find(f"{W}rPr")), inherited])
+        look = _nearest([_look(run.find(f"{W}rPr")), inherited])
+        may_blend_in = look.colour not in (None, "auto") or setting(run, "rPr/highlight")
+        if may_blend_in and blends_in(run, look.colour, self._styles_over(run), on_backdrop=self._has_backdrop):
+            return look._replace(vanish=True)
+        return look
+
+    def _styles_over(self, run: Any) -> list[Any]:
+        styles = self.chain(setting(run, "rPr/rStyle"), "character")
+        for paragraph in run.iterancestors(f"{W}p"):
+            styles += self.chain(setting(paragraph, "pPr/pStyle"), "paragraph")
+        for table in run.iterancestors(f"{W}tbl"):
+            styles += self.chain(setting(table, "tblPr/tblStyle"), "table")
+        return styles
 
     def _toggled(self, name: str, levels: list[Look]) -> bool:
         """Two kinds of style that both strike, or both hide, cancel out."""
@@ -116,7 +133,9 @@ def _look(properties: Any) -> Look:
     if not height and _RAISED_POSITION.fullmatch(values.get(f"{W}position", "")):
         height = 1
     font = properties.find(f"{W}rFonts").get(f"{W}ascii") if f"{W}rFonts" in values else None
-    return Look(switches[0], switches[1], switches[2], height, font)
+    colour = colour_of(properties.find(f"{W}color")) if f"{W}color" in values else None
+    is_tiny = values[f"{W}sz"] in _TINY_SIZES if f"{W}sz" in values else None
+    return Look(switches[0], switches[1], switches[2], height, font, colour, is_tiny)
 
 
 def _nearest(looks: Iterable[Look]) -> Look:

@@ -306,14 +306,31 @@ objectTypes:
         prose:
           regexRules:
             - name: renews-by-itself
-              unlessAfter: '(?:\b(?:not|no|nor|never|cannot|no longer)|n[''’‘ʼ´`]t)(?: be)? $|\b(?:policy|insurance|bond|permit|letter of credit) (?:shall|will|must|is)\b'
+              unlessAfter: &renewal-denied |
+                (?x)(?:\b(?:not|no|nor|never|cannot|no\slonger|(?:wo|does|is)nt)|n['’‘ʼ´`]t)
+                    (?:,[^,]{1,40},|\sever|\s(?:be\s)?(?:deemed|construed|subject|intended)\sto(?:\sany?)?)?(?:\sbe)?\s$
+                  | \b(?:without|rather\sthan|instead\sof)(?:\sany?)?\s$ | \bnon-$
+                  | \b(?:no\s(?:event|case|circumstances?|time),?\s(?:shall|will|does|may|can)|nothing\s(?:in|herein)
+                      |neither\s(?:this|the)\s(?:agreement|contract|term))\b[^,;]{0,80}$
+                  | \b(?:policy|insurance|bond|permit|letter\sof\scredit)\s(?:shall|will|must|is)\b
               regex: |
                 (?x)\b(?P<value> auto(?:matically|-)\s?(?:be\s)?(?:renew\w*|(?:extend|continue)\w*(?=[^.;]{0,60}\b(?:successive|additional|consecutive|year.to.year)))
                   | (?:renew\w*|(?:extend|continue)\w*(?=\sautomatically\sfor))\sautomatically
                   | renew(?:s|ed)?(?<=(?:shall|will)\s(?:be\s)?\w+|renews)(?=\s(?:for|annually|from)\b[^.;]{0,150}\bunless\b) )
                 (?<=\b(?:agreement|contract|term|it)\b[^;]{0,300})
+                (?![^.;:?|]{0,30}(?:\?|(?:[:|=]|\s[-–—])\s?(?:yes\W{1,5})?(?:no|false|none|n/a|off|disabled)\b))
               means: 'true'
               keep: first
+            - name: renewal-answered-yes
+              unlessAfter: *renewal-denied
+              regex: >-
+                \b(?:auto(?:matic(?:ally)?)?[ -]?renew\w*|renews? automatically) ?[:?|] ?(?P<value>yes|true)\b(?!\W{1,5}no\b)
+              means: 'true'
+            - name: renewal-answered-no
+              unlessAfter: *renewal-denied
+              regex: >-
+                \b(?:auto(?:matic(?:ally)?)?[ -]?renew\w*|renews? automatically) ?[:?|] ?(?P<value>no|false)\b(?!\W{1,5}yes\b|\.? (?-i:[a-z\d]))
+              means: 'false'
             - name: does-not-renew
               regex: >-
                 \b(?:agreement|contract|term) (?:(?:shall|will|does|is) )?(?P<value>(?:not|never|no longer|cannot|(?:wo|sha|does|is|ca)n['’‘ʼ´`]t)

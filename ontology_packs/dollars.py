@@ -1,0 +1,60 @@
+"""Whose dollars a document means by a bare `$`."""
+
+import re
+
+from ontology_packs.currencies import ANY_CURRENCY, currencies_of
+from ontology_packs.errors import InvalidValue
+from ontology_packs.locale_words import folded
+
+_DEFAULT = "USD"
+_UNNAMED = "another country's currency"
+_BARE_SIGNS = {"$", "dollar", "dollars"}
+_CURRENCY = r"""(?:
+      (?P<name> (?:(?:new|hong|united)\s+)? [a-z.]{2,12} \s+ (?:dollars?|pesos?) \b | (?-i:[A-Z]{3}\b | [A-Z]{1,3}\$) )
+      (?![ $]{0,2}\d)
+    | (?:the\s+)? (?:lawful|legal) \s+ (?:currency|money|tender) \s+ of \s+ (?:the\s+)? (?P<country>\S+)
+)"""
+_OF_ALL_AMOUNTS = re.compile(
+    rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|dollars)\b
+               [^.;|\d]{{0,100}}? \s (?:in|to|means?)
+             | currency [*\s]{{0,3}} (?:[:|]|\sis)? ) [*\s]{{1,4}} {_CURRENCY}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OF_SOME_AMOUNTS = re.compile(
+    rf"""(?: \b(?:payable|paid|billed|invoiced) \s+ in \s+
+           | (?<![\d.,]\s)\((?:in\s)? (?=[^()]{{3,30}}\)[*\s]{{0,3}}[:|]) )
+         {_CURRENCY}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def dollars_in(text: str) -> tuple[str, ...]:
+    """What a bare `$` may be, by words such as "All amounts are in Canadian dollars". Empty if nothing says."""
+    if "$" not in text and "ollar" not in text:
+        return ()
+    of_all = _named(_OF_ALL_AMOUNTS, text)
+    of_some = _named(_OF_SOME_AMOUNTS, text)
+    if of_some - {_DEFAULT}:
+        return tuple(sorted(of_some | (of_all or {_DEFAULT})))
+    return tuple(sorted(of_all))
+
+
+def with_dollars(signs: list[str], dollars: tuple[str, ...], expected: str) -> list[str]:
+    """An amount's signs, with the document's word for a bare `$`."""
+    if not (dollars and signs and _BARE_SIGNS.issuperset(map(folded, signs))):
+        return signs
+    if expected in dollars and expected not in (_DEFAULT, ANY_CURRENCY):
+        return signs
+    if len(dollars) > 1 or _UNNAMED in dollars:
+        raise InvalidValue(f"the document speaks of {' and '.join(dollars)}, so its dollars need a code, as in CAD 750")
+    return list(dollars)
+
+
+def _named(statement: re.Pattern[str], text: str) -> set[str]:
+    named = set()
+    for found in statement.finditer(text):
+        if found["country"]:
+            named.add(_DEFAULT if re.match(r"united|u\.?s\b|usa", found["country"], re.IGNORECASE) else _UNNAMED)
+        else:
+            named.update(set(currencies_of(" ".join(found["name"].split()))) & set(currencies_of("$")))
+    return named
