@@ -120,6 +120,15 @@ def test_an_end_is_no_start_and_no_renewal(text: str, served: dict[str, object])
         ("The term shall commence on May 1, 2020 and continue for six months.", "2020-05-01", "2020-11-01"),
         ("This Agreement shall continue for one year and end on January 30, 2021.", "2020-01-31", "2021-01-30"),
         ("This Agreement shall continue for five years from the first sale.", "2020-01-31", None),
+        ("This Agreement is subject to a warranty for one month.", "2020-01-31", None),
+        ("This Agreement is for a one month warranty.", "2020-01-31", None),
+        ("Warranty. The term is one month. This Agreement shall continue for two years.", "2020-01-31", "2022-01-31"),
+        ("This limited warranty term is one month.", "2020-01-31", None),
+        ("This Agreement, unless ended by notice, shall continue for two years.", "2020-01-31", "2022-01-31"),
+        ('The Agent is appointed for three years (the "Term").', "2020-01-31", "2023-01-31"),
+        ('The Agent is appointed for three years from the first sale (the "Term").', "2020-01-31", None),
+        ("4. Term. The engagement begins today and shall end on May 1, 2022.", "2020-01-31", "2022-05-01"),
+        ("Term: February 1, 2020 to January 31, 2023", "2020-01-31", "2023-01-31"),
         ('"Effective Date" means the day of closing. The term of this Agreement is one year.', None, None),
     ],
 )
@@ -214,3 +223,32 @@ def test_a_partys_name_may_hold_a_number():
     text = 'This Agreement is made between Harbor Corp. ("Harbor") and Studio 54 Supplies, Inc. ("Supplier").'
     found = extract_patterns(parse_note(text.encode()), built_in_type("contracts", "Contract")).evidence
     assert [each.value for each in found if each.field == "parties"] == ["Harbor Corp.", "Studio 54 Supplies, Inc."]
+
+
+@pytest.mark.parametrize(
+    ("text", "parties"),
+    [
+        (
+            'This is made between Ox Inc. ("Ox") and Elm Research and Engineering Company ("Elm").',
+            ["Ox Inc.", "Elm Research and Engineering Company"],
+        ),
+        (
+            'This is made between Elm Research and Engineering Company ("Elm"), a Utah company, and Ox Inc. ("Ox").',
+            ["Elm Research and Engineering Company", "Ox Inc."],
+        ),
+        (
+            'This is made between NETWORK 1 FINANCIAL, INC. ("N") and 42 North LLC, a Utah company.',
+            ["NETWORK 1 FINANCIAL, INC.", "42 North LLC"],
+        ),
+        ('This is made between Ann Lee and Ox Inc. (the "Parties").', ["Ann Lee", "Ox Inc."]),
+        (
+            'Ox Inc., a Utah corporation and a subsidiary of Big Corp. ("Big"), appoints Elm Ltd. (the "Agent").',
+            ["Ox Inc.", "Elm Ltd."],
+        ),
+        ("We file jointly.\n\nOX FUND, L.P.\nBy: OX MANAGER LLC\nBy: /s/ Ann Lee", ["OX FUND, L.P."]),
+        ("This is made between Developer and Client on that day (the Agreement).", []),
+    ],
+)
+def test_each_party_has_its_whole_name(text, parties):
+    found = extract_patterns(parse_note(text.encode()), built_in_type("contracts", "Contract")).evidence
+    assert [each.value for each in found if each.field == "parties"] == parties

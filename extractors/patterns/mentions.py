@@ -44,7 +44,7 @@ _TIME_UNIT = rf"{GAP}{TIME_ADJECTIVES}{_UNIT}\b(?:,?\s(?:and\s)?a\shalf\b)?"
 # So that a rule's words may follow "1 year and 6 months".
 _MONTHS_MORE = rf"(?:(?<=[rs])(?<!ths)(?<!ys)(?<!ks),?\s(?:and\s)?{NUMBER}\smonths?\b(?!\s(?:for|in|if)\b))?"
 _ORDINAL = rf"(?:(?:twenty|thirty)[\s-])?{any_of(_ORDINAL_VALUES)}"
-_RESTATED_ORDINAL = r"\s?\(\d\d?\s?(?:st|nd|rd|th)?\)"
+_RESTATED_ORDINAL = r"\s?\(\d\d?\s?(?:s\s?t|n\s?d|r\s?d|t\s?h)?\)"
 _DAY = rf"(?:\d\d?(?:\s?(?:s\s?t|n\s?d|r\s?d|t\s?h))?|{_ORDINAL}(?:{_RESTATED_ORDINAL})?)"
 _MONTH = (
     r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?"

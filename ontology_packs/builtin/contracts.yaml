@@ -40,25 +40,38 @@ objectTypes:
             # One match takes the whole opening clause, so a name on the cover page is not listed twice.
             - name: parties-between
               regex:
+                # In `name`, "and" joins two words only if another party follows. In `last`, it always may.
                 - &names |
                   (?x)(?(DEFINE)
-                    (?P<form> (?:inc|corp|ltd|co|pte|l\.l\.c|l\.l\.p|l\.p|n\.a|s\.a|b\.v|n\.v|s\.p\.a)\b\.?
-                      | (?:incorporated|corporation|company|limited|llc|llp|lp|plc|gmbh|ag|ab)\b(?!\s(?:liability|in|under)\b) )
-                    (?P<word> (?!(?:and|an?|with|having|whose|located|dated|whereas|this|effective)\b[\s:,])
-                      (?-i: \d*(?:[a-z]+-?)?\p{Lu}[\w&.'’/@*!-]*+ | (?:&|of|de|\(\p{Lu}[\w.]*\))(?=\s\p{Lu}) ) )
-                    (?P<name> (?!(?:the\s)?(?:you|company|undersigned|part(?:y|ies)|each)\b) (?&word)
-                      (?: (?<!\b(?:inc|corp|ltd|llc|plc)\.?) \s(?:\d{1,3}\s(?=(?&word),?\s(?&form)))?(?&word) | ,?\s(?&form)
-                        | (?<!\b(?&form)) \sand\s(?&word) (?=(?:(?!\sand\s(?-i:\p{Lu}))[^()])*+\([^()]*\)[,;]?\sand\s) )*+ )
+                    (?P<form> (?:inc|corp|ltd|co|pte|l\.l\.c|l\.l\.p|l\.p|n\.a|s\.a|b\.v|n\.v|s\.p\.a|s\.[aà]\s?\.?r\.l)\b\.?
+                      | (?:incorporated|corporation|company|limited|llc|llp|lp|plc|gmbh|ag|ab|a/s|kgaa|(?-i:SA|BV|NV))\b(?!\s(?:liability|in|under)\b) )
+                    (?P<word> (?!(?:and|an?|with|having|whose|located|dated|whereas|this|effective|here(?:in)?after|suite|room)\b[\s:,])
+                      (?-i: \d*(?:[a-z]+-?)?\p{Lu}[\w&'’/@*!-]*+ (?:\.[\w&'’/@*!-]++)*+ (?:(?<=\b(?:\p{L}|\p{Lu}\p{Ll}{1,2}|Bros|Intl|(?i:inc|corp|ltd|co|pte|pty|pvt|llc)))\.)?
+                        | (?:&|of|de|\d{1,4}|\(\p{Lu}[\w.]*\))(?=\s\p{Lu})
+                        | [a-z]-[a-z]+(?:\s[a-z]+)?(?=,\s(?:Inc|LLC|Ltd|an?\s)) ) )
+                    (?P<first> (?!(?:the\s)?(?:you(?!\s(?-i:\p{Lu}{2}))|company|undersigned|part(?:y|ies)|each|of|inc|llc|ltd)\b)
+                      (?!(?:developer|client|customer|licens[oe]+r?|seller|buyer|purchaser|supplier|vendor|contractor|consultant|distributor)\s(?:and|\()) (?&word) )
+                    (?P<next> (?<!\b(?:inc|corp|ltd|llc|plc|a/s)\.?) \s(?!of\s\d|\d+\s(?:\w+\s){1,3}(?:street|road|avenue|drive)\b)(?&word) | ,?\s(?&form)
+                      | (?<!\b(?&form)) ,\s(?&word)(?=\s&\s) )
+                    (?P<name> (?&first) (?: (?&next)
+                      | (?<!\b(?&form)) \sand\s(?&word) (?=(?:(?!\sand\s(?-i:\p{Lu}))[^()])*+\([^()]*\)(?:[,;]?\sand\s|,\s(?&more){0,400}?(?:[,;)]\sand\s(?&first)|\sand\s(?&first)(?&next)*+(?<=\s(?&form))))) )*+ )
+                    (?P<last> (?&first) (?: (?&next)
+                      | (?<!\b(?&form)) \sand\s(?&word) (?=(?&next)*+(?:,?\san?\s|,?\s\((?![^()]*\b(?:collectively|together|each|jointly)\b))|(?&next)*+(?<=\b(?&form))) )*+ )
                     (?P<number> (?:\(?\w\)\s|\d\.\s|party\s\w:\s|on\sthe\s(?:one|other)\shand,\s|(?-i:the)\s)* )
-                    (?P<described> \s?,?\s(?:an?\s|\((?:the\s|here\w+\s|collectively|["“]))  )
-                    (?P<more> (?!\b(?:whereas|recitals?|witnesseth|background|agrees?|now,?\stherefore)\b|[)"”]\.\s|\.["”]|(?-i:\.\s(?:Th|In\s|\d+\.\s)))
-                      (?:\([^()]*\)|[^(]) ) )
+                    (?P<called> \(\s?(?:the\s|here\w+\s|collectively|referred\s|["“]|(?-i:\p{Lu}\w+\))) )
+                    (?P<described> \s?,?\s(?:an?\s|(?&called)|(?&seated)) )
+                    (?P<seated> (?:located\sat|having\s(?:its|an?|offices)|with\s(?:its|an?|offices)\s(?:principal|registered|address|office|place|at)|whose\s(?:principal|registered|address))\b )
+                    (?P<more> (?!\b(?:whereas|recitals?|r\se\sc\si|witnesseth|background|agrees?|now,?\stherefore)\b|[)"”]\.\s(?!and\b)|\.["”]|(?-i:\.\s(?:Th(?:e\w*|is|at)\b|In\s|\d+\.\s)))
+                      (?:\([^()]*\)|[^(]) )
+                    (?P<company> (?<![\w&.,'’/-]\s?(?<=(?-i:\p{Lu})[\w&'’/-]*\s|\S)(?<!\b(?:agreement|contract|between|among|and|by)\s))
+                      (?!(?:[\w&-]+\s){0,5}?(?:agreement|contract|exhibit|between|among)\b|by\b) (?&name) (?<=\b(?&form)) ) )
                 - |
-                  \b(?:between|among(?:st)?|(?:made|entered\sinto)\sby(?!\sand))[:,]?\s(?&number)(?P<value>(?&name))
-                  (?= (?&described) | (?:(?!\bthis\s|\bbetween\b)[^(]){1,250}\((?:the\s|here\w+\s|["“]) )
+                  \b(?:between|among(?:st)?|(?:made|entered\sinto)\sby(?!\sand))\s?[:,]?\s(?&number)(?P<value>(?&name))
+                  (?= (?&described) | (?:(?!\bthis\s|\bbetween\b)[^(]){1,250}(?:(?&called)|\bhereinafter\s) )
                   (?: (?&more){0,400}?
-                    (?: (?<=\))\s?[,;.]?\s-?\s?(?:and|&)[,:]?\s(?:-\s)? (?&number) (?P<value>(?&name))
-                      | (?:(?<=\)),|;|\sand:?)\s (?&number) (?P<value>(?&name)) (?: (?<=\b(?&form)) | (?=,\san?\s|\s\((?:the\s)?["“])(?<!wales) )
+                    (?: (?<=\)|["”])\s?[,;.]?\s-*\s?(?:and|&)[,:]?\s(?:-\s)? (?&number) (?P<value>(?&last))
+                      | (?:(?<=\)),?|;|\sand[:,]?)\s (?&number) (?P<value>(?&last))
+                        (?: (?<=\s(?&form)) | (?=,\san?\s|,?\s(?:\((?:the\s)?["“]|\(?hereinafter\s|(?&seated)))(?<!wales|(?:\bat|\bin|\bof)\s\w+\sand\s\w+) )
                     ) )*+
               within: 6000
               keep: first
@@ -67,9 +80,30 @@ objectTypes:
                 - *names
                 - |
                   \b(?:between|among):?\s(?&number)(?P<value>(?&name))(?<=\b(?&form))
-                  (?:,\s(?P<value>(?&name))(?<=\b(?&form)))*,?\sand:?\s(?P<value>(?&name))(?<=\b(?&form))
+                  (?:,\s(?P<value>(?&name))(?<=\b(?&form)))*,?\s(?:and:?|&)\s(?P<value>(?&last))(?<=\b(?&form))
               within: 2000
               keep: first
+              fallback: true
+            # A letter or a deed has no "between", but gives each party a short name. A parent company is no party.
+            - name: company-introduced
+              regex:
+                - *names
+                - |
+                  (?=(?-i:\p{Lu}))(?<!\w)(?<!(?<!\bfavou?r)\sof\s|\b(?-i:the)\s|\ban?\s)(?P<value>(?&company))
+                  (?= ,?\s(?&called) | ,?\san?\s(?:[\w-]+\s){0,4}?(?:corporation|company|partnership|bank|association)\b
+                    | \sand\sits\saffiliates )
+                  (?<!\b(?:recitals|witnesseth|now,?\stherefore)\b.*)
+              within: 2000
+              fallback: true
+            # Whoever signs for another, after "By:", is no party.
+            - name: company-signs
+              regex: |
+                (?x)(?:\bby\s?:|/s/)
+                (?<= (?<!\bby\s?:\s?(?:\S+\s){0,1})(?<!\S)
+                  (?P<value> (?: (?!(?:by|its|title|name|president|officer|director|signatory|secretary|manager|member|counsel|treasurer|chairman|ceo|cfo|date|accepted|agreed|inc|llc|ltd|corp|l\.p|sa)\b)
+                      (?-i:\p{Lu}[\p{Lu}\d&'’*-]*,?|&|-)\s ){1,8}
+                    (?:inc|corp|ltd|llc|l\.l\.c|llp|lp|l\.p|n\.a|s\.a|sa|b\.v|n\.v|s\.[aà]\s?\.?r\.l|plc|gmbh|ag|incorporated|corporation|limited|(?<!\bthe\s)company)\.? )
+                  ,?\s(?:by\s?:|/s/) )
               fallback: true
 
       governingLaw:
@@ -219,13 +253,18 @@ objectTypes:
               regex:
                 # The contract or its term as a sentence's subject, and its verb, short of any talk of renewal.
                 - &the-term |
-                  (?x)\b(?:agreement|contract|term)\b
-                  (?<= (?<!\b(?:of|under|to|in|during|after|for|by|with|from|upon|on|if|that|extend|renew|terminate)\s)
-                       \b(?:this\s(?:[\w-]+\s){0,4}|the\s["“]?(?:(?:initial|original|primary)\s)?)\w+ )
-                  (?:\sof\s(?:this|the)\s(?:(?-i:[A-Z])[\w-]+\s)*?(?:agreement|contract))? ["”]? (?:\s\([^()]*\))?
+                  (?x)\b(?:agreement|contract|terms?|duration|period|lease|(?-i:[A-Z]{3}(?<=This\s...)))\b
+                  (?: (?<= (?<!\b(?:of|under|to|in|during|after|for|by|with|from|upon|on|if|that|extend|renew|terminate)\s|\b(?:warrant|guarant)\w+\W{1,4})
+                       \b(?:this\s(?:(?!warrant|guarant)[\w-]+\s){0,4}|(?:the|all)\s["“]?(?:(?:initial|original|primary|effective|contract|agreement)\s)?)\w+ )
+                    | (?<=(?:["“]|\.\s)(?:initial\s|contract\s|agreement\s)?term)(?=["”]?:?\s(?:shall\smean|means)) )
+                  (?: (?<=terms|duration|period)(?=\sof\s(?:this|the)\s) | (?<!terms|duration|period) )
+                  (?:\s\([^()]*\))? (?:\sof\s(?:this|the)\s(?:(?-i:[A-Z])[\w-]+\s)*?(?:agreement|contract)(?:\sfor\sthe(?:\s(?-i:[A-Z])\w+)+)?|\shereof)? ["”]? (?:\s\([^()]*\))?
                   (?:,?\sand\s(?:all|the|each|your|its)\s(?:[\w'’]+\s)*?(?:hereunder|herein))?
-                  ,?\s(?=(?:shall|will|is|commences|begins|starts|continues|remains|expires|terminates|ends|runs|means)\b)
-                  (?:(?!renew|\bextend(?!ed\s(?:by|as|or|in)\b)|surviv|successive|additional|further|(?-i:\bmay\b)|\b(?:shall|will)\snot\b|n['’]t\b|later\sof|longer\sof|later\sto|(?<=and\s)thereafter|notice)(?:[^.;]|\.\d)){0,300}?
+                  (?:,\s(?:unless|subject\sto)\s(?:[^.;,]|\.\d){1,120},)?
+                  ,?\s(?=(?:shall|will|is|commences|begins|starts|continues|remains|expires|terminates|ends|runs|means|becomes|takes|comes|enters|has|lasts)\b)
+                  (?: unless\s(?:(?!\b(?:shall|will)\b)[^.;,]|\.\d){1,120},\s(?=shall|will|continue|remain|expire|terminate|end)
+                    | (?!renew|\bextend(?!ed\s(?:by|as|or|in)\b|s?\s(?:for\sa\s(?:period|term)|through|until)(?<=\band\s(?:shall\s|will\s)?extend.{1,14}))|surviv|successive|additional|further|warrant|guarant|(?-i:\bmay\b)|\b(?:shall|will)\snot\b|n['’]t\b|later\sof|longer\sof|later\sto|(?<=and\s)thereafter(?!\sfor\sa\s(?:period|term))|notice)
+                      (?:[^.;]|\.\d|(?<=\b(?:inc|ltd|corp|no|[ap]|[ap]\.m))\.) ){0,300}?
                 - '\b(?:commenc\w+|begin\w*|start\w*)(?:\s(?:as|of|on|upon|from|the))*\s'
                 - '{value}'
               keep: first
@@ -251,12 +290,29 @@ objectTypes:
             - name: term-starts-at-an-event
               regex:
                 - *the-term
-                - |
+                - &at-an-event |
                   (?: \b(?:commenc\w+|begin\w*|start\w*)\s(?:as\sof|on|upon) | \b(?:years?|months?)\s(?:from|after|following) )
                   \s(?!(?:and\safter\s)?(?:(?:the|its|such|that|this|said)\s)?(?:(?:date|day)\sof\s(?:the\s|its\s)?)?["“]?
                       (?:effective|execution|sign|agreement|this|date(?!\s(?:of|on|that|when|the)\b)|day\sand|commencement\sdate))
                   (?P<value>[^.;,]+)
               keep: first
+              fallback: true
+            - name: named-term-starts-at-an-event
+              regex:
+                - (?x)
+                - *at-an-event
+                - |
+                  (?=[^.;]{0,200}\((?:the\s)?["“](?:initial\s|original\s|contract\s)?term[.,]?["”]
+                    | (?<=[\d)IVX][.:)]?\s(?-i:Term|TERM|Duration|DURATION)\b(?:(?!renew|(?<!and\s)terminat(?:ion|es?)\b|expiration).){0,300}) )
+              keep: first
+              fallback: true
+            - name: starts-when-last-signed
+              regex: |
+                (?x)\beffective\b(?:\sdate["”]?\s(?:shall\s)?(?:means?|be|is)|\s(?:on|upon|as\sof))\sthe\s
+                (?:(?:date|day)\s(?:of\sthe\s|on\swhich\sthe\s)?)?(?:last|later|latest|most\srecent)\s(?:(?!\bor\b)[^.;]){0,40}?\b(?:sign|execut)
+                (?=.*?\b(?:commenc\w+|begins?|(?:years?|months?)\s(?:from|after|following))\s(?:(?:on|upon|as|of|the|date)\s)*effective\sdate)
+                (?:.*?\bdated?:(?<=(?:/s/|\bby:|\btitle:).{0,400})\s?{value})+
+              keep: largest
               fallback: true
           derivedRules:
             - {name: starts-when-effective, from: effectiveDate}
@@ -270,13 +326,36 @@ objectTypes:
         prose:
           regexRules:
             - name: term-lasts
+              unlessAfter: &another-period >-
+                \b(?:warrant(?:y|ies)|guarant(?:y|ee)|renewal (?:term|period)|exclusivity|confidential(?:ity)?(?= (?:obligation|provision)))\b
               regex:
                 - *the-term
-                - |
-                  \b(?:for|(?:term|period)\sof|be|is|until|through|expir\w+|terminates?|end(?:s|ing)?|(?:earlier|earliest|first)\s(?:of|to\soccur\sof):?)
-                  (?:\s(?:an?|the|initial|period|term|of|in|on|upon|after|date|day|that|which|is|\(\w\)))*\s{value}
-                  (?![^.;,]{0,25}\b(?:notice|prior|before|terminat|expir))
+                - &lasts |
+                  \b(?:for|(?:term|period|duration)\sof|be|is|means?|until|through|expir\w+|terminat(?:es?|ing)|end(?:s|ing)?|(?:earlier|earliest|first)\s(?:of|to\soccur)(?:[a-z\s]{1,30}:|\sof)?:?)
+                  (?:,?\s(?:an?|the|initial|minimum|fixed|period|term|of|in|on|at|upon|after|date|day|that|which|is|automatically|\(\w\)))*\s{value}
+                  (?![^.;,]{0,25}\b(?:notice|prior|before|(?<!(?:unless|until|or|to)\s(?:\w+\s){0,3})terminat|expir|warrant|guarant))
               keep: first
+            # Whatever its subject, a sentence says how long the term is if it names the term, or opens the term's section.
+            - name: period-named-the-term
+              unlessAfter: *another-period
+              regex:
+                - (?x)
+                - *lasts
+                - &named-the-term |
+                  (?=(?:(?!renew|extend|successive|additional)[^.;()]){0,80}\((?:the\s|here\w+\s(?:the\s)?)?["“]\s?(?:initial\s|original\s|contract\s)?term[.,]?["”])
+                  (?<!\b(?:renew|extend|successive|additional|later\sof|longer\sof)[^.;]*)
+              keep: first
+              fallback: true
+            - name: term-section-lasts
+              unlessAfter: *another-period
+              regex:
+                - &term-section |
+                  (?x)\b(?-i:Term|TERM|Duration|DURATION)(?<=[\d)IVX][.:)]?\s(?:-\s)?\w+)(?:\s(?:of|and|&)\s(?:the\s|this\s)?(?:agreement|contract|termination|renewal))?[.:]?\s(?=[\d(-]|(?-i:\p{Lu}))
+                  (?:(?!renew|extend|surviv|successive|additional|further|warrant|guarant|(?-i:\bmay\b)|\bnot\b|later\sof|longer\sof|later\sto|notice).){0,350}?
+                  \b(?:shall|will|and)\s(?:(?:continue|remain|run|last|be)(?:\s(?:in|full|force|and|effect|effective|valid|thereafter))*\s|(?=expire|terminate|end))
+                - *lasts
+              keep: first
+              fallback: true
             - name: labelled-term
               regex: '\bterm(?<=(?:^|[.:|*-] |\d )(?:initial |contract )?term):? (?:\| )?{value}(?= ?(?:[.|(]|from|$))'
               keep: first
@@ -292,10 +371,33 @@ objectTypes:
             - name: term-ends-on
               regex:
                 - *the-term
-                - |
-                  \b(?:until|through|expir\w+|terminat(?:es?|ing)|end(?:s|ing)?|concludes?|(?<=\d{4}\s)to)
-                  (?:\s(?:and|including|automatically|effective|on|as|of|at|midnight|the|earlier|\(\w\)))*\s{value}
+                - &ends-on |
+                  \b(?:until|till|through|thru|expir\w+|terminat(?:es?|ing)|end(?:s|ing)?|conclud(?:es?|ing)|up\sto|(?<=(?:\d{4},?|effective\sdate|date\shereof)\s)to)
+                  (?:,?\s(?:and|including|automatically|effective|on|to|as|of|at|midnight|the|earlier|earliest|occur|close|end|business|day|\(\w\)|\d\d?:\d\d\s?[ap]\.?m\.?(?:\s\w+){0,3}?):?)*\s{value}
               keep: first
+            - name: day-named-the-end
+              unlessAfter: *another-period
+              regex: >-
+                {value},? \((?:the )?["“](?:initial )?(?:expiration|expiry|termination|end) date["”]|["“](?:termination|end)
+                date["”] (?:shall mean|means|shall be|is) {value}
+              keep: first
+              fallback: true
+            - name: end-of-the-named-term
+              unlessAfter: *another-period
+              regex: ['(?x)', *ends-on, *named-the-term]
+              keep: first
+              fallback: true
+            - name: term-section-ends
+              unlessAfter: *another-period
+              regex: [*term-section, *ends-on]
+              keep: first
+              fallback: true
+            - name: labelled-dates-of-term
+              regex: >-
+                \b(?:term|(?:contract|agreement|service) period)(?<=(?:^|[.:|*-] |\d |["“])(?:initial |contract )?(?:term|\w+ period))(?::|["”] (?:shall mean|means))
+                (?:\| )?(?:from )?[^;:|]{4,25}?\d{4},? (?:to|through|through to|until|[-–]) {value}
+              keep: first
+              fallback: true
           derivedRules:
             - {name: worked-out-from-start-and-term, from: commencementDate, plus: termMonths}
 
