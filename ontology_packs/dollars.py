@@ -1,21 +1,23 @@
 """Whose dollars a document means by a bare `$`."""
 
 import re
+from functools import cache
 
 from ontology_packs.currencies import ANY_CURRENCY, currencies_of
 from ontology_packs.errors import InvalidValue
-from ontology_packs.locale_words import folded
+from ontology_packs.locale_words import folded, locale_words
 
 _DEFAULT = "USD"
 _UNNAMED = "another country's currency"
 _BARE_SIGNS = {"$", "dollar", "dollars"}
 _CURRENCY = r"""(?:
-      (?P<name> (?:(?:new|hong|united)\s+)? [a-z.]{2,12} \s+ (?:dollars?|pesos?) \b | (?-i:[A-Z]{3}\b | [A-Z]{1,3}\$) )
+      (?P<name> (?:(?:new|hong|united)\s+)? [a-z.]{2,12} \s+ (?:dollars?|pesos?|currency|funds) \b
+               | (?-i:[A-Z]{3}\b | [A-Z]{1,3}\$) )
       (?![ $]{0,2}\d)
     | (?:the\s+)? (?:lawful|legal) \s+ (?:currency|money|tender) \s+ of \s+ (?:the\s+)? (?P<country>\S+)
 )"""
 _OF_ALL_AMOUNTS = re.compile(
-    rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|dollars)\b
+    rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|refers|dollars)\b
                [^.;|\d]{{0,100}}? \s (?:in|to|means?)
              | currency [*\s]{{0,3}} (?:[:|]|\sis)? ) [*\s]{{1,4}} {_CURRENCY}""",
     re.IGNORECASE | re.VERBOSE,
@@ -56,5 +58,13 @@ def _named(statement: re.Pattern[str], text: str) -> set[str]:
         if found["country"]:
             named.add(_DEFAULT if re.match(r"united|u\.?s\b|usa", found["country"], re.IGNORECASE) else _UNNAMED)
         else:
-            named.update(set(currencies_of(" ".join(found["name"].split()))) & set(currencies_of("$")))
+            name = re.sub(r"(?i) (?:currency|funds)$", " dollars", " ".join(found["name"].split()))
+            named.update(set(currencies_of(name)) & _written_as_dollars())
     return named
+
+
+@cache
+def _written_as_dollars() -> set[str]:
+    """Hong Kong's has HK$ in the locale's data, and a bare `$` in its shops."""
+    by_name = (codes for name, codes in locale_words().signs.items() if name.endswith(" dollars"))
+    return set(currencies_of("$")).union(*by_name)

@@ -9,7 +9,7 @@ from compressed_rtf import compress
 from made_files import STYLES, form_field, lines, mail, outlook, paragraph, pdf, run, styled, word
 from PIL import Image
 
-from extractors.llm.question import question_for
+from extractors.llm.claims import prose_to_read
 from extractors.parser import UnreadableNote, parse_note
 from extractors.patterns import extract_patterns
 from extractors.patterns.markup import prose_with_indented
@@ -110,10 +110,10 @@ def test_a_ticked_no_stays_with_its_label():
     assert prose_with_indented(read("a.txt", "Insured: ☐ Yes ☒ No".encode())).split() == ["Insured:", "No"]
 
 
-def test_the_learner_and_the_llm_are_shown_no_unticked_option(contract):
+def test_the_learner_and_the_llm_are_shown_no_unticked_option():
     note = read("a.txt", "Fee: ☐ $900 ☒ $750²\n".encode())
     assert prose_with_indented(note).split() == ["Fee:", "$750"]
-    assert question_for(note, contract, [contract.fields["fee"]]).messages[1]["content"] == '"Fee: $750"'
+    assert prose_to_read(note).split() == ["Fee:", "$750"]
 
 
 def table(*rows, style=""):

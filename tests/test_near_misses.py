@@ -62,6 +62,10 @@ def test_notes(contract, text, expected):
         "All amounts are in Canadian dollars.\n\nThe fee is $750.",
         "The fee is $750. References to dollars mean the lawful currency of Australia.",
         "Fee (CAD): $750",
+        "The fee is $750, where $ refers to HKD.",
+        "The fee is $750. All amounts are in Canadian funds.",
+        "Fee: $ 7 5 0",
+        "| Item | USD thousands |\n|--|--|\n| Fee | $750 |",
         "Fee (in thousands): $750",
         "| Item | $ millions |\n|--|--|\n| Fee | $7.5 |",
     ],
@@ -94,6 +98,7 @@ def test_words_text_in_the_colour_of_its_ground(body, text):
     [
         (rule(60, 96.5, 540, 96.5), {}),
         (rule(130, 102, 170, 91), {}),
+        (rule(70, 80, 180, 140) + rule(70, 140, 180, 80), {}),
         (rule(60, 96.5, 540, 96.5) + rule(60, 120, 540, 120), FEE),
         (rule(60, 96.5, 540, 96.5) + rule(60, 96.5, 60, 200), FEE),
     ],
@@ -121,6 +126,7 @@ def test_two_files_of_a_mail_that_disagree_both_show(contract):
         "From: Bo <b@example.org>\nTo: A <a@example.org>,\n  C <c@example.org>\nDate: Monday\nSubject: Rye",
         "Från: Bo\nSkickat: måndag\nTill: A\nÄmne: Flour",
         "W dniu 3.03.2025 o 10:00, Bo <b@example.org> pisze:",
+        "Bo Smith wrote:",
         "---- On Mon, 03 Mar 2025 Bo wrote ----",
     ],
 )

@@ -65,7 +65,8 @@ _AFTER_DIGITS = r"""
 _AFTER_DIGITS += rf"| {_SPLIT}\d+"
 _AFTER_MONEY = rf"""
       (?<=\d)(?: (?<![.,]\d\d),\s\d{{3}}(?!\d) | [.,][-–]{{1,2}}(?!\w) | /-(?!\w) | [-−](?![\w-]|{SYMBOL}) )
-    | \+(?!\s?(?:\d|{SYMBOL}|vat|tax|gst)) | {_DASH}{SYMBOL}?{DIGITS} | {GAP}(?:hundred|grand|cents?|[cd]r)\b
+    | \+(?!\s?(?:\d|{SYMBOL}|vat|tax|gst)) | {_DASH}{SYMBOL}?{DIGITS} | {GAP}(?:hundred|thou|grand|cents?|[cd]r)\b
+    | (?<=\d)(?<![\d.,]\d)(?:[ ][\d.,](?!\d)){{1,12}}[ ]\d(?!\d)
     | {GAP}and{GAP}(?:a|{SMALL}){GAP}{_PORTION}\b | \sand\s(?:(?:\d\d|no|xx)/100|(?:\d\d?|{WORDS})\scents?\b)
     | (?<=[a-z]),\s(?={SMALL}\s{LARGE}){WORDS}
     | \s?\((?:in\s)?(?:thousands|[mb]illions|'?000s?)\) | \sin\s(?:thousands|[mb]illions)\b

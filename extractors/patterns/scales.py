@@ -12,6 +12,7 @@ _NOTICE = re.compile(
     rf"""(?P<all> \ball \s [a-z ]{{0,20}} )?
          (?: (?<!\d\s)\( | \b(?:amounts|figures|values|dollars|[A-Z]{{3}}(?=\sin))\s (?:are\s)? (?:[a-z]+(?:ed|wn)\s)? )
          in \s (?:thousands|[mb]illions) \b
+       | (?-i:\b[A-Z]{{3}}) \s (?:thousands|[mb]illions) (?=[\s)]*[|:])
        | {SYMBOL} \s? (?: (?:in\s)?(?:thousands|[mb]illions) | ['’]?000s? | mm? | k ) \b (?![.,]\d)""",
     re.IGNORECASE | re.VERBOSE,
 )

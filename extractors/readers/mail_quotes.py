@@ -33,6 +33,7 @@ _HEADER = re.compile(
     r"|(?P<subject>subject|betreff|objet|asunto|onderwerp|oggetto)|date|datum|fecha|to|cc|an|à|para|aan|reply-to)\s?:",
     re.IGNORECASE,
 )
+_NAME_WROTE = re.compile(r"(?!You |I |We )(?:[A-Z][\w.'-]* ){1,4}wrote:")
 _ANY_HEADER = re.compile(r"[^\d:：]{1,20}[:：]\*?\s*(?P<value>.*)")
 _MIN_HEADERS = 3
 _MAX_HEADER_LINES = 12
@@ -57,7 +58,7 @@ def quoted_spans(text: str, subject: str) -> Iterator[Span]:
     while at < len(lines):
         line = lines[at]
         ahead = lines[at : at + _MAX_HEADER_LINES]
-        opening = _opening(ahead) or (_headers_of_thread(ahead, subject) if is_reply(subject) else [])
+        opening = _opening(ahead) or (_opening_in_reply(ahead, subject) if is_reply(subject) else [])
         after = at + len(opening)
         is_deeper = line.depth > own_depth
         if (is_forward and (opening or is_deeper)) or (_FORWARD_LINE.fullmatch(line.words) and not is_deeper):
@@ -112,8 +113,10 @@ def _header_lines(lines: list[_Line], header: re.Pattern[str]) -> list[_Line]:
     return lines
 
 
-def _headers_of_thread(lines: list[_Line], subject: str) -> list[_Line]:
-    """In any language, an earlier message's headers repeat the subject."""
+def _opening_in_reply(lines: list[_Line], subject: str) -> list[_Line]:
+    """What introduces an earlier message only in a reply. In any language, its headers repeat the subject."""
+    if _NAME_WROTE.fullmatch(lines[0].words):
+        return lines[:1]
     topic = _PREFIXES.sub("", subject)
     headers = _header_lines(lines, _ANY_HEADER)
     for count, line in enumerate(headers, 1):

@@ -56,7 +56,7 @@ class Shapes:
         self.areas: list[int] = []  # the paths that are filled, and are no lines
         self.outlines: list[Box] = []  # of closed figures
         self.strokes: list[Box] = []  # open, and neither level nor upright
-        self.slashes: list[Box] = []  # straight and slanted, and too wide for a tick
+        self.slashes: list[Box] = []  # of a slanted stroke through one line, or a cross through several
         self._level: list[Box] = []
         self._upright: list[Box] = []
         if 0 < len(self.segment_counts) <= _MAX_PATHS:
@@ -124,8 +124,10 @@ class Shapes:
             self._level.append(box)
         else:
             self.strokes.append(box)
-            if len(points) == 2 and box[2] - box[0] > LARGEST_TICK_BOX and box[3] - box[1] < _SLASH:
-                self.slashes.append(box)
+            if len(points) == 2 and box[2] - box[0] > LARGEST_TICK_BOX:
+                is_crossed = len(self.strokes) > 1 and np.allclose(box, self.strokes[-2], rtol=0, atol=_SLANT)
+                if is_crossed or box[3] - box[1] < _SLASH:
+                    self.slashes.append(box)
         for (x1, y1), (x2, y2) in pairwise(points):
             if min(abs(x1 - x2), abs(y1 - y2)) < 0.5 and max(abs(x1 - x2), abs(y1 - y2)) > _SLANT:
                 self._add_line((min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2)))

@@ -96,10 +96,10 @@ def struck_letters(letters: Letters, shapes: Shapes, marked: list[Boxes]) -> Mas
     """Those that a drawn line runs through, and those in the areas that are `marked` as struck out."""
     struck = np.zeros(len(letters.codes), bool)
     rules = shapes.rules
-    marked = [*marked, *map(np.array, shapes.slashes)]
-    if marked:
+    areas: list[Any] = [*marked, *shapes.slashes]
+    if areas:
         letters.measure_each()
-    for area in marked:
+    for area in areas:
         struck |= centres_within(letters.boxes, area)
     if not len(rules):
         return struck
