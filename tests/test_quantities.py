@@ -2,6 +2,7 @@
 
 import json
 import random
+from contextlib import nullcontext
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -11,7 +12,7 @@ from babel.dates import format_date
 from babel.numbers import format_compact_decimal, format_currency, format_percent, get_territory_currencies
 from make_locale_words import AS_OF, locale_words
 
-from extractors.llm.grounding import grounded
+from extractors.llm.claims import Claim, Ungrounded, evidence_for
 from extractors.machine_readable import extract_machine_readable
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
@@ -163,10 +164,10 @@ def test_the_document_settles_what_reads_two_ways():
     [("-$4,000", 4000, False), ("$4 mln", 4, False), ("$750 (Canadian)", 750, False), ("$4 mln", 4_000_000, True)],
 )
 def test_a_models_value_must_be_the_whole_quantity(words, claimed, holds):
-    deal = TYPES["dollars", "anchor"]
-    answer = json.dumps({"figure": {"value": claimed, "quote": f"is {words}"}})
-    evidence, _ = grounded(answer, parse_note(f"The figure is {words} now.".encode()), deal, [deal.fields["figure"]])
-    assert bool(evidence) == holds
+    field = TYPES["dollars", "anchor"].fields["figure"]
+    note = parse_note(f"The figure is {words} now.".encode())
+    with nullcontext() if holds else pytest.raises(Ungrounded):
+        assert evidence_for(field, Claim(claimed, f"is {words}"), note, note.text, "model").value == claimed
 
 
 def test_neighbours_stay_apart():
