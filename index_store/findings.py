@@ -36,6 +36,7 @@ KINDS = {
     "stale_decision": Kind("warning", "Decisions that have lapsed"),
     "orphaned_decision": Kind("warning", "Decisions whose entity or field is gone"),
     "contradiction": Kind("warning", "Prose that contradicts a declared value"),
+    "formula_failed": Kind("warning", "Formulas that give no value"),
     "duplicate_id": Kind("warning", "Duplicate ids"),
     "llm_failed": Kind("warning", "Notes that the LLM has yet to answer for"),
     "unsearchable_attachment": Kind("warning", "Other attachments that were not read in full"),

@@ -3,6 +3,7 @@
 from typing import Literal, get_args
 
 from index_store.snapshot import Snapshot
+from ontology_packs.formula_text import FORMULA
 
 Reason = Literal["conflict", "lapsed", "invalid", "contradiction", "unresolved", "inferred", "missing"]
 REASONS: tuple[Reason, ...] = get_args(Reason)  # the most pressing first
@@ -16,11 +17,13 @@ _OF_FINDING: dict[str, Reason] = {
 _RANKS = " ".join(f"WHEN '{kind}' THEN {REASONS.index(reason)}" for kind, reason in _OF_FINDING.items())
 _LAPSED = REASONS.index("lapsed")
 # A lapsed decision often leaves a conflict, and is the better reason for it.
+# What a formula gives is settled through its inputs.
 QUEUE = f"""
 SELECT entity_type, entity_id, field_name, iif(max(rank = {_LAPSED}), {_LAPSED}, min(rank)) AS rank FROM (
     SELECT entity_type, entity_id, field_name,
            iif(confidence = 'INFERRED', {REASONS.index("inferred")}, {REASONS.index("conflict")}) AS rank
     FROM field_confidence INDEXED BY "_values in doubt" WHERE confidence != 'EXTRACTED'
+    AND extraction_method != '{FORMULA}'
     UNION ALL
     SELECT entity_type, entity_id, field_name, CASE kind {_RANKS} END FROM findings WHERE kind IN {tuple(_OF_FINDING)}
     UNION ALL

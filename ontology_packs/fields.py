@@ -87,7 +87,10 @@ class Field:
 
         `document` is `conventions_of` the text around it, and settles what reads two ways where the pack does not.
         """
-        value = self.read(text, document)
+        return self.within_range(self.read(text, document))
+
+    def within_range(self, value: Value) -> Value:
+        """The value itself. Raises `InvalidValue`."""
         size = float(str(value).split()[1]) if self.keeps_currency else value
         if isinstance(size, int | float):
             if self.spec.min is not None and size < self.spec.min:

@@ -12,6 +12,7 @@ from ontology_packs.validation import Document
 FORMAT_VERSION = 1
 DEFAULT_PRECISION = 0.9  # of a learned field
 MAX_ITEMS = 200  # types in a pack, fields in a type, values in an enum
+MAX_FORMULA = 5000  # characters
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 SqlName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,63}$")]
@@ -68,6 +69,7 @@ class FieldSpec(Document):
     aliases: tuple[str, ...] = ()
     prose: ProseRules | None = None
     learn: Learning | None = None
+    formula: Annotated[str, StringConstraints(min_length=1, max_length=MAX_FORMULA)] | None = None
 
     @property
     def asked_precision(self) -> float | None:

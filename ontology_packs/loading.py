@@ -12,6 +12,7 @@ from ontology_packs.catalog import Catalog
 from ontology_packs.errors import BadUserInput, invalid_pack, suggestion
 from ontology_packs.extending import disagreements, laid_over
 from ontology_packs.format import FORMAT_VERSION, Amendments, Pack, TypeSpec
+from ontology_packs.formula_text import is_worked_out
 from ontology_packs.names import fold_key
 from ontology_packs.pack_text import document_of
 from ontology_packs.regexes import BadRegex, compile_regex
@@ -117,6 +118,10 @@ def _type_problems(spec: TypeSpec, type_names: list[str]) -> Iterator[str]:
             compile_regex(identity.format or "")
         except BadRegex as error:
             yield f"identity.format: not a usable regular expression: {error}"
+    if any(map(is_worked_out, spec.fields.values())):
+        from ontology_packs.formulas import formula_problems  # which other packs need not wait for
+
+        yield from formula_problems(spec)
     in_prose = {name: field.type for name, field in spec.fields.items() if field.prose}
     for name, field in spec.fields.items():
         if field.to and field.to not in type_names:

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import Vault
 
+from ontology_packs.expressions.bases.functions import GLOBALS, METHODS
 from recall import BadUserInput
 from vault_views import list_views, run_view
-from vault_views.bases.functions import GLOBALS, METHODS
 from vault_views.dataview.functions import FUNCTIONS
 
 NOW = "2026-03-11T09:30:00Z"  # a Wednesday

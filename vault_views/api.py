@@ -13,12 +13,12 @@ from index_store.settings import load_settings
 from index_store.snapshot import Snapshot
 from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, unknown
+from ontology_packs.expressions.javascript import characters
+from ontology_packs.expressions.limits import limited
 from vault_views.blocks import Block, blocks_of
 from vault_views.cells import Style, written
 from vault_views.entity_values import EntityValues
 from vault_views.files import Vault
-from vault_views.javascript import characters
-from vault_views.limits import limited
 from vault_views.result import (
     BaseFile,
     NoteWithViews,

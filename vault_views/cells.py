@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
+from ontology_packs.expressions.durations import Duration
+from ontology_packs.expressions.javascript import characters, number_text
+from ontology_packs.expressions.limits import MAX_DEPTH, Failure, spend
+from ontology_packs.expressions.links import Link
 from ontology_packs.names import note_name
-from vault_views.durations import Duration
 from vault_views.files import File, Vault
-from vault_views.javascript import characters, number_text
-from vault_views.limits import MAX_DEPTH, Failure, spend
-from vault_views.links import Link
 from vault_views.result import Dropped, DroppedRow, RowGroup, Summary, ViewTable
 from vault_views.table import FileName, Table
 

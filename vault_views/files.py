@@ -15,15 +15,17 @@ from index_store.snapshot import Snapshot
 from index_store.vault_config import VaultConfig
 from ontology_packs.confidence import State
 from ontology_packs.errors import IndexUnavailable
+from ontology_packs.expressions import world
+from ontology_packs.expressions.limits import spend
+from ontology_packs.expressions.links import Link, markdown_link, property_link, wikilink
 from ontology_packs.names import fold, name_key
 from vault_views.entity_values import EntityValues
-from vault_views.limits import spend
-from vault_views.links import Link, markdown_link, property_link, wikilink
 
 
-class Vault:
+class Vault(world.Vault):
     def __init__(self, snapshot: Snapshot, now: datetime, minimum: State) -> None:
-        self.snapshot, self.now = snapshot, now
+        super().__init__(now)
+        self.snapshot = snapshot
         self.entities = EntityValues(snapshot, minimum) if minimum < State.EXTRACTED else None
         self.lacked: dict[str, set[str]] = {}  # without `entities`, the files that lacked each property
         self._resolver = LinkResolver(snapshot.connection)
@@ -80,7 +82,9 @@ class Vault:
         return datetime.fromtimestamp(nanoseconds // 10**6 / 1000, self.now.tzinfo)
 
 
-class File:
+class File(world.File):
+    vault: Vault
+
     def __init__(self, vault: Vault, path: str) -> None:
         self.vault, self.path = vault, path
         self.folder, _, self.full_name = path.rpartition("/")

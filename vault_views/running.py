@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from index_store.listing import read_note_file
 from index_store.settings import load_settings
 from ontology_packs.errors import BadUserInput, shorten
+from ontology_packs.expressions.limits import MAX_SOURCE, OverLimit, spend
+from ontology_packs.expressions.links import wikilink
 from vault_views.blocks import Block, blocks_of
 from vault_views.cells import Style, written
 from vault_views.files import Vault
-from vault_views.limits import MAX_SOURCE, OverLimit, spend
-from vault_views.links import wikilink
 from vault_views.markdown import as_markdown
 from vault_views.result import ViewBlock
 from vault_views.table import Table

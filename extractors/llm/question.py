@@ -30,8 +30,9 @@ class Question:
 
 
 def askable(entity_type: EntityType) -> list[Field]:
-    """The fields that a model may read. An id decides what a note is, and links need no model."""
-    return [f for f in entity_type.fields.values() if f is not entity_type.id_field and not f.spec.from_links]
+    """The fields that a model may read. An id decides what a note is, and links and formulas need no model."""
+    fields = (f for f in entity_type.fields.values() if f is not entity_type.id_field and not f.spec.from_links)
+    return [field for field in fields if field.spec.prose or not field.spec.formula]
 
 
 def question_for(entity_type: EntityType, fields: Sequence[Field], passages: Sequence[str]) -> Question:

@@ -7,7 +7,10 @@ from datetime import date
 from extractors.patterns.findings import Finding
 from extractors.patterns.plan import FieldPlan, Plan
 from extractors.patterns.regex_rules import ABOUT_SOMETHING_ELSE
+from ontology_packs.formula_text import is_worked_out
 from ontology_packs.rules import DerivedRule
+
+NOTHING_STANDS_IN = "; nothing stands in for it"  # ends the reason of words that keep a formula from filling a field
 
 
 def derived_findings(findings: list[Finding], plan: Plan) -> list[Finding]:
@@ -19,7 +22,21 @@ def derived_findings(findings: list[Finding], plan: Plan) -> list[Finding]:
             # Words that give the field no value, such as "on the day of delivery", still say that it has its own.
             if not any(found.field == field.name and _settles(found) for found in (*findings, *standing[count:])):
                 standing += _derived(field, rule, standing, plan)
+    for field in plan.fields:
+        mark_own_words([finding for finding in findings if finding.field == field.name], field)
     return standing[count:]
+
+
+def mark_own_words(findings: list[Finding], field: FieldPlan) -> None:
+    """Says on each of a field's findings, since only the first few are kept, that its words leave no room."""
+    if not is_worked_out(field._field.spec):
+        return
+    if any(finding.stands for finding in findings) or not any(map(_settles, findings)):
+        return
+    for finding in findings:
+        finding.reason = f"{finding.reason or 'it gives no value'}{NOTHING_STANDS_IN}"
+        if finding.words[0] == finding.words[1]:
+            finding.words = finding.passage
 
 
 def _derived(field: FieldPlan, rule: DerivedRule, standing: list[Finding], plan: Plan) -> list[Finding]:

@@ -4,6 +4,7 @@ from itertools import groupby
 
 from index_store.findings import KINDS
 from index_store.pages import page_link
+from ontology_packs.formula_text import FORMULA
 from ontovault.cli.common import counted, show
 from ontovault.cli.tables import cell, show_table
 from recall import Audit, Change, Changes, Explanation, Status
@@ -20,7 +21,10 @@ def show_explanation(explanation: Explanation) -> None:
     for name, field in explanation.fields.items():
         show(f"\n{field_line(name, field)}")
         for item in field.evidence:
-            show("\n".join(f"  {line}" for line in evidence_lines(item)))
+            if item.method != FORMULA or item.rejected:  # its inputs have the quotes
+                show("\n".join(f"  {line}" for line in evidence_lines(item)))
+        if field.formula:
+            show("\n".join(f"  {line}" for line in _formula_lines(field)))
         for mention in field.passed_over or ():
             place = place_of(mention.path, mention.line, mention.page)
             said = f"{place}  passed over {mention.words!r}:" if mention.words else f"{mention.path} "
@@ -37,6 +41,15 @@ def show_explanation(explanation: Explanation) -> None:
 
 def field_line(name: str, field: FieldExplanation) -> str:
     return f"{name} = {cell(field.value)}  [{field.confidence or 'no value'}]  {field.why}"
+
+
+def _formula_lines(field: FieldExplanation) -> list[str]:
+    lines = [f"Formula: {field.formula}"]
+    for used in field.inputs or ():
+        how = ", worked out" if used.formula else ""
+        lines.append(f"{used.field} = {cell(used.value)}  [{used.confidence or 'no value'}{how}]")
+        lines += [f"  {line}" for item in used.evidence for line in evidence_lines(item)]
+    return lines
 
 
 def evidence_lines(item: Evidence) -> list[str]:

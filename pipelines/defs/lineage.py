@@ -7,6 +7,8 @@ import dagster as dg
 from index_store.entity_tables import columns_of
 from index_store.tables import TABLES, Table
 from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.formula_text import FORMULA, is_worked_out
+from ontology_packs.formulas import inputs_of
 from pipelines.publish.summary import asset_of
 from pipelines.stages import versions
 from pipelines.stages.methods import ranked_methods
@@ -39,11 +41,17 @@ def _of_type(entity_type: EntityType) -> dg.AssetSpec:
     readers = {}
     for field in entity_type.fields.values():
         methods = [method for method in ranked_methods() if method.reads(entity_type, field)]
-        readers[field.column] = ", ".join(method.name for method in methods)
+        inputs = inputs_of(field.spec)
+        names = [method.name for method in methods]
+        if is_worked_out(field.spec):
+            names.append(f"{FORMULA} ({', '.join(inputs)})")
+        readers[field.column] = ", ".join(names)
         sentences = [f"{field.name}.", field.spec.description, f"Read by: {readers[field.column]}."]
         column = dg.TableColumn(field.column, field.type_label, " ".join(filter(None, sentences)))
         source = f"{entity_type.name}.{field.name}"
-        columns[field.column] = (column, [dg.TableColumnDep(method.stage.name, source) for method in methods])
+        sources = [dg.TableColumnDep(method.stage.name, source) for method in methods]
+        sources += [dg.TableColumnDep(asset_of(entity_type), entity_type.fields[name].column) for name in inputs]
+        columns[field.column] = (column, sources)
     description = f"{entity_type.schema}. {entity_type.spec.description or ''}".strip()
     spec = _spec(asset_of(entity_type), description, "entities", list(columns.values()))
     return spec.merge_attributes(metadata={"methods by column": _readers_table(readers)})

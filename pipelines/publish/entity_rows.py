@@ -1,14 +1,14 @@
 """The rows that an entity yields, as a pure function over a batch."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
 import msgspec
 
 from extractors.conformance import violations
-from extractors.evidence import Extraction
-from extractors.resolution import Resolved, Target, resolve
+from extractors.evidence import Evidence, Extraction
+from extractors.resolution import PlacedEvidence, Resolved, Target, agreement_key, resolve
 from index_store import tables
 from index_store.decisions import Recorded
 from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
@@ -18,11 +18,13 @@ from index_store.seen_text import Passage
 from index_store.sql import json_list
 from index_store.tables import FindingRow, Rows
 from ontology_packs.catalog import EntityType, catalog_from_document
-from ontology_packs.confidence import STEWARD, State
+from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.fields import Field
+from ontology_packs.formula_text import FORMULA, is_worked_out
 from ontology_packs.names import link_target, name_key
 from pipelines.publish.history import EntityState, Served
-from pipelines.publish.rulings import Grounds, rule
+from pipelines.publish.rulings import Grounds, Ruling, rule, values_of
+from pipelines.publish.worked_out import Workings
 from pipelines.stages.encoding import encode
 
 
@@ -61,46 +63,121 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     rows, own, states = Rows(), dict[tuple[str, ...], list[Any]](), {}
     for entity in msgspec.msgpack.decode(batch[1], type=list[Entity]):
         changes_on: dict[str, str] = {}  # by field, the first day on which its value may be another, or `days.NEVER`
-        fields = _resolved(setting, entity_type, entity, rows)
+        rulings: dict[str, Ruling] = {}
+        fields = _resolved(setting, entity_type, entity, rulings, rows)
+        workings = _apply_formulas(setting, entity_type, entity, fields, rulings, changes_on)
+        rows.add(*workings.rows(entity.id))
+        _add_decisions(rows, entity_type, entity, rulings)
+        rows.add(*_findings(entity_type, entity, workings))
         rows.add(*[tables.DatedRow(entity_type.name, entity.id, name, day) for name, day in changes_on.items()])
         row = _own_row(setting, entity_type, entity, fields)
         own.setdefault(tuple(row), []).append(tuple(row.values()))
         _add_values(rows, entity_type, entity, fields)
         _add_unused(rows, entity_type, entity)
-        states[entity.id] = _state(setting, entity_type, entity, fields)
+        states[entity.id] = _state(setting, entity_type, entity, workings)
     return encode((rows, list(own.items()), states))
 
 
-def _resolved(setting: Setting, entity_type: EntityType, entity: Entity, rows: Rows) -> dict[str, Resolved]:
+def _resolved(
+    setting: Setting, entity_type: EntityType, entity: Entity, rulings: dict[str, Ruling], rows: Rows
+) -> dict[str, Resolved]:
     targets, key = {entry[:3]: entry[3] for entry in entity.targets}, (entity_type.name, entity.id)
 
     def follow(field: Field, text: str, path: str) -> Target:
         return targets[field.name, text, path]
 
-    evidence = [(path, found.evidence) for path, found in entity.files.items()]
+    evidence = [(path, _stated(entity_type, found.evidence)) for path, found in entity.files.items()]
     fields = resolve(entity_type, entity.id, evidence, follow, setting.confidences)
     rows.add(*{tables.ReferenceRow(*key, name_key(link_target(text) or text)) for _, text, _ in targets})
     if entity.decisions:
-        _apply_decisions(setting, entity_type, entity, fields, rows)
+        _apply_decisions(setting, entity_type, entity, fields, rulings)
     if "unreadable" in entity.attached.values():  # it may well amend what the others say
         for name, resolved in fields.items():
             if resolved.state == State.INFERRED and entity_type.fields[name] is not entity_type.id_field:
                 resolved.state = State.AMBIGUOUS
-    notes = [path for at, path in enumerate(entity.files) if not (at and path in entity.attached)]
-    rows.add(*[FindingRow(*found, *key) for found in violations(entity_type, entity.id, notes, fields)])
     return fields
 
 
-def _apply_decisions(
-    setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved], rows: Rows
-) -> None:
+def _stated(entity_type: EntityType, evidence: list[Evidence]) -> list[Evidence]:
+    """Without the dates that derived rules drew from one file alone. Formulas work those out from resolved values."""
+
+    def is_derived(item: Evidence) -> bool:
+        prose = entity_type.fields[item.field].spec.prose
+        return prose is not None and any(derived.name == item.rule for derived in prose.derived_rules)
+
+    return [item for item in evidence if not is_derived(item)]
+
+
+def _findings(entity_type: EntityType, entity: Entity, workings: Workings) -> Iterator[FindingRow]:
+    key = (entity_type.name, entity.id)
+    notes = [path for at, path in enumerate(entity.files) if not (at and path in entity.attached)]
+    stated = {name: resolved for name, resolved in workings.fields.items() if resolved.method != FORMULA}
+    for found in violations(entity_type, entity.id, notes, stated):
+        outcome = workings.outcomes.get(found.field or "")
+        if not (outcome and outcome.state.confidence):  # a formula meets a requirement
+            yield FindingRow(*found, *key)
+    for name, outcome in workings.outcomes.items():
+        if outcome.failure and not outcome.lacking:
+            message = f"The formula of {name} fails: {outcome.failure}. Mend it or its inputs, or state the value."
+            yield FindingRow("formula_failed", notes[0], 1, name, message, *key)
+
+
+def _grounds(setting: Setting, entity: Entity) -> Grounds:
     is_whole = all(state in ("whole", "partly") for state in entity.attached.values())
     gone = {text for _, text, path, target in entity.targets if not (path or target.is_id)}
-    grounds = Grounds(entity.quotes, is_whole, gone, setting.guessing, setting.confidences, entity.passages)
+    confidences = setting.confidences | {FORMULA: State.INFERRED}
+    return Grounds(entity.quotes, is_whole, gone, setting.guessing, confidences, entity.passages)
+
+
+def _apply_decisions(
+    setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved], rulings: dict[str, Ruling]
+) -> None:
+    grounds = _grounds(setting, entity)
+    for name, recorded in entity.decisions.items():
+        field = entity_type.fields[name]
+        # Until its formula has run, a value that nothing gives is not known to be gone.
+        own = grounds._replace(is_whole=False) if is_worked_out(field.spec) else grounds
+        rulings[name] = rule(field, fields[name].evidence if name in fields else [], recorded, own)
+        fields[name] = rulings[name].resolved
+
+
+def _apply_formulas(
+    setting: Setting,
+    entity_type: EntityType,
+    entity: Entity,
+    fields: dict[str, Resolved],
+    rulings: dict[str, Ruling],
+    changes_on: dict[str, str],
+) -> Workings:
+    def rejudge(name: str, worked_out: list[PlacedEvidence]) -> list[Value | None]:
+        """A decision that confirmed a formula's value lapses with it. A formula's new value lapses nothing."""
+        field, recorded, before = entity_type.fields[name], entity.decisions[name], rulings[name].resolved
+        if fields[name] is not before:  # an amendment has replaced it
+            return []
+        decided = {agreement_key(value) for entry in recorded for value in values_of(field, entry.decision)}
+        evidence = [placed for placed in (*before.evidence, *before.rejected) if placed.item.method != STEWARD]
+        evidence += [placed for placed in worked_out if agreement_key(placed.value) in decided]
+        ruling = rule(field, evidence, recorded, _grounds(setting, entity))
+        resolved = ruling.resolved
+        if resolved.method == FORMULA:
+            fields[name] = Resolved(State.MISSING, STEWARD, [], [], resolved.rejected)
+        elif ruling.standings != rulings[name].standings:
+            fields[name] = resolved
+        else:
+            before.rejected = resolved.rejected
+        rulings[name] = ruling
+        return [placed.value for placed in resolved.rejected]
+
+    unread = setting.of_prose[entity_type.name] if unread_cause(entity.attached) else []
+    workings = Workings(entity_type, entity.files, fields, changes_on, unread, setting.day)
+    workings.fill(entity.decisions, rejudge)
+    return workings
+
+
+def _add_decisions(rows: Rows, entity_type: EntityType, entity: Entity, rulings: dict[str, Ruling]) -> None:
     positions = count()
     for name, recorded in entity.decisions.items():
-        ruling = rule(entity_type.fields[name], fields[name].evidence if name in fields else [], recorded, grounds)
-        fields[name] = ruling.resolved
+        ruling = rulings[name]
         for entry in recorded:
             row = tables.DecisionRow(
                 entity_type=entity_type.name,
@@ -191,14 +268,17 @@ def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
                 )
 
 
-def _state(setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved]) -> EntityState:
+def _state(setting: Setting, entity_type: EntityType, entity: Entity, workings: Workings) -> EntityState:
     """For the history."""
+    fields = workings.fields
     served = {}
     for name, resolved in fields.items():
         if confidence := resolved.state.confidence:
             source, method = (resolved.candidates or resolved.evidence)[0], resolved.method
             value = _values(resolved) or None if entity_type.fields[name].spec.is_list else source.value
             is_slow = method in setting.guessing or (source.path in entity.attached and method != STEWARD)
-            served[name] = Served(value, confidence, method, source.path, is_slow)
+            served[name] = Served(value, confidence, method, source.path, is_slow, workings.sources_of(name))
+    for found in served.values():
+        found.is_slow |= any(served[name].is_slow for name in found.sources if name in served)
     decisions = {name: f"{entries[-1].decision.at} {len(entries)}" for name, entries in entity.decisions.items()}
     return EntityState(served, decisions, entity.content, entity_type.version, entity.is_pending)

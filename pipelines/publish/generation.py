@@ -40,7 +40,7 @@ from pipelines.stages.extraction import notes_are_extracted, pending_attachments
 from pipelines.stages.features import learned_types
 from pipelines.stages.gaps import count_pending
 from pipelines.stages.method import slow_among
-from pipelines.stages.methods import active_methods, guessing_methods, quick_methods, ranked_methods
+from pipelines.stages.methods import active_methods, guessing_methods, method_phrases, quick_methods
 from pipelines.stages.models import MODELS, count_untrained, stored_models
 from pipelines.stages.outcome import Outcome
 from pipelines.stages.parsed import ATTACHMENTS, NOTES
@@ -173,7 +173,7 @@ def _publish(
         proposals=asked.proposals.version,
         publisher=publisher,
         revision=revision,
-        methods={method.name: method.phrase for method in ranked_methods()},
+        methods=method_phrases(),
         guessing=sorted(guessing_methods()),
         pending={
             name: count for name, count in ({"attachments": attachments.get("pending")} | waiting).items() if count

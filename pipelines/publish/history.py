@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from msgspec import Struct, msgpack
+from msgspec import Struct, field, msgpack
 from msgspec.json import encode as json_encode
 
 from index_store.days import DatedKey
@@ -24,6 +24,7 @@ class Served(Struct, array_like=True, gc=False):
     method: str
     path: str
     is_slow: bool  # it came from an attachment or from a slow method
+    sources: list[str] = field(default_factory=list)  # the fields that a formula worked it out from
 
 
 class EntityState(Struct, array_like=True, gc=False):
@@ -37,6 +38,10 @@ class EntityState(Struct, array_like=True, gc=False):
 
 _GONE = EntityState({}, {}, "", "", False)
 _decode = msgpack.Decoder(EntityState).decode
+
+
+def _differ(was: Served | None, now: Served | None) -> bool:
+    return (was and (was.value, was.confidence)) != (now and (now.value, now.confidence))
 
 
 class History:
@@ -114,7 +119,7 @@ class History:
                 new.fields[name] = was  # it is only being read again
             elif old.is_first and now and (self._was_decided_before(new, name) if is_settled else now.is_slow):
                 continue
-            elif (was and (was.value, was.confidence)) != (now and (now.value, now.confidence)):
+            elif _differ(was, now):
                 self.counts["appeared" if was is None else "went" if now is None else "changed"] += 1
                 source = now or was
                 assert source
@@ -141,9 +146,22 @@ class History:
         last_time = state.decisions.get(name, "").partition(" ")[0]
         return bool(last_time) and last_time < self._started_at
 
+    def _changed_sources(self, name: str, old: EntityState, new: EntityState) -> list[str]:
+        """The decided ones first."""
+        sources = {other for state in (old, new) if name in state.fields for other in state.fields[name].sources}
+        changed = sorted(other for other in sources if _differ(old.fields.get(other), new.fields.get(other)))
+        return sorted(changed, key=lambda other: old.decisions.get(other) == new.decisions.get(other))
+
     def _cause(self, key: DatedKey, old: EntityState, new: EntityState, source: Served) -> str:
         if old is _GONE or new is _GONE:
             return "pack" if self._other_cause == "pack" else "note"
+        # What a formula gives has the cause of an input that changed.
+        for name in self._changed_sources(key[2], old, new):
+            if old.decisions.get(name) != new.decisions.get(name):
+                return "decision"
+            changed = new.fields.get(name) or old.fields[name]
+            if not changed.sources:
+                return self._cause((*key[:2], name), old, new, changed)
         if old.files != new.files:
             return "note"
         if old.type_version != new.type_version:

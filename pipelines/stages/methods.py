@@ -6,6 +6,7 @@ from extractors.llm.question import askable
 from extractors.machine_readable import extract_machine_readable
 from extractors.patterns import extract_patterns, independent_parts
 from ontology_packs.confidence import DECLARED, STEWARD, State
+from ontology_packs.formula_text import FORMULA
 from pipelines.stages import versions
 from pipelines.stages.decisions import DECISIONS
 from pipelines.stages.features import learned_fields, learned_types
@@ -89,6 +90,11 @@ METHODS: list[Method] = [
 
 def ranked_methods() -> list[Method]:
     return sorted(METHODS, key=lambda method: method.rank)
+
+
+def method_phrases() -> dict[str, str]:
+    """Strongest first. Formulas come last, and have no stage: they read what publishing has resolved."""
+    return {method.name: method.phrase for method in ranked_methods()} | {FORMULA: "worked out from other fields"}
 
 
 def quick_methods() -> list[QuickMethod]:

@@ -10,10 +10,12 @@ from index_store.references import attachments_of, entities_named, entity_of_not
 from index_store.scores import MethodScore, model_score
 from index_store.snapshot import Snapshot
 from index_store.sql import quoted
+from index_store.worked_out import Working, outdated_causes, workings_of
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, suggestion, unknown
 from ontology_packs.fields import Field
+from ontology_packs.formula_text import FORMULA
 from ontology_packs.names import link_target
 from recall.inspect.changes import Change, changes
 from recall.query.hits import SOURCE_COLUMNS, from_cell, from_column, method_ranks, source_from
@@ -58,6 +60,16 @@ class DecisionView(Answer):
     standing: str  # active, lapsed, replaced or undone
 
 
+class Input(Answer):
+    """A field that a formula used."""
+
+    field: str
+    value: Any
+    confidence: Confidence | None
+    formula: str | None = None  # if it is worked out too. Its own inputs follow
+    evidence: list[Evidence]  # of the method that decides it
+
+
 class FieldExplanation(Answer):
     value: Any
     confidence: Confidence | None
@@ -67,6 +79,8 @@ class FieldExplanation(Answer):
     passed_over: list[PassedOver] | None = None
     decisions: list[DecisionView] | None = None  # oldest first
     history: list[Change] | None = None
+    formula: str | None = None
+    inputs: list[Input] | None = None
 
 
 class Run(Answer):
@@ -106,9 +120,13 @@ def explain(snapshot: Snapshot, entity_id: str, field_name: str | None) -> Expla
     past = changes(
         snapshot, None, _PAST_CHANGES, entity_type=owner.name, entity_id=entity_id, field=field_name and wanted[0].name
     ).changes
+    workings = {name: working for (_, name), working in workings_of(snapshot, owner.name, [entity_id]).items()}
+    outdated = outdated_causes(snapshot, owner.name, [entity_id])
+    for _, name in outdated:
+        evidence[name] = [item for item in evidence.get(name, []) if item.method != FORMULA]
     fields = {}
     for field, value, state in zip(wanted, cells[::2], cells[1::2], strict=True):
-        if field_name or field.name in {*evidence, *decisions, *passed_over}:
+        if field_name or field.name in {*workings, *evidence, *decisions, *passed_over}:
             found = fields[field.name] = _explain_field(
                 snapshot, field, value, State(state), evidence.get(field.name, []), attached
             )
@@ -116,6 +134,12 @@ def explain(snapshot: Snapshot, entity_id: str, field_name: str | None) -> Expla
             if not found.evidence and state == State.MISSING:
                 found.why = _why_missing(found.passed_over, model_score(snapshot, owner, field))
             found.history = [change for change in past if change.field == field.name] or None
+            if working := workings.get(field.name):
+                found.formula = working.formula
+                found.inputs = _inputs(snapshot, owner, entity_id, working, workings, evidence)
+                found.why = _why_worked_out(working, found)
+            if cause := outdated.get((entity_id, field.name)):
+                found.why = f"It is undecided, since {cause}."
             found.why = _with_decisions(found.why, found.decisions or [], State(state))
     return Explanation(
         entity_id=entity_id,
@@ -250,6 +274,42 @@ def _explain_field(
         else "Nothing else states it.",
         evidence=evidence,
     )
+
+
+def _inputs(
+    snapshot: Snapshot,
+    owner: EntityType,
+    entity_id: str,
+    working: Working,
+    workings: dict[str, Working],
+    evidence: dict[str, list[Evidence]],
+) -> list[Input]:
+    """However far back, each once."""
+    names, inputs = list(working.inputs), []
+    for name in names:
+        field = owner.fields[name]
+        columns = f"{quoted(field.column)}, {quoted(state_column(field))}"
+        [(cell, state)] = snapshot.rows(f"SELECT {columns} FROM {quoted(owner.table)} WHERE id = ?", [entity_id])
+        kept = [item for item in evidence.get(name, []) if not item.rejected and item.method != FORMULA]
+        found = Input(
+            field=name,
+            value=from_column(field, cell),
+            confidence=State(state).confidence,
+            evidence=[item for item in kept if item.method == kept[0].method],
+        )
+        if name in workings:
+            found.formula = workings[name].formula
+            names += [further for further in workings[name].inputs if further not in names]
+        inputs.append(found)
+    return inputs
+
+
+def _why_worked_out(working: Working, found: FieldExplanation) -> str:
+    if not found.confidence:
+        return f"It is undecided, since {working.cause}."
+    what = "It is worked out" if found.value is not None else "That there is none is worked out"
+    source = f"from {', '.join(working.inputs)}" if working.inputs else "by its formula"
+    return f"{what} {source}, and {working.cause}." if working.cause else f"{what} {source}."
 
 
 def _why_missing(passed_over: list[PassedOver] | None, model: MethodScore | None) -> str:

@@ -2,14 +2,16 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from index_store.entity_tables import state_column
 from index_store.references import attachments_of, unread_cause
 from index_store.review_queue import QUEUE, REASONS, Reason
 from index_store.snapshot import Snapshot
 from index_store.sql import quoted
+from index_store.worked_out import outdated_causes, workings_of
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import BadUserInput
@@ -65,15 +67,18 @@ class _Entry(NamedTuple):
     rank: int
 
 
+_Entries = dict[tuple[str, str, str], _Entry]
+
+
 def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None, offset: int) -> Review:
     """With conditions, just what keeps that question from a complete answer."""
     _check_page(limit, offset)
-    entries = {row[:3]: _Entry(*row) for row in snapshot.rows(QUEUE)}
+    queued = entries = {row[:3]: _Entry(*row) for row in snapshot.rows(QUEUE)}
     if plan.conditions:
         if plan.owner is None:
             raise BadUserInput("A filter of the review needs a schema, since only an entity's fields can be decided.")
         blocking = _blocking(plan, plan.row, plan.predicate, f"{plan.truth} IS NULL")
-        entries = {entry[:3]: entries.get(entry[:3], entry) for entry in blocking}
+        entries = {entry[:3]: entry for entry in blocking}
     elif plan.owner:
         entries = {key: entry for key, entry in entries.items() if entry.entity_type == plan.owner.name}
     names = {
@@ -81,7 +86,12 @@ def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None,
     }
     if field:
         names = {(owner.name, found.name) for owner, found in fields_named(snapshot, plan.request.schema, field)}
-        entries = {key: entry for key, entry in entries.items() if (entry.entity_type, entry.field) in names}
+        if not plan.conditions:
+            entries = {entry[:3]: entry for entry in _doubted_formulas(snapshot, names)} | entries
+        entries = _among_fields(snapshot, entries, names, plan.compiler.minimum)
+    elif plan.conditions:
+        entries = _to_inputs(snapshot, entries.values(), plan.compiler.minimum)
+    entries = {key: queued.get(key, entry) for key, entry in entries.items()}
     # What is only inferred or missing comes last, and within that first what would teach a model most.
     sql = "SELECT entity_type, entity_id, field_name, teaching FROM _passed_over WHERE teaching NOTNULL"
     teaching, last = {row[:3]: row[3] for row in snapshot.rows(sql)}, REASONS.index("inferred")
@@ -175,6 +185,49 @@ def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_
         for hop in hops:
             trusted = p.All((hop.predicate, p.IdTrusted(hop.label)))
             yield from _blocking(plan, Row("e", hop.target), trusted, f"e.id {compiler.in_list(referred)}")
+
+
+def _doubted_formulas(snapshot: Snapshot, names: set[tuple[str, str]]) -> Iterator[_Entry]:
+    sql = "SELECT entity_id FROM _worked_out WHERE entity_type = ? AND field_name = ? AND cause NOTNULL"
+    for type_name, name in names:
+        for (entity_id,) in snapshot.rows(sql, [type_name, name]):
+            yield _Entry(type_name, entity_id, name, REASONS.index("missing"))
+
+
+def _among_fields(snapshot: Snapshot, entries: _Entries, names: set[tuple[str, str]], minimum: State) -> _Entries:
+    """The entries of these fields, and those of the inputs that they wait for."""
+
+    def named(among: _Entries) -> _Entries:
+        return {key: entry for key, entry in among.items() if (entry.entity_type, entry.field) in names}
+
+    of_named = _to_inputs(snapshot, named(entries).values(), minimum)
+    return of_named | named(_to_inputs(snapshot, entries.values(), minimum))
+
+
+def _to_inputs(snapshot: Snapshot, entries: Iterable[_Entry], minimum: State) -> _Entries:
+    """In place of a formula's field, the inputs that keep it undecided. A value of another day needs no person."""
+    found = {entry[:3]: entry for entry in entries}
+    for owner in snapshot.catalog:
+        ids = {entity_id for type_name, entity_id, _ in found if type_name == owner.name}
+        for key in outdated_causes(snapshot, owner.name, ids):
+            found.pop((owner.name, *key), None)
+        workings = workings_of(snapshot, owner.name, ids)
+        for key in [key for key in workings if (owner.name, *key) in found]:
+            entry = found[owner.name, *key]
+            if REASONS[entry.rank] == "lapsed":
+                continue
+            del found[entry[:3]]
+            for name in workings[key].doubted:
+                state = _state_of(snapshot, owner, entry.entity_id, name)
+                doubted = entry._replace(field=name, rank=REASONS.index(_OF_STATE.get(state, "missing")))
+                if state < minimum:
+                    found.setdefault(doubted[:3], doubted)
+    return found
+
+
+def _state_of(snapshot: Snapshot, owner: EntityType, entity_id: str, name: str) -> int:
+    sql = f"SELECT {quoted(state_column(owner.fields[name]))} FROM {quoted(owner.table)} WHERE id = ?"
+    return int(snapshot.one(sql, [entity_id]))
 
 
 def _exists(snapshot: Snapshot, owner: EntityType, entity_id: str) -> bool:

@@ -214,7 +214,10 @@ class Compiler:
         if p.IsNull() in p.leaves(node.condition):
             cases.append(f"WHEN {state} = {State.MISSING.value} THEN {absent}")
         # Where a steward found none, isNull is true and every comparison is false.
-        return f"CASE WHEN {state} = {State.ABSENT.value} THEN coalesce({absent}, 0) {' '.join(cases)} END"
+        is_none = f"{state} = {State.ABSENT.value}"
+        if field.spec.formula:  # its none is only as sure as its inputs are
+            is_none = f"{state} >= {self.minimum.value} AND {row.value(field)} IS NULL"
+        return f"CASE WHEN {is_none} THEN coalesce({absent}, 0) {' '.join(cases)} END"
 
     def _on_list(self, node: p.OnField, test: p.Node, row: Row, cell: _Cell, rows: str) -> str:
         """A list of names that was read from prose may lack one, so it cannot deny a name that stands in the text."""

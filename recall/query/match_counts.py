@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from index_store.references import attachments_of, unread_cause
+from index_store.worked_out import outdated_causes, workings_of
 from recall.query.compiler import LABELS
 from recall.query.names import NOT_LISTED, labels_of_names
 from recall.query.plan import Plan
@@ -51,6 +52,7 @@ def count_matches(plan: Plan) -> MatchCounts:
         attached = attachments_of(plan.snapshot.connection, plan.owner.name, (entity.entity_id for entity in listed))
         for entity in listed:
             entity.cause = unread_cause(attached.get(entity.entity_id, {}))
+    _add_formula_causes(plan, listed)
     for entity in listed:
         field = plan.owner.fields.get(entity.field) if plan.owner else None
         if field and field.keeps_currency and entity.reason == "unresolved":
@@ -60,3 +62,15 @@ def count_matches(plan: Plan) -> MatchCounts:
     reasons = {name: count for name, count in zip(REASONS, counts, strict=True) if count}
     undecided = Undecided(count=sum(counts), entities=listed, reasons=reasons or None)
     return MatchCounts(scanned, outcomes.count("T"), undecided)
+
+
+def _add_formula_causes(plan: Plan, listed: list[UndecidedEntity]) -> None:
+    if not (plan.owner and listed):
+        return
+    ids = [entity.entity_id for entity in listed]
+    workings = workings_of(plan.snapshot, plan.owner.name, ids)
+    outdated = outdated_causes(plan.snapshot, plan.owner.name, ids)
+    for entity in listed:
+        key = (entity.entity_id, entity.field)
+        causes = [workings[key].cause, entity.cause] if key in workings else [entity.cause]
+        entity.cause = outdated.get(key) or ", and ".join(filter(None, causes)) or None

@@ -7,9 +7,9 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from ontology_packs.errors import BadUserInput, unknown
+from ontology_packs.expressions.limits import MAX_SOURCE
 from ontology_packs.plain_yaml import AsTypedLoader, YamlProblem
 from ontology_packs.validation import problems_of
-from vault_views.limits import MAX_SOURCE
 
 
 class _Part(BaseModel):

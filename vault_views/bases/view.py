@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any
 
 from ontology_packs.errors import BadUserInput, shorten
-from vault_views.bases import values
+from ontology_packs.expressions.bases import values
+from ontology_packs.expressions.bases.evaluation import Bases, Row, missing_function
+from ontology_packs.expressions.bases.grammar import parse_formula
+from ontology_packs.expressions.limits import Failure, spend
+from ontology_packs.expressions.syntax import Node, constant
 from vault_views.bases.definition import Base, Ordering, View
-from vault_views.bases.evaluation import Bases, Row, missing_function
-from vault_views.bases.grammar import parse_formula
 from vault_views.files import Vault
-from vault_views.limits import Failure, spend
-from vault_views.syntax import Node, constant
 from vault_views.table import FileName, Group, Table
 
 _NAME = Node("index", None, (Node("name", "file"), constant("name")))

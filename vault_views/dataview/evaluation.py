@@ -4,22 +4,22 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
+from ontology_packs.expressions.durations import UNITS, Duration, milliseconds
+from ontology_packs.expressions.evaluator import ORDERINGS, Evaluator
+from ontology_packs.expressions.javascript import arithmetic, characters, collated, repeated, units
+from ontology_packs.expressions.limits import Failure, spend
+from ontology_packs.expressions.syntax import Node
 from vault_views.dataview.functions import call
 from vault_views.dataview.literals import named_date
 from vault_views.dataview.pages import Pages
 from vault_views.dataview.values import Extended, Record, as_text, is_true, link_type, type_of
-from vault_views.durations import UNITS, Duration, milliseconds
-from vault_views.evaluator import ORDERINGS, Evaluator
-from vault_views.javascript import arithmetic, characters, collated, repeated, units
-from vault_views.limits import Failure, spend
-from vault_views.syntax import Node
 
 Row = Mapping[str, Any]
 
 
 class Dataview(Evaluator[Row]):
     def __init__(self, pages: Pages, this: str | None) -> None:
-        super().__init__(pages.vault)
+        self.vault = pages.vault
         self.pages, self.origin = pages, this or ""
         self._dates: dict[str, datetime | None] = {}
 

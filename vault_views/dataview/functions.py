@@ -8,17 +8,17 @@ from datetime import datetime
 from functools import partial, reduce
 from typing import Any, Protocol
 
+from ontology_packs.expressions import javascript as js
+from ontology_packs.expressions.date_formats import duration_format, luxon_format, luxon_parse
+from ontology_packs.expressions.durations import midnight
+from ontology_packs.expressions.limits import Failure, allow, spend
+from ontology_packs.expressions.links import ExternalLink, Link
+from ontology_packs.expressions.regexes import cached_regex
+from ontology_packs.expressions.signatures import Function, Functions
 from ontology_packs.names import note_name, readable
-from vault_views import javascript as js
 from vault_views.dataview import literals
 from vault_views.dataview.values import as_text, is_true, link_type, type_of
-from vault_views.date_formats import duration_format, luxon_format, luxon_parse
-from vault_views.durations import midnight
 from vault_views.files import Vault
-from vault_views.limits import Failure, allow, spend
-from vault_views.links import ExternalLink, Link
-from vault_views.regexes import cached_regex
-from vault_views.signatures import Function, Functions
 
 
 class Language(Protocol):

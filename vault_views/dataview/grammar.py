@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import parsy
 
-from vault_views.dataview import literals
-from vault_views.syntax import (
+from ontology_packs.expressions.syntax import (
     EMOJI,
     Node,
     Parser,
@@ -18,6 +17,7 @@ from vault_views.syntax import (
     with_operators,
     with_suffixes,
 )
+from vault_views.dataview import literals
 
 
 class Named(NamedTuple):

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from ontology_packs.expressions.limits import spend
+from ontology_packs.expressions.syntax import EMOJI
 from vault_views.dataview.literals import plain_key
-from vault_views.limits import spend
-from vault_views.syntax import EMOJI
 
 _MAX_LINE = 32_768
 _OPENING = re.compile(r"[\[(]((?:[^\[\]():]|:(?!:))*+)::")

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ontology_packs.expressions.limits import spend
 from vault_views.dataview.inline_fields import Field, line_fields
 from vault_views.files import File
-from vault_views.limits import spend
 
 _MARGIN = re.compile(r"[\s>]*+")
 _ITEM = re.compile(r"(\d+[.)]|[-*+])[ \t]*+(?:\[(.?)\](?:([ \t]|$)|(?![(\[])))?[ \t]*+")

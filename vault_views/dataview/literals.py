@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 
 from dateutil.relativedelta import relativedelta
 
-from vault_views.date_formats import offset_zone
-from vault_views.durations import Duration, midnight
-from vault_views.links import Link, wikilink
-from vault_views.syntax import EMOJI
+from ontology_packs.expressions.date_formats import offset_zone
+from ontology_packs.expressions.durations import Duration, midnight
+from ontology_packs.expressions.links import Link, wikilink
+from ontology_packs.expressions.syntax import EMOJI
 
 _UNITS = {
     **dict.fromkeys(("years", "year", "yrs", "yr"), "years"),

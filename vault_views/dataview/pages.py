@@ -9,13 +9,13 @@ from functools import cached_property
 from typing import Any
 
 from index_store.vault_config import VaultConfig
+from ontology_packs.expressions.durations import midnight
+from ontology_packs.expressions.links import Link
 from vault_views.dataview import literals
 from vault_views.dataview.inline_fields import Field, keys_meant, line_fields, one_or_all, with_plain_forms
 from vault_views.dataview.list_items import ListItem, list_items
 from vault_views.dataview.values import Record
-from vault_views.durations import midnight
 from vault_views.files import File, Vault
-from vault_views.links import Link
 
 _FRONTMATTER = re.compile(r"---+[ \t]*\n(?:.*\n)*?---+[ \t]*$", re.MULTILINE)
 _TASK_BOX = re.compile(r"[-*+.)][ \t]+\[.\]")

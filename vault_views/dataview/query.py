@@ -5,15 +5,15 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from ontology_packs.errors import BadUserInput, shorten
+from ontology_packs.expressions.javascript import whole
+from ontology_packs.expressions.limits import Failure, allow_rows, spend
+from ontology_packs.expressions.links import Link
+from ontology_packs.expressions.syntax import Node
 from vault_views.dataview.evaluation import Dataview, Row
 from vault_views.dataview.functions import FUNCTIONS
 from vault_views.dataview.grammar import Named, Query, parse_expression, parse_query
 from vault_views.dataview.pages import Pages, TaskRow
 from vault_views.dataview.values import Extended, as_datum, as_text, is_true, type_of
-from vault_views.javascript import whole
-from vault_views.limits import Failure, allow_rows, spend
-from vault_views.links import Link
-from vault_views.syntax import Node
 from vault_views.table import Table
 
 

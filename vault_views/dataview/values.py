@@ -6,11 +6,11 @@ from datetime import UTC, datetime
 from types import FunctionType, NoneType
 from typing import Any
 
+from ontology_packs.expressions.date_formats import luxon_format
+from ontology_packs.expressions.durations import Duration
+from ontology_packs.expressions.javascript import joined, primitive_text
+from ontology_packs.expressions.links import ExternalLink, Link
 from ontology_packs.names import note_name
-from vault_views.date_formats import luxon_format
-from vault_views.durations import Duration
-from vault_views.javascript import joined, primitive_text
-from vault_views.links import ExternalLink, Link
 
 _TYPES: dict[type, str] = {
     NoneType: "null",

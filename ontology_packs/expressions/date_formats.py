@@ -5,10 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
-from vault_views.durations import Duration, milliseconds
-from vault_views.javascript import joined, number_text
-from vault_views.limits import Failure
-from vault_views.regexes import cached_regex
+from ontology_packs.expressions.durations import Duration, milliseconds
+from ontology_packs.expressions.javascript import joined, number_text
+from ontology_packs.expressions.limits import Failure
+from ontology_packs.expressions.regexes import cached_regex
 
 # Not the calendar module's, which follow the locale.
 _MONTHS = re.findall(r"\w+", "January February March April May June July August September October November December")

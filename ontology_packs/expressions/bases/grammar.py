@@ -4,9 +4,19 @@ import re
 
 import parsy
 
-from vault_views.javascript import characters
-from vault_views.regexes import Regex
-from vault_views.syntax import EMOJI, Node, collections, constant, mark, parsed, token, with_operators, with_suffixes
+from ontology_packs.expressions.javascript import characters
+from ontology_packs.expressions.regexes import Regex
+from ontology_packs.expressions.syntax import (
+    EMOJI,
+    Node,
+    collections,
+    constant,
+    mark,
+    parsed,
+    token,
+    with_operators,
+    with_suffixes,
+)
 
 _NAME = rf"(?:[^\W\d]|[${EMOJI}])[\w$\u0300-\u036f\u0900-\u0dff{EMOJI}]*+"
 _WORDS = {"true": True, "false": False, "null": None}

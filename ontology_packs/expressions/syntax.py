@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import parsy
 
 from ontology_packs.errors import BadUserInput, shorten
-from vault_views.limits import MAX_DEPTH, MAX_NESTING, MAX_SOURCE, spend
+from ontology_packs.expressions.limits import MAX_DEPTH, MAX_NESTING, MAX_SOURCE, spend
 
 Parser = Any  # parsy has no types
 

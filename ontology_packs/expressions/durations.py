@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 
 from dateutil.relativedelta import relativedelta
 
-from vault_views.javascript import number_text, rounded
+from ontology_packs.expressions.javascript import number_text, rounded
 
 UNITS = ("years", "months", "weeks", "days", "hours", "minutes", "seconds", "milliseconds")
 DAY = 86_400_000

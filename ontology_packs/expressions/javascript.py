@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from functools import lru_cache
 from typing import TypeVar
 
-from vault_views.limits import Failure, allow
+from ontology_packs.expressions.limits import Failure, allow
 
 Sliced = TypeVar("Sliced", str, list[object])
 

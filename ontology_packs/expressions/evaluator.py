@@ -4,9 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from vault_views.files import Vault
-from vault_views.limits import Failure, allow, spend
-from vault_views.syntax import Node
+from ontology_packs.expressions.limits import Failure, allow, spend
+from ontology_packs.expressions.syntax import Node
 
 Scope = TypeVar("Scope")
 
@@ -19,9 +18,6 @@ ORDERINGS: Mapping[str, Callable[[Any, Any], bool]] = {
 
 
 class Evaluator(ABC, Generic[Scope]):
-    def __init__(self, vault: Vault) -> None:
-        self.vault = vault
-
     def evaluate(self, node: Node, scope: Scope) -> Any:
         """Raises `Failure`."""
         try:

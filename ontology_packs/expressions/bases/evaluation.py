@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from vault_views.bases import values
-from vault_views.bases.functions import FIELDS, GLOBALS, METHODS, Place, duration
-from vault_views.bases.values import Properties, as_text, is_true, plain, type_of
-from vault_views.durations import Duration, milliseconds
-from vault_views.evaluator import ORDERINGS, Evaluator
-from vault_views.files import File, Vault
-from vault_views.javascript import arithmetic, units
-from vault_views.limits import Failure, spend
-from vault_views.links import Link
-from vault_views.signatures import unknown_function
-from vault_views.syntax import Node
+from ontology_packs.expressions.bases import values
+from ontology_packs.expressions.bases.functions import FIELDS, GLOBALS, METHODS, Place, duration
+from ontology_packs.expressions.bases.values import Properties, as_text, is_true, plain, type_of
+from ontology_packs.expressions.durations import Duration, milliseconds
+from ontology_packs.expressions.evaluator import ORDERINGS, Evaluator
+from ontology_packs.expressions.javascript import arithmetic, units
+from ontology_packs.expressions.limits import Failure, spend
+from ontology_packs.expressions.links import Link
+from ontology_packs.expressions.signatures import unknown_function
+from ontology_packs.expressions.syntax import Node
+from ontology_packs.expressions.world import File, Vault
 
-_OVER_ITEMS = {"filter": (1,), "map": (1,), "reduce": (1, 2)}  # with how many arguments each takes
+OVER_ITEMS = {"filter": (1,), "map": (1,), "reduce": (1, 2)}  # with how many arguments each takes
 
 
 class Row(NamedTuple):
@@ -27,7 +27,7 @@ class Row(NamedTuple):
 
 class Bases(Evaluator[Row]):
     def __init__(self, vault: Vault, formulas: Mapping[str, Node | Failure], this: str | None) -> None:
-        super().__init__(vault)
+        self.vault = vault
         self._formulas = formulas
         self._this = Properties(vault.file(this), is_this=True) if this else None
 
@@ -101,24 +101,29 @@ class Bases(Evaluator[Row]):
             return self.value(chosen[0], scope) if chosen else None
         if missing := missing_function(called):
             raise missing
-        functions, name, given = GLOBALS, called.value, []
+        name, given = called.value, []
         if called.kind == "index":
-            functions, name, given = METHODS, called.parts[1].value, [plain(self.value(called.parts[0], scope))]
+            name, given = called.parts[1].value, [plain(self.value(called.parts[0], scope))]
             if given[0] is None and not METHODS.find(name, ("null", *["string"] * len(arguments))):
                 return None
-            if name in _OVER_ITEMS:
+            if name in OVER_ITEMS:
                 return self._over_items(name, given[0], arguments, scope)
         given += [plain(self.value(argument, scope)) for argument in arguments]
+        return self.apply(name, given, called.kind == "index", scope)
+
+    def apply(self, name: str, given: list[Any], is_method: bool, scope: Row) -> Any:
+        """Calls a function with values."""
+        functions = METHODS if is_method else GLOBALS
         types = tuple(map(type_of, given))
         function = functions.find(name, types)
-        if not function and functions is METHODS and isinstance(given[0], Link):  # a link is also its own text
+        if not function and is_method and isinstance(given[0], Link):  # a link is also its own text
             function, given[0] = functions.find(name, ("string", *types[1:])), given[0].target
         if not function:
             raise functions.refusal(name, types)
         return function(Place(self.vault, scope.file.path), *given)
 
     def _over_items(self, name: str, items: Any, arguments: tuple[Node, ...], scope: Row) -> Any:
-        if not isinstance(items, list) or len(arguments) not in _OVER_ITEMS[name]:
+        if not isinstance(items, list) or len(arguments) not in OVER_ITEMS[name]:
             raise Failure(f"{name}() cannot be used with a {type_of(items)} and {len(arguments)} arguments")
 
         def result(index: int, **more: Any) -> Any:
@@ -186,5 +191,5 @@ def missing_function(called: Node) -> Failure | None:
     if called.kind != "index" or not isinstance(name := called.parts[1].value, str):
         return Failure("only a function can be called")
     return (
-        None if name in METHODS.forms or name in _OVER_ITEMS else unknown_function(name, [*METHODS.forms, *_OVER_ITEMS])
+        None if name in METHODS.forms or name in OVER_ITEMS else unknown_function(name, [*METHODS.forms, *OVER_ITEMS])
     )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from vault_views.limits import Failure
+from ontology_packs.expressions.limits import Failure
 
 Function = Callable[..., Any]
 

@@ -9,16 +9,16 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from vault_views import javascript as js
-from vault_views.bases import values
-from vault_views.bases.values import Drawn, Properties, Tag, as_text, equal, path_of
-from vault_views.date_formats import moment_format
-from vault_views.durations import UNITS, Duration, milliseconds
-from vault_views.files import File, Vault
-from vault_views.limits import Failure
-from vault_views.links import WHOLE_WIKILINK, ExternalLink, Link, link_to, wikilink
-from vault_views.regexes import Regex
-from vault_views.signatures import Function, Functions
+from ontology_packs.expressions import javascript as js
+from ontology_packs.expressions.bases import values
+from ontology_packs.expressions.bases.values import Drawn, Properties, Tag, as_text, equal, path_of
+from ontology_packs.expressions.date_formats import moment_format
+from ontology_packs.expressions.durations import UNITS, Duration, milliseconds
+from ontology_packs.expressions.limits import Failure
+from ontology_packs.expressions.links import WHOLE_WIKILINK, ExternalLink, Link, link_to, wikilink
+from ontology_packs.expressions.regexes import Regex
+from ontology_packs.expressions.signatures import Function, Functions
+from ontology_packs.expressions.world import File, Vault
 
 
 class Place(NamedTuple):

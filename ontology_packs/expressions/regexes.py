@@ -7,8 +7,8 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from ontology_packs.errors import shorten
-from vault_views.javascript import characters, joined, units
-from vault_views.limits import REGEX_SECONDS, Failure, OverLimit, allow, spend
+from ontology_packs.expressions.javascript import characters, joined, units
+from ontology_packs.expressions.limits import REGEX_SECONDS, Failure, OverLimit, allow, spend
 
 _ESCAPE = r"\\(?:u\{[0-9a-fA-F]{1,6}\}|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[pP]\{[\w=]+\}|k<\w+>|.)"
 _TOKEN = re.compile(rf"{_ESCAPE}|\[(?:\\.|[^\]\\])*+\]|\{{\d+,?\d*\}}|\(\?(?:<[=!]|<\w+>|[:=!])?|.", re.DOTALL)

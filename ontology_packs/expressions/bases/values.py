@@ -6,12 +6,12 @@ from datetime import datetime, tzinfo
 from types import NoneType
 from typing import Any
 
-from vault_views.durations import Duration, milliseconds
-from vault_views.files import File, Vault
-from vault_views.javascript import collated, joined, primitive_text
-from vault_views.limits import spend
-from vault_views.links import WHOLE_WIKILINK, ExternalLink, Link, wikilink
-from vault_views.regexes import Regex
+from ontology_packs.expressions.durations import Duration, milliseconds
+from ontology_packs.expressions.javascript import collated, joined, primitive_text
+from ontology_packs.expressions.limits import spend
+from ontology_packs.expressions.links import WHOLE_WIKILINK, ExternalLink, Link, wikilink
+from ontology_packs.expressions.regexes import Regex
+from ontology_packs.expressions.world import File, Vault
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?")
 _NUMBER = re.compile(r"\s*+[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?\s*")
@@ -74,7 +74,6 @@ _TYPES: dict[type, str] = {
     Duration: "duration",
     Link: "link",
     ExternalLink: "url",
-    File: "file",
     Regex: "regexp",
     dict: "object",
     Properties: "object",

@@ -1,0 +1,1 @@
+"""Values that follow from an entity's other values."""

@@ -1,0 +1,1 @@
+"""The grammar, values and functions of Bases, and its one evaluator."""

@@ -1,0 +1,43 @@
+"""What an expression can reach beside its own values. A view has a whole vault, and a field's formula only a day."""
+
+from collections.abc import Collection
+from datetime import datetime
+from typing import Any, ClassVar
+
+from ontology_packs.expressions.limits import Failure
+from ontology_packs.expressions.links import Link
+
+
+class Vault:
+    """A vault without files."""
+
+    def __init__(self, now: datetime) -> None:
+        self.now = now
+
+    def file(self, path: str) -> "File":
+        raise Failure("there are no files here")
+
+    def resolve(self, path: str, source: str) -> str | None:
+        return None
+
+    def tagged(self, tag: str) -> Collection[str]:
+        return ()
+
+    def linking_to(self, path: str) -> Collection[str]:
+        return ()
+
+
+class File:
+    """What the evaluator itself asks of a file. The members of `file` ask for more."""
+
+    type: ClassVar[str] = "file"
+    vault: Vault
+    path: str = ""
+    stem: str
+    extension: str
+    full_name: str
+    frontmatter: dict[str, Any]
+    links: list[Link]
+
+    def from_entity(self, key: str) -> Any:
+        return None

@@ -1,0 +1,149 @@
+"""Filling an entity's empty fields by their formulas, once all else is resolved."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from functools import lru_cache
+
+from extractors.evidence import Evidence, Extraction
+from extractors.formulas.working_out import Outcome, work_out
+from extractors.patterns.derived import NOTHING_STANDS_IN
+from extractors.resolution import PlacedEvidence, Resolved
+from index_store.sql import json_list
+from index_store.tables import WorkedOutRow
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State, Value
+from ontology_packs.formula_text import FORMULA
+from ontology_packs.formulas import Formula, formulas_of, in_working_order
+
+_DOUBTS = {
+    State.UNREAD: "may stand in text that was not read",
+    State.MISSING: "is missing",
+    State.INVALID: "is invalid",
+    State.AMBIGUOUS: "has conflicting values",
+    State.INFERRED: "is only inferred",
+}
+
+# Given a field and its formula's evidence, it has the field's decisions judged again, and gives the rejected values.
+Rejudge = Callable[[str, list[PlacedEvidence]], Collection[Value | None]]
+
+
+@lru_cache(maxsize=256)
+def formulas_in_order(owner: EntityType) -> dict[str, list[Formula]]:
+    return {name: formulas_of(owner.spec.fields[name]) for name in in_working_order(owner.spec.fields)}
+
+
+@dataclass
+class Workings:
+    """It changes `fields` and `changes_on` in place."""
+
+    owner: EntityType
+    files: Mapping[str, Extraction]  # the primary one first
+    fields: dict[str, Resolved]
+    changes_on: dict[str, str]
+    unread: Collection[str]  # the fields that a file which is not read might state
+    day: str
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the fields that a formula was left to fill
+
+    def fill(self, decided: Collection[str], rejudge: Rejudge) -> None:
+        for name, formulas in formulas_in_order(self.owner).items():
+            if name not in decided and not self._is_left_to_formula(name):
+                continue
+            outcome = self._first_that_works(name, formulas)
+            evidence = [self._as_evidence(name, value, outcome) for value in outcome.values]
+            rejected = rejudge(name, evidence) if name in decided else ()
+            self._date(name, outcome)
+            if self._is_left_to_formula(name):
+                self._settle(name, outcome, evidence, rejected)
+
+    def rows(self, entity_id: str) -> Iterator[WorkedOutRow]:
+        for name, outcome in self.outcomes.items():
+            doubted = self._doubted(name)
+            causes = [self._doubt_of(other, name) for other in doubted]
+            yield WorkedOutRow(
+                entity_type=self.owner.name,
+                entity_id=entity_id,
+                field_name=name,
+                formula=outcome.formula.text,
+                inputs=json_list(outcome.inputs),
+                doubted=json_list(doubted),
+                cause=", and ".join(causes) or None,
+            )
+
+    def sources_of(self, name: str) -> list[str]:
+        """The fields, however far back, that it was worked out from."""
+        found = list(self.outcomes[name].inputs) if name in self.outcomes else []
+        for other in found:
+            if other in self.outcomes:
+                found += [further for further in self.outcomes[other].inputs if further not in found]
+        return found
+
+    def _state(self, name: str) -> State:
+        state = self.fields[name].state if name in self.fields else State.MISSING
+        return State.UNREAD if state == State.MISSING and self._may_be_unread(name) else state
+
+    def _may_be_unread(self, name: str) -> bool:
+        problems = (problem.kind for found in self.files.values() for problem in found.problems)
+        return name in self.unread or (bool(self.owner.fields[name].spec.prose) and "pattern_timeout" in problems)
+
+    def _is_left_to_formula(self, name: str) -> bool:
+        """Words that give a field no value, such as "on the day of delivery", still say that it has its own."""
+        passed_over = (words for found in self.files.values() for words in found.passed_over if words.field == name)
+        has_own_words = any(words.reason.endswith(NOTHING_STANDS_IN) for words in passed_over)
+        return self._state(name) == State.MISSING and not has_own_words
+
+    def _first_that_works(self, name: str, formulas: list[Formula]) -> Outcome:
+        """The next is tried only where one has nothing to go on."""
+        unread = {other for other in self.owner.fields if self._state(other) == State.UNREAD}
+        inputs = self.fields | {other: Resolved(State.UNREAD, "", [], []) for other in unread}
+        outcomes = [work_out(self.owner, self.owner.fields[name], formula, inputs, self.day) for formula in formulas]
+        working = (outcome for outcome in outcomes if outcome.state not in (State.UNREAD, State.ABSENT))
+        return next(working, outcomes[0])
+
+    def _date(self, name: str, outcome: Outcome) -> None:
+        days = [self.changes_on[other] for other in (name, *outcome.inputs) if other in self.changes_on]
+        if outcome.uses_day:
+            days.append((date.fromisoformat(self.day) + timedelta(days=1)).isoformat())
+        if days:
+            self.changes_on[name] = min(days)
+
+    def _settle(
+        self, name: str, outcome: Outcome, evidence: list[PlacedEvidence], rejected: Collection[Value | None]
+    ) -> None:
+        kept = [placed for placed in evidence if placed.value not in rejected]
+        if evidence and not kept:
+            return
+        state = outcome.state
+        if outcome.formula.rule != FORMULA and state in (State.UNREAD, State.ABSENT):
+            return  # A derived rule only offers a date. Without one, the field is missing as any other is.
+        if state.confidence and not kept:
+            evidence = [self._as_evidence(name, None, outcome)]
+        earlier = self.fields[name].rejected if name in self.fields else ()
+        self.fields[name] = Resolved(state, FORMULA, kept, kept or evidence, earlier)
+        self.outcomes[name] = outcome
+
+    def _as_evidence(self, name: str, value: Value | None, outcome: Outcome) -> PlacedEvidence:
+        """It is cited to the weakest input, and among equals to the last."""
+        stated = [self.fields[other] for other in reversed(outcome.inputs) if self._state(other).confidence]
+        cited = [(found.candidates or found.evidence) for found in sorted(stated, key=lambda found: found.state)]
+        item = Evidence(name, value, 1, "", "", FORMULA, outcome.formula.rule)
+        source = next((placed for of_input in cited for placed in of_input if placed.item.quote), None)
+        if source is None:
+            return PlacedEvidence(next(iter(self.files)), item, value)
+        item.line, item.page, item.is_ocr = source.item.line, source.item.page, source.item.is_ocr
+        item.quote, item.words = source.item.quote, source.item.words
+        return PlacedEvidence(source.path, item, value)
+
+    def _doubted(self, name: str) -> list[str]:
+        """The fields to look at, so that this one becomes EXTRACTED. It is one of them if no other is to blame."""
+        outcome = self.outcomes.get(name)
+        if outcome is None or (outcome.failure and not outcome.lacking):
+            return [name]
+        weak = [other for other in outcome.inputs if self._state(other) in (State.AMBIGUOUS, State.INFERRED)]
+        return list(dict.fromkeys(root for other in outcome.lacking or weak for root in self._doubted(other)))
+
+    def _doubt_of(self, doubted: str, name: str) -> str:
+        if doubted in self.outcomes:
+            whose = "its formula" if doubted == name else f"the formula of {doubted}"
+            return f"{whose} fails: {self.outcomes[doubted].failure}"
+        return f"its input {doubted} {_DOUBTS[self._state(doubted)]}"
