@@ -89,7 +89,7 @@ def filter_notes(snapshot: Snapshot, predicate: p.Node) -> list[str]:
     tests = list(names_asked(predicate))
     asked = list(dict.fromkeys(name for test in tests for name in names_in(test)))
     parts = [test for test in tests if isinstance(test, p.HasText)]
-    notes = []
+    notes: list[str] = []
     keys = {snapshot.same_names.key_of(name) for name in asked}
     for name in asked:
         if len(notes) >= _MOST_NOTES:
