@@ -7,7 +7,7 @@ from hashlib import blake2b
 
 WIKILINK = re.compile(r"\[\[([^\[\]\n]+)\]\]")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]\n]*\]\(<?([^<>\n]+?\.\w{1,8})(?:#[^()\n]*)?>?\)", re.IGNORECASE)
-_LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
+LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
 _MARKS = re.compile(r"^(?:> ?)+|\*\*|\[\^\w+\]:?", re.MULTILINE)
 _SEPARATORS = re.compile(r"[\s_\-‐-―]+")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
@@ -73,7 +73,7 @@ def readable(markdown: str) -> str:
             markdown.replace("![[", "[["),
         )
     if "](" in markdown:
-        markdown = _LINK_WITH_URL.sub(r"\1", markdown)
+        markdown = LINK_WITH_URL.sub(r"\1", markdown)
     return " ".join(_MARKS.sub("", markdown).split())
 
 

@@ -16,6 +16,7 @@ from recall.query.plan import make_plan
 from recall.query.shorthand import with_conditions
 from recall.request import Request, checked_text, parse_request
 from recall.result import Result
+from recall.search.scope import scope_of
 from recall.search.vector import VectorSearch
 
 # What a query does not need is imported by the method that does, so that a query starts quickly.
@@ -85,6 +86,10 @@ class Recall:
             counts = count_matches(plan)
             if plan.query_type == "structured_predicate":
                 page = list_matches(plan, counts)
+                if request.passages:
+                    from recall.search.passages import add_passages
+
+                    add_passages(snapshot, page.hits, scope_of(plan), request.passages)
             else:
                 from recall.search.ranking import search  # which an exact query need not wait for
 
@@ -107,6 +112,7 @@ class Recall:
             confidence_minimum=request.confidence_minimum,
             scanned_entities=counts.scanned,
             filtered_entities=page.matches,
+            is_ranking=page.index_used in ("vector", "hybrid") or None,
             truncated=page.truncated,
             next_cursor=page.next_cursor,
             undecided=counts.undecided,

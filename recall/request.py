@@ -19,6 +19,7 @@ MAX_LINK_DEPTH = 5
 MAX_PATH_SEGMENTS = 8
 MAX_KEYS = 16  # to order or group by, figures, and tags
 MAX_FOLDERS = 100
+MAX_FIELDS = 500
 
 Direction = Literal["asc", "desc"]
 Mode = Literal["hybrid", "keyword", "vector", "regex"]
@@ -89,11 +90,14 @@ class Request(Document):
     max_depth: StrictInt = Field(0, ge=0, le=MAX_LINK_DEPTH, description="How many links to follow from search hits.")
     folder: Names | None = Field(None, max_length=MAX_FOLDERS, description="Only notes under any of these folders.")
     tags: Names = Field([], max_length=MAX_KEYS, description="Only notes with all these.")
-    limit: StrictInt | None = Field(None, ge=1, le=MAX_LIMIT, description="20 for a list, and 10 for a search.")
+    paths: Names = Field([], max_length=MAX_LIMIT, description="Only these files.")
+    passages: StrictInt = Field(0, ge=0, le=MAX_LIMIT, description="Gives each hit so many of its matching passages.")
+    fields: Names | None = Field(None, max_length=MAX_FIELDS, description="Only these, for a much shorter answer.")
+    limit: StrictInt | None = Field(None, ge=0, le=MAX_LIMIT, description="20 for a list, 10 for a search; 0 counts.")
     cursor: str | None = Field(None, description="The nextCursor of the same request's last page.")
     ids_only: StrictBool = Field(False, description="Returns entityIds in place of hits, up to 10,000 at once.")
     undecided_limit: StrictInt = Field(20, ge=0, le=MAX_LIMIT, description="How many undecided entities to list.")
-    aggregate: Aggregate | None = Field(None, description="Totals over all matches.")
+    aggregate: Aggregate | None = Field(None, description="Totals over all matches. groupBy may be due:month.")
 
 
 def parse_request(request: Request | Mapping[str, Any]) -> Request:

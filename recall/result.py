@@ -47,6 +47,13 @@ class Source(Answer):
     ocr: bool | None = None  # the page is a scan, so its letters may be misread
 
 
+class Passage(Answer):
+    path: str
+    line: int
+    page: int | None = None
+    text: str
+
+
 class Hit(Answer):
     path: str
     title: str
@@ -68,6 +75,8 @@ class Hit(Answer):
     field_confidence: dict[str, Confidence] | None = None
     candidates: dict[str, list[Any]] | None = None
     evidence: dict[str, Source] | None = None  # for the fields that the filter names
+    passages: list[Passage] | None = None
+    passages_total: int | None = None  # that there are to give
 
 
 class UndecidedEntity(Answer):
@@ -133,6 +142,7 @@ class Result(Answer):
     confidence_minimum: Confidence
     scanned_entities: int
     filtered_entities: int
+    is_ranking: bool | None = None  # the nearest in meaning, however far. `filtered_entities` were ranked, not matched
     truncated: bool
     next_cursor: str | None
     undecided: Undecided

@@ -333,3 +333,11 @@ def test_templates_rank_last(vault, mode):
     hits = vault.query(query="Recipe", mode=mode).hits
     assert vault.ids(query="Recipe", mode=mode, limit=1) == [hits[0].path] == ["soup.md"]
     assert len(hits) == 5 and hits[0].score >= hits[1].score
+
+
+@pytest.mark.parametrize("mode", ["vector", "hybrid"])
+def test_a_search_by_meaning_calls_itself_a_ranking_and_keeps_to_operators(studio, mode):
+    result = studio.query(query="young dog -glaze", mode=mode, sort="path", passages=5)
+    assert result.is_ranking and "covers only these hits" in " ".join(result.source_notes)
+    hits = {hit.path: hit for hit in result.hits}
+    assert "glaze.md" not in hits and "puppy" in hits["pets.md"].passages[0].text

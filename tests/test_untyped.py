@@ -68,11 +68,10 @@ def test_where_orders_numbers_as_text_only_knowingly(shelf):
     assert "ordered as text" in shelf.query(where={"path": ["read"], "lt": "10"}).source_notes[0]
 
 
-def test_notes_that_lack_the_key_are_counted_and_listed_on_request(shelf):
+def test_notes_that_lack_the_key_are_listed_after_the_others(shelf):
     result = shelf.query(["due<today"])
     assert result.undecided.reasons == {"invalid": 2, "missing": 9}
-    assert [reason for *_, reason in undecided(result)] == ["invalid"] * 2
-    assert len(undecided(shelf.query(["due<today"], undecidedLimit=20))) == 11
+    assert [reason for *_, reason in undecided(result)] == ["invalid"] * 2 + ["missing"] * 9
 
 
 def test_a_description_leads_with_what_the_vault_has(shelf):

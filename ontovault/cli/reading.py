@@ -82,11 +82,13 @@ def _figure_options(command: Any) -> Any:
 )
 @click.option("--folder", multiple=True, metavar="DIR", help="Only notes under this folder, or under any of these.")
 @click.option("--tag", "tags", multiple=True, help="Only notes with this tag.")
+@click.option("--path", "paths", multiple=True, metavar="FILE", help="Only this file, or any of these.")
+@click.option("--passages", type=int, metavar="N", help="Show so many of each hit's matching passages.")
 @click.option("--mode", metavar="MODE", help="hybrid (default), keyword, vector or regex.")
 @click.option("--max-depth", type=int, help="Follow this many links from the hits of a search.")
 @click.option("--order-by", multiple=True, metavar="FIELD[:desc]", help="Order by a field or property.")
 @click.option("--sort", metavar="ORDER", help="relevance, path, title or modified.")
-@click.option("--group-by", multiple=True, metavar="FIELD", help="Count the matches by a field or property.")
+@click.option("--group-by", multiple=True, metavar="FIELD", help="Count by a field or property, or as in due:month.")
 @_figure_options
 @click.option("--limit", type=int, help="[default: 20 for a list, 10 for a search; a list in CSV or xlsx is whole]")
 @click.option("--cursor", help="Go on from an earlier page.")
@@ -98,7 +100,7 @@ def _figure_options(command: Any) -> Any:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write a workbook: the hits with their quotes, the undecided, and the question.",
 )
-@click.option("--fields", multiple=True, metavar="A,B", help="The columns of the table, the CSV or the workbook.")
+@click.option("--fields", multiple=True, metavar="A,B", help="The fields or properties to show.")
 @json_option
 def recall(
     vault: str | None,
@@ -112,14 +114,16 @@ def recall(
     """List exactly what matches the filters, or search for QUERY."""
     if as_csv + as_json + bool(xlsx) > 1:
         raise BadUserInput("Pass only one of --csv, --json and --xlsx.")
-    if as_json and fields:
-        raise BadUserInput("--fields chooses the columns of a table, CSV or workbook. --json gives every field.")
     if xlsx and xlsx.suffix.lower() != ".xlsx":  # or `--xlsx WORD` would take a query, or replace a note
         raise BadUserInput(f"--xlsx takes the file to write, whose name ends in .xlsx, and was given {str(xlsx)!r}.")
     request, conditions = _merged(_given_request(options["given"]), _request_from(options)), options["conditions"]
     is_export = as_csv or bool(xlsx)
+    if is_export and request.get("passages"):
+        raise BadUserInput("passages: a CSV or a workbook has no place for them. Use --json.")
     with opened(vault, index) as memory:
         if as_json:
+            names = [name.strip() for given in fields for name in given.split(",") if name.strip()]
+            request = _merged(request, {"fields": names} if fields else {})
             return show_json(memory.query(request, conditions=conditions))
         from ontovault.cli import results
         from ontovault.exports import gathering
@@ -194,11 +198,12 @@ def _request_from(options: dict[str, Any]) -> dict[str, Any]:
     orders = [text.rpartition(":") if ":" in text else (text, "", "asc") for text in options["order_by"]]
     groups = list(options["group_by"])
     request = {
-        **{key: options[key] for key in ("query", "schema", "mode", "sort", "limit", "cursor")},
+        **{key: options[key] for key in ("query", "schema", "mode", "sort", "limit", "cursor", "passages")},
         "objectType": options["object_type"],
         "confidenceMinimum": options["confidence"] and options["confidence"].upper(),
         "folder": list(options["folder"]) or None,
         "tags": list(options["tags"]) or None,
+        "paths": list(options["paths"]) or None,
         "maxDepth": options["max_depth"],
         "idsOnly": options["ids_only"] or None,
         "orderBy": [{"field": field, "direction": direction.lower()} for field, _, direction in orders] or None,

@@ -25,7 +25,7 @@ def show_result(gathered: Gathered, request: dict[str, Any]) -> None:
 
         table = group_table(result)
         show_table(table.columns, table.rows)
-    elif result.query_type != "structured_predicate" and chosen is None:
+    elif request.get("passages") or (result.query_type != "structured_predicate" and chosen is None):
         for position, hit in enumerate(result.hits, 1):
             _show_ranked(position, hit)
     elif result.hits:
@@ -78,16 +78,25 @@ def _show_ranked(position: int, hit: Hit) -> None:
     show(f"{position:>2}. {name}  ({place}, {hit.score:.2f}{f', linked with {hit.via}' if hit.via else ''})")
     if heading := (hit.heading or "").removeprefix(hit.title).removeprefix(" > "):
         show(f"    § {heading}")
-    if hit.snippet:
+    for passage in hit.passages or ():
+        where = f"p. {passage.page}" if passage.page else f"line {passage.line}"
+        file = "" if passage.path == hit.path else f"{passage.path}, "
+        show(f"    [{file}{where}] {' '.join(passage.text.split())}")
+    if more := (hit.passages_total or 0) - len(hit.passages or ()):
+        show(f"    … and {counted(more, 'more passage')}")
+    if hit.snippet and not hit.passages:
         show(f"    {hit.snippet}")
 
 
 def _completeness(result: Result) -> Iterator[str]:
     shown = len(result.hits if result.entity_ids is None else result.entity_ids)
     scanned = counted(result.scanned_entities, result.schema or "note", result.schema)
-    if result.index_used in ("vector", "hybrid"):
-        yield f"The best {shown:,} of {result.filtered_entities:,} searched ({result.index_used} search)."
-    elif result.truncated and result.groups is None:
+    if result.is_ranking:
+        yield (
+            f"The best {shown:,} of {result.filtered_entities:,} searched ({result.index_used} search). "
+            "This is a ranking: the nearest are shown, even if none is relevant."
+        )
+    elif result.truncated and shown and result.groups is None:
         more = f"--limit or --cursor {result.next_cursor}" if result.next_cursor else "--limit"
         yield f"{result.filtered_entities:,} matched of {scanned}; {shown:,} shown. For more, pass {more}"
     else:

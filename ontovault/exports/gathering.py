@@ -52,6 +52,9 @@ def gather(
 ) -> Gathered:
     """From one generation. A request's own `limit` is kept. Each of `fields` may hold several, with commas."""
     asked = parse_request(request)
+    fields = [*(asked.fields or ()), *fields]
+    if asked.fields is not None:
+        asked = asked.model_copy(update={"fields": None})
     if for_workbook:
         asked = asked.model_copy(update={"include_confidence_tags": True})
     if fields and (asked.aggregate or asked.ids_only):

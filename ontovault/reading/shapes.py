@@ -8,7 +8,7 @@ from ontology_packs.format import FieldType, Name
 from ontology_packs.quantities import DurationUnit
 from ontology_packs.validation import Document
 from recall.request import Names
-from recall.result import Answer
+from recall.result import Answer, Passage
 
 MAX_DOCUMENTS = 100
 MAX_PROPOSALS = 1000
@@ -47,13 +47,6 @@ class ReadingRequest(Document):
     filters: dict[str, Any] | None = Field(None, description="Only entities that match, as in memory_recall.")
     limit: StrictInt = Field(5, ge=1, le=MAX_DOCUMENTS, description="Documents. Fewer come if they are long.")
     whole: StrictBool = Field(False, description="Go on through the rest of documents in which nothing was found.")
-
-
-class Passage(Answer):
-    path: str
-    line: int
-    page: int | None = None
-    text: str
 
 
 class DocumentToRead(Answer):

@@ -16,6 +16,7 @@ from ontology_packs.names import fold
 from recall.query.currencies import split_amount
 from recall.query.hits import from_cell
 from recall.query.names import group_notes, holds_names
+from recall.query.periods import date_address, period_in, period_of
 from recall.query.plan import Plan
 from recall.query.predicate import FieldAddress, PropertyAddress
 from recall.query.trusted_values import values_at
@@ -30,11 +31,11 @@ _ARITHMETIC: dict[str, Callable[[list[Any]], Any]] = {
 
 
 def aggregate(plan: Plan, asked: Aggregate) -> list[Group]:
-    """The groups, largest first. An entity with a list counts in the group of each element.
+    """The groups, largest first, or periods in their order. An entity with a list counts in the group of each element.
 
     A figure of money that keeps its currency also groups by that currency, as `FIELD.currency`.
     """
-    keys = {name: _group_keys(plan, plan.address(name, "aggregate.groupBy")) for name in asked.group_by}
+    keys = {name: _group_keys(plan, name) for name in asked.group_by}
     measures = [_measure(plan, metric, f"aggregate.metrics.{at}") for at, metric in enumerate(asked.metrics)]
     for metric, by_id in zip(asked.metrics, measures, strict=True):
         if by_id is not None and _is_per_currency(plan, metric):
@@ -46,8 +47,14 @@ def aggregate(plan: Plan, asked: Aggregate) -> list[Group]:
             members[key].append(entity_id)
             if len(members) > MAX_LIMIT:
                 raise BadUserInput(f"aggregate.groupBy: this makes more than {MAX_LIMIT:,} groups. Add a filter.")
+    by_size = not any(period_in(plan, name) for name in asked.group_by)
+
+    def position(key: tuple[Any, ...]) -> tuple[Any, ...]:
+        return None in key, -len(members[key]) if by_size else 0, [*map(_rank, key)]
+
     groups = []
-    for key, ids in sorted(members.items(), key=lambda item: (None in item[0], -len(item[1]), [*map(_rank, item[0])])):
+    for key in sorted(members, key=position):
+        ids = members[key]
         named = dict(zip(keys, key, strict=True))
         figures = [
             _figure(metric, values, ids, named.get(_currency_key(metric)) if metric.op != "count" else None)
@@ -66,8 +73,12 @@ def _currency_key(metric: Metric) -> str:
     return f"{metric.field}.currency"
 
 
-def _group_keys(plan: Plan, address: FieldAddress | PropertyAddress) -> dict[str, list[Any]]:
-    """The values, with all the spellings of a name as its usual one."""
+def _group_keys(plan: Plan, key: str) -> dict[str, list[Any]]:
+    """The values, with dates as their periods, and all the spellings of a name as its usual one."""
+    if period := period_in(plan, key):
+        dates = _values(plan, date_address(plan, key))
+        return {entity_id: [period_of(value, period) for value in own] for entity_id, own in dates.items()}
+    address = plan.address(key, "aggregate.groupBy")
     by_id = _values(plan, address)
     if not holds_names(plan.snapshot.catalog, address):
         return by_id

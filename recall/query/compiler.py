@@ -182,6 +182,12 @@ class Compiler:
             case p.InFolder() | p.HasTag() if row.owner:  # of any of the entity's notes
                 own = f"m.entity_type = {self.bind(row.owner.name)} AND m.entity_id = {row.id} AND m.role != 'mention'"
                 return f"EXISTS (SELECT 1 FROM entity_notes m WHERE {own} AND {self._leaf(leaf, Row('m', None))})"
+            case p.HasFile(paths) if row.owner:
+                among = f"entity_type = {self.bind(row.owner.name)} AND path {self.in_list(paths)}"
+                notes = f"SELECT entity_id FROM entity_notes WHERE {among} AND role != 'mention'"
+                return f"({row.id} IN ({notes} UNION SELECT entity_id FROM _attached WHERE {among}))"
+            case p.HasFile(paths):
+                return f"({row.path} {self.in_list(paths)})"
             case p.InFolder(folders):
                 tests = (f"instr(fold({row.path}), {self.bind(f'{folder}/')}) = 1" for folder in folders)
                 return f"({' OR '.join(tests)})"

@@ -38,6 +38,6 @@ def list_matches(plan: Plan, counts: MatchCounts) -> Page:
     ids = [found for (found,) in plan.rows(f"{sql} LIMIT {plan.limit} OFFSET {offset}")] if counts.matched else []
     truncated = offset + len(ids) < counts.matched
     hits = [] if request.ids_only else hits_for(plan, ids)
-    cursor = cursor_at(request, plan, offset + len(ids)) if truncated else None
+    cursor = cursor_at(request, plan, offset + len(ids)) if truncated and ids else None
     groups = aggregate(plan, request.aggregate) if request.aggregate else None
     return Page("ontology", ids, hits, counts.matched, truncated, cursor, groups)

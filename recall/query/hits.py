@@ -54,7 +54,23 @@ def hits_for(plan: Plan, ids: Sequence[str]) -> list[Hit]:
     found = _EntityHits(plan, plan.owner, ids).build() if plan.owner else _note_hits(plan, ids)
     if plan.properties:
         _add_properties(plan, {hit.path: hit for hit in found.values()})
+    if plan.request.fields is not None:
+        for hit in found.values():
+            _keep_fields(hit, plan.shown_fields or set())
     return [found[entity_id] for entity_id in ids]
+
+
+def _keep_fields(hit: Hit, names: set[str]) -> None:
+    """Who names the fields wants a table, and so no opening words either."""
+
+    def kept(by_field: dict[str, Any] | None) -> dict[str, Any]:
+        return {name: value for name, value in (by_field or {}).items() if name in names}
+
+    hit.snippet = ""
+    hit.fields = kept(hit.fields)
+    hit.field_confidence = kept(hit.field_confidence) or None
+    hit.candidates = kept(hit.candidates) or None
+    hit.evidence = kept(hit.evidence) or None
 
 
 def add_notes(snapshot: Snapshot, hits: Sequence[Hit]) -> None:

@@ -12,7 +12,6 @@ from recall.result import REASONS, Undecided, UndecidedEntity
 
 _LETTERS = "abcde"  # for the reasons, in their order
 _FEW = 200
-_FEW_MISSING = 5
 
 
 class MatchCounts(NamedTuple):
@@ -36,9 +35,8 @@ def count_matches(plan: Plan) -> MatchCounts:
     )
     counts = [outcomes.count(letter) for letter in _LETTERS]
     listed: list[UndecidedEntity] = []
-    # Most notes lack any one property, and naming them would bury the answer.
-    names_missing = plan.owner or plan.undeclared_type or "undecided_limit" in plan.request.model_fields_set
-    for rank, count in enumerate(counts if names_missing or counts[-1] <= _FEW_MISSING else counts[:-1]):
+    only_counts = plan.limit == 0 and "undecided_limit" not in plan.request.model_fields_set
+    for rank, count in enumerate([] if only_counts else counts):
         if wanted := min(count, plan.request.undecided_limit - len(listed)):
             # Few rows are fetched by rowid. Of many, a walk in the order of ids soon meets enough.
             among = f"{plan.scope} AND {plan.truth} IS NULL AND _code / {LABELS} = {rank}"

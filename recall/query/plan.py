@@ -1,5 +1,6 @@
 """A request checked against a generation: what it is about, its predicate, and its route."""
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -35,6 +36,8 @@ class Plan(Context):
     compiler: Compiler
     conditions: list[p.Node] = field(default_factory=list)
     properties: list[p.PropertyAddress] = field(default_factory=list)  # those that the request names
+    shown_fields: set[str] | None = None  # of the type, if the request chooses
+    paths: set[str] | None = None  # the files that the request keeps to
     cites_all_fields: bool = False
 
     @property
@@ -55,7 +58,9 @@ class Plan(Context):
     @property
     def limit(self) -> int:
         usual = _LIST_LIMIT if self.query_type == "structured_predicate" else _SEARCH_LIMIT
-        return self.request.limit or (MAX_LIMIT if self.request.ids_only else usual)
+        if self.request.limit is None:
+            return MAX_LIMIT if self.request.ids_only else usual
+        return self.request.limit
 
     @cached_property
     def predicate(self) -> p.Node:
@@ -72,8 +77,9 @@ class Plan(Context):
         if name := self.undeclared_type:
             return f"e.object_type_key = {self.compiler.bind(fold_key(name))}"
         # An attachment has no properties to ask about. A search finds it, also within a folder.
-        by_folder = all(isinstance(condition, p.InFolder) for condition in self.conditions)
-        return "1" if self.owner or (by_folder and self.query_type == "semantic") else "e.attachment ISNULL"
+        by_place = all(isinstance(condition, p.InFolder | p.HasFile) for condition in self.conditions)
+        has_attachments = by_place and (self.query_type == "semantic" or self.paths is not None)
+        return "1" if self.owner or has_attachments else "e.attachment ISNULL"
 
     def rows(self, sql: str) -> list[Any]:
         return self.snapshot.rows(self.compiler.statement(sql), self.compiler.parameters)
@@ -98,6 +104,16 @@ class Plan(Context):
         choices = [choice for (choice,) in self.snapshot.rows(f"{choices_sql} LIMIT 2000") if choice]
         self.notes.append(f"No note has {what} {shorten(name)!r}. {suggestion(name, choices)}")
 
+    def choose_fields(self) -> None:
+        """Without a type, they are properties."""
+        names = self.request.fields
+        if owner := self.owner:
+            meant = [owner.field_for_key(name) or owner.field(name, "fields") for name in names or ()]
+            self.shown_fields = None if names is None else {found.name for found in meant}
+        else:
+            for name in names or ():
+                self.address(name, "fields")
+
     def narrow(self) -> None:
         request, snapshot = self.request, self.snapshot
         if self.undeclared_type and not self.rows(f"SELECT 1 FROM notes e WHERE {self.scope} LIMIT 1"):
@@ -113,6 +129,29 @@ class Plan(Context):
         for tag in request.tags:
             self.conditions.append(p.HasTag(fold(tag).strip("#/ ")))
             self._expect(self.conditions[-1], "the tag", tag, "SELECT DISTINCT tag FROM tags")
+
+        if request.paths:
+            self.paths = self._files_named(request.paths)
+            self.conditions.append(p.HasFile(tuple(self.paths)))
+
+    def _files_named(self, names: list[str]) -> set[str]:
+        """A path as it is written, or else in another letter case or without its `.md`."""
+        known = {path for (path,) in self.snapshot.rows("SELECT path FROM notes")}
+        alike = defaultdict(list)
+        for path in () if known.issuperset(names) else known:
+            alike[fold(path).removesuffix(".md")].append(path)
+        found = set()
+        unknown = []
+        for name in names:
+            key = fold(name).replace("\\", "/").removeprefix("./").strip("/").removesuffix(".md")
+            meant = [name] if name in known else alike[key]
+            found.update(meant)
+            if not meant:
+                unknown.append(name)
+        if unknown:
+            others = f", nor {len(unknown) - 1:,} more of the paths" if unknown[1:] else ""
+            self.notes.append(f"No indexed file is {shorten(unknown[0])!r}{others}. {suggestion(unknown[0], known)}")
+        return found
 
     def _expect(self, condition: p.Node, what: str, name: str, choices_sql: str) -> None:
         if not self.rows(f"SELECT 1 FROM notes e WHERE {self.compiler.truth(condition, Row('e', None))} LIMIT 1"):
@@ -139,6 +178,7 @@ def make_plan(snapshot: Snapshot, request: Request) -> Plan:
         )
     plan.notes += filter_notes(snapshot, p.All(tuple(plan.conditions)))
     plan.narrow()
+    plan.choose_fields()
     if request.mode and not request.query.strip():
         raise BadUserInput(f"mode: {request.mode} needs a `query`. Leave `mode` out to list without ranking.")
     for source in dict.fromkeys(request.sources or ()):

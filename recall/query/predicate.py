@@ -121,6 +121,10 @@ class InFolder(Struct, frozen=True):
     folders: tuple[str, ...]  # any of them
 
 
+class HasFile(Struct, frozen=True):
+    paths: tuple[str, ...]  # any of them
+
+
 class HasTag(Struct, frozen=True):
     tag: str
 
@@ -138,7 +142,7 @@ class Not(Struct, frozen=True):
 
 
 Test = OneOf | Within | InCurrency | HasText | HasJson | IsNull | Through
-Node = Test | OnField | OnProperty | OnEntity | IdTrusted | InFolder | HasTag | All | AnyOf | Not
+Node = Test | OnField | OnProperty | OnEntity | IdTrusted | InFolder | HasFile | HasTag | All | AnyOf | Not
 
 
 def all_of(parts: Sequence[Node]) -> Node:

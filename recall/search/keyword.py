@@ -1,32 +1,107 @@
-"""BM25 over the keyword index."""
+"""BM25 over the keyword index, and a query's conditions on the words of a hit."""
 
-from index_store.keywords import COLUMN_WEIGHTS, match_expression, phrases_expression
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from index_store.keywords import COLUMN_WEIGHTS, UNSPACED_CHARACTER, searchable, without_accents
 from index_store.snapshot import Snapshot
+from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.names import fold
 from recall.search.scope import Match, Scope, best_per_subject
+from recall.search.terms import Combined, Condition, Term, parse_query, wanted_terms
 
+MAX_COMPLETIONS = 2000  # words that one prefix may stand for
 _NAMED = 1.5  # BM25 saturates, so alone it ranks a long note that repeats a name over the note of that name
 _SCORED = f"""SELECT rowid AS id, -bm25(keyword_index, {", ".join(map(str, COLUMN_WEIGHTS))}) AS score
               FROM keyword_index WHERE keyword_index MATCH ?"""
+_ACCENTS = re.compile("[\u0300-\u036f]")
 
 
-def with_phrases(snapshot: Snapshot, scope: Scope, query: str) -> Scope:
-    """The part of a scope that holds every quoted phrase."""
-    sql = "SELECT path FROM keyword_index k CROSS JOIN notes n ON n.id = k.rowid WHERE keyword_index MATCH ?"
-    paths = snapshot.rows(sql, [phrases_expression(query)])
-    return Scope.of((path, subject) for (path,) in paths for subject in scope.subjects_of(path))
+class KeywordSearch:
+    """One query, put to one generation. All of the user's text reaches FTS5 in quotes."""
+
+    def __init__(self, snapshot: Snapshot, text: str) -> None:
+        self.query = parse_query(text)
+        self._snapshot = snapshot
+        self._text = text
+        self._expressions: dict[Term, str] = {}
+        self._paths: dict[Term, set[str]] = {}
+
+    def expression(self, terms: Iterable[Term]) -> str:
+        """An FTS5 query for any of the terms. It is empty if there are none."""
+        return " OR ".join(map(self._expression_of, terms))
+
+    def narrowed(self, scope: Scope) -> Scope:
+        """The part of a scope that meets the conditions. An entity holds the words of all its files."""
+        conditions = (*self.query.required, *self.query.excluded)
+        if not conditions:
+            return scope
+        paths = list(scope.subjects or ())
+        if scope.subjects is None:
+            paths = [path for (path,) in self._snapshot.rows("SELECT path FROM notes")]
+        everything = {subject for path in paths for subject in scope.subjects_of(path)}
+        passing = self._meeting(Combined("AND", conditions), scope, everything)
+        pairs = [(path, subject) for path in paths for subject in scope.subjects_of(path) if subject in passing]
+        # An entity is shown by a file that holds what was required, where it has one.
+        telling = {path for found in self.query.required for term in wanted_terms(found) for path in self._with(term)}
+        told = {subject for path, subject in pairs if path in telling}
+        return Scope.of((path, subject) for path, subject in pairs if path in telling or subject not in told)
+
+    def matches(self, scope: Scope, window: int | None = None) -> list[Match]:
+        """All in a scope that is already narrowed, best first. With a `window`, perhaps only so many."""
+        rows = []
+        if expression := self.expression(self.query.ranking):
+            best = f"ORDER BY score DESC LIMIT {window}" if window and scope.subjects is None else ""
+            sql = f"SELECT path, title, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)"
+            rows = self._snapshot.rows(sql, [expression])
+        asked = f" {' '.join(fold(self._text).replace('?', ' ').split())} "
+        scores = dict.fromkeys(scope.subjects or (), 0.0) if self.query.is_exact else {}
+        scores |= {path: score * _NAMED if f" {fold(title)} " in asked else score for path, title, score in rows}
+        return best_per_subject(
+            Match(subject, path, score) for path, score in scores.items() for subject in scope.subjects_of(path)
+        )
+
+    def _meeting(self, condition: Condition, scope: Scope, everything: set[str]) -> set[str]:
+        if isinstance(condition, Term):
+            return {subject for path in self._with(condition) for subject in scope.subjects_of(path)}
+        first, *others = (self._meeting(part, scope, everything) for part in condition.parts)
+        if condition.operator == "NOT":
+            return everything - first
+        return first.intersection(*others) if condition.operator == "AND" else first.union(*others)
+
+    def _with(self, term: Term) -> set[str]:
+        if term not in self._paths:
+            sql = "SELECT path FROM keyword_index k CROSS JOIN notes n ON n.id = k.rowid WHERE keyword_index MATCH ?"
+            self._paths[term] = {path for (path,) in self._snapshot.rows(sql, [self._expression_of(term)])}
+        return self._paths[term]
+
+    def _expression_of(self, term: Term) -> str:
+        if term not in self._expressions:
+            is_prefix = term.kind == "prefix" and not UNSPACED_CHARACTER.match(term.text[-1])
+            texts = self._completions(term.text) if is_prefix else [term.text]
+            self._expressions[term] = " OR ".join(map(_quoted, texts or [""]))
+        return self._expressions[term]
+
+    def _completions(self, prefix: str) -> list[str]:
+        """The vault's words that start so. FTS5's own `*` sees only stems, so `terminat*` would miss "terminate"."""
+        start = bare(prefix)
+        # The look-behind comes second, so that the pattern starts with plain letters and is found quickly.
+        pattern = re.compile(rf"{re.escape(start)}(?<![^\W_].{{{len(start)}}})[^\W_]*")
+        words: set[str] = set()
+        for columns in self._snapshot.connection.execute("SELECT * FROM keyword_index"):
+            words.update(pattern.findall(bare(" ".join(columns))))
+            if len(words) > MAX_COMPLETIONS:
+                raise BadUserInput(f"query: over {MAX_COMPLETIONS:,} words start with {shorten(prefix)!r}. Type more.")
+        return sorted(words)
 
 
-def search_keywords(snapshot: Snapshot, scope: Scope, query: str, window: int | None = None) -> list[Match]:
-    """All matches, best first. With a `window`, perhaps only so many."""
-    expression = match_expression(query)
-    if expression is None:
-        return []
-    best = f"ORDER BY score DESC LIMIT {window}" if window and scope.subjects is None else ""
-    rows = snapshot.rows(f"SELECT path, title, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)", [expression])
-    asked = f" {' '.join(fold(query).replace('?', ' ').split())} "
-    return best_per_subject(
-        Match(subject, path, score * _NAMED if f" {fold(title)} " in asked else score)
-        for path, title, score in rows
-        for subject in scope.subjects_of(path)
-    )
+def bare(text: str) -> str:
+    """In lower case, and without accents."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", without_accents(fold(text)))))
+
+
+def _quoted(text: str) -> str:
+    return '"' + searchable(text).replace('"', " ").replace("\0", " ") + '"'

@@ -1,12 +1,13 @@
 """Choosing the mode, fusing the scores, and turning the best matches into hits."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
-from index_store.keywords import MAX_TERMS, query_terms
 from index_store.pages import page_link, pages_of
 from index_store.sql import json_list
-from ontology_packs.errors import BadUserInput, OntovaultError
+from ontology_packs.errors import BadUserInput, OntovaultError, shorten
 from recall.query.exact_page import Page
 from recall.query.hits import hits_for
 from recall.query.match_counts import MatchCounts
@@ -14,13 +15,20 @@ from recall.query.ordering import order_terms
 from recall.query.plan import Plan
 from recall.request import Mode
 from recall.result import Hit, IndexUsed
-from recall.search.keyword import search_keywords, with_phrases
+from recall.search.keyword import KeywordSearch
 from recall.search.neighbours import linked_matches
-from recall.search.passages import Passages
+from recall.search.passages import Chunk, add_passages, with_words
+from recall.search.regex import search_regex, with_pattern
 from recall.search.scope import Match, Scope, best_per_subject, scope_of
+from recall.search.snippets import Snippets
+from recall.search.terms import MAX_TERMS, as_written, wanted_terms
 from recall.search.vector import VectorSearch
 
 FUSED = 100  # of each ranking
+_ORDERED_IN_PART = (
+    "The order covers only these hits, since a search by meaning ranks everything and has no set of matches. "
+    "To order all that hold the words, use the mode keyword."
+)
 _SOURCES_OF = {"hybrid": {"vault", "vector"}, "keyword": {"vault"}, "regex": {"vault"}, "vector": {"vector"}}
 
 
@@ -29,14 +37,20 @@ def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunk
     for key in ("cursor", "aggregate"):
         if getattr(request, key):
             raise BadUserInput(f"{key}: only an exact query has this. Leave out `query` and `mode`, or `{key}`.")
-    order, scope = order_terms(plan), scope_of(plan)
+    order, scope, mode = order_terms(plan), scope_of(plan), _mode(plan)
     templates = {path for (path,) in plan.snapshot.rows("SELECT path FROM notes WHERE is_template")}
-    searched, passing = scope, counts.matched
-    if request.mode != "regex" and query_terms(request.query).phrases:
-        searched = with_phrases(plan.snapshot, scope, request.query)
-        passing = len(set[str]().union(*(searched.subjects or {}).values()))
-    index_used, ranked = _rank(plan, searched, vectors, pending_chunks, plan.limit + len(templates) + 1)
+    keywords = KeywordSearch(plan.snapshot, "" if mode == "regex" else request.query)
+    searched = scope if mode == "regex" else _narrowed(plan, keywords, scope)
+    passing = counts.matched if searched is scope else len(set[str]().union(*(searched.subjects or {}).values()))
+    if order and mode == "hybrid" and keywords.query.is_exact:  # the conditions say what matches, so all can be ordered
+        mode = "keyword"
+    needed = plan.limit + len(templates) + 1
+    index_used, ranked = _rank(plan, mode, keywords, searched, vectors, pending_chunks, needed)
     ranked = _templates_last(ranked, templates)
+    if order and index_used == "vault":
+        ranked = _reordered(plan, ranked, order)
+    elif order:
+        plan.notes.append(_ORDERED_IN_PART)
     chosen = ranked[: plan.limit]
     if request.max_depth:
         chosen = _templates_last(_with_linked(plan, scope, chosen), templates)
@@ -47,8 +61,35 @@ def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunk
     if index_used != "vault" and len(ranked) < min(plan.limit, matches):
         plan.notes.append(f"{matches - len(ranked):,} that pass the filters have no vector, and could not be ranked.")
     truncated = sum(not match.via for match in chosen) < len(ranked)
-    hits = [] if request.ids_only else _hits(plan, chosen)
+    hits = [] if request.ids_only else _hits(plan, chosen, Snippets(plan.snapshot, keywords.query))
+    if request.passages:
+        choose = partial(_matching, plan, index_used, keywords, vectors)
+        add_passages(plan.snapshot, hits, scope, request.passages, choose)
     return Page(index_used, [match.subject for match in chosen], hits, matches, truncated)
+
+
+def _narrowed(plan: Plan, keywords: KeywordSearch, scope: Scope) -> Scope:
+    if excluded := " ".join(map(as_written, keywords.query.excluded)):
+        plan.notes.append(f"{shorten(excluded)} leaves out what holds those words. To find them, put them in quotes.")
+    return keywords.narrowed(scope)
+
+
+def _matching(
+    plan: Plan, index_used: IndexUsed, keywords: KeywordSearch, vectors: VectorSearch, chunks: Sequence[Chunk]
+) -> list[Chunk]:
+    """Those with the query's words. A search by meaning has the others follow, the nearest first."""
+    request, query = plan.request, keywords.query
+    if request.mode == "regex":
+        return with_pattern(chunks, request.query)
+    found = list(chunks) if query.is_exact and not query.ranking else []
+    required = [term for condition in query.required for term in wanted_terms(condition)]
+    if index_used != "vector" and (expression := keywords.expression(required or query.ranking)):
+        found = with_words(chunks, expression)
+    if index_used == "vault":
+        return found
+    nearness = vectors.nearness(request.query, [chunk.key for chunk in chunks])
+    others = set(chunks).difference(found)
+    return found + sorted(others, key=lambda chunk: (-nearness.get(chunk.key, -math.inf), chunk.path, chunk.line))
 
 
 def _mode(plan: Plan) -> Mode:
@@ -65,20 +106,25 @@ def _mode(plan: Plan) -> Mode:
 
 
 def _rank(
-    plan: Plan, scope: Scope, vectors: VectorSearch, pending_chunks: int, needed: int
+    plan: Plan,
+    mode: Mode,
+    keywords: KeywordSearch,
+    scope: Scope,
+    vectors: VectorSearch,
+    pending_chunks: int,
+    needed: int,
 ) -> tuple[IndexUsed, list[Match]]:
-    snapshot, query, mode = plan.snapshot, plan.request.query, _mode(plan)
+    snapshot, query, asked = plan.snapshot, plan.request.query, keywords.query
     if mode == "regex":
-        from recall.search.regex import search_regex
-
         return "vault", _scaled(search_regex(snapshot, scope, query), 0)
-    asked = query_terms(query)
     if asked.left_out and mode != "vector":
         plan.notes.append(f"Keyword search takes the first {MAX_TERMS} terms, and left out {asked.left_out:,}.")
     if mode != "keyword":
         window = max(FUSED, needed)
+        if asked.excluded:  # or they would count for what is near
+            query = " ".join(term.text for term in asked.ranking) or query
         finish = vectors.start(snapshot, scope, query, window if mode == "hybrid" else needed)
-        by_words = search_keywords(snapshot, scope, query, window)[:window] if mode == "hybrid" else []
+        by_words = keywords.matches(scope, window)[:window] if mode == "hybrid" else []
         try:
             by_meaning = finish()
         except OntovaultError as cause:
@@ -86,10 +132,10 @@ def _rank(
         else:
             if pending_chunks:
                 plan.notes.append(f"{pending_chunks:,} chunks have no vector yet, and are found by keyword only.")
-            if asked.phrases:  # the passage to show is the one with the phrase
+            if asked.required:  # the passage to show is the one with those words
                 by_meaning = [replace(match, chunk_key=None) for match in by_meaning]
             return ("hybrid", _fused(by_words, by_meaning, window)) if mode == "hybrid" else ("vector", by_meaning)
-    return "vault", _scaled(search_keywords(snapshot, scope, query), 0)
+    return "vault", _scaled(keywords.matches(scope), 0)
 
 
 def _templates_last(matches: list[Match], templates: set[str]) -> list[Match]:
@@ -135,11 +181,11 @@ def _reordered(plan: Plan, matches: list[Match], order: list[str]) -> list[Match
     return [matches[at] for (at,) in plan.rows(f"{sql} ORDER BY {', '.join(order)}, w.key")]
 
 
-def _hits(plan: Plan, matches: list[Match]) -> list[Hit]:
-    hits, passages = hits_for(plan, [match.subject for match in matches]), Passages(plan.snapshot, plan.request.query)
+def _hits(plan: Plan, matches: list[Match], snippets: Snippets) -> list[Hit]:
+    hits = hits_for(plan, [match.subject for match in matches])
     for hit, match in zip(hits, matches, strict=True):
         hit.score, hit.via = round(match.score, 4), match.via
-        if passage := passages.best(match):
+        if passage := snippets.best(match):
             hit.snippet, hit.heading, hit.line = passage[:3]
             if pages := pages_of(plan.snapshot, match.path):
                 hit.page = pages.at(match.offset or pages.offset(passage.line, *passage.found_by))

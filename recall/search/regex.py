@@ -1,15 +1,18 @@
 """A regular expression over the text of each note, within a bound on time."""
 
 import time
+from collections.abc import Sequence
 from itertools import islice
 
 from index_store.snapshot import Snapshot
 from ontology_packs.errors import BadUserInput
 from ontology_packs.regexes import BadRegex, compile_regex
+from recall.search.passages import Chunk
 from recall.search.scope import Match, Scope, best_per_subject
 
 MAX_SECONDS = 5.0
 _COUNTED_MATCHES = 100
+_TIMED_OUT = f"query: the regular expression timed out after {MAX_SECONDS:g} seconds. Simplify it, or add a filter."
 
 
 def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
@@ -37,7 +40,14 @@ def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
                         )
                     )
     except (TimeoutError, MemoryError):
-        raise BadUserInput(
-            f"query: the regular expression timed out after {MAX_SECONDS:g} seconds. Simplify it, or add a filter."
-        ) from None
+        raise BadUserInput(_TIMED_OUT) from None
     return best_per_subject(matches)
+
+
+def with_pattern(chunks: Sequence[Chunk], source: str) -> list[Chunk]:
+    pattern = compile_regex(source)
+    deadline = time.monotonic() + MAX_SECONDS
+    try:
+        return [c for c in chunks if pattern.search(c.text, timeout=max(0.0, deadline - time.monotonic()))]
+    except (TimeoutError, MemoryError):
+        raise BadUserInput(_TIMED_OUT) from None

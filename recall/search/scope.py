@@ -40,7 +40,7 @@ def scope_of(plan: Plan) -> Scope:
         pairs = plan.rows(f"{select} entity_notes m WHERE m.role != 'mention' AND {own}")
         if plan.snapshot.publication.attachments:
             pairs += plan.rows(f"{select} _attached m WHERE m.path != e.id AND {own}")
-        return Scope.of(pairs)
+        return Scope.of(pair for pair in pairs if plan.paths is None or pair[0] in plan.paths)
     if plan.conditions or plan.undeclared_type:
         return Scope.of(plan.rows(f"SELECT e.path, e.path FROM notes e WHERE {plan.scope} AND {plan.truth}"))
     return Scope(None)

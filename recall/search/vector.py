@@ -59,6 +59,13 @@ class VectorSearch:
 
         return finish
 
+    def nearness(self, query: str, keys: list[int]) -> dict[int, float]:
+        """By chunk, of those that have a vector. Raises `OntovaultError`."""
+        model, table = self._table()
+        from index_store.embedder import load_embedder
+
+        return dict(table.nearest(load_embedder(model).query(query), len(keys), keys)) if keys else {}
+
     def _table(self) -> "tuple[Model, VectorTable]":
         stamp, opened = ledger_stamp(self._locations), self._opened
         if opened is None or opened[0] != stamp:

@@ -1,0 +1,176 @@
+"""Reading a keyword query: the words that rank, and what a hit must or must not hold."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from index_store.keywords import EMOJI, UNSPACED, UNSPACED_CHARACTER, without_accents
+from ontology_packs.errors import BadUserInput
+
+MAX_TERMS = 256
+MAX_NESTING = 16
+_OPERATORS = ("AND", "OR", "NOT")
+_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+_WORD = re.compile(r"[^\W_](?:[^\s\"“”,;:!?()\[\]{}<>|*=，。、；：！？\0]|(?<=\d)[,:](?=\d))*")
+_PART = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # the vowel signs of Indic scripts are letters too
+_TOKEN = re.compile(
+    rf"""(?P<minus>(?<![^\s(])-(?=[^\W\d_]|["“”(]))
+       | ["“”](?P<phrase>[^"“”]+)["“”]
+       | (?P<bracket>[()])
+       | (?P<word>{_WORD.pattern})(?P<star>\*(?![\w*]))?""",
+    re.VERBOSE,
+)
+_EMPHASIS = re.compile(r"(?<![\w*])(\*+)(?=\w)([^*]+)(?<=\w)\1")  # as in pasted Markdown, where the star is no wildcard
+STOP_WORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """a about an and are as at be been but by can did do does for from had has have how i in into is it its me my
+        of on or our s should so than that the their them then there these they this those to was we were what when
+        where which who whom why will with would you your""",
+    )
+)
+
+
+class Term(NamedTuple):
+    text: str
+    kind: Literal["word", "phrase", "prefix"] = "word"
+
+
+class Combined(NamedTuple):
+    operator: Literal["AND", "OR", "NOT"]
+    parts: tuple["Condition", ...]
+
+
+Condition = Term | Combined
+
+
+@dataclass
+class Query:
+    ranking: list[Term] = field(default_factory=list)
+    required: list[Condition] = field(default_factory=list)  # phrases, and what operators join
+    excluded: list[Condition] = field(default_factory=list)
+    left_out: int = 0
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether its conditions alone say what matches, and its other words only rank."""
+        return bool(self.required or (self.excluded and not self.ranking))
+
+
+class _Item(NamedTuple):
+    condition: Condition
+    binds: bool  # a hit must meet it. A plain word only ranks
+
+
+def parse_query(text: str) -> Query:
+    """AND binds more tightly than OR. An operator without its operands is a word, and a stray bracket is nothing."""
+    tokens = _tokens(_EMPHASIS.sub(r"\2", without_accents(text)))
+    items = []
+    while tokens:
+        items += _sequence(tokens, 0)
+        del tokens[:1]  # a bracket that closes nothing
+    query = Query()
+    for condition, binds in items:
+        if _is_negated(condition):
+            query.excluded.append(condition)
+        elif binds:
+            query.required.append(condition)
+    wanted = [term for item in items for term in wanted_terms(item.condition)]
+    ranking = [*(term for term in wanted if term.kind != "word"), *map(Term, EMOJI.findall(text))]
+    words = [term.text for term in wanted if term.kind == "word"]
+    for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
+        ranking += (Term(piece.lower()) for piece in _pieces(word))
+    ranking = list(dict.fromkeys(ranking))
+    query.ranking, query.left_out = ranking[:MAX_TERMS], len(ranking[MAX_TERMS:])
+    return query
+
+
+def wanted_terms(condition: Condition) -> list[Term]:
+    """Those that a hit may hold."""
+    if isinstance(condition, Term):
+        return [condition]
+    return [] if _is_negated(condition) else [term for part in condition.parts for term in wanted_terms(part)]
+
+
+def as_written(condition: Condition) -> str:
+    if isinstance(condition, Term):
+        return {"word": "{}", "phrase": '"{}"', "prefix": "{}*"}[condition.kind].format(condition.text)
+    parts = [as_written(part) for part in condition.parts]
+    return f"-{parts[0]}" if _is_negated(condition) else f"({f' {condition.operator} '.join(parts)})"
+
+
+def _is_negated(condition: Condition) -> bool:
+    return isinstance(condition, Combined) and condition.operator == "NOT"
+
+
+def _pieces(word: str) -> list[str]:
+    pieces = []
+    for piece in filter(_PART.search, _UNSPACED_RUN.split(word)):
+        pieces.append(piece)
+        if UNSPACED_CHARACTER.match(piece):
+            pieces += [piece[at : at + 2] for at in range(len(piece) - 1)]
+        elif not any(map(str.isdigit, piece)):  # the parts of an id mean nothing alone
+            pieces += [part for part in _PART.findall(piece) if len(part) > 1 and part.lower() not in STOP_WORDS]
+    return pieces
+
+
+_Tokens = list[Term | str]  # text is an operator or a bracket
+
+
+def _tokens(text: str) -> _Tokens:
+    tokens: _Tokens = []
+    for token in _TOKEN.finditer(text):
+        if token["minus"] or token["bracket"] or token[0] in _OPERATORS:
+            tokens.append("NOT" if token["minus"] else token[0])
+        elif token["word"]:
+            word = re.sub(r"['’]s$", "", token["word"].rstrip(".'’-"))
+            tokens.append(Term(word, "prefix" if token["star"] else "word"))
+        elif _PART.search(token["phrase"]):
+            tokens.append(Term(token["phrase"], "phrase"))
+    return tokens
+
+
+def _sequence(tokens: _Tokens, depth: int) -> list[_Item]:
+    """What stands side by side, up to a closing bracket. It takes what it reads out of `tokens`."""
+    items = []
+    while tokens and tokens[0] != ")":
+        items += _joined(tokens, "OR", depth)
+    return items
+
+
+def _joined(tokens: _Tokens, operator: Literal["AND", "OR"], depth: int) -> list[_Item]:
+    def operand() -> list[_Item]:
+        return _joined(tokens, "AND", depth) if operator == "OR" else _operand(tokens, depth)
+
+    operands = [operand()]
+    while tokens[:1] == [operator] and tokens[1:2] not in ([], [")"]):
+        del tokens[0]
+        operands.append(operand())
+    operands = [items for items in operands if items]
+    if len(operands) < 2:
+        return operands[0] if operands else []
+    return [_Item(Combined(operator, tuple(map(_as_one, operands))), binds=True)]
+
+
+def _operand(tokens: _Tokens, depth: int) -> list[_Item]:
+    if depth > MAX_NESTING:
+        raise BadUserInput(f"query: brackets and NOT are nested more than {MAX_NESTING} deep. Leave some out.")
+    token = tokens.pop(0)
+    if token == "(":
+        items = _sequence(tokens, depth + 1)
+        del tokens[:1]
+        return items
+    if token == "NOT" and tokens[:1] not in ([], [")"]):
+        items = _operand(tokens, depth + 1)
+        return [_Item(Combined("NOT", (_as_one(items),)), binds=True)] if items else []
+    term = token if isinstance(token, Term) else Term(token)
+    return [_Item(term, binds=term.kind == "phrase")]
+
+
+def _as_one(items: list[_Item]) -> Condition:
+    """What a bracket asks for, by the rules of a whole query."""
+    parts = [item.condition for item in items if item.binds]
+    plain = tuple(item.condition for item in items if not item.binds)
+    if plain and all(map(_is_negated, parts)):
+        parts.append(plain[0] if len(plain) == 1 else Combined("OR", plain))
+    return parts[0] if len(parts) == 1 else Combined("AND", tuple(parts))
