@@ -28,6 +28,7 @@ class Settings:
     llm: bool = False
     llm_fields: list[str] = field(default_factory=list)  # as Type.field: those that it reads even while it is off
     llm_whole: bool = False
+    llm_simple: bool = False
     llm_url: str | None = None
     llm_model: str | None = None
     llm_max_calls: int = 500

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 @click.option(
     "--llm-whole/--no-llm-whole", default=None, help="Read all of a document for what its best passages lack."
 )
+@click.option("--llm-simple/--no-llm-simple", default=None, help="Ask in a way that a very small model can answer.")
 @click.option("--llm-url", metavar="URL", help="An OpenAI-compatible endpoint. [default: ONTOVAULT_LLM_URL]")
 @click.option("--llm-model", metavar="NAME", help="The model to ask. [default: ONTOVAULT_LLM_MODEL]")
 @click.option("--llm-key", metavar="KEY", help="Never stored. [default: ONTOVAULT_LLM_API_KEY]")

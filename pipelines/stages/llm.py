@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import cached_property
 from threading import Event, Thread
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from extractors.evidence import Extraction
 from extractors.llm.claims import ENDPOINT, Ungrounded, claims_in, evidence_for, not_found, prose_to_read
 from extractors.llm.passages import Nearness, Passages
 from extractors.llm.question import Question, question_for
+from extractors.llm.simple_question import can_be_asked_simply, passage_for, simple_question, with_quote
 from extractors.machine_readable import NOTE_KEYS
 from extractors.note import Problem
 from index_store.examples import published_quotes
@@ -36,6 +37,7 @@ class _Call(NamedTuple):
     reading: "FileReading"
     portion: str
     shown: dict[Field, set[int]]  # the positions of each field's passages
+    is_simple: bool = False  # it shows one passage for one field
 
     @property
     def positions(self) -> set[int]:
@@ -43,8 +45,17 @@ class _Call(NamedTuple):
 
     def question(self) -> Question:
         passages = self.reading.passages
+        if self.is_simple:
+            [(field, [position])] = self.shown.items()
+            return simple_question(field, passages, position)
         texts = [passages.text_at(span) for span in passages.joined(self.positions)]
         return question_for(self.reading.gap.entity_type, list(self.shown), texts)
+
+    def answer_for(self, field: Field, reply: dict[str, Any]) -> Any:
+        if self.is_simple:
+            [position] = self.positions
+            return with_quote(reply, field, self.reading.passages, position)
+        return reply.get(field.name)
 
     def halves(self) -> list["_Call"]:
         items = list(self.shown.items())
@@ -59,10 +70,13 @@ class FileReading:
         self.gap = gap
         self.entry = entry
         self.passages = Passages(entry.note, prose_to_read(entry.note), nearness)
-        self.answers = Answers(cache, options.model, gap, entry, self.passages.prose)
+        # The two questions keep their answers apart, or one's "not found" would stand for the other's.
+        asked = f"{options.model} (simple)" if options.simple else options.model
+        self.answers = Answers(cache, asked, gap, entry, self.passages.prose)
         self.open_calls = 0
         self.failure: str | None = None
         self._is_whole = options.whole
+        self._is_simple = options.simple
         # Only the primary note gives the keys that any note might use for itself.
         wanted = [field for field in gap.fields if options.reads(gap.entity_type.name, field.name)]
         own = [field for field in wanted if entry.role == "primary" or field.name not in NOTE_KEYS]
@@ -77,8 +91,10 @@ class FileReading:
                 if lacking := [field for field in unfound if not self.answers.get(field, portion)]:
                     yield _Call(self, portion, {field: set(positions) for field in lacking})
             return
+        simple = [field for field in self.fields if self._is_simple and can_be_asked_simply(field)]
+        yield from self._simple_calls(simple, quotes)
         call = _Call(self, RANKED, {})
-        for field in (field for field in self.fields if not self.answers.get(field, RANKED)):
+        for field in (field for field in self.fields if field not in simple and not self.answers.get(field, RANKED)):
             chosen = self.passages.chosen_for(field, quotes.get((self.gap.entity_type.name, field.name), ()))
             if call.shown and self.passages.share_of(call.positions | chosen) * self.passages.size > CALL_CHARACTERS:
                 yield call
@@ -97,6 +113,17 @@ class FileReading:
             message = f"The LLM has not read this note: {self.failure}. The next run tries again."
             extraction.problems.append(Problem("llm_failed", 1, message))
         return extraction, rejected
+
+    def _simple_calls(self, fields: list[Field], quotes: Quotes) -> Iterator[_Call]:
+        for field in fields:
+            answer = self.answers.get(field, RANKED)
+            if answer and answer.share:  # where nothing was shown, a new alias may find a passage
+                continue
+            position = passage_for(field, self.passages, quotes.get((self.gap.entity_type.name, field.name), ()))
+            if position is not None:
+                yield _Call(self, RANKED, {field: {position}}, is_simple=True)
+            elif not answer:
+                self.answers.put(field, RANKED, Answer(None, 0.0))
 
     @cached_property
     def _parts(self) -> dict[str, list[int]]:
@@ -230,7 +257,7 @@ class _Session:
         self._failures_in_a_row = 0
         share = call.reading.passages.share_of(call.positions)
         for field in call.shown:
-            call.reading.answers.put(field, call.portion, Answer(answer.get(field.name), share))
+            call.reading.answers.put(field, call.portion, Answer(call.answer_for(field, answer), share))
         self._end(call)
 
     def _take_failure(self, call: _Call, failure: "NoAnswer") -> None:

@@ -32,12 +32,13 @@ class LlmOptions:
     timeout: float
     max_tokens: int
     whole: bool  # it reads all of a document for what the best passages did not give
+    simple: bool  # it is asked the question for small models
     only: tuple[str, ...]  # the fields that it reads, as Type.field, unless it reads them all
 
     @property
     def variant(self) -> str:
         """All of these that decides a value."""
-        return repr((self.model, self.whole, self.only))
+        return repr((self.model, self.whole, self.simple, self.only))
 
     def reads(self, type_name: str, field_name: str) -> bool:
         return not self.only or f"{type_name}.{field_name}" in self.only
@@ -76,6 +77,11 @@ class Recipe:
                 "LLM extraction needs an endpoint and a model, and has no default. Pass --llm-url and --llm-model "
                 f"(or set {LLM_URL_VARIABLE} and {LLM_MODEL_VARIABLE}), or pass --no-llm."
             )
+        if settings.llm_simple and settings.llm_whole:
+            raise BadUserInput(
+                "--llm-simple reads one passage for each field, and --llm-whole all of them. Both are remembered, so "
+                "pass --no-llm-simple or --no-llm-whole."
+            )
         return LlmOptions(
             url=url,
             model=model,
@@ -85,6 +91,7 @@ class Recipe:
             timeout=settings.llm_timeout,
             max_tokens=settings.llm_max_tokens,
             whole=settings.llm_whole,
+            simple=settings.llm_simple,
             only=() if reads_all else tuple(settings.llm_fields),
         )
 
