@@ -119,7 +119,7 @@ def _type_problems(spec: TypeSpec, type_names: list[str]) -> Iterator[str]:
         except BadRegex as error:
             yield f"identity.format: not a usable regular expression: {error}"
     if any(map(is_worked_out, spec.fields.values())):
-        from ontology_packs.formulas import formula_problems  # which other packs need not wait for
+        from ontology_packs.formulas.trees import formula_problems  # which other packs need not wait for
 
         yield from formula_problems(spec)
     in_prose = {name: field.type for name, field in spec.fields.items() if field.prose}

@@ -1,17 +1,19 @@
 """Fields that follow from other fields."""
 
+from datetime import date, timedelta
+
 import pytest
+from icalendar import Calendar
 from support import note
 
-from extractors.evidence import Evidence
-from extractors.formulas.working_out import work_out
 from extractors.llm.question import askable
-from extractors.resolution import PlacedEvidence, Resolved
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput
-from ontology_packs.formulas import formulas_of
+from ontology_packs.formulas.trees import formulas_in_order
+from ontology_packs.formulas.working_out import Known, work_out
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
+from vault_views import run_view
 
 BILLS = """
 objectTypes:
@@ -55,10 +57,8 @@ def outcome_of(kind, formula):
     for name, (_, given) in INPUTS.items():
         if given is not None:
             values = given if isinstance(given, list) else [given]
-            placed = [PlacedEvidence("", Evidence(name, value, 1, "", "", "", ""), value) for value in values]
-            fields[name] = Resolved(STATES.get(name, State.EXTRACTED), "", placed, placed)
-    out = owner.fields["out"]
-    return work_out(owner, out, formulas_of(out.spec)[0], fields, "2024-06-15")
+            fields[name] = Known(STATES.get(name, State.EXTRACTED), values)
+    return work_out(owner, owner.fields["out"], formulas_in_order(owner)["out"], fields, "2024-06-15")
 
 
 @pytest.mark.parametrize(
@@ -203,6 +203,14 @@ def test_no_value_is_served_for_another_day(bills, set_day, day, left):
     assert ("Bills/a.md", "daysLeft", 21, left, "day") in bills.changes()
 
 
+def test_a_view_has_the_values_of_its_own_day(bills):
+    with bills.open() as memory:
+        found = run_view(
+            memory, dql="LIST WITHOUT ID daysLeft WHERE daysLeft > 0", confidence="INFERRED", now="2030-01-30"
+        )
+    assert found.rows == [[1]]
+
+
 @pytest.fixture
 def set_day(monkeypatch):
     return lambda day: monkeypatch.setattr("index_store.days.today", lambda: day)
@@ -236,3 +244,53 @@ def test_a_derived_rule_follows_a_decision_and_stands_in_for_no_words(vault):
     vault.decide("Leases/a.md", "term", 24)
     found = vault.explain("Leases/a.md", "end")
     assert (found.value, found.confidence, found.evidence[0].rule) == ("2027-03-01", "INFERRED", "start-and-term")
+
+
+def contract(**changes):
+    usual = {"expirationDate": "2029-08-31", "autoRenews": "true", "renewalTermMonths": 6, "renewalNoticeDays": 30}
+    return note(**{key: value for key, value in (usual | changes).items() if value is not None})
+
+
+UNDECIDED = "undecided"
+CONTRACTS = {
+    "renews": (contract(), "2030-02-28", "2030-08-01"),
+    "last-day": (contract(renewalNoticeDays=18), "2030-02-28", "2030-02-10"),
+    "long-notice": (contract(renewalTermMonths=1, renewalNoticeDays=90), "2030-02-28", "2030-03-02"),
+    "first-term": (contract(expirationDate="2031-01-31", renewalTermMonths=None), "2031-01-31", "2031-01-01"),
+    "from-term": (contract(expirationDate=None, effectiveDate="2029-06-30", termMonths=12), "2030-06-30", "2030-05-31"),
+    "set-by-hand": (contract(currentTermEnd="2030-02-15"), "2030-02-15", "2030-07-16"),
+    "ends": (contract(autoRenews="false", renewalNoticeDays=None), "2029-08-31", None),
+    "terminated": (note(terminatedOn="2030-05-01"), "2030-05-01", None),
+    "amendment": (note(amends='"[[ends]]"', effectiveDate="2029-01-01"), None, None),
+    "silent": (contract(autoRenews=None), UNDECIDED, UNDECIDED),
+    "no-notice": (contract(renewalNoticeDays=None), "2030-02-28", UNDECIDED),
+}
+
+
+def test_the_deadlines_of_contracts(vault, set_day):
+    set_day("2030-02-10")
+    vault.publish({f"Contracts/{name}.md": text for name, (text, *_) in CONTRACTS.items()}, packs=["contracts"])
+    found = {
+        hit.title: (hit.fields.get("currentTermEnd", UNDECIDED), hit.fields.get("noticeDeadline", UNDECIDED))
+        for hit in vault.query(schema="contracts.Contract").hits
+    }
+    assert found == {name: tuple(dates) for name, (_, *dates) in CONTRACTS.items()}
+    assert vault.review("contracts.Contract", conditions=["noticeDeadline>2030-01-01"]) == [
+        ("Contracts/no-notice.md", "renewalNoticeDays", "missing"),
+        ("Contracts/silent.md", "autoRenews", "missing"),
+    ]
+
+
+def test_a_command_catches_up_with_the_day_and_writes_a_calendar(vault, set_day):
+    set_day("2001-01-01")
+    end = date.today() + timedelta(days=40)
+    notes = {"Contracts/a, b.md": contract(expirationDate=end), "Contracts/silent.md": contract(autoRenews=None)}
+    vault.publish(notes, packs=["contracts"])
+    asked = ("recall", "--schema", "contracts.Contract", "--ics", "noticeDeadline")
+    done = vault.run(*asked)
+    [event] = Calendar.from_ical(done.stdout).events
+    assert (event.start, event["summary"]) == (end - timedelta(days=30), "a, b: noticeDeadline")
+    assert "Contracts/silent.md: its input autoRenews is missing" in done.stderr
+    vault.publish({"Contracts/a, b.md": contract(expirationDate=end, renewalNoticeDays=20)})
+    [moved] = Calendar.from_ical(vault.run(*asked).stdout).events
+    assert (moved.start, moved["uid"]) == (end - timedelta(days=20), event["uid"])

@@ -4,6 +4,7 @@ import tempfile
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -75,6 +76,55 @@ def test_incremental_runs_equal_a_rebuild(start, rounds):
                     (vault.root / first).unlink()
             rebuilt = Vault(Path(folder, str(number)), vault.root).publish(packs=packs)
             assert vault.publish(packs=packs).content() == rebuilt.content()
+
+
+CONTRACT_PATHS = st.sampled_from([f"Contracts/{name}.md" for name in "ABCD"])
+DAYS = st.sampled_from(["2030-01-30", "2030-01-31", "2030-02-01", "2030-03-15", "2031-06-01"])
+PERIODS = st.sampled_from([30, 120, "TBD", ""])
+ORIGINALS = st.sampled_from(['"[[A]]"', '"[[B]]"', '"[[C]]"'])
+CONTRACT_TEXTS = st.one_of(
+    st.builds(
+        note,
+        effectiveDate=st.just("2029-01-31"),
+        termMonths=st.sampled_from([1, 12]),
+        autoRenews=st.sampled_from(["true", "true", "false"]),
+        renewalTermMonths=st.sampled_from([1, 12]),
+        renewalNoticeDays=PERIODS,
+    ),
+    st.builds(note, amends=ORIGINALS, effectiveDate=DAYS, renewalNoticeDays=PERIODS),
+    st.builds(note, amends=ORIGINALS, effectiveDate=DAYS, terminatedOn=DAYS),
+)
+CONTRACT_DECISIONS = st.sampled_from(
+    [
+        {"field": "renewalNoticeDays", "value": 60},
+        {"field": "renewalNoticeDays", "none": True},
+        {"field": "expirationDate", "value": "2030-01-31"},
+        {"field": "noticeDeadline", "reject": "2031-01-01"},
+    ]
+)
+CONTRACT_CHANGES = st.one_of(
+    st.tuples(CONTRACT_PATHS, st.one_of(CONTRACT_TEXTS, CONTRACT_DECISIONS, st.none())), DAYS, DAYS
+)
+
+
+@settings(max_examples=max(15, settings.default.max_examples // 10))
+@given(st.dictionaries(CONTRACT_PATHS, CONTRACT_TEXTS, min_size=3), st.lists(CONTRACT_CHANGES, min_size=2, max_size=5))
+def test_formulas_amendments_and_days_equal_a_rebuild(start, changes):
+    with tempfile.TemporaryDirectory() as folder, patch("index_store.days.today", return_value="2030-01-30") as today:
+        vault = Vault(Path(folder)).publish(start | {"stays.md": "text"}, packs=["contracts"])
+        for number, change in enumerate(changes):
+            match change:
+                case str():
+                    today.return_value = change
+                case path, str(text):
+                    vault.write({path: text})
+                case path, None:
+                    (vault.root / path).unlink(missing_ok=True)
+                case path, decision:
+                    with suppress(BadUserInput):
+                        vault.decide(path, **decision)
+            rebuilt = Vault(Path(folder, str(number)), vault.root).publish(packs=["contracts"])
+            assert vault.publish().content() == rebuilt.content()
 
 
 def test_a_new_client_resolves_references_in_notes_that_did_not_change(vault):

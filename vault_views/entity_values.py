@@ -11,18 +11,21 @@ from ontology_packs.confidence import State
 if TYPE_CHECKING:
     from ontology_packs.catalog import EntityType
     from ontology_packs.fields import Field
+    from ontology_packs.formulas.working_out import Known
 
 _NAMED = 5
 _DOUBTS = {
     State.AMBIGUOUS: "has conflicting values",
     State.INVALID: "is invalid",
-    State.UNREAD: "may stand in a file that was not read",
+    State.UNREAD: "lacks an input, or may stand in a file that was not read",
     State.MISSING: "was not found",
 }
 
 
 class EntityValues:
-    def __init__(self, snapshot: Snapshot, minimum: State) -> None:
+    def __init__(self, snapshot: Snapshot, minimum: State, day: str) -> None:
+        self._day = day
+        self._on_the_day: dict[tuple[str, str], dict[str, Known]] = {}
         self._snapshot, self._minimum = snapshot, minimum
         self._columns: dict[Field, dict[str, tuple[Any, int]]] = {}
         self._doubts: dict[tuple[str, int], dict[str, None]] = {}
@@ -41,12 +44,17 @@ class EntityValues:
         if not (owner and (field := owner.field_for_key(key))):
             return None
         value, state = self._column(owner, field).get(entity_id, (None, State.MISSING))
+        if known := self._of_the_day(owner, entity_id).get(field.name):
+            state = known.state
+            value = next(iter(known.values), None)
         if state < self._minimum:
             self._doubts.setdefault((key, state), {})[path] = None
-        if state < self._minimum or state == State.ABSENT:
+        if state < self._minimum or state == State.ABSENT or value is None:
             return None
         if not field.spec.is_list:
             return self._as_property(field, value)
+        if known:
+            return [self._as_property(field, item) for item in known.values]
         sql = """SELECT value FROM field_values WHERE entity_type = ? AND entity_id = ? AND field_name = ?
                  ORDER BY position"""
         return [
@@ -62,6 +70,17 @@ class EntityValues:
         for (key, state), paths in self._doubts.items():
             more = f" and {len(paths) - _NAMED:,} more" * (len(paths) > _NAMED)
             yield f"{key} {_DOUBTS[State(state)]}, and so is empty, for {', '.join(list(paths)[:_NAMED])}{more}."
+
+    def _of_the_day(self, owner: "EntityType", entity_id: str) -> dict[str, "Known"]:
+        """The values that may differ on the view's day from those published."""
+        if not (self._snapshot.hides_outdated or self._snapshot.publication.is_outdated_on(self._day)):
+            return {}
+        from vault_views.other_days import values_on  # which few views need
+
+        key = (owner.name, entity_id)
+        if key not in self._on_the_day:
+            self._on_the_day[key] = values_on(self._snapshot, owner, entity_id, self._day)
+        return self._on_the_day[key]
 
     def _column(self, owner: "EntityType", field: "Field") -> dict[str, tuple[Any, int]]:
         from index_store.entity_tables import state_column  # which a view without entities need not wait for

@@ -26,7 +26,7 @@ class Vault(world.Vault):
     def __init__(self, snapshot: Snapshot, now: datetime, minimum: State) -> None:
         super().__init__(now)
         self.snapshot = snapshot
-        self.entities = EntityValues(snapshot, minimum) if minimum < State.EXTRACTED else None
+        self.entities = EntityValues(snapshot, minimum, now.date().isoformat()) if minimum < State.EXTRACTED else None
         self.lacked: dict[str, set[str]] = {}  # without `entities`, the files that lacked each property
         self._resolver = LinkResolver(snapshot.connection)
         self._tagged: dict[str, set[str]] = {}

@@ -530,3 +530,25 @@ objectTypes:
         to: Contract
         description: The earlier contract that this document amends or terminates.
         aliases: [amendment to]
+
+      currentTermEnd:
+        type: date
+        description: The date on which the contract's present term ends, after any renewals, or on which it is terminated.
+        formula: |
+          if(!amends.isEmpty(), null,
+          if(!terminatedOn.isEmpty(), terminatedOn,
+          if(expirationDate >= today() || !autoRenews, expirationDate,
+          recur(expirationDate, renewalTermMonths, today()))))
+
+      noticeDeadline:
+        type: date
+        description: The next date by which notice can still be given, to keep the contract from renewing.
+        # Renewals count from the first term's end, so that a short month moves no later one.
+        # Only a present term that was set by hand, off that cycle, starts a new one.
+        formula: |
+          if(!amends.isEmpty() || !terminatedOn.isEmpty() || !autoRenews, null,
+          if(renewalNoticeDays == null, currentTermEnd,
+          recur(
+            if(expirationDate.isEmpty() || recur(expirationDate, renewalTermMonths, currentTermEnd) != currentTermEnd,
+               currentTermEnd, expirationDate),
+            renewalTermMonths, today() + renewalNoticeDays) - renewalNoticeDays))

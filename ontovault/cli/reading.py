@@ -100,6 +100,7 @@ def _figure_options(command: Any) -> Any:
     type=click.Path(dir_okay=False, path_type=Path),
     help="Write a workbook: the hits with their quotes, the undecided, and the question.",
 )
+@click.option("--ics", metavar="FIELD", help="Print the hits' dates in this field as a calendar.")
 @click.option("--fields", multiple=True, metavar="A,B", help="The fields or properties to show.")
 @json_option
 def recall(
@@ -108,12 +109,15 @@ def recall(
     as_csv: bool,
     as_json: bool,
     xlsx: Path | None,
+    ics: str | None,
     fields: tuple[str, ...],
     **options: Any,
 ) -> None:
     """List exactly what matches the filters, or search for QUERY."""
     if as_csv + as_json + bool(xlsx) > 1:
         raise BadUserInput("Pass only one of --csv, --json and --xlsx.")
+    if ics is not None and (as_csv or as_json or xlsx or fields):
+        raise BadUserInput("--ics prints a calendar of one field. Pass it without --csv, --json, --xlsx and --fields.")
     if xlsx and xlsx.suffix.lower() != ".xlsx":  # or `--xlsx WORD` would take a query, or replace a note
         raise BadUserInput(f"--xlsx takes the file to write, whose name ends in .xlsx, and was given {str(xlsx)!r}.")
     request, conditions = _merged(_given_request(options["given"]), _request_from(options)), options["conditions"]
@@ -125,6 +129,8 @@ def recall(
             names = [name.strip() for given in fields for name in given.split(",") if name.strip()]
             request = _merged(request, {"fields": names} if fields else {})
             return show_json(memory.query(request, conditions=conditions))
+        if ics is not None:
+            return _show_calendar(memory, request, conditions, ics)
         from ontovault.cli import results
         from ontovault.exports import gathering
 
@@ -140,6 +146,19 @@ def recall(
     else:
         sys.stdout.write(answer.answer_csv(gathered).decode())
     return results.say_completeness(gathered.result)
+
+
+def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: tuple[str, ...], name: str) -> None:
+    from ontovault.cli import results
+    from ontovault.exports import calendar, gathering
+
+    gathered = gathering.gather(memory, request | {"fields": None}, conditions=conditions, for_workbook=True)
+    field = calendar.date_field(gathered, name)
+    sys.stdout.buffer.write(calendar.calendar_of(gathered, field))
+    results.say_completeness(gathered.result)
+    with memory.snapshot() as snapshot:
+        for line in calendar.left_out(snapshot, gathered, field):
+            say(line)
 
 
 def _write(file: Path, data: bytes) -> None:

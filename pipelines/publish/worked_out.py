@@ -3,18 +3,17 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
-from functools import lru_cache
 
 from extractors.evidence import Evidence, Extraction
-from extractors.formulas.working_out import Outcome, work_out
 from extractors.patterns.derived import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved
 from index_store.sql import json_list
 from index_store.tables import WorkedOutRow
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import State, Value
+from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.formula_text import FORMULA
-from ontology_packs.formulas import Formula, formulas_of, in_working_order
+from ontology_packs.formulas.trees import formulas_in_order
+from ontology_packs.formulas.working_out import Known, Outcome, work_out
 
 _DOUBTS = {
     State.UNREAD: "may stand in text that was not read",
@@ -26,11 +25,6 @@ _DOUBTS = {
 
 # Given a field and its formula's evidence, it has the field's decisions judged again, and gives the rejected values.
 Rejudge = Callable[[str, list[PlacedEvidence]], Collection[Value | None]]
-
-
-@lru_cache(maxsize=256)
-def formulas_in_order(owner: EntityType) -> dict[str, list[Formula]]:
-    return {name: formulas_of(owner.spec.fields[name]) for name in in_working_order(owner.spec.fields)}
 
 
 @dataclass
@@ -49,10 +43,12 @@ class Workings:
         for name, formulas in formulas_in_order(self.owner).items():
             if name not in decided and not self._is_left_to_formula(name):
                 continue
-            outcome = self._first_that_works(name, formulas)
+            inputs = {other: self._known(other) for other in self.owner.fields}
+            outcome = work_out(self.owner, self.owner.fields[name], formulas, inputs, self.day)
             evidence = [self._as_evidence(name, value, outcome) for value in outcome.values]
             rejected = rejudge(name, evidence) if name in decided else ()
-            self._date(name, outcome)
+            if not self._is_overruled(name, outcome):
+                self._date(name, outcome)
             if self._is_left_to_formula(name):
                 self._settle(name, outcome, evidence, rejected)
 
@@ -92,13 +88,15 @@ class Workings:
         has_own_words = any(words.reason.endswith(NOTHING_STANDS_IN) for words in passed_over)
         return self._state(name) == State.MISSING and not has_own_words
 
-    def _first_that_works(self, name: str, formulas: list[Formula]) -> Outcome:
-        """The next is tried only where one has nothing to go on."""
-        unread = {other for other in self.owner.fields if self._state(other) == State.UNREAD}
-        inputs = self.fields | {other: Resolved(State.UNREAD, "", [], []) for other in unread}
-        outcomes = [work_out(self.owner, self.owner.fields[name], formula, inputs, self.day) for formula in formulas]
-        working = (outcome for outcome in outcomes if outcome.state not in (State.UNREAD, State.ABSENT))
-        return next(working, outcomes[0])
+    def _known(self, name: str) -> Known:
+        candidates = self.fields[name].candidates if name in self.fields else []
+        return Known(self._state(name), [found.value for found in candidates if found.value is not None])
+
+    def _is_overruled(self, name: str, outcome: Outcome) -> bool:
+        """Whether a decision stands, whatever the formula gives on a later day."""
+        known = self._known(name)
+        is_decided = bool(known.state.confidence) and self.fields[name].method == STEWARD
+        return is_decided and not any(value in outcome.values for value in known.values)
 
     def _date(self, name: str, outcome: Outcome) -> None:
         days = [self.changes_on[other] for other in (name, *outcome.inputs) if other in self.changes_on]

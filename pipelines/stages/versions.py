@@ -74,7 +74,7 @@ LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm", "pipelines.stag
 PUBLISHER = (
     PARSER
     + MACHINE_READABLE
-    + Code(("extractors.formulas",), ("parsy",))
+    + Code((), ("parsy",))
     + Code(
         ("pipelines.publish", "index_store", "extractors.resolution", "extractors.conformance", "extractors.llm.claims")
     )

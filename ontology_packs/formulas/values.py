@@ -53,6 +53,8 @@ def as_operand(field: Field, value: Value) -> Any:
         return Quantity(float(value), field.unit)
     if field.cast == "datetime":
         return read_date(str(value), UTC)
+    if field.cast == "boolean":
+        return bool(value)
     return float(value) if field.cast == "number" else value
 
 

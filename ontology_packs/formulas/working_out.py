@@ -1,21 +1,28 @@
 """What one formula gives for one entity, how far that can be trusted, and why no further."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from extractors.formulas.language import TODAY, FieldFormula, Unknown
-from extractors.formulas.values import as_operand, as_values
-from extractors.resolution import Resolved
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State, Value
 from ontology_packs.expressions.limits import Failure, OverLimit, limited
 from ontology_packs.fields import Field
-from ontology_packs.formulas import Formula
+from ontology_packs.formulas.language import TODAY, FieldFormula, Unknown
+from ontology_packs.formulas.trees import Formula
+from ontology_packs.formulas.values import as_operand, as_values
 
 MAX_READINGS = 32  # of inputs in conflict, each with one of its candidates
 
-_NOTHING = Resolved(State.MISSING, "", [], [])
+
+class Known(NamedTuple):
+    """What is known of an input."""
+
+    state: State
+    values: Sequence[Value]  # a list's items, or the candidates
+
+
+_NOTHING = Known(State.MISSING, [])
 
 
 @dataclass
@@ -36,7 +43,16 @@ class _InConflict(Exception):
         self.name = name
 
 
-def work_out(owner: EntityType, target: Field, formula: Formula, fields: Mapping[str, Resolved], day: str) -> Outcome:
+def work_out(
+    owner: EntityType, target: Field, formulas: Sequence[Formula], fields: Mapping[str, Known], day: str
+) -> Outcome:
+    """By the first of the formulas that has something to go on."""
+    outcomes = [_outcome_of(owner, target, formula, fields, day) for formula in formulas]
+    working = (outcome for outcome in outcomes if outcome.state not in (State.UNREAD, State.ABSENT))
+    return next(working, outcomes[0])
+
+
+def _outcome_of(owner: EntityType, target: Field, formula: Formula, fields: Mapping[str, Known], day: str) -> Outcome:
     """Inputs in conflict give a candidate for each way to read them."""
     outcome = Outcome(formula)
     used: list[str] = []
@@ -48,7 +64,7 @@ def work_out(owner: EntityType, target: Field, formula: Formula, fields: Mapping
                 values = as_values(target, evaluation.result_of(formula.tree))
             outcome.values += [value for value in values if len(readings) == 1 or value not in outcome.values]
         except _InConflict as conflict:
-            count = len(fields[conflict.name].candidates)
+            count = len(fields[conflict.name].values)
             if len(readings) + count <= MAX_READINGS:
                 readings += [chosen | {conflict.name: position} for position in range(count)]
                 continue
@@ -69,7 +85,7 @@ def work_out(owner: EntityType, target: Field, formula: Formula, fields: Mapping
     return outcome
 
 
-def _state_of(outcome: Outcome, fields: Mapping[str, Resolved]) -> State:
+def _state_of(outcome: Outcome, fields: Mapping[str, Known]) -> State:
     if outcome.lacking:
         is_invalid = any(fields.get(name, _NOTHING).state == State.INVALID for name in outcome.lacking)
         return State.INVALID if is_invalid else State.UNREAD
@@ -83,16 +99,17 @@ def _state_of(outcome: Outcome, fields: Mapping[str, Resolved]) -> State:
 @dataclass
 class _Inputs:
     owner: EntityType
-    fields: Mapping[str, Resolved]
+    fields: Mapping[str, Known]
     chosen: Mapping[str, int]  # the position of the candidate to take, for inputs in conflict
 
     def read(self, name: str, may_be_missing: bool) -> Any:
-        source, resolved = self.owner.fields[name], self.fields.get(name, _NOTHING)
-        if resolved.state == State.MISSING and may_be_missing:
+        source = self.owner.fields[name]
+        known = self.fields.get(name, _NOTHING)
+        if known.state == State.MISSING and may_be_missing:
             return None
-        if not resolved.state.confidence or (resolved.state == State.AMBIGUOUS and not resolved.evidence):
+        if not known.state.confidence:
             raise Unknown(name)
-        values = [as_operand(source, found.value) for found in resolved.candidates if found.value is not None]
+        values = [as_operand(source, value) for value in known.values]
         if source.spec.is_list:
             return values
         if len(values) > 1 and name not in self.chosen:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
-from extractors.formulas.values import Quantity, as_duration, is_length
 from ontology_packs.expressions.bases.evaluation import Bases, Row
 from ontology_packs.expressions.bases.values import Day, is_true, moved, read_duration, type_of
 from ontology_packs.expressions.durations import DAY, UNITS, Duration
@@ -12,7 +11,8 @@ from ontology_packs.expressions.evaluator import ORDERINGS
 from ontology_packs.expressions.limits import Failure, spend
 from ontology_packs.expressions.syntax import Node, constant
 from ontology_packs.expressions.world import File, Vault
-from ontology_packs.formulas import RECUR
+from ontology_packs.formulas.trees import RECUR
+from ontology_packs.formulas.values import Quantity, as_duration, is_length
 
 TODAY = "today()"  # stands among the fields that a formula has read
 _EQUALITIES = ("==", "!=")

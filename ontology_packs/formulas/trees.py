@@ -5,6 +5,7 @@ from functools import lru_cache
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, shorten, suggestion
 from ontology_packs.expressions.bases.evaluation import OVER_ITEMS, missing_function
 from ontology_packs.expressions.bases.functions import FIELDS
@@ -33,17 +34,23 @@ class Formula(NamedTuple):
     tree: Node  # in which each use of a field is a node of the kind `field`
 
 
-def formulas_of(spec: FieldSpec) -> list[Formula]:
+def _formulas_of(spec: FieldSpec) -> list[Formula]:
     return [Formula(rule, text, _tree(source)) for rule, text, source in formula_texts(spec)]
 
 
 def inputs_of(spec: FieldSpec) -> list[str]:
     """Every field that its formulas name."""
-    nodes = (node for formula in formulas_of(spec) for node in formula.tree.walk())
+    nodes = (node for formula in _formulas_of(spec) for node in formula.tree.walk())
     return sorted({node.value for node in nodes if node.kind == "field"})
 
 
-def in_working_order(fields: Mapping[str, FieldSpec]) -> list[str]:
+@lru_cache(maxsize=256)
+def formulas_in_order(owner: EntityType) -> dict[str, list[Formula]]:
+    """By field, each field after its inputs."""
+    return {name: _formulas_of(owner.spec.fields[name]) for name in _in_working_order(owner.spec.fields)}
+
+
+def _in_working_order(fields: Mapping[str, FieldSpec]) -> list[str]:
     """The fields that are worked out, each after its inputs. Raises `CycleError`."""
     inputs = {name: inputs_of(spec) for name, spec in fields.items() if is_worked_out(spec)}
     return [name for name in TopologicalSorter(inputs).static_order() if name in inputs]
@@ -59,7 +66,7 @@ def formula_problems(owner: TypeSpec) -> list[str]:
     if problems:
         return problems
     try:
-        in_working_order(owner.fields)
+        _in_working_order(owner.fields)
     except CycleError as error:
         circle = error.args[1][::-1]
         return [f"fields.{circle[0]}.formula: it goes in a circle: {' needs '.join(circle)}. Take one step out"]

@@ -1,0 +1,44 @@
+"""Entities' values for a day other than the one that they were published for."""
+
+from collections.abc import Iterator
+
+from index_store.entity_tables import state_column
+from index_store.snapshot import Snapshot
+from index_store.sql import quoted
+from index_store.worked_out import outdated_causes, workings_of
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State, Value
+from ontology_packs.formulas.trees import formulas_in_order
+from ontology_packs.formulas.working_out import Known, work_out
+
+_UNKNOWN = Known(State.UNREAD, [])
+
+
+def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -> dict[str, Known]:
+    """Of the fields that depend on the day. Formulas are worked out again, and what else will change is unknown."""
+    sql = "SELECT field_name, changes_on FROM _dated WHERE entity_type = ? AND entity_id = ?"
+    dated = dict(snapshot.rows(sql, [owner.name, entity_id]))
+    if not dated:
+        return {}
+    found = {name: _UNKNOWN for name, changes_on in dated.items() if changes_on <= day}
+    found |= {name: _UNKNOWN for _, name in outdated_causes(snapshot, owner.name, [entity_id])}
+    fields = dict(_published(snapshot, owner, entity_id)) | found
+    workings = workings_of(snapshot, owner.name, [entity_id])
+    for name, formulas in formulas_in_order(owner).items():
+        if name in dated and (entity_id, name) in workings:
+            outcome = work_out(owner, owner.fields[name], formulas, fields, day)
+            found[name] = fields[name] = Known(outcome.state, outcome.values)
+    return found
+
+
+def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterator[tuple[str, Known]]:
+    several: dict[str, list[Value]] = {}
+    sql = "SELECT field_name, value FROM field_values WHERE entity_type = ? AND entity_id = ? ORDER BY position"
+    for name, value in snapshot.rows(sql, [owner.name, entity_id]):
+        several.setdefault(name, []).append(value)
+    fields = owner.fields.values()
+    columns = ", ".join(f"{quoted(field.column)}, {quoted(state_column(field))}" for field in fields)
+    [cells] = snapshot.rows(f"SELECT {columns} FROM {quoted(owner.table)} WHERE id = ?", [entity_id])
+    for field, cell, state in zip(fields, cells[::2], cells[1::2], strict=True):
+        values = several.get(field.name) or ([] if cell is None else [cell])
+        yield field.name, Known(State(state), values)
