@@ -11,12 +11,13 @@ from test_cli import imported_by
 from test_doors import call
 from test_released_formats import released
 
+from ontology_packs.expressions import limits, regexes
 from ontovault.cli.tables import show_table
 from ontovault.serving.graphql_api import run_graphql
 from ontovault.serving.mcp_server import build_server
 from ontovault.serving.service import Service
 from recall import BadUserInput, IndexUnavailable
-from vault_views import limits, regexes, remarks, run_view
+from vault_views import remarks, run_view
 
 SHELF = """\
 filters: file.inFolder("Pots")
