@@ -25,12 +25,12 @@ from index_store.keywords import MAX_TERMS
 from index_store.listing import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from ontology_packs import format as pack_format
 from ontology_packs import plain_yaml, quantities, regexes, sources
+from ontology_packs.expressions import limits as view_limits
 from ontovault.cli.measuring import MAX_TRIED
 from ontovault.decisions.checking import MAX_QUOTE_LENGTH
 from recall import request
 from recall.query import addresses, filters, operands, where
 from recall.query.compiler import MAX_JOINS
-from vault_views import limits as view_limits
 
 
 def _nested(depth: int, inner: object, wrap) -> object:

@@ -199,5 +199,5 @@ def _gaps(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
 
 
 def _offer(vault: Vault) -> Iterator[str]:
-    if keys := EntityValues(vault.snapshot, State.INFERRED).offered(vault.lacked):
+    if keys := EntityValues(vault.snapshot, State.INFERRED, vault.now.date().isoformat()).offered(vault.lacked):
         yield f"With confidence INFERRED, files that lack these properties get values: {', '.join(keys[:10])}."

@@ -40,7 +40,7 @@ def _as_rules_see(field: Field, reads_indented: bool) -> Field:
     """The field without what no rule reads. One field's `readIndented` holds for its whole type."""
     assert field.spec.prose
     rules = field.spec.prose.model_copy(update={"read_indented": reads_indented})
-    kept = {"prose": rules, "description": None, "learn": None, "aliases": (), "required": False}
+    kept: dict[str, object] = {"prose": rules, "description": None, "learn": None, "aliases": (), "required": False}
     if field.spec.formula:  # the rules only say whether it may stand in
         kept["formula"] = "null"
     return replace(field, spec=field.spec.model_copy(update=kept))

@@ -36,8 +36,14 @@ class File:
     stem: str
     extension: str
     full_name: str
-    frontmatter: dict[str, Any]
-    links: list[Link]
+
+    @property
+    def frontmatter(self) -> dict[str, Any]:
+        return {}
+
+    @property
+    def links(self) -> list[Link]:
+        return []
 
     def from_entity(self, key: str) -> Any:
         return None
