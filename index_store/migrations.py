@@ -127,6 +127,26 @@ _FORMAT_3 = """
 CREATE INDEX "_files by hash" ON files (hash);
 CREATE INDEX "_templates" ON notes (path) WHERE is_template;
 ALTER TABLE _decisions ADD COLUMN placement TEXT NOT NULL DEFAULT '';
+CREATE TABLE _profiles (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, profile TEXT NOT NULL, PRIMARY KEY (entity_type, entity_id)
+) WITHOUT ROWID;
+CREATE TABLE _match_keys (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, is_sought INTEGER NOT NULL, key TEXT NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, is_sought, key)
+) WITHOUT ROWID;
+CREATE INDEX "_match_keys by key" ON _match_keys (entity_type, key, is_sought);
+CREATE TABLE _ties (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, original_id TEXT NOT NULL, is_named INTEGER NOT NULL,
+    agreed TEXT NOT NULL, fits INTEGER NOT NULL,
+    PRIMARY KEY (entity_type, entity_id, original_id, is_named)
+) WITHOUT ROWID;
+CREATE INDEX "_ties by original" ON _ties (entity_type, original_id);
+CREATE TABLE _amended (
+    entity_type TEXT NOT NULL, entity_id TEXT NOT NULL, position INTEGER NOT NULL, field_name TEXT NOT NULL,
+    amendment_id TEXT NOT NULL, day TEXT, before TEXT NOT NULL, after TEXT NOT NULL, standing TEXT NOT NULL,
+    path TEXT NOT NULL, line INTEGER NOT NULL, quote TEXT NOT NULL, page INTEGER,
+    PRIMARY KEY (entity_type, entity_id, position)
+) WITHOUT ROWID;
 CREATE TABLE _likenesses (
     fingerprint TEXT NOT NULL, path TEXT NOT NULL, phrases REAL NOT NULL, names REAL NOT NULL, clues REAL NOT NULL,
     is_whole INTEGER NOT NULL, is_same INTEGER NOT NULL,

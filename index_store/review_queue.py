@@ -13,6 +13,9 @@ _OF_FINDING: dict[str, Reason] = {
     "invalid_value": "invalid",
     "contradiction": "contradiction",
     "unresolved_reference": "unresolved",
+    "amended_value": "contradiction",
+    "amendment_circle": "unresolved",
+    "unclear_amendment": "unresolved",
 }
 _RANKS = " ".join(f"WHEN '{kind}' THEN {REASONS.index(reason)}" for kind, reason in _OF_FINDING.items())
 _LAPSED = REASONS.index("lapsed")

@@ -276,6 +276,50 @@ class NameAnswerRow(NamedTuple):
     is_same: int
 
 
+@table("_profiles")
+class ProfileRow(NamedTuple):
+    entity_type: str
+    entity_id: str
+    profile: str  # JSON: the values by which amendments and their originals are matched
+
+
+@table("_match_keys")
+class MatchKeyRow(NamedTuple):
+    entity_type: str
+    entity_id: str
+    is_sought: int  # it names its original by it, and does not have it itself
+    key: str
+
+
+@table("_ties")
+class TieRow(NamedTuple):
+    """An amendment, and an entity that may be its original."""
+
+    entity_type: str
+    entity_id: str
+    original_id: str
+    is_named: int  # by a property or a decision, and not by matching
+    agreed: str  # JSON: the clues that agree
+    fits: int
+
+
+@table("_amended", of_entities=True)
+class AmendedRow(NamedTuple):
+    entity_type: str
+    entity_id: str
+    position: int
+    field_name: str
+    amendment_id: str
+    day: str | None
+    before: str  # JSON
+    after: str  # JSON
+    standing: str
+    path: str
+    line: int
+    quote: str
+    page: int | None
+
+
 @table("_likenesses", _BY_PATH)
 class LikenessRow(NamedTuple):
     fingerprint: str

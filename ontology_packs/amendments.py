@@ -1,10 +1,14 @@
-"""Checking the part of a pack that says how one entity of a type amends another."""
+"""The part of a pack that says how one entity of a type amends another."""
 
 from collections.abc import Iterator
 
 from ontology_packs.errors import suggestion
 from ontology_packs.format import Amendments, TypeSpec
 from ontology_packs.regexes import BadRegex, compile_regex
+from ontology_packs.rules import VALUE_MARK
+
+AMENDMENT = "amendment"  # the method of a value that an amendment has passed on
+VALUE_SIGN = "\ufffc"  # stands for the value in the text that `unless` is tried on
 
 
 def usable_amendments(type_name: str, spec: TypeSpec) -> Amendments | None:
@@ -31,9 +35,9 @@ def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
             if name not in rules:
                 yield f"amendments.{key}: unknown regex rule {name!r}. {suggestion(name, rules)}"
     try:
-        compile_regex(amendments.about_itself or "")
+        compile_regex((amendments.unless or "").replace(VALUE_MARK, VALUE_SIGN))
     except BadRegex as error:
-        yield f"amendments.aboutItself: not a usable regular expression: {error}"
+        yield f"amendments.unless: not a usable regular expression: {error}"
 
 
 def _link_problems(type_name: str, spec: TypeSpec, amendments: Amendments) -> Iterator[str]:

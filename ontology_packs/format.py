@@ -139,7 +139,7 @@ class Amendments(Document):
     named_by: dict[str, tuple[str, ...]] = Field(default_factory=dict)
     change_rules: tuple[str, ...] = ()  # regex rules that read a new value, beside which any other is an old one
     swap_rules: tuple[str, ...] = ()  # regex rules that read an old value and then a new one, of an unnamed thing
-    about_itself: str | None = None  # a regex for a line that speaks of the amendment, and not of its original
+    unless: str | None = None  # a regex around a `{value}` that is the amendment's own, or the one before it
 
 
 class TypeSpec(Document):

@@ -10,6 +10,19 @@ objectTypes:
       of: amends
       from: effectiveDate
       own: [title, agreementDate, parties]
+      namedBy:
+        originalTitle: [title]
+        originalDate: [agreementDate, effectiveDate]
+        parties: [parties]
+      changeRules: [law-changed-to, term-changed-to, end-changed-to, end-restated, renewal-changed-to, notice-changed-to]
+      swapRules: [days-swapped, months-swapped, date-swapped]
+      # The amendment's own clauses, its recitals, and the words that it strikes out.
+      unless: |
+        (?x) \bthis\s(?:\w+\s){0,2}(?:amendment|addendum|letter|notice|termination\sagreement)\b(?:\s\w+\.?\s?\d)?
+             (?:,?\sand\s[^.;]*?)?,?\s(?:shall|will|is)\s(?:be\s)?(?:govern|constru|interpret|subject|effective|expir)[^.;]*{value}
+          | \b(?:whereas|currently|presently|originally|previously|formerly)\b(?!.*\b(?:now|hereby)\b.*{value}).*{value}
+          | \b(?:replacing|deleting|striking)\b(?!.*\b(?:with|insert\w*|substitut\w+|following|follows)\b.*{value}).*{value}
+          | {value}(?:[^"“”]*["”](?!\w))?(?:\s(?:in|of|where)\s(?:[^.;]|\.\d)*?)?,?\s(?:is|are|shall\sbe)\s(?:hereby\s)?(?:deleted|replaced|struck)
     fields:
       title:
         type: text
@@ -148,6 +161,25 @@ objectTypes:
             Switzerland: [Swiss]
             Taiwan: [Republic of China]
           regexRules:
+            - name: law-changed-to
+              regex:
+                - '(?x)'
+                # That something is changed, as an amendment says it, and never that it may be.
+                - &is-changed |
+                  \b(?: (?:is|are|hereby|agrees?\sto)\s(?:hereby\s|further\s|now\s)?
+                        (?:amend|replac|delet|chang|modif|revis|increas|decreas|reduc|extend|shorten|lengthen)\w*
+                      | (?:shall|will)\sbe\s(?:amended|replaced|deleted|changed|modified)
+                      | (?:shall|will)\sbe\s(?:extended|increased|reduced)(?<=\b(?:this|the)\s(?:\w+\s)?amendment\b.{0,3000}) )\b
+                - (?<=\b(?:governing\slaw|choice\sof\slaw)\b[^;]{0,120})
+                # The words that lead to the new value.
+                - &to-the-new |
+                  (?:[^.;]|\.\d){0,250}?
+                  \b(?: with | (?<=replaced\s)by | (?<!\b(?:references?|prior|up)\s)to(?:\s(?:read|be))? | until | through
+                      | (?:insert|substitut)\w* | in\s(?:its|their)\s(?:place|stead) | in\slieu\sthereof | therefor )
+                  (?:\s(?:and\sincluding|the\s(?:words?|phrase|date|following)|an?\s(?:period|term)\sof))?[,:]?\s["“]?
+                - (?:the\slaws?\sof\s)?(?:the\s(?:state|commonwealth|province)\sof\s)?{value}
+                - &and-not-the-old |
+                  \b(?!['’]?(?:\s(?:prior|written|notice))*["”]?\s(?:with\s|(?:is|are|shall\sbe)\s(?:hereby\s)?(?:replaced|deleted|changed|amended)))
             # The contract's own clause first: an exhibit, or an arbitration clause, may name another law.
             - name: agreement-governed-by
               unlessAfter: &another-law >-
@@ -236,6 +268,16 @@ objectTypes:
           anchors: [effective date]
           rivals: [termination, terminate, expiration, expire, prior agreement, original agreement, original effective date]
           regexRules:
+            - name: amendment-effective-on
+              regex: |
+                (?x)\b(?: (?:amendment|addendum)\b(?<=\bthis\s(?:[\w-]+\s){0,6}\w+)
+                          (?:(?!\b(?:amends|certain|the\s(?:[\w-]+\s){0,5}agreement)\b)(?:[^.]|\.\s?\d|\.,)){0,200}?
+                          \b(?:effective|takes?\seffect|with\seffect|(?:comes?|enters?)\sinto\s(?:force|effect))
+                          (?:,?\s(?:as|of|on|from|this|the))*\s{value}
+                        | (?-i:Effective|With\seffect|As\sof|From)(?:\s(?:as|of|on|from))*\s{value}
+                          (?=,(?:[^.;]|\.\d){0,150}?\b(?:is|are|shall\sbe)\s(?:hereby\s)?(?:amended|replaced|deleted|changed|increased|reduced|extended)\b)
+                          (?<=\bamendment\b.{0,4000}) )
+              within: 4000
             - name: defined-as-effective-date
               regex: '{value},? \((?:the |hereinafter (?:referred to as )?(?:the )?)?["“]? ?effective date'
               within: 15000
@@ -325,6 +367,15 @@ objectTypes:
         aliases: [initial term]
         prose:
           regexRules:
+            - name: term-changed-to
+              regex:
+                - '(?x)'
+                - *is-changed
+                - (?<=\b(?:term|duration)\b(?:[^.;]|\.\d){0,120})(?<!\b(?:renew|notice|warrant|payment)(?:[^.;]|\.\d){0,200})
+                - *to-the-new
+                - '{value}'
+                - *and-not-the-old
+                - (?![^.;]{0,25}\b(?:notice|prior|before|after|from|following))(?<!\bdays?\W*)
             - name: term-lasts
               unlessAfter: &another-period >-
                 \b(?:warrant(?:y|ies)|guarant(?:y|ee)|renewal (?:term|period)|exclusivity|confidential(?:ity)?(?= (?:obligation|provision)))\b
@@ -368,6 +419,36 @@ objectTypes:
         prose:
           anchors: [expiration date, expiry date]
           regexRules:
+            - name: end-changed-to
+              regex:
+                - '(?x)'
+                - *is-changed
+                - |
+                  (?: (?<=\b(?:term|expir\w+|end\sdate)\b(?:[^.;]|\.\d){0,120}) | (?<=\b(?:agreement|contract)\s(?:\w+\s){1,3}extended)
+                    | (?=(?:\sto\sextend)?\s(?:the\s)?(?:\w+\s)?(?:term|expir\w+)\b) )
+                  (?<!\b(?:warrant|payment|deliver|option|exclusiv)(?:[^.;]|\.\d){0,200})
+                - *to-the-new
+                - '{value}'
+                - *and-not-the-old
+            - name: end-restated
+              regex: |
+                (?x)\b(?:replaced\s(?:in\sits\sentirety\s)?(?:with|by)|to\sread|and\s(?:shall|will)\snow)\b(?:[^.;]|\.\d){0,250}?
+                \b(?:until|through|expires?\son|ends?\son)\s{value}
+                (?<=\b(?:agreement|contract|term)\b(?:[^.;]|\.\d){0,200})(?<!\b(?:warrant|payment|deliver|option|exclusiv|pric)(?:[^.;]|\.\d){0,200})
+              fallback: true
+            # A swap counts only where its old value is the original's.
+            - name: date-swapped
+              unlessAfter: &another-subject '\b(?:pay\w*|invoic\w+|deliver\w*|cure|warrant\w+|pric\w+)\b'
+              regex: &swapped
+                - '(?x)'
+                - |
+                  \b(?:replacing|deleting|striking|changing|substituting|(?:changed|amended|increased|reduced|extended)\sfrom|references?\sto)\s
+                  (?<=\b(?:is|are|be|hereby)\s(?:\w+\s)?(?:amended|modified|changed|increased|reduced|extended)\b(?:[^.;]|\.\d){0,150}|references?\sto\s)
+                  (?:the\s(?:words?|phrase|date|period|references?\sto)\s)?["“]?{value}(?!["”]?\sfor\b)
+                - *to-the-new
+                - '{value}'
+                - (?<=\b(?:amended|modified|changed|increased|reduced|extended|replaced)\b.{0,400})
+              fallback: true
             - name: term-ends-on
               regex:
                 - *the-term
@@ -450,6 +531,24 @@ objectTypes:
         prose:
           anchors: [renewal term, renewal period]
           regexRules:
+            - name: renewal-changed-to
+              regex:
+                - '(?x)'
+                - *is-changed
+                - (?<=\brenewal\s(?:term|period)s?\b(?:[^.;]|\.\d){0,120})(?<!\bnotice(?:[^.;]|\.\d){0,200})
+                - *to-the-new
+                - '{value}'
+                - *and-not-the-old
+                - (?<!\bdays?\W*)
+            - name: months-swapped
+              unlessAfter: *another-subject
+              regex:
+                - '(?x)(?=\b(?:replacing|deleting|striking|changing)\b[^.;]{0,60}?\b(?:months?|years?)\b)'
+                - (?<=\b(?:is|are|be|hereby)\s(?:\w+\s)?(?:amended|modified)\b(?:[^.;]|\.\d){0,150})
+                - \w+\s(?:the\s(?:words?|phrase)\s)?["“]?{value}
+                - *to-the-new
+                - '{value}'
+              fallback: true
             # A renewal that needs mutual agreement is a new bargain, and no term of this one.
             - name: renews-for
               unlessAfter: &no-renewal >-
@@ -500,6 +599,23 @@ objectTypes:
         prose:
           anchors: [renewal notice period, non-renewal notice, notice of non-renewal]
           regexRules:
+            - name: notice-changed-to
+              regex:
+                - '(?x)'
+                - *is-changed
+                - *to-the-new
+                - '{value}'
+                - *and-not-the-old
+                - |
+                  (?: (?<=\bnotice\b(?:[^.;]|\.\d){0,300}) | (?=['’]?\s(?:\w+\s){0,2}notice) )
+                  (?: (?<=renew(?:[^.;]|\.\d){0,300})
+                    | (?<!\b(?:terminat|breach|cure|default|convenience|pay|invoic|deliver|pric|audit|inspect|insur)(?:[^.;]|\.\d){0,300})
+                      (?<=\bnotice\speriod\b(?:[^.;]|\.\d){0,300}) )
+                  (?<!\b(?:successive|additional|renewal\s(?:term|period)s?\s(?:is|are|of))\b(?:(?!notice)[^.;]){0,100})
+            - name: days-swapped
+              unlessAfter: *another-subject
+              regex: *swapped
+              fallback: true
             - name: renews-unless-notice
               regex: >-
                 \b(?:renew(?:s|ed|able)?|automatically (?:be )?(?:extend|continue)\w*|(?:extend|continue)\w*
@@ -524,6 +640,42 @@ objectTypes:
       terminatedOn:
         type: date
         description: The date on which a notice or an agreement of termination ends the contract.
+        prose:
+          regexRules:
+            # Only in a paper that calls itself a termination, or that is no contract: a contract's own clause never counts.
+            - name: terminated-with-effect
+              unlessAfter: &not-terminated '\b(?:if|unless|should|(?-i:may)|might|could|would|not|never|right to|intend\w*|in the event)\b(?! [^.;]*\bhereby\b)'
+              regex:
+                - &a-termination |
+                  (?x)\A(?: (?=(?:(?!\b(?:dated|between|made)\b).){0,400}?
+                              \b(?:(?:notice|letter|agreement)\sof\stermination|termination\s(?:agreement|notice|letter|and\srelease)
+                                  |(?:re|subject):\s(?:\w+\s){0,2}termination)\b)
+                          | (?<letter>)(?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract|amendment|addendum)\b) )
+                - &is-terminated |
+                  .*?\b(?: (?:is|are|was|been)\s(?:hereby\s)?terminated | (?:hereby|we)\sterminates? | (?:is|are)\sterminating
+                         | (?:agrees?|elects?|elected|decided)\sto\sterminate
+                         | (?(letter)(?<=\b(?:give|gives|giving|hereby|constitutes?)\s(?:\w+\s){0,3}noti\w+\b.{0,400}))
+                           (?:(?:shall|will)\s(?:terminate|end|be\sterminated)|terminates|termination) )\b
+                  (?: (?<=\b(?:agreement|contract)\b.{0,400}) | (?=.{0,150}\b(?:agreement|contract)\b) )
+                  (?:(?:[^.;]|\.[\d,]|(?<=\b(?:inc|ltd|corp|co|no))\.){0,250}?)
+                - |
+                  (?: \b(?:effective|with\seffect|takes?\seffect|termination\sdate\s(?:is|shall\sbe|will\sbe))(?<!\b(?:agreement|contract)\s(?:dated|made)\sand\s\w+)(?:\s(?:as|of|on|from|at|the|close|end|business))*
+                    | (?<=\b(?:terminated|terminates?|end|entirety|consent|agreement)),?\s(?:on|as\sof) )\s{value}
+              within: 6000
+              keep: first
+            # Then the day is the paper's own, which is its first date unless that is the contract's.
+            - name: terminated-at-once
+              regex:
+                - *a-termination
+                - (?=
+                - *is-terminated
+                - |
+                  \b(?:effective\simmediately|with\simmediate\seffect|(?:as\sof|on|from)\sthe\s(?:date\shereof|date\sof\sthis|effective\sdate))\b
+                  (?<!\b(?:if|unless|(?-i:may)|not|right\sto|in\sthe\sevent)\b[^.;]{0,250}) )
+                  (?:(?!\b(?:19|20)\d\d\b).){0,600}?(?<!(?<!termination\s)\b(?:agreement|contract)\b.{0,60}\b(?:dated|of)\b(?<!\b(?:is|entered)\s.{0,30}).{0,20})(?<!\w){value}
+              within: 6000
+              keep: first
+              fallback: true
 
       amends:
         type: reference
@@ -552,3 +704,55 @@ objectTypes:
             if(expirationDate.isEmpty() || recur(expirationDate, renewalTermMonths, currentTermEnd) != currentTermEnd,
                currentTermEnd, expirationDate),
             renewalTermMonths, today() + renewalNoticeDays) - renewalNoticeDays))
+
+      originalTitle:
+        type: text
+        description: Only in an amendment or a termination, the title by which it names the contract that it changes.
+        prose:
+          regexRules:
+            - name: original-with-date
+              regex:
+                # A paper that calls itself an amendment or a termination, before it says anything else.
+                - &an-amendment |
+                  (?x)\A(?= (?:(?!\b(?:dated|between|made|entered|whereas|following)\b).){0,400}?
+                      \b(?: (?<!\b(?:any|an|no|by|or|and|with|including)\s)(?-i:A)(?:mendment|ddendum)\s(?:no\b|number\b|\#|\d|[IVX]+\b|to\b|agreement\b)
+                          | (?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|\d+(?:st|nd|rd|th))\s(?:amendment|addendum)\b
+                          | this\s(?:amendment|addendum)\b
+                          | (?:notice|letter|agreement)\sof\stermination | termination\s(?:agreement|notice|letter|and\srelease)
+                          | (?:re|subject):\s(?:\w+\s){0,2}(?:termination|amendment)\b )
+                    | (?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract)\b)
+                      .*?\b(?: (?:hereby|we)\s(?:terminate|amend)s? | this\samendment | (?:is|are)\shereby\s(?:amended|terminated)
+                             | (?:give|gives|hereby)\s(?:\w+\s){0,2}noti\w+\b.{0,300}?\bterminat\w+ )\b )
+                  (?(DEFINE)
+                    (?P<title> (?-i:(?:(?!(?i:this|the|that|amendment|addendum|termination|to)\b)(?:\p{Lu}[\w&/'’-]*,?|(?<!\bthe\s)(?:and|&|of))\s){0,7}?)(?:agreement|contract)\b
+                      | (?:(?-i:\p{Lu}\w+)\s){1,2}amendment\b | amendment\sno\.\s?\d+ )
+                    (?P<named> \b(?:certain|the|an?|our|your|their|to|of)\s(?:fully\sexecuted\s)? )
+                    (?P<dated> (?:\s(?:no\.|number)\s\S+)? (?:,?\s\([^()]{0,60}\))?
+                      (?:,?\s(?:(?:entered\sinto\s|made\s)?(?:by\sand\s)?(?:between|among)|with)\s(?:(?!\b(?:is|shall|this)\b)(?:[^.;]|(?<=\b(?:inc|ltd|corp|co|\w))\.)){0,200}?)?
+                      ,?\s(?:(?:which|that)\s(?:is|was)\s)?(?:dated|made|entered\sinto|executed|signed|with\san\seffective\sdate|effective|of(?=\s\d))
+                      (?:\s(?:and|effective|by\sthe\sparties|as|of|on|the))*\s ) )
+                - |
+                  .*?(?&named)(?P<value>(?&title))(?&dated)(?=(?:\w+\s){0,4}\w*[,./-]?\s?\d)
+              within: 5000
+              keep: first
+            - name: original-without-date
+              regex:
+                - *an-amendment
+                - |
+                  .*?\b(?:that\scertain|(?:amend|terminate)s?\s(?:the|our)|(?:amendment|addendum|termination)(?:\s(?:no\.?\s?)?\#?\d+)?\s(?:to|of)(?:\sthe)?)
+                  \s(?P<value>(?&title))
+              within: 5000
+              keep: first
+              fallback: true
+
+      originalDate:
+        type: date
+        description: Only in an amendment or a termination, the date by which it names the contract that it changes.
+        prose:
+          regexRules:
+            - name: original-dated
+              regex:
+                - *an-amendment
+                - .*?(?&named)(?&title)(?&dated){value}
+              within: 5000
+              keep: first

@@ -29,6 +29,9 @@ def show_explanation(explanation: Explanation) -> None:
             place = place_of(mention.path, mention.line, mention.page)
             said = f"{place}  passed over {mention.words!r}:" if mention.words else f"{mention.path} "
             show(f"  {said} {mention.reason}")
+        for step in field.amendments or ():
+            from_to = f"{'not stated' if step.before is None else cell(step.before)} → {cell(step.after)}"
+            show(f"  Amended from {step.day or 'an unknown day'} by {step.amendment_id}: {from_to}  ({step.standing})")
         for decision in field.decisions or ():
             what = {"value": cell(decision.value), "reject": f"not {cell(decision.value)}"}.get(decision.action, "none")
             why = f": {' '.join(decision.why.split())}" if decision.why else ""

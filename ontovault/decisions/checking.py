@@ -18,6 +18,7 @@ from index_store.listing import is_attachment
 from index_store.quotes import find_quote
 from index_store.seen_text import as_seen, passages_of
 from index_store.snapshot import Snapshot
+from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, Value
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
@@ -89,7 +90,7 @@ class Checker:
             unit=field.unit,
             quote=(request.quote or "").strip() or None,
             why=(request.why or "").strip() or None,
-            candidates=list(dict.fromkeys(item.value for item in firm if item.value is not None)),
+            candidates=_candidates_in_sight(firm),
             invalid=list(dict.fromkeys(item.words for item in firm if item.value is None)),
             path=paths[0],
             hash=content,
@@ -232,6 +233,13 @@ class Checker:
         raise BadUserInput(
             f"{shorten(text)!r} is no candidate for {field.name}. It has {shorten(shown, 300) or 'none'}."
         )
+
+
+def _candidates_in_sight(evidence: list[Evidence]) -> list[Value]:
+    """Each value once, and again for each amendment that gives it, so that a further amendment is known to be new."""
+    valid = [item for item in evidence if item.value is not None]
+    own = dict.fromkeys(item.value for item in valid if item.method != AMENDMENT)
+    return [*own, *(item.value for item in valid if item.method == AMENDMENT)]
 
 
 def _says_the_same(first: Decision, second: Decision) -> bool:

@@ -22,8 +22,10 @@ from index_store.writer import Writer
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import State
 from ontology_packs.names import name_key
+from pipelines.publish.amending import Amending
 from pipelines.publish.decided import Decided
 from pipelines.publish.entity_rows import Entity, EntityRows, Setting, entity_rows
+from pipelines.publish.families import Families, forget_types
 from pipelines.publish.history import EntityState, History
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.old_renames import with_old_renames
@@ -63,6 +65,7 @@ class EntityPublisher:
         self._day = day
         self._references = References(writer.connection, links)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
+        self._amending: Mapping[EntityKey, Amending] = {}
 
     def run(self, touched: set[EntityKey], changed_names: set[str], written: set[str], log: DecisionLog) -> None:
         writer, catalog = self._writer, self._catalog
@@ -74,6 +77,8 @@ class EntityPublisher:
         self._decided, due = decided.by_entity, due | decided.changed_entities()
         if not (writer.previous and self._history.is_in_step):
             due |= self._history.entities() | set(writer.rows("SELECT entity_type, entity_id FROM entity_notes"))
+        self._amending = self._follow_amendments(due)
+        due.update(self._amending)
         batches = [
             (name, ids)
             for name, entities in groupby(sorted(due), lambda entity: entity[0])
@@ -88,6 +93,18 @@ class EntityPublisher:
                 self._history.record(name, ids, states)
                 advance(len(ids))
         writer.insert("findings", decided.findings)
+
+    def _follow_amendments(self, due: set[EntityKey]) -> dict[EntityKey, Amending]:
+        """Each entity that amendments tie to one that is due, with what they mean to it."""
+        types = [entity_type for entity_type in self._catalog if entity_type.amendments]
+        if self._writer.previous and self._writer.previous.packs != self._catalog.document:
+            forget_types(self._writer, [entity_type.name for entity_type in types])
+        amending: dict[EntityKey, Amending] = {}
+        for entity_type in types:
+            if changed := {entity_id for name, entity_id in due if name == entity_type.name}:
+                families = Families(self._writer, self._setting(), entity_type, partial(self._look_up, entity_type))
+                amending |= {(entity_type.name, member): told for member, told in families.update(changed).items()}
+        return amending
 
     def _unread(self) -> dict[str, str | None]:
         """Each attachment that is yet to be read, with its hash as it is now, and not as it was last published."""
@@ -214,5 +231,7 @@ class EntityPublisher:
             passages = passages_of(writer.connection, {*paths, *states}) if needs_passages else []
             content = " ".join(sorted(map(hashes.__getitem__, paths)))
             is_pending = "pending" in states.values() or not pending.isdisjoint(own)
-            entities.append(Entity(entity_id, files, states, targets, decisions, quotes, passages, content, is_pending))
+            entity = Entity(entity_id, files, states, targets, decisions, quotes, passages, content, is_pending)
+            entity.amending = self._amending.get((entity_type.name, entity_id))
+            entities.append(entity)
         return entities

@@ -12,16 +12,19 @@ from extractors.resolution import PlacedEvidence, Resolved, Target, agreement_ke
 from index_store import tables
 from index_store.decisions import Recorded
 from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
+from index_store.listing import is_attachment
 from index_store.quotes import Quoted
 from index_store.references import unread_cause
 from index_store.seen_text import Passage
 from index_store.sql import json_list
 from index_store.tables import FindingRow, Rows
+from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType, catalog_from_document
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.fields import Field
 from ontology_packs.formula_text import FORMULA, is_worked_out
 from ontology_packs.names import link_target, name_key
+from pipelines.publish.amending import Amended, Amending, pass_over_old_values
 from pipelines.publish.history import EntityState, Served
 from pipelines.publish.rulings import Grounds, Ruling, rule, values_of
 from pipelines.publish.worked_out import Workings
@@ -40,6 +43,7 @@ class Entity(msgspec.Struct, array_like=True, gc=False):
     passages: list[Passage]  # of its text, if one of them depends on that
     content: str  # the hashes of its files
     is_pending: bool
+    amending: Amending | None = None  # if it amends, or is amended
 
 
 class Setting(NamedTuple):
@@ -64,11 +68,12 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     for entity in msgspec.msgpack.decode(batch[1], type=list[Entity]):
         changes_on: dict[str, str] = {}  # by field, the first day on which its value may be another, or `days.NEVER`
         rulings: dict[str, Ruling] = {}
-        fields = _resolved(setting, entity_type, entity, rulings, rows)
+        amended = _amended(setting, entity_type, entity, changes_on)
+        fields = _resolved(setting, entity_type, entity, amended, rulings, rows)
         workings = _apply_formulas(setting, entity_type, entity, fields, rulings, changes_on)
         rows.add(*workings.rows(entity.id))
         _add_decisions(rows, entity_type, entity, rulings)
-        rows.add(*_findings(entity_type, entity, workings))
+        rows.add(*_findings(entity_type, entity, amended, workings))
         rows.add(*[tables.DatedRow(entity_type.name, entity.id, name, day) for name, day in changes_on.items()])
         row = _own_row(setting, entity_type, entity, fields)
         own.setdefault(tuple(row), []).append(tuple(row.values()))
@@ -78,23 +83,45 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     return encode((rows, list(own.items()), states))
 
 
+def fields_of(setting: Setting, entity_type: EntityType, entity: Entity) -> dict[str, Resolved]:
+    """An entity's fields as `entity_rows` has them, without any rows."""
+    rulings: dict[str, Ruling] = {}
+    fields = _resolved(setting, entity_type, entity, _amended(setting, entity_type, entity, {}), rulings, Rows())
+    return _apply_formulas(setting, entity_type, entity, fields, rulings, {}).fields
+
+
+def _amended(setting: Setting, entity_type: EntityType, entity: Entity, changes_on: dict[str, str]) -> Amended | None:
+    return Amended(entity_type, entity.id, entity.amending, setting.day, changes_on) if entity.amending else None
+
+
 def _resolved(
-    setting: Setting, entity_type: EntityType, entity: Entity, rulings: dict[str, Ruling], rows: Rows
+    setting: Setting,
+    entity_type: EntityType,
+    entity: Entity,
+    amended: Amended | None,
+    rulings: dict[str, Ruling],
+    rows: Rows,
 ) -> dict[str, Resolved]:
     targets, key = {entry[:3]: entry[3] for entry in entity.targets}, (entity_type.name, entity.id)
 
     def follow(field: Field, text: str, path: str) -> Target:
         return targets[field.name, text, path]
 
+    for extraction in entity.files.values():
+        pass_over_old_values(entity_type, extraction)
     evidence = [(path, _stated(entity_type, found.evidence)) for path, found in entity.files.items()]
     fields = resolve(entity_type, entity.id, evidence, follow, setting.confidences)
     rows.add(*{tables.ReferenceRow(*key, name_key(link_target(text) or text)) for _, text, _ in targets})
+    if amended:
+        amended.prepare(fields, entity.decisions, setting.confidences)
     if entity.decisions:
-        _apply_decisions(setting, entity_type, entity, fields, rulings)
+        _apply_decisions(setting, entity_type, entity, fields, amended, rulings)
     if "unreadable" in entity.attached.values():  # it may well amend what the others say
         for name, resolved in fields.items():
             if resolved.state == State.INFERRED and entity_type.fields[name] is not entity_type.id_field:
                 resolved.state = State.AMBIGUOUS
+    if amended:
+        amended.apply(fields, next(iter(entity.files)), rows)
     return fields
 
 
@@ -108,11 +135,13 @@ def _stated(entity_type: EntityType, evidence: list[Evidence]) -> list[Evidence]
     return [item for item in evidence if not is_derived(item)]
 
 
-def _findings(entity_type: EntityType, entity: Entity, workings: Workings) -> Iterator[FindingRow]:
+def _findings(
+    entity_type: EntityType, entity: Entity, amended: Amended | None, workings: Workings
+) -> Iterator[FindingRow]:
     key = (entity_type.name, entity.id)
     notes = [path for at, path in enumerate(entity.files) if not (at and path in entity.attached)]
     stated = {name: resolved for name, resolved in workings.fields.items() if resolved.method != FORMULA}
-    for found in violations(entity_type, entity.id, notes, stated):
+    for found in violations(entity_type, entity.id, notes, amended.own_part(stated) if amended else stated):
         outcome = workings.outcomes.get(found.field or "")
         if not (outcome and outcome.state.confidence):  # a formula meets a requirement
             yield FindingRow(*found, *key)
@@ -130,14 +159,21 @@ def _grounds(setting: Setting, entity: Entity) -> Grounds:
 
 
 def _apply_decisions(
-    setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved], rulings: dict[str, Ruling]
+    setting: Setting,
+    entity_type: EntityType,
+    entity: Entity,
+    fields: dict[str, Resolved],
+    amended: Amended | None,
+    rulings: dict[str, Ruling],
 ) -> None:
     grounds = _grounds(setting, entity)
     for name, recorded in entity.decisions.items():
         field = entity_type.fields[name]
+        passed_on = amended.evidence(name) if amended else []
+        evidence = [*(fields[name].evidence if name in fields else ()), *passed_on]
         # Until its formula has run, a value that nothing gives is not known to be gone.
-        own = grounds._replace(is_whole=False) if is_worked_out(field.spec) else grounds
-        rulings[name] = rule(field, fields[name].evidence if name in fields else [], recorded, own)
+        own = grounds._replace(is_whole=False) if is_worked_out(field.spec) and not passed_on else grounds
+        rulings[name] = rule(field, evidence, recorded, own)
         fields[name] = rulings[name].resolved
 
 
@@ -277,6 +313,7 @@ def _state(setting: Setting, entity_type: EntityType, entity: Entity, workings: 
             source, method = (resolved.candidates or resolved.evidence)[0], resolved.method
             value = _values(resolved) or None if entity_type.fields[name].spec.is_list else source.value
             is_slow = method in setting.guessing or (source.path in entity.attached and method != STEWARD)
+            is_slow = is_slow or (method == AMENDMENT and is_attachment(source.path))
             served[name] = Served(value, confidence, method, source.path, is_slow, workings.sources_of(name))
     for found in served.values():
         found.is_slow |= any(served[name].is_slow for name in found.sources if name in served)

@@ -23,6 +23,9 @@ from index_store.snapshot import Publication, Snapshot
 from index_store.sql import IN_LIST, json_list, transaction
 from index_store.tables import FileRow, ModelRow, NameAnswerRow
 from index_store.writer import Writer, type_versions, writing
+from ontology_packs.amendments import AMENDMENT
+from ontology_packs.catalog import Catalog
+from ontology_packs.confidence import STEWARD
 from ontology_packs.names import digest, name_key
 from pipelines.publish.entities import EntityPublisher
 from pipelines.publish.history import History
@@ -173,7 +176,7 @@ def _publish(
         proposals=asked.proposals.version,
         publisher=publisher,
         revision=revision,
-        methods=method_phrases(),
+        methods=_with_amendments(method_phrases(), recipe.catalog),
         guessing=sorted(guessing_methods()),
         pending={
             name: count for name, count in ({"attachments": attachments.get("pending")} | waiting).items() if count
@@ -194,6 +197,13 @@ def _publish(
     writer.record(publication)
     counts |= {"notes total": notes, "notes skipped": skipped}
     return summarize(snapshot, cache, counts)
+
+
+def _with_amendments(phrases: dict[str, str], catalog: Catalog) -> dict[str, str]:
+    """The methods, strongest first. What an amendment states yields only to a decision."""
+    if not any(entity_type.amendments for entity_type in catalog):
+        return phrases
+    return {STEWARD: phrases[STEWARD], AMENDMENT: "stated by an amendment"} | phrases
 
 
 def _has_passing_failures(cache: Cache) -> bool:

@@ -1,5 +1,6 @@
 """What a field's decisions make of its evidence, and whether they still hold."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
@@ -10,6 +11,7 @@ from index_store.decisions import Decision, Recorded
 from index_store.listing import is_attachment
 from index_store.quotes import Quoted
 from index_store.seen_text import Passage, unseen
+from ontology_packs.amendments import AMENDMENT
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field, as_typed
@@ -51,7 +53,7 @@ def depends_on_text(field: Field, decision: Decision) -> bool:
 
 
 def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Recorded], grounds: Grounds) -> Ruling:
-    """`recorded` are the field's decisions, oldest first."""
+    """`recorded` are the field's decisions, oldest first. Amendments' evidence can lapse them, and resolves later."""
     in_force = live([entry.decision for entry in recorded])
     standings: dict[str, Standing] = {entry.decision.id: "undone" for entry in recorded}
     lapses = {decision.id: _lapse(field, decision, evidence, grounds) for decision in in_force}
@@ -72,7 +74,7 @@ def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Record
         elif not lapses[decision.id]:
             rejected |= keys
         standings[decision.id] = "lapsed" if lapses[decision.id] else "active"
-    kept = [placed for placed in evidence if _key(placed) not in rejected]
+    kept = [placed for placed in evidence if _key(placed) not in rejected and placed.item.method != AMENDMENT]
     if settling:
         entry = next(entry for entry in recorded if entry.decision is settling)
         decided = [placed for placed in _as_evidence(field, entry, evidence, grounds) if _key(placed) not in rejected]
@@ -142,6 +144,8 @@ def _lapse(field: Field, decision: Decision, evidence: list[PlacedEvidence], gro
     for key, placed in now.items():
         if key not in seen and key not in {*map(agreement_key, own)}:
             return f"{placed.path} now gives {shorten(placed.item.words)!r}, which it was not made against"
+    if unseen_amendment := _unseen_amendment(field, decision, evidence, grounds):
+        return f"{unseen_amendment.path} now amends it to {shorten(unseen_amendment.item.words)!r}"
     if decision.action == "value" and grounds.is_whole:
         unsupported = [value for value in own if agreement_key(value) not in now]
         if lost := [value for value in unsupported if value is not None and agreement_key(value) in seen]:
@@ -149,6 +153,22 @@ def _lapse(field: Field, decision: Decision, evidence: list[PlacedEvidence], gro
         if unsupported and decision.quote and not grounds.quotes[decision.quote]:
             return "its quote no longer stands in the text"
     return _gained_text(decision, grounds.passages) if depends_on_text(field, decision) else None
+
+
+def _unseen_amendment(
+    field: Field, decision: Decision, evidence: list[PlacedEvidence], grounds: Grounds
+) -> PlacedEvidence | None:
+    """One whose value the steward saw only elsewhere. A decision lists a value again for each amendment."""
+    passed_on = [placed for placed in evidence if placed.item.method == AMENDMENT and placed.value is not None]
+    if not passed_on:
+        return None
+    amended = Counter(map(_key, passed_on))
+    decided = set(map(agreement_key, values_of(field, decision))) if decision.action == "value" else set()
+    if field.spec.is_list and decided != amended.keys():
+        decided = set()
+    seen = Counter(agreement_key(_today(field, decision, value)) for value in decision.candidates)
+    seen.subtract({_key(placed) for placed in evidence if placed.item.method not in (AMENDMENT, *grounds.guessing)})
+    return next((p for p in passed_on if _key(p) not in decided and amended[_key(p)] > seen[_key(p)]), None)
 
 
 def _as_evidence(

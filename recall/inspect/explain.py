@@ -11,12 +11,14 @@ from index_store.scores import MethodScore, model_score
 from index_store.snapshot import Snapshot
 from index_store.sql import quoted
 from index_store.worked_out import Working, outdated_causes, workings_of
+from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, suggestion, unknown
 from ontology_packs.fields import Field
 from ontology_packs.formula_text import FORMULA
 from ontology_packs.names import link_target
+from recall.inspect.amendments import Amendment, amendments_of, why_amended, with_chain
 from recall.inspect.changes import Change, changes
 from recall.query.hits import SOURCE_COLUMNS, from_cell, from_column, method_ranks, source_from
 from recall.result import Answer, Source
@@ -78,6 +80,7 @@ class FieldExplanation(Answer):
     evidence: list[Evidence]
     passed_over: list[PassedOver] | None = None
     decisions: list[DecisionView] | None = None  # oldest first
+    amendments: list[Amendment] | None = None  # in the order of their days
     history: list[Change] | None = None
     formula: str | None = None
     inputs: list[Input] | None = None
@@ -124,15 +127,19 @@ def explain(snapshot: Snapshot, entity_id: str, field_name: str | None) -> Expla
     outdated = outdated_causes(snapshot, owner.name, [entity_id])
     for _, name in outdated:
         evidence[name] = [item for item in evidence.get(name, []) if item.method != FORMULA]
+    chain = amendments_of(snapshot, owner, entity_id)
+    known = {*workings, *evidence, *decisions, *passed_over, *(step.field for step in chain)}
     fields = {}
     for field, value, state in zip(wanted, cells[::2], cells[1::2], strict=True):
-        if field_name or field.name in {*workings, *evidence, *decisions, *passed_over}:
+        if field_name or field.name in known:
             found = fields[field.name] = _explain_field(
                 snapshot, field, value, State(state), evidence.get(field.name, []), attached
             )
             found.decisions, found.passed_over = decisions.get(field.name), passed_over.get(field.name)
             if not found.evidence and state == State.MISSING:
                 found.why = _why_missing(found.passed_over, model_score(snapshot, owner, field))
+            if owner.amendments:
+                _add_amendments(snapshot, owner, entity_id, field, found, chain)
             found.history = [change for change in past if change.field == field.name] or None
             if working := workings.get(field.name):
                 found.formula = working.formula
@@ -310,6 +317,20 @@ def _why_worked_out(working: Working, found: FieldExplanation) -> str:
     what = "It is worked out" if found.value is not None else "That there is none is worked out"
     source = f"from {', '.join(working.inputs)}" if working.inputs else "by its formula"
     return f"{what} {source}, and {working.cause}." if working.cause else f"{what} {source}."
+
+
+def _add_amendments(
+    snapshot: Snapshot, owner: EntityType, entity_id: str, field: Field, found: FieldExplanation, chain: list[Amendment]
+) -> None:
+    own = [step for step in chain if step.field == field.name]
+    found.amendments = own or None
+    if found.extraction_method == AMENDMENT:  # it may only have said again what the entity states itself
+        sql = "SELECT extraction_method FROM field_confidence WHERE (entity_type, entity_id, field_name) = (?, ?, ?)"
+        found.extraction_method = snapshot.one(sql, [owner.name, entity_id, field.name]) or AMENDMENT
+        if found.extraction_method != AMENDMENT:
+            found.why = f"It is {snapshot.publication.methods[found.extraction_method]}, and no amendment changes it."
+    why = why_amended(snapshot, owner, entity_id, field.name)
+    found.why = with_chain(why or found.why, own, is_amended=not why and found.extraction_method == AMENDMENT)
 
 
 def _why_missing(passed_over: list[PassedOver] | None, model: MethodScore | None) -> str:

@@ -18,6 +18,7 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
 from ontology_packs.party_names import legal_form_of, name_key_of
+from recall.inspect.amendments import why_amended
 from recall.inspect.explain import DecisionView, Evidence, decisions_of, evidence_of, suggestions_of
 from recall.inspect.name_pairs import NamePair, open_pairs, shown_pair
 from recall.inspect.scores import fields_named
@@ -265,6 +266,8 @@ def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
     message = _MESSAGES.get(reason) or snapshot.one(sql, entry[:3]) or "It leads to no entity."
     if reason == "inferred" and field.spec.type == "name" and field.spec.is_list:
         message = "It is only inferred, and may lack a name."
+    if reason != "lapsed":
+        message = why_amended(snapshot, owner, entry.entity_id, field.name) or message
     unread = unread_cause(attachments_of(snapshot.connection, owner.name, [entry.entity_id]).get(entry.entity_id, {}))
     if unread and reason in ("conflict", "missing"):
         message = f"{message * (len(candidates) > 1)} It is undecided, since {unread}.".strip()

@@ -19,6 +19,7 @@ from ontovault.workbench.source_pane import Pane, asked_pane
 from ontovault.workbench.visit import NotFound, Visit, redirect
 from ontovault.workbench.wording import labels
 from recall import Explanation, Result
+from recall.inspect.amendments import amendments_of, changes_made_by
 from recall.inspect.explain import FieldExplanation
 
 DAGSTER = "http://127.0.0.1:3000"  # where `ontovault ui` listens unless told otherwise
@@ -53,6 +54,8 @@ def entity(visit: Visit) -> Response:
     values = [(owner.fields[name], item.value) for name, field in found.fields.items() for item in field.evidence]
     with desk.memory.snapshot() as snapshot:
         methods = snapshot.publication.methods
+        steps = [*amendments_of(snapshot, owner, found.entity_id), *changes_made_by(snapshot, owner, found.entity_id)]
+    tied = [(owner.name, entity_id) for step in steps for entity_id in (step.entity_id, step.amendment_id)]
     return visit.page(
         "entity.html",
         entity=found,
@@ -61,7 +64,8 @@ def entity(visit: Visit) -> Response:
         focus=visit.query.get("field"),
         pane=asked_pane(visit, found, visit.query.get("field")),
         note=desk.memory.read_note(found.path, end_line=1),
-        titles=titles_of(desk, [(owner.name, found.entity_id), *referred(values)]),
+        titles=titles_of(desk, [(owner.name, found.entity_id), *referred(values), *tied]),
+        amendments=sorted(steps, key=lambda step: (step.day is None, step.day or "", step.amendment_id)),
         refers_to={
             name: field.value for name, field in found.fields.items() if owner.fields[name].spec.to and field.value
         },
