@@ -1,9 +1,9 @@
-"""`history.db`: the values that changed. It cannot be derived again."""
+"""`history.db`: the values and the files that changed. It cannot be derived again."""
 
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -12,9 +12,9 @@ from index_store.locations import Locations
 from index_store.sql import connect, is_damage
 from ontology_packs.errors import IndexUnavailable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CARRIED = "carried_decisions"
-_TABLES = f"""
+_FORMAT_1 = """
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE latest (entity_type TEXT, entity_id TEXT, state BLOB NOT NULL, UNIQUE (entity_id, entity_type));
@@ -25,9 +25,27 @@ CREATE TABLE changes (
 CREATE INDEX "changes by time" ON changes (at);
 CREATE INDEX "changes by entity" ON changes (entity_id);
 CREATE TABLE renames (at TEXT NOT NULL, old_path TEXT NOT NULL, new_path TEXT NOT NULL);
-PRAGMA user_version = {FORMAT_VERSION};
+PRAGMA user_version = 1;
 COMMIT;
 """
+_FILE_CHANGES = "file_changes (at TEXT NOT NULL, action TEXT NOT NULL, path TEXT NOT NULL, old_path TEXT)"
+_FORMAT_2 = f"""
+BEGIN;
+CREATE TABLE latest_files (path TEXT PRIMARY KEY, hash TEXT, size INTEGER, modified_ns INTEGER) WITHOUT ROWID;
+CREATE TABLE {_FILE_CHANGES};
+CREATE INDEX "file changes by time" ON file_changes (at);
+PRAGMA user_version = 2;
+COMMIT;
+"""
+FILES_STARTED = "files_started_at"
+FileAction = Literal["added", "edited", "renamed", "deleted"]
+
+
+class FileChangeRow(NamedTuple):
+    at: str
+    action: FileAction
+    path: str
+    old_path: str | None = None
 
 
 class ChangeRow(NamedTuple):
@@ -69,9 +87,11 @@ def open_history(locations: Locations, *, writing: bool = False) -> Iterator[sql
             ) from error
         if not version and on_disk and not writing:  # a first run was killed here
             with closing(sqlite3.connect(":memory:")) as empty:
-                empty.executescript(_TABLES)
+                empty.executescript(_FORMAT_1 + _FORMAT_2)
                 yield empty
             return
         if not version:
-            connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_TABLES}")
+            connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_FORMAT_1}")
+        if version < 2:  # a reader changes nothing, and finds no file in a history that had none
+            connection.executescript(_FORMAT_2 if writing else f"CREATE TEMP TABLE {_FILE_CHANGES}")
         yield connection

@@ -183,13 +183,29 @@ class Recall:
         limit: int = 1000,
         offset: int = 0,
     ) -> "Changes":
-        """The values that appeared, changed or went. `since` is a span such as `7d`, or a date."""
+        """The values that appeared, changed or went, and the files. `since` is a span such as `7d`, or a date."""
         from recall.inspect.changes import changes
         from recall.inspect.explain import subject_of
 
         with self._reader.snapshot() as snapshot:
             about = subject_of(snapshot, entity_id and checked_text(entity_id), schema, field)
             return changes(snapshot, since, limit, offset, **about)
+
+    def digest(
+        self,
+        entity_id: str | None = None,
+        *,
+        since: str | None = None,
+        schema: str | None = None,
+        field: str | None = None,
+    ) -> str:
+        """The changes by entity and by file, the dates that are coming, and the size of the queue, as Markdown."""
+        from recall.inspect.digest import digest
+        from recall.inspect.explain import subject_of
+
+        with self._reader.snapshot() as snapshot:
+            about = subject_of(snapshot, entity_id and checked_text(entity_id), schema, field)
+            return digest(snapshot, self._freshness.look(snapshot), since, **about)
 
     def scores(self, schema: str | None = None, field: str | None = None) -> "Scores":
         """The precision and recall of each field's methods, on known values and by spot check."""

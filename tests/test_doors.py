@@ -273,6 +273,7 @@ def test_methods_and_pending_work_are_what_the_index_says(vault):
         for key, value in {
             "methods": {"machine_readable": "declared", "toy": "guessed"},
             "pending": {"llm": 2, "toy": 3},
+            "pending_notes": ["The LLM has yet to read 2 notes."],
         }.items():
             connection.execute("REPLACE INTO meta VALUES (?, ?)", [key, json.dumps(value)])
     assert vault.matters({"escrowPct": {"gt": 1}}, confidenceMinimum="INFERRED").hits[0].extraction_method == "toy"
@@ -387,3 +388,7 @@ def test_eight_clients_see_no_error_and_no_mixed_generation(vault):
         seen = {}
         for future in clients:
             assert all(seen.setdefault(generation, hits) == hits for generation, hits in future.result().items())
+
+
+def test_the_list_of_tools_costs_an_agent_little(server):
+    assert len(call(server, None).model_dump_json(exclude_none=True)) < 13_000

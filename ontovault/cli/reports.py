@@ -66,8 +66,16 @@ def show_changes(found: Changes) -> None:
     if rows:
         show_table(["when", "id", "field", "change", "cause", "source"], rows)
         show()
-    shown = f"; the newest {len(rows):,} are shown, and --limit shows more" if found.truncated else ""
-    show(f"{counted(found.total, 'change')}{f' since {found.since}' if found.since else ''}{shown}. {found.note or ''}")
+    if found.files:
+        show_table(
+            ["when", "what", "file", "from"],
+            [[f"{f.at[:16]}Z", f.action, f.path, f.old_path or ""] for f in found.files],
+        )
+        show()
+    of_files = f" of values and {found.files_total:,} of files" if found.files_total else ""
+    since = f" since {found.since}" if found.since else ""
+    shown = "; the newest are shown, and --limit shows more" if found.truncated else ""
+    show(f"{counted(found.total, 'change')}{of_files}{since}{shown}. {found.note or ''}")
 
 
 def _from_to(change: Change) -> str:

@@ -1,6 +1,7 @@
 """The commands that keep running: open, serve and ui."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -113,15 +114,23 @@ def serve(
 @click.option("--port", type=_PORT, default=3000, show_default=True)
 @click.option("--cron", envvar="ONTOVAULT_CRON", help="When to hash every note, in UTC. [default: 0 3 * * *]")
 @click.option("--sensor-seconds", type=click.IntRange(1), help="How often to look for changes. [default: 10]")
-def ui(vault: str | None, index: str | None, port: int, cron: str | None, sensor_seconds: int | None) -> None:
+@click.option(
+    "--digest",
+    envvar="ONTOVAULT_DIGEST",
+    type=click.Path(dir_okay=False, resolve_path=True, path_type=Path),
+    help="Write a digest of the changes to this file.",
+)
+@click.option("--digest-cron", envvar="ONTOVAULT_DIGEST_CRON", help="When, in UTC. [default: 0 5 * * 1, on Mondays]")
+def ui(vault: str | None, index: str | None, port: int, **options: Any) -> None:
     """Start Dagster's web server and daemon on loopback. They keep the index fresh."""
     from index_store.locations import locate
     from pipelines.defs.deployment import prepare_ui
-    from pipelines.runtime.ui import DEFAULT_CRON, DEFAULT_SENSOR_SECONDS, serve_ui
+    from pipelines.runtime.ui import Automation, serve_ui
 
+    automation = Automation(**{name: value for name, value in options.items() if value})
     with suppress(KeyboardInterrupt):
-        prepare_ui(locations := locate(vault, index), cron or DEFAULT_CRON)
-        serve_ui(locations, port, cron or DEFAULT_CRON, sensor_seconds or DEFAULT_SENSOR_SECONDS, say)
+        prepare_ui(locations := locate(vault, index), automation)
+        serve_ui(locations, port, automation, say)
 
 
 COMMANDS = (open_workbench, serve, ui)

@@ -144,13 +144,20 @@ def review(
 @_schema_option
 @click.option("--field", metavar="NAME", help="Only this field.")
 @click.option("--limit", type=click.IntRange(1), help="The newest so many. [default: 200, and all for --json]")
+@click.option("--markdown", is_flag=True, help="Print a digest, with coming dates and the queue. [default: since 7d]")
 @json_option
-def changes(vault: str | None, index: str | None, as_json: bool, limit: int | None, **asked: Any) -> None:
-    """Show which values appeared, changed or went, and what caused it."""
+def changes(
+    vault: str | None, index: str | None, as_json: bool, markdown: bool, limit: int | None, **asked: Any
+) -> None:
+    """Show which values and files appeared, changed or went, and what caused it."""
     from ontovault.cli.reports import show_changes
 
+    if markdown and (as_json or limit):
+        raise BadUserInput("--markdown gives a whole digest, and takes neither --json nor --limit.")
     with opened(vault, index) as memory:
-        (show_json if as_json else show_changes)(
+        if markdown:
+            return show(memory.digest(**asked).removesuffix("\n"))
+        return (show_json if as_json else show_changes)(
             memory.changes(limit=limit or (sys.maxsize if as_json else 200), **asked)
         )
 

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ontology_packs.confidence import Confidence
 from ontovault.serving.operations import OPERATIONS
-from recall.result import Answer, Freshness, Hit, Undecided
+from recall.result import Accuracy, Answer, Freshness, Hit, Undecided
 
 _SCALARS: dict[Any, str] = {str: "String", int: "Int", float: "Float", bool: "Boolean", Confidence: "Confidence"}
 _RENAMED = {"Hit": "Node", "Written": "WrittenNode"}
@@ -20,7 +20,7 @@ _RENAMED = {"Hit": "Node", "Written": "WrittenNode"}
 @cache
 def schema() -> graphql.GraphQLSchema:
     parts = [Path(__file__).with_name("schema.graphql").read_text(encoding="utf-8"), "type Mutation"]
-    models: list[type[BaseModel]] = [Hit, Undecided, Freshness]
+    models: list[type[BaseModel]] = [Hit, Undecided, Accuracy, Freshness]
     for operation in OPERATIONS:
         if operation.field != "recall":  # which takes and gives plain JSON
             root = "Query" if operation.effect in ("reads", "prepares") else "Mutation"

@@ -11,6 +11,7 @@ import anyio
 from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from pydantic import BaseModel
 
 from ontology_packs.errors import OntovaultError, unknown
 from ontology_packs.validation import validated
@@ -19,6 +20,7 @@ from ontovault.serving.prompts import PROMPTS, prompt_for
 from ontovault.serving.service import Service
 
 _SIGNAL_SECONDS = 0.25  # on Windows, Ctrl-C does not interrupt a wait
+_UNSAID = ("title", "maxItems", "maxLength")
 _INSTRUCTIONS = (
     "Typed facts and search over an Obsidian vault. Call describe_schema once, then memory_recall: with filters for "
     "an exact, complete list, or with a query to search."
@@ -101,7 +103,7 @@ def _declared(name: str, tool: Operation, service: Service) -> types.Tool:
         name=name,
         description=tool.description,
         input_schema=arguments,
-        output_schema=_compact(tool.answer.model_json_schema()),
+        output_schema=_outline(tool.answer),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect in ("reads", "prepares"),
             destructive_hint=tool.effect == "changes",
@@ -119,15 +121,12 @@ def _without_nulls(value: Any) -> Any:
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
-    """A JSON schema without titles, and for documents that leave a null out."""
-    schema = {key: value for key, value in schema.items() if key != "title" and value is not None}
+    """A JSON schema of arguments, without what an agent would not miss. An error names a limit that is passed."""
+    schema = {key: value for key, value in schema.items() if key not in _UNSAID and value not in (None, "", [])}
     options = [option for option in schema.pop("anyOf", ()) if option != {"type": "null"}]
     if options:
         schema |= _compact(options[0]) if len(options) == 1 else {"anyOf": list(map(_compact, options))}
         return schema
-    if "required" in schema:
-        members = schema["properties"]
-        schema["required"] = [key for key in schema["required"] if not _may_be_null(members[key])]
     for key in ("properties", "$defs"):
         if key in schema:
             schema[key] = {name: _compact(member) for name, member in schema[key].items()}
@@ -137,5 +136,6 @@ def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     return schema
 
 
-def _may_be_null(schema: dict[str, Any]) -> bool:
-    return {"type": "null"} in schema.get("anyOf", ()) or schema.keys() <= {"title"}
+def _outline(answer: type[BaseModel]) -> dict[str, Any]:
+    """A schema of an answer's keys alone. An agent pays for it in every conversation, and the answer shows the rest."""
+    return {"type": "object", "properties": {key: {} for key in answer.model_json_schema()["properties"]}}

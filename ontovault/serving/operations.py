@@ -133,12 +133,13 @@ To ask "which", "all" or "how many", FILTER: pass `schema` and `filters`, such a
 `where` for notes without a type. The hits are exactly the entities that qualify, and `evidence` gives the line behind \
 each value. Search cannot do this: it returns near misses and omits matches.
 
-To ask "what do we have about", SEARCH: pass `query`. Add `mode` to search within filters.
+To ask "what do we have about", SEARCH: pass `query`. Add `mode` to search within filters. "phrase", AND, \
+OR, -word and prefix* work. With `isRanking`, the hits are only the nearest, and may be irrelevant.
 
 An answer is complete if `truncated` is false, `undecided.count` is 0 and `freshness` shows no changed or unreadable \
 notes and no pending files. Undecided entities may or may not qualify, so report them. For the reason \
-below_confidence, ask again with confidenceMinimum INFERRED. For a long list use `idsOnly` or `cursor`, and for totals \
-`aggregate`. describe_schema names the fields."""
+below_confidence, ask again with confidenceMinimum INFERRED. For a long list use `fields`, `idsOnly` or `cursor`; \
+for totals `aggregate` with `limit` 0. describe_schema names the fields."""
 
 
 OPERATIONS = (
@@ -195,7 +196,8 @@ OPERATIONS = (
         "list_changes",
         "changes",
         "Lists the values that appeared, changed or went: from what to what, when, and whether a note, a pack, a "
-        "steward's decision or a model caused it. Nothing before `startedAt` is known.",
+        "steward's decision or a model caused it. `files` lists those added, edited, renamed or deleted. Nothing "
+        "before `startedAt` is known.",
         ChangesArguments,
         Changes,
         lambda service, given: service.memory.changes(

@@ -3,18 +3,29 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
+from pathlib import Path
 
 import dagster as dg
 
 from index_store.locations import Locations, PathLike, locate
 from ontology_packs.errors import BadUserInput
 from pipelines.defs.automation import vault_sensor, verify_schedule
+from pipelines.defs.digest import check_digest_file, digest_definitions
 from pipelines.defs.instance import index_tags, prepare_home
 from pipelines.defs.jobs import core_definitions
 from pipelines.defs.liveness import marked_alive
 from pipelines.runtime.progress import Progress
 from pipelines.runtime.runner import Runner
-from pipelines.runtime.ui import CRON_VARIABLE, DEFAULT_CRON, DEFAULT_SENSOR_SECONDS, SENSOR_VARIABLE
+from pipelines.runtime.ui import (
+    CRON_VARIABLE,
+    DEFAULT_CRON,
+    DEFAULT_DIGEST_CRON,
+    DEFAULT_SENSOR_SECONDS,
+    DIGEST_CRON_VARIABLE,
+    DIGEST_VARIABLE,
+    SENSOR_VARIABLE,
+    Automation,
+)
 from pipelines.runtime.workers import Workers
 from pipelines.stages import jobs
 from pipelines.stages.run import Run
@@ -44,6 +55,8 @@ def vault_definitions(
     cron: str = DEFAULT_CRON,
     sensor_seconds: int = DEFAULT_SENSOR_SECONDS,
     scheduler: str | None = None,
+    digest: PathLike | None = None,
+    digest_cron: str = DEFAULT_DIGEST_CRON,
 ) -> dg.Definitions:
     locations = locate(vault, index)
     indexer = VaultIndexer(vault=str(locations.vault), index=str(locations.index), scheduler=scheduler)
@@ -51,7 +64,11 @@ def vault_definitions(
     by_name = {job.name: job for job in core.jobs or ()}
     schedule = verify_schedule(cron, by_name.pop(jobs.EVERYTHING))
     sensor = vault_sensor(locations, sensor_seconds, list(by_name.values()))
-    return dg.Definitions.merge(core, dg.Definitions(sensors=[sensor], schedules=[schedule]))
+    parts = [core, dg.Definitions(sensors=[sensor], schedules=[schedule])]
+    if digest:
+        file = Path(digest).expanduser().absolute()
+        parts.append(digest_definitions(locations, file, digest_cron, index_tags(locations)))
+    return dg.Definitions.merge(*parts)
 
 
 @dg.definitions
@@ -60,15 +77,21 @@ def from_environment() -> dg.Definitions:
         cron=os.environ.get(CRON_VARIABLE) or DEFAULT_CRON,
         sensor_seconds=int(os.environ.get(SENSOR_VARIABLE) or DEFAULT_SENSOR_SECONDS),
         scheduler=os.environ.get("ONTOVAULT_SCHEDULER"),
+        digest=os.environ.get(DIGEST_VARIABLE),
+        digest_cron=os.environ.get(DIGEST_CRON_VARIABLE) or DEFAULT_DIGEST_CRON,
     )
     # For the "Materialize" button, which would otherwise start a process for each step.
     return dg.Definitions.merge(definitions, dg.Definitions(executor=dg.in_process_executor))
 
 
-def prepare_ui(locations: Locations, cron: str) -> None:
+def prepare_ui(locations: Locations, automation: Automation) -> None:
     locations.require_vault()
-    try:
-        vault_definitions(locations.vault, locations.index, cron=cron)
-    except dg.DagsterInvalidDefinitionError:
-        raise BadUserInput(f"--cron {cron!r} is not a cron expression. One is {DEFAULT_CRON!r}.") from None
+    for flag, cron in {"--cron": automation.cron, "--digest-cron": automation.digest_cron}.items():
+        try:
+            dg.ScheduleDefinition("check", job_name=jobs.EVERYTHING, cron_schedule=cron)
+        except dg.DagsterInvalidDefinitionError:
+            raise BadUserInput(f"{flag} {cron!r} is not a cron expression. One is {DEFAULT_CRON!r}.") from None
+    if automation.digest:
+        check_digest_file(automation.digest)
+    vault_definitions(locations.vault, locations.index)  # so that a broken pack is reported here
     prepare_home(locations)

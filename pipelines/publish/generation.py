@@ -28,6 +28,7 @@ from ontology_packs.catalog import Catalog
 from ontology_packs.confidence import STEWARD
 from ontology_packs.names import digest, name_key
 from pipelines.publish.entities import EntityPublisher
+from pipelines.publish.file_history import FileHistory
 from pipelines.publish.history import History
 from pipelines.publish.notes import NotePublisher
 from pipelines.publish.proposed import newly_proposed
@@ -122,6 +123,7 @@ def _publish(
     changes = changes if asked.rebuild else _with_last_hashes(writer, changes, pending)
     counts = _count(writer, changes, removed, pending, afresh=asked.rebuild)
     renames = find_renames(cache, writer, removed, [change.path for change in changes])
+    files = FileHistory(past, writer)
     if last and not goes_on:
         writer.clear()
     writer.fit_tables(recipe.catalog)
@@ -143,6 +145,8 @@ def _publish(
     history = History(past, last, indexed_at, cause, outdated)
     history.rename(renames)
     written = _write(asked, cache, writer, changes, removed, pending)
+    touched_files = [*removed, *(change.path for change in changes)]
+    files.record(indexed_at, touched_files if goes_on and history.is_in_step else None, renames)
     entities = EntityPublisher(
         recipe.catalog, methods, asked.runner, cache, writer, history, written.links, asked.proposals, day
     )

@@ -8,6 +8,8 @@ import sysconfig
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -16,13 +18,25 @@ from ontology_packs.errors import BadUserInput, OntovaultError
 
 HOST = "127.0.0.1"
 DEFAULT_CRON = "0 3 * * *"
+DEFAULT_DIGEST_CRON = "0 5 * * 1"
 DEFAULT_SENSOR_SECONDS = 10
+DIGEST_VARIABLE = "ONTOVAULT_DIGEST"
+DIGEST_CRON_VARIABLE = "ONTOVAULT_DIGEST_CRON"
 CRON_VARIABLE = "ONTOVAULT_CRON"
 SENSOR_VARIABLE = "ONTOVAULT_SENSOR_SECONDS"
 _STOP_SECONDS = 15
 
 
-def serve_ui(locations: Locations, port: int, cron: str, sensor_seconds: int, say: Callable[[str], None]) -> None:
+class Automation(NamedTuple):
+    """What the daemon does by itself, and when."""
+
+    cron: str = DEFAULT_CRON
+    sensor_seconds: int = DEFAULT_SENSOR_SECONDS
+    digest: Path | None = None
+    digest_cron: str = DEFAULT_DIGEST_CRON
+
+
+def serve_ui(locations: Locations, port: int, automation: Automation, say: Callable[[str], None]) -> None:
     """Runs until interrupted, and leaves no process behind. Dagster's home is there already."""
     if _is_listening(port):
         raise BadUserInput(f"Port {port} is in use. Pass another with --port.")
@@ -31,8 +45,10 @@ def serve_ui(locations: Locations, port: int, cron: str, sensor_seconds: int, sa
         "DAGSTER_HOME": str(home),
         "ONTOVAULT_VAULT": str(locations.vault),
         "ONTOVAULT_INDEX": str(locations.index),
-        CRON_VARIABLE: cron,
-        SENSOR_VARIABLE: str(sensor_seconds),
+        CRON_VARIABLE: automation.cron,
+        SENSOR_VARIABLE: str(automation.sensor_seconds),
+        DIGEST_VARIABLE: str(automation.digest or ""),
+        DIGEST_CRON_VARIABLE: automation.digest_cron,
     }
     common = ["-m", "pipelines.definitions", "--log-level", "warning", "--code-server-log-level", "warning"]
     scripts = sysconfig.get_path("scripts")

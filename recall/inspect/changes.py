@@ -1,11 +1,12 @@
-"""Which values appeared, changed or went."""
+"""Which values appeared, changed or went, and which files."""
 
 import json
 import re
+import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from index_store.history import ChangeRow, open_history
+from index_store.history import FILES_STARTED, ChangeRow, FileAction, FileChangeRow, open_history
 from index_store.snapshot import Snapshot
 from ontology_packs.confidence import Confidence
 from ontology_packs.dates import has_time, is_relative, read_date, read_datetime, read_relative
@@ -30,11 +31,20 @@ class Change(Answer):
     cause: str  # note, pack, decision, model or upgrade
 
 
+class FileChange(Answer):
+    at: str
+    action: FileAction
+    path: str
+    old_path: str | None = None  # of one that was renamed
+
+
 class Changes(Answer):
     started_at: str | None  # the history knows of nothing before this
     since: str | None
     total: int
     changes: list[Change]  # the newest that fit the limit, oldest first
+    files_total: int | None = None  # only where no entity, type or field is named
+    files: list[FileChange] | None = None  # within a limit of their own
     truncated: bool
     note: str | None = None
 
@@ -48,7 +58,8 @@ def changes(snapshot: Snapshot, since: str | None, limit: int, offset: int = 0, 
     rows = " AND ".join(["FROM changes WHERE at BETWEEN ? AND ?", *(f"{column} = ?" for column in given)])
     parameters = [start or "", snapshot.publication.indexed_at, *given.values()]
     with open_history(snapshot.locations) as history:
-        [(started_at,)] = history.execute("SELECT (SELECT value FROM meta WHERE key = 'started_at')")
+        meta = dict(history.execute("SELECT key, value FROM meta WHERE key IN ('started_at', ?)", [FILES_STARTED]))
+        files_total, files = (None, None) if given else _files(history, parameters, limit, offset)
         [(total,)] = history.execute(f"SELECT count(*) {rows}", parameters)
         page = history.execute(
             f"SELECT * {rows} ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?", [*parameters, limit, offset]
@@ -57,18 +68,40 @@ def changes(snapshot: Snapshot, since: str | None, limit: int, offset: int = 0, 
             row._replace(before=json.loads(row.before), after=json.loads(row.after))
             for row in map(ChangeRow._make, page)
         ]
-    if started_at is None:
-        note = "The history starts when this version first indexes the vault. Run `ontovault index`."
-    else:
-        note = f"The history starts at {started_at}, when this version first indexed the vault. It has nothing earlier."
     return Changes(
-        started_at=started_at,
+        started_at=meta.get("started_at"),
         since=start,
         total=total,
         changes=[Change(**row._asdict()) for row in reversed(found)],
-        truncated=offset + len(found) < total,
-        note=None if start and started_at and start >= started_at else note,
+        files_total=files_total,
+        files=files,
+        truncated=offset + limit < max(total, files_total or 0),
+        note=_note(meta, start, has_files=not given),
     )
+
+
+def _files(history: sqlite3.Connection, span: list[str], limit: int, offset: int) -> tuple[int, list[FileChange]]:
+    rows = "FROM file_changes WHERE at BETWEEN ? AND ?"
+    [(total,)] = history.execute(f"SELECT count(*) {rows}", span)
+    page = history.execute(f"SELECT * {rows} ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?", [*span, limit, offset])
+    return total, [FileChange(**FileChangeRow(*row)._asdict()) for row in reversed(page.fetchall())]
+
+
+def _note(meta: dict[str, str], start: str | None, *, has_files: bool) -> str | None:
+    """A word on the part of the span that the history cannot speak for."""
+    if not (started_at := meta.get("started_at")):
+        return "The history starts when this version first indexes the vault. Run `ontovault index`."
+    notes = []
+    if (start or "") < started_at:
+        notes.append(
+            f"The history starts at {started_at}, when this version first indexed the vault. It has nothing earlier."
+        )
+    files_at = meta.get(FILES_STARTED)
+    if has_files and not files_at:
+        notes.append("Files are listed from the next `ontovault index` on.")
+    elif has_files and files_at and max(start or "", started_at) < files_at:
+        notes.append(f"Files are listed from {files_at} on.")
+    return " ".join(notes) or None
 
 
 def _moment(text: str) -> str:
