@@ -47,7 +47,7 @@ def _field_violations(field: Field, resolved: Resolved) -> Iterator[Violation]:
     def at(placed: PlacedEvidence, kind: str, message: str) -> Violation:
         return Violation(kind, placed.path, placed.item.line, field.name, message)
 
-    accepted = {agreement_key(candidate.value) for candidate in resolved.candidates}
+    accepted = {agreement_key(candidate.value, field) for candidate in resolved.candidates}
     for placed in resolved.evidence:
         words = shorten(placed.item.words)
         if placed.value is None:
@@ -74,7 +74,7 @@ def _field_violations(field: Field, resolved: Resolved) -> Iterator[Violation]:
 
 
 def _disputes(field: Field, placed: PlacedEvidence, accepted: Collection[object]) -> bool:
-    return not field.spec.is_list and agreement_key(placed.value) not in accepted
+    return not field.spec.is_list and agreement_key(placed.value, field) not in accepted
 
 
 def _shown(placed: PlacedEvidence) -> str:

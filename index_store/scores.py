@@ -110,9 +110,9 @@ def score(
     right = served = stated = 0
     misses = []
     for entity_id, example in known.items():
-        found = {comparable(item.value): item for item in reversed(said.get(entity_id, []))}
+        found = {comparable(field, item.value): item for item in reversed(said.get(entity_id, []))}
         expected, given = (
-            set(map(comparable, example.values)),
+            {comparable(field, value) for value in example.values},
             set(found if field.spec.is_list or len(found) == 1 else ()),
         )
         right, served, stated = right + len(expected & given), served + len(given), stated + len(expected)
@@ -122,7 +122,7 @@ def score(
             misses.append(Miss(entity_id, as_shown(field, example.values), as_shown(field, values), *wrong[1:]))
     only_rejected = {entity_id: items for entity_id, items in (rejected or {}).items() if entity_id not in known}
     for entity_id, items in only_rejected.items():
-        values = list({comparable(item.value): item.value for item in items}.values())
+        values = list({comparable(field, item.value): item.value for item in items}.values())
         served += len(values) if field.spec.is_list else 1
         misses.append(Miss(entity_id, None, as_shown(field, values), *items[0][1:], rejected=True))
     misses.sort(key=lambda miss: miss.given is None)

@@ -11,6 +11,7 @@ from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import Value
 from ontology_packs.fields import Field
 from ontology_packs.names import fold, unlinked
+from ontology_packs.party_names import name_key_of
 
 
 class Verdict(NamedTuple):
@@ -49,11 +50,11 @@ def judged_samples(checks: Sequence[SpotCheck], log: DecisionLog, catalog: Catal
 def _verdict(field: Field, drawn: Drawn, decisions: list[Decision]) -> Verdict | None:
     """The last word on the text that was first judged. A decision after an edit answers another question."""
     verdict = None
-    served = _keys(drawn.served)
+    served = _keys(field, drawn.served)
     for decision in decisions:
         if verdict and decision.hash != decisions[0].hash:
             break
-        decided = _keys(decision.value)
+        decided = _keys(field, decision.value)
         if decision.action != "reject" and is_yes_or_no(field):  # a text that is silent says no
             verdict = Verdict(is_right=(True in decided) == (True in served), is_stated=True in decided)
         elif decision.action != "reject":
@@ -63,11 +64,13 @@ def _verdict(field: Field, drawn: Drawn, decisions: list[Decision]) -> Verdict |
     return verdict
 
 
-def _keys(given: Value | list[Value] | None) -> set[Value]:
+def _keys(field: Field, given: Value | list[Value] | None) -> set[Value]:
     values = given if isinstance(given, list) else [given]
-    return {comparable(value) for value in values if value is not None}
+    return {comparable(field, value) for value in values if value is not None}
 
 
-def comparable(value: Value) -> Value:
-    """Without the case, the brackets and the spacing of a text."""
+def comparable(field: Field, value: Value) -> Value:
+    """Without the case, the brackets and the spacing of a text. Of a name, its key."""
+    if field.spec.type == "name":
+        return name_key_of(unlinked(str(value)))
     return " ".join(fold(unlinked(value)).split()) if isinstance(value, str) else value

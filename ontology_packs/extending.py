@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ontology_packs.format import FREE_TEXT_TYPES
 from ontology_packs.names import fold_key
 
 _RESTATED_WHOLE = ("values", "nameFields")
@@ -15,7 +16,7 @@ def laid_over(base: Any, own: Any, key: str = "") -> Any:
         return list(named.values())
     if not (isinstance(base, dict) and isinstance(own, dict)):
         return own
-    if isinstance(own.get("type"), str) and own["type"] != base.get("type"):  # the old keys would not fit the new type
+    if _changes_type(base, own):  # the old keys would not fit the new type
         base = {name: value for name, value in base.items() if name in ("description", "aliases", "required", "column")}
     if isinstance(own.get("values"), list) and isinstance(base.get("synonyms"), dict):
         base = base | {"synonyms": {name: words for name, words in base["synonyms"].items() if name in own["values"]}}
@@ -27,6 +28,13 @@ def laid_over(base: Any, own: Any, key: str = "") -> Any:
         else:
             merged[name] = laid_over(base.get(name), value, name)
     return merged
+
+
+def _changes_type(base: dict[str, Any], own: dict[str, Any]) -> bool:
+    """Text and names take the same keys."""
+    if own.get("type") in FREE_TEXT_TYPES and base.get("type") in FREE_TEXT_TYPES:
+        return False
+    return isinstance(own.get("type"), str) and own["type"] != base.get("type")
 
 
 def _identity(item: Any) -> str:

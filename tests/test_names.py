@@ -7,7 +7,10 @@ from support import eventually, ids, note
 from test_spot_checks import form_in
 from test_workbench import fetch, started
 
+from extractors.llm.question import described
 from index_store.same_names import SameNames
+from ontology_packs.fields import Field
+from ontology_packs.format import FieldSpec
 from ontology_packs.name_mentions import mentions_any, spelling_in
 from ontology_packs.party_names import name_key_of
 from ontovault.decisions.request import DecisionRequest
@@ -173,3 +176,31 @@ def test_a_name_stands_in_a_text_as_whole_words(text, name, is_there):
 def test_a_quote_gives_its_own_spelling_of_a_name():
     quote = "between ACME WIDGETS, INC. and us"
     assert quote[slice(*spelling_in(quote, name_key_of("Acme Widgets Incorporated")))] == "ACME WIDGETS, INC"
+
+
+def test_decisions_and_findings_know_a_name_in_any_spelling(vault):
+    fields = {"band": {"type": "name", "prose": RULES}}
+    notes = {
+        "Records/a.md": "It is sung by Otters Inc. Yes, sung by OTTERS.",
+        "Records/b.md": note("It is sung by OTTERS.", band="Otters, Inc."),
+        "Records/c.md": "It is sung by Otters.",
+    }
+    pack = {"objectTypes": {"record": {"members": [{"folder": "Records"}], "fields": fields}}}
+    vault.publish(notes, packs=[vault.pack(pack)])
+    vault.decide("Records/a.md", "band", reject="The Otters")
+    vault.decide("Records/c.md", "band", "Otters Ltd")
+    vault.publish({"Records/c.md": "It is sung by The Otters Limited."})
+    assert letters(ask(vault, "band=Otters")) == "bc"
+    assert vault.findings("contradiction", "conflict", "stale_decision") == []
+
+
+def test_a_pack_that_restates_parties_as_text_keeps_its_rules(vault):
+    pack = {"extends": "contracts", "objectTypes": {"Contract": {"fields": {"parties": {"type": "text"}}}}}
+    text = 'This is made between Ox Inc. ("Ox") and Elm Ltd. ("Elm").'
+    vault.publish({"contracts/a.md": text}, packs=[vault.pack(pack)])
+    assert vault.explain("contracts/a.md", "parties").value == ["Ox Inc.", "Elm Ltd."]
+
+
+def test_a_reader_is_asked_for_a_name_as_for_text_so_its_answers_are_kept():
+    name, text = (Field("parties", FieldSpec(type=kind)) for kind in ("name", "text"))
+    assert described(name) == described(text)

@@ -50,6 +50,8 @@ def _prose(note: Note, entity_type: EntityType) -> str:
 
 def _describe(field: Field) -> str:
     kind = f"one of {', '.join(field.spec.values)}" if field.spec.values else field.spec.to or field.spec.type
+    if field.is_free_text:  # so a field that turns from text to name keeps its answers
+        kind = "text"
     return f"- {field.name} ({'list, ' * field.spec.is_list}{kind}) {field.spec.description or ''}".rstrip()
 
 

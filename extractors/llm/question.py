@@ -47,6 +47,8 @@ def question_for(entity_type: EntityType, fields: Sequence[Field], passages: Seq
 def described(field: Field) -> str:
     """All that a reader is told of a field. Its answers are kept for as long as this stays the same."""
     kind = "yes or no" if field.cast == "boolean" else field.spec.to or field.spec.type
+    if field.is_free_text:  # so a field that turns from text to name keeps its answers
+        kind = "text"
     if field.spec.values:
         kind = f"one of {', '.join(field.spec.values)}"
     if field.spec.is_list:

@@ -23,6 +23,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, Value
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.party_names import legal_form_of, name_key_of
 from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.decisions.staleness import StaleDecision, is_as_exported, rests_on_files
 from ontovault.exports.marks import had_files
@@ -90,7 +91,7 @@ class Checker:
             unit=field.unit,
             quote=(request.quote or "").strip() or None,
             why=(request.why or "").strip() or None,
-            candidates=_candidates_in_sight(firm),
+            candidates=_candidates_in_sight(field, firm),
             invalid=list(dict.fromkeys(item.words for item in firm if item.value is None)),
             path=paths[0],
             hash=content,
@@ -224,9 +225,11 @@ class Checker:
         value: Value | None = text
         with suppress(BadUserInput):
             value = self._coerced(field, text, path)
-        for item in evidence:
-            if item.value is not None and agreement_key(item.value) == agreement_key(value):
-                return cast(Value, item.value)
+        for compared_as in (None, field):  # its very spelling first, since one list may hold two namesakes
+            key = agreement_key(value, compared_as)
+            for item in evidence:
+                if item.value is not None and agreement_key(item.value, compared_as) == key:
+                    return cast(Value, item.value)
         shown = ", ".join(
             dict.fromkeys(item.words if item.value is None else as_typed(item.value) for item in evidence)
         )
@@ -235,11 +238,21 @@ class Checker:
         )
 
 
-def _candidates_in_sight(evidence: list[Evidence]) -> list[Value]:
+def _candidates_in_sight(field: Field, evidence: list[Evidence]) -> list[Value]:
     """Each value once, and again for each amendment that gives it, so that a further amendment is known to be new."""
     valid = [item for item in evidence if item.value is not None]
-    own = dict.fromkeys(item.value for item in valid if item.method != AMENDMENT)
+    own = _distinct(field, [item.value for item in valid if item.method != AMENDMENT])
     return [*own, *(item.value for item in valid if item.method == AMENDMENT)]
+
+
+def _distinct(field: Field, values: list[Any]) -> list[Any]:
+    """Each once. A name is one candidate however it is spelled, except for its legal forms in a list."""
+    if field.spec.type != "name":
+        return list(dict.fromkeys(values))
+    firsts: dict[tuple[str, str], str] = {}
+    for name in values:
+        firsts.setdefault((name_key_of(name), legal_form_of(name) if field.spec.is_list else ""), name)
+    return list(firsts.values())
 
 
 def _says_the_same(first: Decision, second: Decision) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 from extractors.evidence import Evidence
@@ -64,7 +65,6 @@ def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Record
     settling: Decision | None = None
     rejected: set[object] = set()
     for decision in in_force:
-        keys = {*map(agreement_key, values_of(field, decision))} - {None} or {str(decision.value)}
         if decision.id in doubted:
             standings[decision.id] = "lapsed"
             continue
@@ -72,19 +72,21 @@ def rule(field: Field, evidence: list[PlacedEvidence], recorded: Sequence[Record
             standings |= {name: "replaced" for name, standing in standings.items() if standing != "undone"}
             settling, rejected = None if lapses[decision.id] else decision, set()
         elif not lapses[decision.id]:
-            rejected |= keys
+            rejected |= _rejected_by(field, decision)
         standings[decision.id] = "lapsed" if lapses[decision.id] else "active"
-    kept = [placed for placed in evidence if _key(placed) not in rejected and placed.item.method != AMENDMENT]
+    own_evidence = [placed for placed in evidence if placed.item.method != AMENDMENT]
+    kept = [placed for placed in own_evidence if not _is_among(field, placed, rejected)]
     if settling:
         entry = next(entry for entry in recorded if entry.decision is settling)
-        decided = [placed for placed in _as_evidence(field, entry, evidence, grounds) if _key(placed) not in rejected]
+        decided = _as_evidence(field, entry, evidence, grounds)
+        decided = [placed for placed in decided if not _is_among(field, placed, rejected)]
         standings[settling.id] = "active" if decided else "replaced"
         kept = decided + kept
     if settling and settling.action == "none":
         resolved = Resolved(State.ABSENT, STEWARD, [], kept)
     else:
         resolved = decide_field(field, kept, grounds.confidences) if kept else Resolved(State.MISSING, STEWARD, [], [])
-    resolved.rejected = [placed for placed in evidence if _key(placed) in rejected]
+    resolved.rejected = [placed for placed in evidence if _is_among(field, placed, rejected)]
     return Ruling(resolved, standings, lapses[in_force[-1].id] if in_force else None)
 
 
@@ -122,8 +124,22 @@ def _merged(in_force: Sequence[Recorded]) -> dict[str, str]:
     }
 
 
-def _key(placed: PlacedEvidence) -> Value | None:
-    return placed.item.words if placed.value is None else agreement_key(placed.value)
+def _key(field: Field, placed: PlacedEvidence) -> Value | None:
+    return placed.item.words if placed.value is None else agreement_key(placed.value, field)
+
+
+def _rejected_by(field: Field, decision: Decision) -> set[object]:
+    """A name that was offered beside another spelling of itself is rejected alone, as a pair of key and spelling."""
+    keys: set[object] = {agreement_key(value, field) for value in values_of(field, decision) if value is not None}
+    offered = {agreement_key(value) for value in decision.candidates if agreement_key(value, field) in keys}
+    if field.spec.type == "name" and len(offered) > 1:
+        return {(key, agreement_key(str(decision.value))) for key in keys}
+    return keys or {str(decision.value)}
+
+
+def _is_among(field: Field, placed: PlacedEvidence, rejected: set[object]) -> bool:
+    key = _key(field, placed)
+    return key in rejected or (key, agreement_key(placed.value)) in rejected
 
 
 def _today(field: Field, decision: Decision, value: Value) -> Value | None:
@@ -139,16 +155,16 @@ def _lapse(field: Field, decision: Decision, evidence: list[PlacedEvidence], gro
         return f"the field, now of type {field.type_label}, does not take its value"
     if decision.action == "value" and (gone := grounds.gone.intersection(own)):
         return f"the {field.spec.to} that it names, {shorten(min(gone))}, is gone"
-    seen = {*(agreement_key(_today(field, decision, value)) for value in decision.candidates), *decision.invalid}
-    now = {_key(placed): placed for placed in evidence if placed.item.method not in grounds.guessing}
+    seen = {*(agreement_key(_today(field, decision, value), field) for value in decision.candidates), *decision.invalid}
+    now = {_key(field, placed): placed for placed in evidence if placed.item.method not in grounds.guessing}
     for key, placed in now.items():
-        if key not in seen and key not in {*map(agreement_key, own)}:
+        if key not in seen and key not in {agreement_key(value, field) for value in own}:
             return f"{placed.path} now gives {shorten(placed.item.words)!r}, which it was not made against"
     if unseen_amendment := _unseen_amendment(field, decision, evidence, grounds):
         return f"{unseen_amendment.path} now amends it to {shorten(unseen_amendment.item.words)!r}"
     if decision.action == "value" and grounds.is_whole:
-        unsupported = [value for value in own if agreement_key(value) not in now]
-        if lost := [value for value in unsupported if value is not None and agreement_key(value) in seen]:
+        unsupported = [value for value in own if agreement_key(value, field) not in now]
+        if lost := [value for value in unsupported if value is not None and agreement_key(value, field) in seen]:
             return f"nothing gives {shorten(as_typed(lost[0]))} any more"
         if unsupported and decision.quote and not grounds.quotes[decision.quote]:
             return "its quote no longer stands in the text"
@@ -162,13 +178,15 @@ def _unseen_amendment(
     passed_on = [placed for placed in evidence if placed.item.method == AMENDMENT and placed.value is not None]
     if not passed_on:
         return None
-    amended = Counter(map(_key, passed_on))
-    decided = set(map(agreement_key, values_of(field, decision))) if decision.action == "value" else set()
+    key_of = partial(_key, field)
+    amended = Counter(map(key_of, passed_on))
+    own = values_of(field, decision) if decision.action == "value" else []
+    decided = {agreement_key(value, field) for value in own}
     if field.spec.is_list and decided != amended.keys():
         decided = set()
-    seen = Counter(agreement_key(_today(field, decision, value)) for value in decision.candidates)
-    seen.subtract({_key(placed) for placed in evidence if placed.item.method not in (AMENDMENT, *grounds.guessing)})
-    return next((p for p in passed_on if _key(p) not in decided and amended[_key(p)] > seen[_key(p)]), None)
+    seen = Counter(agreement_key(_today(field, decision, value), field) for value in decision.candidates)
+    seen.subtract({key_of(placed) for placed in evidence if placed.item.method not in (AMENDMENT, *grounds.guessing)})
+    return next((p for p in passed_on if key_of(p) not in decided and amended[key_of(p)] > seen[key_of(p)]), None)
 
 
 def _as_evidence(
@@ -180,7 +198,8 @@ def _as_evidence(
     for value in values_of(field, decision) or [None]:
         item = Evidence(field.name, value, entry.line, "", "", STEWARD, decision.action)
         path = entry.path
-        same = (other for other in evidence if value is not None and _key(other) == agreement_key(value))
+        key = agreement_key(value, field)
+        same = (other for other in evidence if value is not None and _key(field, other) == key)
         confirmed = next((other for other in same if other.item.quote), None)
         if quoted:
             path, item.line, item.page = quoted.path, quoted.line, quoted.page
