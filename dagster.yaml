@@ -24,5 +24,5 @@ retention:
 
 # Capturing output would take over the terminal of the command line, and the protocol of the MCP server.
 compute_logs:
-  module: dagster._core.storage.noop_compute_log_manager
+  module: pipelines.defs.compute_logs
   class: NoOpComputeLogManager

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 from index_store.locations import Locations
-from index_store.sql import IN_LIST, connect, json_list, transaction
+from index_store.sql import IN_LIST, connect, json_list, transaction, uri_of
 from ontology_packs.names import digest
 
 _TABLES = """
@@ -98,5 +98,5 @@ def open_ledger(locations: Locations, *, create: bool = False) -> Iterator[Ledge
         if create or not on_disk:
             connection.executescript(f"BEGIN; {_TABLES} COMMIT;")
         if locations.database.exists():
-            connection.execute("ATTACH ? AS published", [locations.database.as_uri() + "?mode=ro"])
+            connection.execute("ATTACH ? AS published", [uri_of(locations.database, read_only=True)])
         yield Ledger(connection)

@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from index_store.sql import require_recent_sqlite
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 
@@ -64,6 +65,7 @@ class Locations:
 
 def locate(vault: PathLike | None = None, index: PathLike | None = None) -> Locations:
     """Arguments come first, then the environment, then the vault around the current folder."""
+    require_recent_sqlite()  # every door starts here
     vault = vault or os.environ.get("ONTOVAULT_VAULT") or os.environ.get("CLAWQL_OBSIDIAN_VAULT_PATH")
     index = index or os.environ.get("ONTOVAULT_INDEX")
     index_folder = _real(index) if index else None

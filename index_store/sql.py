@@ -1,14 +1,17 @@
 """What every SQLite file of the index has in common."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from ontology_packs.errors import IndexUnavailable, OntovaultError
 
 BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 38)  # for the JSON operators
 IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes `json_list`, so that no list is too long
 _OF_THE_DISK = [
     getattr(sqlite3, f"SQLITE_{name}") for name in ("FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "PERM")
@@ -23,9 +26,25 @@ def json_list(values: Iterable[object]) -> str:
     return json.dumps(list(values), ensure_ascii=False)
 
 
+def uri_of(file: PurePath, *, read_only: bool = False) -> str:
+    """SQLite takes no host in an address, so a UNC path keeps its own two slashes after an empty one."""
+    path = file.as_posix()
+    rooted = path if path.startswith("/") else f"/{path}"
+    return f"file://{quote(os.fsencode(rooted), safe='/:')}{'?mode=ro' if read_only else ''}"
+
+
+def require_recent_sqlite() -> None:
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise OntovaultError(
+            f"ontovault needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+            f"{'.'.join(map(str, sqlite3.sqlite_version_info))}. Use a Python that brings its own, as "
+            "`uv tool install --managed-python .` does, or upgrade the system's SQLite."
+        )
+
+
 def connect(file: Path, *, read_only: bool = False) -> sqlite3.Connection:
     """Transactions are explicit. A connection may move between threads, one at a time."""
-    uri = file.as_uri() + ("?mode=ro" if read_only else "")
+    uri = uri_of(file, read_only=read_only)
     return sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 

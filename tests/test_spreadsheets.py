@@ -219,7 +219,7 @@ def test_a_teams_workbook(deals):
             ("1", "dealValueUSD", "1.2340"),
             ("1", "counterparty", "0042"),
         ],
-        *[("2", "escrowPct", "7%"), ("2", "dealValueUSD", "5 €")],
+        *[("2", "escrowPct", "7%"), ("2", "dealValueUSD", "5 EUR")],
     ]
     assert "'Notes'" in read(deals, book).notes[0]
 

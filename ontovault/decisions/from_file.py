@@ -25,7 +25,7 @@ __all__ = ["FileRequests", "read_requests"]
 
 _OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r"\s*(?:(?:#|//|```).*\s+)?\[?\s*\{")  # also under a comment, so that the message names that line
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def read_requests(file: Path, memory: Recall, schema: str | None) -> FileRequests:
@@ -72,13 +72,18 @@ def _read(data: bytes, entities: EntityNames, found: FileRequests) -> None:
 
 
 def _decoded(data: bytes, found: FileRequests) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    if (text := from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()) is None or "\0" in str(text):
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    try:
+        text = data.decode(encoding) if encoding else None
+    except UnicodeDecodeError:
+        text = None
+    if text is None or "\0" in text:
         raise BadUserInput("It is not text in UTF-8, UTF-16 or Windows-1252. Save it as xlsx, or as CSV in UTF-8.")
-    if text.encoding == "cp1252" and not data.isascii():
+    if encoding == "Windows-1252" and not data.isascii():
         found.notes.append("The file is not Unicode, and was read as Windows-1252.")
-    return str(text).lstrip("\ufeff")
+    return text.lstrip("\ufeff")
 
 
 def _no_header(entities: EntityNames) -> BadUserInput:
