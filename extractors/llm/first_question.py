@@ -8,7 +8,7 @@ from typing import Any
 
 from extractors.note import Note
 from extractors.patterns import prose_for
-from extractors.patterns.plan import plan_for
+from extractors.patterns.grammar import grammar_for
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import digest, snake_case
@@ -45,7 +45,7 @@ def first_question_share(note: Note, entity_type: EntityType, fields: Sequence[F
 
 def _prose(note: Note, entity_type: EntityType) -> str:
     """With the raised marks and unticked options that were then left in."""
-    return prose_for(note, entity_type) if plan_for(entity_type).reads_indented else note.prose()
+    return prose_for(note, entity_type) if grammar_for(entity_type).reads_indented else note.prose()
 
 
 def _describe(field: Field) -> str:

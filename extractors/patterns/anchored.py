@@ -7,15 +7,15 @@ from functools import lru_cache
 from itertools import pairwise
 
 from extractors.patterns.doubt import ANY_DOUBT
-from extractors.patterns.findings import Finding
 from extractors.patterns.follow_ups import asks_for_a_fact, introduces_an_offer
+from extractors.patterns.grammar import FieldGrammar, Grammar
 from extractors.patterns.layout import Block, Scope, blocks_of
 from extractors.patterns.markup import without_markup
-from extractors.patterns.plan import FieldPlan, Plan
 from extractors.patterns.reading import Sentence
 from extractors.patterns.revisions import mark_outdated
-from extractors.patterns.roles import Role, broadly, shape
+from extractors.patterns.roles import WordRole, broadly, shape
 from extractors.patterns.sentences import sentence_spans
+from extractors.patterns.sightings import Sighting
 from extractors.patterns.tagging import english
 from extractors.patterns.thread import Thread
 
@@ -27,23 +27,25 @@ _NEWS = shape("[NOW CHANGE SETTLE]")  # a heading such as "Update" keeps the sub
 _CALLOUT_MARK = re.compile(r"^\[!([\w-]+)\][+-]?")  # its type, such as "question", is a word like any other
 
 
-def anchored_findings(prose: str, title: str, plan: Plan) -> list[Finding]:
-    if not (keywords := plan.keywords_in(prose)):
+def anchored_sightings(prose: str, title: str, grammar: Grammar) -> list[Sighting]:
+    if not (keywords := grammar.keywords_in(prose)):
         return []
-    reader = _NoteReader(prose, title, plan, keywords)
+    reader = _NoteReader(prose, title, grammar, keywords)
     for block in blocks_of(prose):
         reader.read(block)
-    for findings in reader.findings.values():
-        mark_outdated(findings, prose, plan)
-    return [finding for findings in reader.findings.values() for finding in findings]
+    for sightings in reader.sightings.values():
+        mark_outdated(sightings, prose, grammar)
+    return [sighting for sightings in reader.sightings.values() for sighting in sightings]
 
 
 class _NoteReader:
-    def __init__(self, prose: str, title: str, plan: Plan, keywords: list[tuple[int, list[FieldPlan]]]) -> None:
-        self._prose, self._title, self._plan = prose, title, plan
+    def __init__(
+        self, prose: str, title: str, grammar: Grammar, keywords: list[tuple[int, list[FieldGrammar]]]
+    ) -> None:
+        self._prose, self._title, self._grammar = prose, title, grammar
         self._keyword_offsets, self._keyword_fields = zip(*keywords, strict=True)
         self._thread: Thread | None = None
-        self.findings: dict[str, list[Finding]] = defaultdict(list)
+        self.sightings: dict[str, list[Sighting]] = defaultdict(list)
 
     def read(self, block: Block) -> None:
         labels = self._labels(block) if block.row else block.scopes[-1:]
@@ -54,9 +56,9 @@ class _NoteReader:
             self._read_sentences(block, labels if labelled else (), labelled)
 
     def _announces_news(self, heading: Block) -> bool:
-        return bool(_NEWS.search(_roles(self._plan, self._prose[heading.start : heading.end][:_MAX_REMARK])))
+        return bool(_NEWS.search(_roles(self._grammar, self._prose[heading.start : heading.end][:_MAX_REMARK])))
 
-    def _fields_in(self, start: int, end: int) -> list[FieldPlan]:
+    def _fields_in(self, start: int, end: int) -> list[FieldGrammar]:
         """The fields that have a keyword between two offsets."""
         first, last = bisect_left(self._keyword_offsets, start), bisect_left(self._keyword_offsets, end)
         return [field for fields in self._keyword_fields[first:last] for field in fields] if first < last else []
@@ -68,7 +70,7 @@ class _NoteReader:
             return row, column
         return (column, row) if self._fields_in(column.start, column.end) else (*cell.scopes[-3:-2], row)
 
-    def _read_sentences(self, block: Block, labels: tuple[Scope, ...], labelled: list[FieldPlan]) -> None:
+    def _read_sentences(self, block: Block, labels: tuple[Scope, ...], labelled: list[FieldGrammar]) -> None:
         text = without_markup(self._prose[block.start : block.end])
         label_texts = tuple([without_markup(self._prose[label.start : label.end]).strip() for label in labels])
         under_doubt, is_offer = None, False
@@ -79,28 +81,30 @@ class _NoteReader:
             if not fields or end - start > MAX_SENTENCE:
                 for field in dict.fromkeys(own):
                     opening = (offset, offset + _MAX_REMARK)
-                    self.findings[field.name].append(Finding(opening, field.name, None, "", _TOO_LONG, passage=opening))
+                    self.sightings[field.name].append(
+                        Sighting(opening, field.name, None, "", _TOO_LONG, passage=opening)
+                    )
                 self._thread = None
                 continue
-            sentence = Sentence(text[start:end], self._plan, fields, label_texts, self._title)
+            sentence = Sentence(text[start:end], self._grammar, fields, label_texts, self._title)
             if block.kind == "ticked" and not start:
                 sentence.read_as_done()
             is_answer, found = bool(thread and thread.is_open_question), []
             for field in fields:
-                for finding in sentence.findings(
+                for sighting in sentence.sightings(
                     field, thread.topic(field, block) if thread else None, is_answer=is_answer, prose=self._prose
                 ):
-                    finding.words = (offset + finding.words[0], offset + finding.words[1])
-                    finding.passage, finding.block = block.row or (offset, block.start + end), block
-                    found.append(finding)
-                    self.findings[field.name].append(finding)
+                    sighting.words = (offset + sighting.words[0], offset + sighting.words[1])
+                    sighting.passage, sighting.block = block.row or (offset, block.start + end), block
+                    found.append(sighting)
+                    self.sightings[field.name].append(sighting)
             if found and not is_offer and 0 < start - earlier <= _MAX_REMARK:
-                is_offer = introduces_an_offer(_roles(self._plan, text[earlier:start]))
-            is_offer = is_offer and Role.SETTLE not in sentence.roles
+                is_offer = introduces_an_offer(_roles(self._grammar, text[earlier:start]))
+            is_offer = is_offer and WordRole.SETTLE not in sentence.roles
             if found and under_doubt is None:
                 under_doubt = block.kind != "ticked" and self._is_doubtful(block)
-            for finding in found if is_offer or (under_doubt and not is_answer) else ():
-                finding.reason, finding.is_change = finding.reason or "the words above it cast doubt", False
+            for sighting in found if is_offer or (under_doubt and not is_answer) else ():
+                sighting.reason, sighting.is_change = sighting.reason or "the words above it cast doubt", False
             if thread and not sentence.things:
                 thread.hear(sentence, block, found, is_short=end - start <= _MAX_RETRACTION)
             if own and (sentence.things or (found and not thread)):
@@ -120,7 +124,7 @@ class _NoteReader:
         return any(self._casts_doubt(remark) for remark in remarks if not re.search(r"\d", remark))
 
     def _casts_doubt(self, text: str) -> bool:
-        roles = _roles(self._plan, text)
+        roles = _roles(self._grammar, text)
         return bool(ANY_DOUBT.search(broadly(roles))) and not asks_for_a_fact(roles)
 
 
@@ -130,6 +134,6 @@ def _doubtful_title() -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4096)
-def _roles(plan: Plan, text: str) -> str:
+def _roles(grammar: Grammar, text: str) -> str:
     """Remembered, because many notes share their headings."""
-    return Sentence(without_markup(_CALLOUT_MARK.sub(r"\1 ", text)), plan).roles
+    return Sentence(without_markup(_CALLOUT_MARK.sub(r"\1 ", text)), grammar).roles

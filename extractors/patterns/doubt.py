@@ -2,7 +2,7 @@
 
 from itertools import zip_longest
 
-from extractors.patterns.roles import Role, shape
+from extractors.patterns.roles import WordRole, shape
 
 _DOUBT = "[HEDGE RETRACT CONDITION QUESTION]"
 _PAUSE = "COMMA SEMICOLON OPEN CLOSE DASH BUT"
@@ -71,12 +71,12 @@ _FOR_A_PART = shape(_PARTIAL_CHANGE)
 
 PROPOSED, ASKED, TAKEN_BACK = "only proposed or supposed", "only asked", "taken back"
 _REASONS: dict[str, str] = {
-    Role.HEDGE: PROPOSED,
-    Role.QUESTION: ASKED,
-    Role.RETRACT: TAKEN_BACK,
-    Role.CONDITION: "conditional",
-    Role.NOT: "negated",
-    Role.NO: "negated",
+    WordRole.HEDGE: PROPOSED,
+    WordRole.QUESTION: ASKED,
+    WordRole.RETRACT: TAKEN_BACK,
+    WordRole.CONDITION: "conditional",
+    WordRole.NOT: "negated",
+    WordRole.NO: "negated",
 }
 
 
@@ -85,7 +85,7 @@ def objection(before: str, after: str, kind: str) -> str | None:
     if limit := _limit(before, after, kind):
         return limit
     if _is_doubted(before, after):
-        if after.endswith(Role.QUESTION):
+        if after.endswith(WordRole.QUESTION):
             return ASKED
         nearest_first = (role for pair in zip_longest(reversed(before), after) for role in pair)
         return next(_REASONS[role] for role in nearest_first if role in _REASONS)
@@ -95,11 +95,11 @@ def objection(before: str, after: str, kind: str) -> str | None:
 
 def is_change(before: str, after: str) -> bool:
     """The value is said to replace another, and not only later or for some."""
-    return bool(_CHANGES.search(before) or after == Role.NOW) and not is_for_a_part(after)
+    return bool(_CHANGES.search(before) or after == WordRole.NOW) and not is_for_a_part(after)
 
 
 def is_for_a_part(after: str) -> bool:
-    return bool(_FOR_A_PART.match(Role.VALUE + after))
+    return bool(_FOR_A_PART.match(WordRole.VALUE + after))
 
 
 def _is_doubted(before: str, after: str) -> bool:
@@ -111,7 +111,7 @@ def _is_doubted(before: str, after: str) -> bool:
     if _ACCEPTED_AFTERWARDS.fullmatch(after) and not _CONDITION.search(before):
         return bool(_DENIED.search(before))
     if _ENDS_AT.search(before):
-        after = after.partition(Role.CONDITION)[0]
+        after = after.partition(WordRole.CONDITION)[0]
     return _doubted_ahead(before) or _doubted_afterwards(after, is_asserted=bool(_ASSERTED.search(before)))
 
 
@@ -135,7 +135,7 @@ def _doubted_ahead(before: str) -> bool:
 
 
 def _doubted_afterwards(after: str, *, is_asserted: bool) -> bool:
-    after = _HEDGE_ON_ANOTHER_NOUN.sub(Role.PREPOSITION, after)
+    after = _HEDGE_ON_ANOTHER_NOUN.sub(WordRole.PREPOSITION, after)
     rest = _REST_OF_PHRASE.match(after)
     assert rest
     if _DOUBTED_OR_DENIED.search(rest[0]):

@@ -1,6 +1,6 @@
 """What a sentence says about the ones before it: it answers, accepts, changes or takes back."""
 
-from extractors.patterns.roles import Role, shape
+from extractors.patterns.roles import WordRole, shape
 
 _THING = "RIVAL WHOLE"
 _DOUBT = "HEDGE OFFER WOULD CONDITION NOT QUESTION"
@@ -89,18 +89,18 @@ def passes_on_doubt(roles: str) -> bool:
 
 def asks_for_a_fact(roles: str) -> bool:
     """Such as "How long is it?", and unlike "Is it two years?" and "How long should it be?"."""
-    return is_question(roles) and Role.WH in roles and not passes_on_doubt(roles)
+    return is_question(roles) and WordRole.WH in roles and not passes_on_doubt(roles)
 
 
 def confirms(roles: str, earlier: str) -> bool:
     """Yes to a plain question, or the acceptance of an offer."""
     if is_question(earlier):
-        return not passes_on_doubt(earlier) and Role.NOT not in earlier and bool(_SAYS_YES.fullmatch(roles))
-    return Role.OFFER in earlier and not _OTHER_THAN_AN_OFFER.search(earlier) and bool(_ACCEPTS.fullmatch(roles))
+        return not passes_on_doubt(earlier) and WordRole.NOT not in earlier and bool(_SAYS_YES.fullmatch(roles))
+    return WordRole.OFFER in earlier and not _OTHER_THAN_AN_OFFER.search(earlier) and bool(_ACCEPTS.fullmatch(roles))
 
 
 def introduces_an_offer(roles: str) -> bool:
-    return Role.OFFER in roles and bool(_INTRODUCES_AN_OFFER.match(roles))
+    return WordRole.OFFER in roles and bool(_INTRODUCES_AN_OFFER.match(roles))
 
 
 def gives_new_value(before: str, after: str) -> bool | None:
@@ -108,7 +108,7 @@ def gives_new_value(before: str, after: str) -> bool | None:
     before = _FRONTED_PHRASE.sub("", before)
     if _DESCRIBES_ANOTHER_THING.match(after):
         return False
-    if Role.RIVAL in before or Role.WHOLE in before:
+    if WordRole.RIVAL in before or WordRole.WHOLE in before:
         return True if _SUBJECT_CHANGES_IT.match(before) else None if _IT_AFTER_AN_ASIDE.match(before) else False
     if _GIVES_NEW_VALUE.search(before):
         return None if _AFTER_ANOTHER_FIGURE.search(before) else True

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from extractors.patterns.doubt import is_change, is_for_a_part, objection
 from extractors.patterns.follow_ups import gives_new_value
-from extractors.patterns.roles import Role, shape
+from extractors.patterns.roles import WordRole, shape
 
-_ANCHOR, _VALUE, _CHANGE, _TO = Role.ANCHOR.value, Role.VALUE.value, Role.CHANGE.value, Role.TO.value
+_ANCHOR, _VALUE, _CHANGE, _TO = WordRole.ANCHOR.value, WordRole.VALUE.value, WordRole.CHANGE.value, WordRole.TO.value
 _REACH = 30  # terms between an anchor and its value
 _CONTEXT = 150  # terms on each side of a value, so that a long sentence costs time in proportion
 _OPENING = 8  # terms that count however long the sentence, since they may hold an "if"
@@ -186,7 +186,7 @@ def linked_values(
             rule = "value-then-anchor"
         if not rule and _follows_anchor(before, after, kind):
             rule = "anchor-then-value"
-        if not rule and Role.FORBIDDEN in roles and (promised := _promised(before, after)):
+        if not rule and WordRole.FORBIDDEN in roles and (promised := _promised(before, after)):
             rule, (before, after) = "promise", promised
         if not rule and is_about_it:
             rule = {True: REVISED, None: UNCLEAR, False: None}[_is_new_value(before, after)]
@@ -202,7 +202,7 @@ def _is_new_value(before: str, after: str) -> bool | None:
     lead, _, path = before.rpartition(_ANCHOR)
     if len(path) > _REACH or _LATER_STEP.match(after):
         return False
-    if _OBJECT_OF_ANOTHER.search(lead[-6:]) and (Role.RIVAL in lead[-6:] or not path.startswith(Role.COLON)):
+    if _OBJECT_OF_ANOTHER.search(lead[-6:]) and (WordRole.RIVAL in lead[-6:] or not path.startswith(WordRole.COLON)):
         return False
     return gives_new_value(path, after)
 
@@ -215,12 +215,12 @@ def _promised(before: str, after: str) -> tuple[str, str] | None:
     between = before[promise.end() :] or roles[len(before) + 1 : promise.start() + 1]
     if _OTHER_PROMISE.search(between) or _VALUE in between:
         return None
-    ahead = roles[: promise.start()].replace(_VALUE, "").removesuffix(Role.HEDGE)  # "may not" is no doubt
-    return ahead + Role.FOR, Role.QUESTION if roles.endswith(Role.QUESTION) else after[:2]
+    ahead = roles[: promise.start()].replace(_VALUE, "").removesuffix(WordRole.HEDGE)  # "may not" is no doubt
+    return ahead + WordRole.FOR, WordRole.QUESTION if roles.endswith(WordRole.QUESTION) else after[:2]
 
 
 def _belongs_elsewhere(before: str, after: str) -> bool:
-    if not _BEFORE_RIVAL.match(after) or (after == Role.NOW and before.endswith(Role.LINK)):
+    if not _BEFORE_RIVAL.match(after) or (after == WordRole.NOW and before.endswith(WordRole.LINK)):
         return False
     return not (_MOVES_ON.match(after) and _AFTER_ANCHOR.search(before))
 
@@ -246,7 +246,7 @@ def _precedes_anchor(before: str, after: str, kind: str) -> bool:
         return bool(
             _LENGTH_OF_ANCHOR.match(after)
             or (_FRONTED.search(before) and _FRONTED_CLAUSE.match(after))
-            or (_LASTING.search(before[-6:]) and Role.RIVAL not in before and _FRONTED_PROMISE.match(after))
+            or (_LASTING.search(before[-6:]) and WordRole.RIVAL not in before and _FRONTED_PROMISE.match(after))
         )
     return bool(_GOES_TO_ANCHOR.match(after)) and not _AFTER_RIVAL.search(before[-4:])
 
@@ -277,16 +277,16 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
         return False
     if kind != "date" and _AMOUNT_THAT_ENDS.search(path):
         return False
-    if path.endswith((Role.COLON, Role.COMMA)) and _OWN_PREDICATE.match(after):
+    if path.endswith((WordRole.COLON, WordRole.COMMA)) and _OWN_PREDICATE.match(after):
         return False
-    if kind == "percent" and path.endswith(Role.LINK) and _DEGREE.match(after):
+    if kind == "percent" and path.endswith(WordRole.LINK) and _DEGREE.match(after):
         return False
     return bool(_TIGHT_PATH.fullmatch(path))
 
 
 def _gives_length(lead: str, path: str, after: str) -> bool:
     """A time may also say when something happens to the thing, or to a part of it."""
-    if _PARTIAL.search(lead + _ANCHOR + path) or path.endswith(Role.IN):
+    if _PARTIAL.search(lead + _ANCHOR + path) or path.endswith(WordRole.IN):
         return False
     if _ENDS_IN_FOR.search(path):
         return not _ONGOING.search(lead) and bool(_TIGHT_PATH.fullmatch(path) or _LOOSE_PATH.fullmatch(path))

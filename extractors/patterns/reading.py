@@ -7,19 +7,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from extractors.patterns.doubt import ANY_DOUBT, PROPOSED
-from extractors.patterns.findings import Finding
 from extractors.patterns.follow_ups import MAY_UNDO, PREFACE, SAYS_THERE_IS_NONE, UNDOES, asks_for_a_fact, things_named
+from extractors.patterns.grammar import FieldGrammar, Grammar
 from extractors.patterns.linking import REVISED, UNCLEAR, linked_values
 from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import Mention, find_quantities, unit_in_label
-from extractors.patterns.plan import FieldPlan, Plan
-from extractors.patterns.roles import Role, broadly, shape
+from extractors.patterns.roles import WordRole, broadly, shape
+from extractors.patterns.sightings import Sighting
 from extractors.patterns.tagging import MENTION, TERMS, Term, english, words_of
 from extractors.patterns.token_rules import token_rule_matches
 from ontology_packs.conventions import conventions_for
 
-_ANCHOR, _RIVAL, _VALUE = Role.ANCHOR.value, Role.RIVAL.value, Role.VALUE.value
-_OTHER, _NUMBER = Role.OTHER.value, Role.NUMBER.value
+_ANCHOR, _RIVAL, _VALUE = WordRole.ANCHOR.value, WordRole.RIVAL.value, WordRole.VALUE.value
+_OTHER, _NUMBER = WordRole.OTHER.value, WordRole.NUMBER.value
 _QUALIFIED = shape("(?: [WORD NAME RIVAL PORTION IN] | NAME COMMA ) $")  # "list price", "in NC", "Raleigh, NC"
 _STATED_WITH_OFFSET = shape("ANCHOR NOUN? [SHALL LINK COLON OF]+ VALUE OFFSET")  # "the fee is $750 per month"
 _SMALL_UNIT = re.compile(r"day|week|wk", re.IGNORECASE)
@@ -47,22 +47,22 @@ _PREDICATE = "(?: [SHALL LINK PERFECT NOW REMOVE] | CHANGE+ [TO FROM] )"
 # A word whose role shows only in its context. It is the last of each match.
 _NEEDS_CONTEXT = shape("[THIS THAT RETRACT OFFER WOULD] | [TO FROM] OTHER")
 _IN_CONTEXT = [
-    (shape(f"(?: THIS | (?: ^ | [COMMA SEMICOLON BUT AND COLON DASH] ) THAT ) (?= {_PREDICATE} )"), Role.IT),
-    (shape("[THIS THAT] (?= CHANGE* [TO FROM] OTHER )"), Role.IT),
+    (shape(f"(?: THIS | (?: ^ | [COMMA SEMICOLON BUT AND COLON DASH] ) THAT ) (?= {_PREDICATE} )"), WordRole.IT),
+    (shape("[THIS THAT] (?= CHANGE* [TO FROM] OTHER )"), WordRole.IT),
     # "takes it to 30 months", "was dropped to 5%"
     (
         shape(
             """(?<= . ) [WORD GRANT PLACE LINK] (?= (?: IT | THE [RIVAL WHOLE NOUN]{1,2} ) (?: FROM OTHER )? TO OTHER )
              | REMOVE (?= [TO FROM] OTHER )"""
         ),
-        Role.CHANGE,
+        WordRole.CHANGE,
     ),
     # "That was a mistake: it is"
-    (shape("^ IT LINK+ AN? RETRACT (?= [COLON SEMICOLON DASH] )"), Role.NOW),
+    (shape("^ IT LINK+ AN? RETRACT (?= [COLON SEMICOLON DASH] )"), WordRole.NOW),
     # "at their request"
-    (shape("AT [THE WORD NAME LINK]{1,3} OFFER"), Role.WORD),
+    (shape("AT [THE WORD NAME LINK]{1,3} OFFER"), WordRole.WORD),
     # "agreed that it would be"
-    (shape("SETTLE [THAT WE THE] [THE WORD NAME NOUN RIVAL WHOLE IT OTHER OF]{0,6} WOULD"), Role.LINK),
+    (shape("SETTLE [THAT WE THE] [THE WORD NAME NOUN RIVAL WHOLE IT OTHER OF]{0,6} WOULD"), WordRole.LINK),
 ]
 
 
@@ -76,31 +76,40 @@ class Topic(NamedTuple):
 
 class Sentence:
     def __init__(
-        self, text: str, plan: Plan, fields: Iterable[FieldPlan] = (), labels: tuple[str, ...] = (), title: str = ""
+        self,
+        text: str,
+        grammar: Grammar,
+        fields: Iterable[FieldGrammar] = (),
+        labels: tuple[str, ...] = (),
+        title: str = "",
     ) -> None:
-        self._text, self._plan, self._labels = text, plan, labels
+        self._text, self._grammar, self._labels = text, grammar, labels
         self._units: dict[int, str] = {}
         self._mentions = self._find_mentions(fields)
         self.kinds = [mention.kind for mention in self._mentions]
         edges = [0, *(edge for start, end, _ in self._mentions for edge in (start, end)), len(text)]
         between = [text[start:end].replace(MENTION, " ") for start, end in zip(edges[::2], edges[1::2], strict=True)]
         self._words = words_of(f" {MENTION} ".join(between))
-        self.terms, self._starts = plan.tagger.tag(self._words)
+        self.terms, self._starts = grammar.tagger.tag(self._words)
         self.roles = "".join([term.role for term in self.terms])  # as no field in particular sees them
         for context, role in _IN_CONTEXT if _NEEDS_CONTEXT.search(self.roles) else ():
             for found in context.finditer(self.roles):
                 self._recast(found.end() - 1, TERMS[role])
-        if Role.PEER in self.roles:
+        if WordRole.PEER in self.roles:
             self._doubt_other_entities(title)
         self.things = [self.terms[position] for position in things_named(self.roles)]
 
     def read_as_done(self) -> None:
         """In a ticked task "confirm" means "confirmed", while "propose" means only "proposed"."""
-        if self.roles.startswith((Role.WORD, Role.HEDGE, Role.OFFER)) and not self.terms[0].names:
-            past = self._plan.tagger.in_the_past(self._words[self._starts[0]].lower())
-            self._recast(0, past or TERMS[Role.GRANT if self.roles[0] == Role.WORD else Role(self.roles[0])])
+        if self.roles.startswith((WordRole.WORD, WordRole.HEDGE, WordRole.OFFER)) and not self.terms[0].names:
+            past = self._grammar.tagger.in_the_past(self._words[self._starts[0]].lower())
+            self._recast(
+                0, past or TERMS[WordRole.GRANT if self.roles[0] == WordRole.WORD else WordRole(self.roles[0])]
+            )
 
-    def findings(self, field: FieldPlan, topic: Topic | None, *, is_answer: bool, prose: str = "") -> Iterator[Finding]:
+    def sightings(
+        self, field: FieldGrammar, topic: Topic | None, *, is_answer: bool, prose: str = ""
+    ) -> Iterator[Sighting]:
         """At the sentence's own offsets. An earlier sentence, or else a label, may say what this one is about.
 
         `prose` is the whole document, whose other dates and amounts may settle one that reads two ways.
@@ -112,7 +121,7 @@ class Sentence:
             return
         roles = self._roles_for(field)
         topic = None if _ANCHOR in roles else topic
-        lead = _roles_for(field.name, (topic and topic.lead) or _label_terms(self._plan, self._labels))
+        lead = _roles_for(field.name, (topic and topic.lead) or _label_terms(self._grammar, self._labels))
         lead = lead if _ANCHOR in lead else ""
         whole = broadly(lead + (PREFACE.sub("", roles) if is_answer else roles))
         shift = len(whole) - len(roles)
@@ -133,31 +142,31 @@ class Sentence:
             value, fault = field.read(words, conventions_for(words, prose or self._text))
             if isinstance(value, float) and value < 1 and _SMALL_UNIT.search(words):
                 fault = "too short to be meant for this field"  # "3 days", near a field that counts months
-            if topic and topic.is_doubted and rule == REVISED and Role.SETTLE not in roles:
+            if topic and topic.is_doubted and rule == REVISED and WordRole.SETTLE not in roles:
                 reason = reason or PROPOSED
             if topic and topic.is_shared:
                 rule, is_change = UNCLEAR, False
-            yield Finding((start, end), field.name, value, rule, fault or reason, is_change and not reason)
+            yield Sighting((start, end), field.name, value, rule, fault or reason, is_change and not reason)
         if not links and (_ANCHOR in roles or lead):
             is_undone = bool(UNDOES.match(lead + roles))
             if is_undone or SAYS_THERE_IS_NONE.match(lead + roles):
-                yield Finding((0, 0), field.name, None, REVISED, is_change=is_undone)
+                yield Sighting((0, 0), field.name, None, REVISED, is_change=is_undone)
 
     def _doubt_other_entities(self, title: str) -> None:
         """An entity with a name is another one, unless the note's title has that name."""
         for found in _ANOTHER_ENTITY.finditer(broadly(self.roles)):
             name = found.lastgroup and self._words[self._starts[found.start(found.lastgroup)]].lower()
             if not name or name not in title.lower():
-                self._recast(found.end() - 1, TERMS[Role.HEDGE])
+                self._recast(found.end() - 1, TERMS[WordRole.HEDGE])
         for found in _A_CLASS_OF_ENTITIES.finditer(self.roles):
             if _PLURAL.search(self._words[self._starts[found.end() - 1]]):
-                self._recast(found.end() - 1, TERMS[Role.HEDGE])
+                self._recast(found.end() - 1, TERMS[WordRole.HEDGE])
         for found in _SOMEONES_OF_A_YEAR.finditer(self.roles):
             start, end, _ = self._mentions[self.roles.count(_OTHER, 0, found.start())]
             if _YEAR.fullmatch(self._text, start, end) and self._text[start:end] not in title:
-                self._recast(found.end() - 1, TERMS[Role.HEDGE])
+                self._recast(found.end() - 1, TERMS[WordRole.HEDGE])
 
-    def _find_mentions(self, fields: Iterable[FieldPlan]) -> list[Mention]:
+    def _find_mentions(self, fields: Iterable[FieldGrammar]) -> list[Mention]:
         mentions = find_quantities(self._text)
         for number, mention in enumerate(mentions):
             if mention.kind == "number" and (unit := self._unit_for(mention, mentions[number - 1] if number else None)):
@@ -189,47 +198,47 @@ class Sentence:
         self.terms[position] = term
         self.roles = self.roles[:position] + term.role + self.roles[position + 1 :]
 
-    def _roles_for(self, field: FieldPlan) -> str:
+    def _roles_for(self, field: FieldGrammar) -> str:
         parts = _roles_for(field.name, self.terms).split(_OTHER)
         marks = [_VALUE if kind == field.kind else _NUMBER if kind == "number" else _OTHER for kind in self.kinds]
         roles = "".join([part + mark for part, mark in zip(parts, [*marks, ""], strict=True)])
         if field.kind == "money" and (stated := _STATED_WITH_OFFSET.search(roles)):
             offset = stated.end() - 1
             if self._words[self._starts[offset]].lower() in english()["ratesOfPayment"]:
-                roles = roles[:offset] + Role.NOUN + roles[offset + 1 :]
-        return _FORBIDS.sub(Role.BAN, roles) if Role.FORBIDDEN in roles else roles
+                roles = roles[:offset] + WordRole.NOUN + roles[offset + 1 :]
+        return _FORBIDS.sub(WordRole.BAN, roles) if WordRole.FORBIDDEN in roles else roles
 
-    def _labelled_text(self, field: FieldPlan) -> Iterator[Finding]:
+    def _labelled_text(self, field: FieldGrammar) -> Iterator[Sighting]:
         """Free text has no spelling to find it by, so it counts only after a label that is just the anchor."""
         found = _LABELLED_TEXT.fullmatch(self._text) or _WHOLE_TEXT.fullmatch(self._text)
         if not found or not (label := found["label"] or (self._labels[1:] and self._labels[0])):
             return
-        if _roles_for(field.name, _label_terms(self._plan, (label,))) != _ANCHOR + Role.COLON:
+        if _roles_for(field.name, _label_terms(self._grammar, (label,))) != _ANCHOR + WordRole.COLON:
             return
-        roles = broadly(Sentence(found["value"], self._plan).roles)
+        roles = broadly(Sentence(found["value"], self._grammar).roles)
         if not _NO_TEXT.match(roles):
             value, fault = field.read(found["value"])
-            yield Finding(
+            yield Sighting(
                 found.span("value"), field.name, value, "label", "in doubt" if ANY_DOUBT.search(roles) else fault
             )
 
 
 @lru_cache(maxsize=4096)
-def _label_terms(plan: Plan, labels: tuple[str, ...]) -> list[Term]:
+def _label_terms(grammar: Grammar, labels: tuple[str, ...]) -> list[Term]:
     """A heading, or a cell's two labels, as if they stood before the text: `first (second):`."""
     terms: list[Term] = []
     for label in labels:
-        sentence = Sentence(label, plan, title=label)
+        sentence = Sentence(label, grammar, title=label)
         own = sentence.things[:1] if asks_for_a_fact(sentence.roles) else sentence.terms
-        terms += [TERMS[Role.OPEN], *own, TERMS[Role.CLOSE]] if terms else own
-    while terms and terms[-1].role in (Role.COLON, Role.DASH, Role.QUESTION):
+        terms += [TERMS[WordRole.OPEN], *own, TERMS[WordRole.CLOSE]] if terms else own
+    while terms and terms[-1].role in (WordRole.COLON, WordRole.DASH, WordRole.QUESTION):
         terms.pop()
-    return [*terms, TERMS[Role.COLON]] if terms else []
+    return [*terms, TERMS[WordRole.COLON]] if terms else []
 
 
 def _roles_for(field_name: str, terms: list[Term]) -> str:
     roles = [
-        _ANCHOR if field_name in term.names else Role.FORBIDDEN if field_name in term.forbidden_by else term.role
+        _ANCHOR if field_name in term.names else WordRole.FORBIDDEN if field_name in term.forbidden_by else term.role
         for term in terms
     ]
     for position, term in enumerate(terms):

@@ -9,10 +9,10 @@ from typing import Any
 
 from extractors.note import Problem, Span
 from extractors.patterns.extent import Mention, whole_quantity, with_other_end
-from extractors.patterns.findings import Finding
+from extractors.patterns.grammar import FieldGrammar, Grammar
 from extractors.patterns.markup import without_markup
 from extractors.patterns.mentions import KINDS
-from extractors.patterns.plan import FieldPlan, Plan
+from extractors.patterns.sightings import Sighting
 from ontology_packs.conventions import conventions_for
 from ontology_packs.rules import VALUE_MARK, RegexRule
 
@@ -54,7 +54,7 @@ class _FlatText:
 
 
 class _TimedRule:
-    def __init__(self, field: FieldPlan, rule: RegexRule) -> None:
+    def __init__(self, field: FieldGrammar, rule: RegexRule) -> None:
         import regex
 
         self.field, self.rule, self.timeouts = field, rule, 0
@@ -62,14 +62,14 @@ class _TimedRule:
         self._compiled = regex.compile(source, regex.IGNORECASE)
         self._unless_after = regex.compile(rule.unless_after, regex.IGNORECASE) if rule.unless_after else None
 
-    def findings(self, flat: _FlatText) -> list[Finding]:
+    def sightings(self, flat: _FlatText) -> list[Sighting]:
         """Raises `TimeoutError`."""
         found = list(self._matches(flat))
-        if self.rule.keep == "largest" and (standing := [finding for finding in found if finding.stands]):
+        if self.rule.keep == "largest" and (standing := [sighting for sighting in found if sighting.stands]):
             return [max(standing, key=partial(_size, self.field))]
         return found
 
-    def _matches(self, flat: _FlatText) -> Iterator[Finding]:
+    def _matches(self, flat: _FlatText) -> Iterator[Sighting]:
         for_note, for_character = _TIME_LIMIT if self.timeouts < _TIMEOUTS_FORGIVEN else _SHORT_TIME_LIMIT
         # The margin lets a match that starts in time end whole.
         last_start = min(self.rule.within or len(flat.text), len(flat.text))
@@ -95,7 +95,7 @@ class _TimedRule:
                     value, fault = self.field.read(self.rule.means or words, conventions_for(words, flat.text))
                     reason = ABOUT_SOMETHING_ELSE if is_excluded else fault
                     span = flat.in_note(start, start + len(words))
-                    yield Finding(span, self.field.name, value, self.rule.name, reason, passage=passage)
+                    yield Sighting(span, self.field.name, value, self.rule.name, reason, passage=passage)
             if self.rule.keep == "first" and not is_excluded:
                 return
 
@@ -130,28 +130,28 @@ def _flat_length(text: str) -> int:
     return len(re.sub(r"\s+", " ", text))
 
 
-def _size(field: FieldPlan, finding: Finding) -> Any:
+def _size(field: FieldGrammar, sighting: Sighting) -> Any:
     """What `keep: largest` compares: of "EUR 900", the amount."""
-    return float(str(finding.value).split()[1]) if field.keeps_currency else finding.value
+    return float(str(sighting.value).split()[1]) if field.keeps_currency else sighting.value
 
 
 @lru_cache(maxsize=256)
-def _timed_rules(plan: Plan) -> list[_TimedRule]:
-    return [_TimedRule(field, rule) for field in plan.fields for rule in field.rules.regex_rules]
+def _timed_rules(grammar: Grammar) -> list[_TimedRule]:
+    return [_TimedRule(field, rule) for field in grammar.fields for rule in field.rules.regex_rules]
 
 
-def regex_findings(prose: str, plan: Plan, filled: set[str]) -> tuple[list[Finding], list[Problem]]:
+def regex_sightings(prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:
     """`filled` names the fields that have a value already."""
-    findings: list[Finding] = []
+    sightings: list[Sighting] = []
     problems: list[Problem] = []
-    if not (rules := _timed_rules(plan)):
-        return findings, problems
+    if not (rules := _timed_rules(grammar)):
+        return sightings, problems
     flat, closed = _FlatText(prose), set(filled)
     for timed in rules:
         if timed.rule.fallback and timed.field.name in closed:
             continue
         try:
-            found = timed.findings(flat)
+            found = timed.sightings(flat)
         except TimeoutError:
             # What it found so far may lack a value that disagrees, and a fallback would answer in its place.
             timed.timeouts += 1
@@ -162,6 +162,6 @@ def regex_findings(prose: str, plan: Plan, filled: set[str]) -> tuple[list[Findi
             )
             problems.append(Problem("pattern_timeout", None, message))
         else:
-            findings += found
-            closed.update(finding.field for finding in found if finding.stands)
-    return findings, problems
+            sightings += found
+            closed.update(sighting.field for sighting in found if sighting.stands)
+    return sightings, problems

@@ -9,7 +9,7 @@ from enum import StrEnum, auto
 from typing import cast
 
 
-class Role(StrEnum):
+class WordRole(StrEnum):
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
         return chr(0xC0 + count)  # beyond every character that a regex treats specially
@@ -88,15 +88,15 @@ class Role(StrEnum):
 
 
 _BROAD: dict[str, str] = {
-    Role.OFFER: Role.HEDGE,
-    Role.PAST: Role.HEDGE,
-    Role.WOULD: Role.HEDGE,
-    Role.REMOVE: Role.RETRACT,
-    Role.SHALL: Role.LINK,
-    Role.THIS: Role.THE,
-    Role.THAT: Role.LINK,
-    Role.WH: Role.WORD,
-    Role.YES: Role.WORD,
+    WordRole.OFFER: WordRole.HEDGE,
+    WordRole.PAST: WordRole.HEDGE,
+    WordRole.WOULD: WordRole.HEDGE,
+    WordRole.REMOVE: WordRole.RETRACT,
+    WordRole.SHALL: WordRole.LINK,
+    WordRole.THIS: WordRole.THE,
+    WordRole.THAT: WordRole.LINK,
+    WordRole.WH: WordRole.WORD,
+    WordRole.YES: WordRole.WORD,
 }
 _BROADENED = str.maketrans(_BROAD)
 
@@ -112,7 +112,7 @@ class _Shape:
         self._source = source
 
     def __getattr__(self, method: str) -> object:
-        compiled = re.compile("".join(re.sub(r"[A-Z]{2,}", lambda name: Role[name[0]], self._source).split()))
+        compiled = re.compile("".join(re.sub(r"[A-Z]{2,}", lambda name: WordRole[name[0]], self._source).split()))
         return vars(self).setdefault(method, getattr(compiled, method))
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 
-from extractors.patterns.findings import Finding
+from extractors.patterns.sightings import Sighting
 from extractors.patterns.spellings import SYMBOL
 
 _SCALED = "words above it say that amounts are in thousands or millions"
@@ -21,9 +21,11 @@ _HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
 _REACH = 3000  # characters
 
 
-def pass_over_scaled(findings: list[Finding], prose: str) -> None:
+def pass_over_scaled(sightings: list[Sighting], prose: str) -> None:
     """A notice holds to the next heading, or everywhere if it speaks of all amounts."""
-    amounts = [finding for finding in findings if finding.stands and _PLAIN_AMOUNT.fullmatch(prose, *finding.words)]
+    amounts = [
+        sighting for sighting in sightings if sighting.stands and _PLAIN_AMOUNT.fullmatch(prose, *sighting.words)
+    ]
     if not (amounts and _MAY_HOLD_A_NOTICE.search(prose)):
         return
     notices = list(_NOTICE.finditer(prose))

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from extractors.patterns.roles import Role
+from extractors.patterns.roles import WordRole
 from ontology_packs.rules import ProseRules
 
 # Stands for a mention, so that a quantity is one token however it is spelled.
@@ -36,9 +36,9 @@ class Term:
     forbidden_by: frozenset[str] = frozenset()
 
 
-TERMS = {role: Term(role.value) for role in Role}
-_WORD_TERM, _NAME_TERM = TERMS[Role.WORD], TERMS[Role.NAME]
-_SILENT = Role.SILENT.value
+TERMS = {role: Term(role.value) for role in WordRole}
+_WORD_TERM, _NAME_TERM = TERMS[WordRole.WORD], TERMS[WordRole.NAME]
+_SILENT = WordRole.SILENT.value
 
 
 def words_of(text: str) -> list[str]:
@@ -50,22 +50,22 @@ def words_of(text: str) -> list[str]:
 
 class Tagger:
     def __init__(self, rules: Mapping[str, ProseRules]) -> None:
-        self._terms: dict[str, Term] = {MENTION: TERMS[Role.OTHER]}  # in lower case, with a space between words
+        self._terms: dict[str, Term] = {MENTION: TERMS[WordRole.OTHER]}  # in lower case, with a space between words
         self._acronyms: dict[str, Term] = {}
         self._longest: dict[str, int] = {}  # how many words a phrase may have, by its first two
         for role, phrase in _vocabulary(rules):
             self._term(phrase, role).role = role.value
         for name, own in rules.items():
             for phrase in _with_plurals(own.forbids):
-                self._term(phrase, Role.WORD).forbidden_by |= {name}
+                self._term(phrase, WordRole.WORD).forbidden_by |= {name}
             for phrase in _with_plurals(own.bare_anchors):
-                term = self._term(phrase, Role.WORD)
+                term = self._term(phrase, WordRole.WORD)
                 term.names |= {name}
                 term.is_bare = True
             for phrase in _with_plurals(own.anchors):
-                term = self._term(phrase, Role.RIVAL)
+                term = self._term(phrase, WordRole.RIVAL)
                 term.names |= {name}
-                term.role = term.role if term.role in (Role.WHOLE, Role.PEER) else Role.RIVAL.value
+                term.role = term.role if term.role in (WordRole.WHOLE, WordRole.PEER) else WordRole.RIVAL.value
 
     def tag(self, words: list[str]) -> tuple[list[Term], list[int]]:
         """The terms, and the first word of each."""
@@ -96,7 +96,7 @@ class Tagger:
         forms = (f"{verb}d", f"{verb}ed", f"{verb[:-1]}ied", f"{verb}{verb[-1]}ed")
         return next(filter(None, map(self._terms.get, forms)), None)
 
-    def _term(self, phrase: str, role: Role) -> Term:
+    def _term(self, phrase: str, role: WordRole) -> Term:
         words = words_of(phrase.lower())
         if len(words) == 1 and phrase.removesuffix("s").isupper():
             return self._acronyms.setdefault(phrase, Term(role.value))
@@ -106,16 +106,16 @@ class Tagger:
         return self._terms.setdefault(" ".join(words), Term(role.value))
 
 
-def _vocabulary(rules: Mapping[str, ProseRules]) -> Iterator[tuple[Role, str]]:
+def _vocabulary(rules: Mapping[str, ProseRules]) -> Iterator[tuple[WordRole, str]]:
     """Each phrase with its role. A later one overrides an earlier, so a pack has the last word."""
     for name, phrases in english()["roles"].items():
-        yield from ((Role[name], phrase) for phrase in phrases)
+        yield from ((WordRole[name], phrase) for phrase in phrases)
     keys = {
-        "fillers": Role.NOUN,
-        "rivals": Role.RIVAL,
-        "hedges": Role.HEDGE,
-        "peers": Role.PEER,
-        "share_of": Role.WHOLE,
+        "fillers": WordRole.NOUN,
+        "rivals": WordRole.RIVAL,
+        "hedges": WordRole.HEDGE,
+        "peers": WordRole.PEER,
+        "share_of": WordRole.WHOLE,
     }
     for key, role in keys.items():
         for own in rules.values():

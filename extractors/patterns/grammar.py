@@ -21,7 +21,7 @@ _KIND_OF_TYPE = {"integer": "number", "datetime": "date"}
 _REMEMBERED_SPELLINGS = 4096
 
 
-class FieldPlan:
+class FieldGrammar:
     def __init__(self, field: Field, rules: ProseRules) -> None:
         self.name, self.rules, self._field = field.name, rules, field
         self.unit = field.spec.unit
@@ -56,19 +56,21 @@ class FieldPlan:
             return None, str(error)
 
 
-class Plan:
+class Grammar:
     def __init__(self, entity_type: EntityType) -> None:
-        self.fields = [FieldPlan(field, field.spec.prose) for field in entity_type.fields.values() if field.spec.prose]
+        self.fields = [
+            FieldGrammar(field, field.spec.prose) for field in entity_type.fields.values() if field.spec.prose
+        ]
         self.reads_indented = any(field.rules.read_indented for field in self.fields)
         self.drafts = tuple(phrase for field in self.fields for phrase in field.rules.drafts)
-        self._fields_by_keyword: dict[str, list[FieldPlan]] = {}
+        self._fields_by_keyword: dict[str, list[FieldGrammar]] = {}
         for field in self.fields:
             phrases = [*field.rules.anchors, *field.rules.bare_anchors, *field.rules.forbids]
             for word in _keywords(phrases + [word for rule in field.rules.token_rules for word in rule.keywords()]):
                 for form in (word, f"{word}s"):
                     self._fields_by_keyword.setdefault(form, []).append(field)
 
-    def keywords_in(self, text: str) -> list[tuple[int, list[FieldPlan]]]:
+    def keywords_in(self, text: str) -> list[tuple[int, list[FieldGrammar]]]:
         """The offsets of the words without which no sentence is read, each with the fields that it may name."""
         hits, spaced = [], f" {_words_only(text)} "
         for word in self._fields_by_keyword.keys() & spaced.split():
@@ -83,8 +85,8 @@ class Plan:
 
 
 @lru_cache(maxsize=256)
-def plan_for(entity_type: EntityType) -> Plan:
-    return Plan(entity_type)
+def grammar_for(entity_type: EntityType) -> Grammar:
+    return Grammar(entity_type)
 
 
 def _choices(field: Field, rules: ProseRules) -> Iterator[tuple[str, str]]:

@@ -11,7 +11,7 @@ _MAX_PASSED_OVER = 3  # for each field
 
 
 @dataclass(slots=True)
-class Finding:
+class Sighting:
     words: Span  # empty where a sentence says that there is no value
     field: str
     value: Value | None
@@ -26,23 +26,23 @@ class Finding:
         return self.value is not None and not self.reason
 
 
-def as_extraction(findings: list[Finding], text: str, problems: list[Problem]) -> Extraction:
+def as_extraction(sightings: list[Sighting], text: str, problems: list[Problem]) -> Extraction:
     """In the order of the note. Words that several rules found count once, and a text keeps its first capitals."""
     extraction, line, counted_to = Extraction(problems=problems), 1, 0
     spellings: dict[tuple[str, str], str] = {}
     passed_over: dict[str, int] = {}
-    strongest_last = [*findings, *(finding for finding in reversed(findings) if finding.stands)]
-    for ((start, end), field), finding in sorted({(each.words, each.field): each for each in strongest_last}.items()):
+    strongest_last = [*sightings, *(sighting for sighting in reversed(sightings) if sighting.stands)]
+    for ((start, end), field), sighting in sorted({(each.words, each.field): each for each in strongest_last}.items()):
         line += text.count("\n", counted_to, start)
         counted_to, end = start, min(end, start + MAX_QUOTE)
-        place = (line, _quote(text, (start, end), finding.passage), text[start:end])
-        if finding.stands:
-            value = finding.value
+        place = (line, _quote(text, (start, end), sighting.passage), text[start:end])
+        if sighting.stands:
+            value = sighting.value
             value = spellings.setdefault((field, value.casefold()), value) if isinstance(value, str) else value
-            extraction.evidence.append(Evidence(field, value, *place, "pattern", finding.rule))
-        elif finding.reason and start < end and (count := passed_over.get(field, 0)) < _MAX_PASSED_OVER:
+            extraction.evidence.append(Evidence(field, value, *place, "pattern", sighting.rule))
+        elif sighting.reason and start < end and (count := passed_over.get(field, 0)) < _MAX_PASSED_OVER:
             passed_over[field] = count + 1
-            extraction.passed_over.append(PassedOver(field, *place, finding.reason))
+            extraction.passed_over.append(PassedOver(field, *place, sighting.reason))
     return extraction
 
 
