@@ -3,8 +3,10 @@
 import math
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
-import regex
+if TYPE_CHECKING:
+    import regex
 
 MAX_REGEX_LENGTH = 10_000
 MAX_REPEATS = 200_000  # the engine unrolls counted repeats, and nested ones multiply
@@ -16,6 +18,8 @@ class BadRegex(ValueError):
 
 @lru_cache(maxsize=256)
 def compile_regex(source: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
+    import regex  # which a filter query need not wait for
+
     if len(source) > MAX_REGEX_LENGTH:
         raise BadRegex(f"it is over {MAX_REGEX_LENGTH:,} characters")
     counts = re.findall(r"\{(\d{1,20})", re.sub(r"\s", "", source))
