@@ -2,9 +2,11 @@
 
 import random
 import shutil
+from urllib.request import urlopen
 
 import pytest
 from support import Vault, note, undecided
+from test_workbench import started
 
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
@@ -138,6 +140,7 @@ def test_a_contradicted_value_returns_to_the_queue_and_a_decision_in_sight_holds
     ("change", "more", "expected"),
     [
         (SWAP.replace("sixty (60)", "thirty (30)"), "", (60, "INFERRED")),
+        ('In Section 2, the words "sixty (60) days" are replaced by "ninety (90) days".', "", (90, "INFERRED")),
         (SWAP, "5. Buyer shall pay within sixty (60) days.", (120, "AMBIGUOUS")),
         ("WHEREAS the Agreement renews unless a party gives thirty (30) days prior notice.", "", (60, "INFERRED")),
         (
@@ -153,6 +156,28 @@ def test_only_what_an_amendment_changes_is_passed_on(tmp_path, change, more, exp
     vault = published(tmp_path, {SUPPLY: contract(more=more), FIRST: amendment(f"{change}\n\n{law}")})
     assert served(vault) == expected
     assert served(vault, field="governingLaw") == (None, None)
+
+
+def test_a_change_that_gives_no_value_leaves_the_field_undecided(tmp_path):
+    original = contract(more="This Agreement expires on March 1, 2023.")
+    vault = published(
+        tmp_path, {SUPPLY: original, FIRST: amendment("The Term is extended for an additional two years.")}
+    )
+    assert served(vault, field="expirationDate") == ("2023-03-01", "AMBIGUOUS")
+    assert served(vault, field="renewalTermMonths") == (12, "INFERRED")
+
+
+def test_a_termination_ends_the_deadlines_and_both_pages_show_it(tmp_path):
+    letter = "May 4, 2023\n\nWe hereby terminate the Supply Agreement dated March 1, 2020, effective June 30, 2023."
+    vault = published(tmp_path, {SUPPLY: contract(more="This Agreement expires on March 1, 2021."), FIRST: letter})
+    assert served(vault, field="terminatedOn") == ("2023-06-30", "INFERRED")
+    assert served(vault, field="noticeDeadline") == (None, "INFERRED")
+    with started(vault, "open", "--no-browser") as address:
+        for entity in (SUPPLY, FIRST):
+            page = urlopen(f"{address}/entity?id={entity}").read().decode()
+            card = page.partition('id="amendments"')[2].partition("</section>")[0]
+            assert "not stated →" in card
+            assert "from 2023-05-04" in card
 
 
 def read(text):
@@ -172,6 +197,10 @@ WORDINGS = [
     ('Section 3 (Notice of Renewal) is amended by deleting "60 days" and inserting "90 days" in its place.', NOTICE, 90),
     ("The notice period is amended by substituting ninety (90) days for sixty (60) days.", NOTICE, 90),
     ("The notice period is amended so that the reference to 60 days is replaced with 45 days.", NOTICE, 45),
+    ("The notice required to prevent renewal shall be 120 days instead of sixty (60) days.", NOTICE, 120),
+    ("Section 8 is deleted and replaced with: Either party may prevent renewal by giving 90 days' written notice.", NOTICE, 90),
+    ("Termination Agreement\n\nEffective as of June 30, 2026, the Supply Agreement is terminated.", "terminatedOn", "2026-06-30"),
+    ("This Lease is made on May 1, 2020. The Supply Agreement is hereby terminated effective May 1, 2020.", "terminatedOn", None),
     ("The notice period for termination for breach is changed to 10 days.", NOTICE, None),
     ("The payment terms are amended by replacing sixty (60) days with ninety (90) days.", NOTICE, None),
     ("The Term is extended until December 31, 2028.", "expirationDate", "2028-12-31"),

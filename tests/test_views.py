@@ -207,8 +207,8 @@ def test_the_renewals_example_rolls_a_contract_over(tmp_path):
     vault = Vault(tmp_path, shutil.copytree(EXAMPLES / "contracts", tmp_path / "vault")).publish(packs=["contracts"])
     with vault.open() as memory:
         assert run_view(memory, "Renewals due.base", confidence="INFERRED", now="2028-01-01").rows == [
-            ["Cold storage agreement.pdf", "2028-03-03", True, "2028-01-03"],
-            ["Gripper supply agreement.docx", "2028-06-12", None, None],
+            ["Courier agreement", "2028-01-20", True, "2028-01-05"],
+            ["Cold storage agreement.pdf", "2028-03-03", True, "2028-11-03"],
         ]
 
 

@@ -14,13 +14,16 @@ objectTypes:
         originalTitle: [title]
         originalDate: [agreementDate, effectiveDate]
         parties: [parties]
-      changeRules: [law-changed-to, term-changed-to, end-changed-to, end-restated, renewal-changed-to, notice-changed-to]
-      swapRules: [days-swapped, months-swapped, date-swapped]
+      changeRules: [law-changed-to, term-changed-to, end-changed-to, end-restated, renewal-changed-to, notice-changed-to,
+        notice-restated]
+      swapRules: [days-swapped, days-replaced, months-swapped, date-swapped, date-replaced]
       # The amendment's own clauses, its recitals, and the words that it strikes out.
       unless: |
         (?x) \bthis\s(?:\w+\s){0,2}(?:amendment|addendum|letter|notice|termination\sagreement)\b(?:\s\w+\.?\s?\d)?
              (?:,?\sand\s[^.;]*?)?,?\s(?:shall|will|is)\s(?:be\s)?(?:govern|constru|interpret|subject|effective|expir)[^.;]*{value}
           | \b(?:whereas|currently|presently|originally|previously|formerly)\b(?!.*\b(?:now|hereby)\b.*{value}).*{value}
+          | \b(?:is|hereby)\sextended\s(?:for|by)\s(?:\w+\s){0,4}{value}
+          | \b(?:instead\sof|rather\sthan)\s(?:\w+\s){0,2}{value}
           | \b(?:replacing|deleting|striking)\b(?!.*\b(?:with|insert\w*|substitut\w+|following|follows)\b.*{value}).*{value}
           | {value}(?:[^"“”]*["”](?!\w))?(?:\s(?:in|of|where)\s(?:[^.;]|\.\d)*?)?,?\s(?:is|are|shall\sbe)\s(?:hereby\s)?(?:deleted|replaced|struck)
     fields:
@@ -220,7 +223,7 @@ objectTypes:
             # "That certain Supply Agreement dated", "The Lease … dated" and "Invoices dated" are other papers.
             - name: made-on
               unlessAfter: &another-date >-
-                \b(?:(?-i:terminates?|supersedes?|replaces?|amends|cancels?|expires?|(?<!to )(?:in|de)creases?)|date of
+                \b(?:(?-i:terminates?|terminating|supersedes?|replaces?|amends|cancels?|expires?|(?<!to )(?:in|de)creases?)|date of
                 (?:termination|expir\w+)|(?:the|a|an|their) (?:prior|original|previous|existing|former|earlier|old) (?:[\w-]+
                 ){0,3}(?:agreement|contract|lease|licen[cs]e))\b(?!.*\b(?:and|this (?:\w+ ){1,5}) ?(?:is|shall|will)\b)|(?-i:^[\W\d]*(?:(?:The|An?|Any|All|Each)
                 (?!Agreement|Contract)(?:(?!(?i:\bthis\b|agreement\W{0,3}\)|parties|undersigned)).)+|[A-Z](?:[a-z]+ ){0,2}[a-z]+[^\Wisua]s)
@@ -242,6 +245,10 @@ objectTypes:
                 \d{0,2} ?[a-z])(?<!\b(?:until|through|thru|to|by|than|(?<!signed |^\W*)on|before|after|including)(?:
                 the)?))(?<!\b(?:end(?:s|ing)?|expir\w+|terminat\w+|due|renewal|closing|delivery)(?: date)?(?::| is)?) {value}
               within: 1200
+              keep: first
+              fallback: true
+            - name: letter-opens-with-date
+              regex: '\A\W{0,5}{value}(?=.{0,400}?\b(?:dear|re:|hereby)(?!\w))'
               keep: first
               fallback: true
             - name: this-agreement-made-on
@@ -443,11 +450,27 @@ objectTypes:
                 - '(?x)'
                 - |
                   \b(?:replacing|deleting|striking|changing|substituting|(?:changed|amended|increased|reduced|extended)\sfrom|references?\sto)\s
-                  (?<=\b(?:is|are|be|hereby)\s(?:\w+\s)?(?:amended|modified|changed|increased|reduced|extended)\b(?:[^.;]|\.\d){0,150}|references?\sto\s)
+                  (?<=\b(?:is|are|be|hereby),?\s(?:\w+\s)?(?:amended|modified|changed|increased|reduced|extended)\b(?:[^.;]|\.\d){0,150}|references?\sto\s)
                   (?:the\s(?:words?|phrase|date|period|references?\sto)\s)?["“]?{value}(?!["”]?\sfor\b)
                 - *to-the-new
                 - '{value}'
                 - (?<=\b(?:amended|modified|changed|increased|reduced|extended|replaced)\b.{0,400})
+              fallback: true
+            - name: date-replaced
+              unlessAfter: *another-subject
+              regex: &replaced
+                - (?x)(?:\b(?:words?|phrase|date|period\sof)\s["“]?|["“]){value}
+                - (?=[^.;]{0,60}?\b(?:is|are|be)\s(?:hereby\s)?(?:deleted\s(?:\w+\s){0,3}and\s)?(?:replaced|changed)\b)
+                - *to-the-new
+                - '{value}'
+              fallback: true
+            # These words are no date, and so leave the original's end undecided.
+            - name: term-extended-by
+              regex: |
+                (?x)\b(?P<value>(?:is|hereby)\sextended\s(?:for|by)\s[^.;,]{1,60})
+                (?<=\b(?:term|agreement|contract)\b[^.;]{0,150})(?<=\b(?:amendment|addendum)\b.{0,4000})
+              within: 6000
+              keep: first
               fallback: true
             - name: term-ends-on
               regex:
@@ -612,9 +635,20 @@ objectTypes:
                     | (?<!\b(?:terminat|breach|cure|default|convenience|pay|invoic|deliver|pric|audit|inspect|insur)(?:[^.;]|\.\d){0,300})
                       (?<=\bnotice\speriod\b(?:[^.;]|\.\d){0,300}) )
                   (?<!\b(?:successive|additional|renewal\s(?:term|period)s?\s(?:is|are|of))\b(?:(?!notice)[^.;]){0,100})
+            - name: notice-restated
+              regex: |
+                (?x)(?: \b(?:replaced\s(?:in\sits\sentirety\s)?(?:with|by)|to\sread)\b(?:[^.;]|\.\d){0,300}?\s{value}(?=['’]?\s(?:\w+\s){0,2}notice)
+                      | \b(?:be|is|give|provide|least)\s{value}(?=['’]?[^.;]{0,60}?\b(?:instead\sof|rather\sthan)\s[^.;]{0,30}\b(?:days|months)\b)
+                        (?: (?<=\bnotice\b[^.;]{0,150}) | (?=[^.;]{0,30}\bnotice\b) ) )
+                (?: (?<=renew[^.;]{0,250}) | (?=[^.;]{0,100}renew) )
+              fallback: true
             - name: days-swapped
               unlessAfter: *another-subject
               regex: *swapped
+              fallback: true
+            - name: days-replaced
+              unlessAfter: *another-subject
+              regex: *replaced
               fallback: true
             - name: renews-unless-notice
               regex: >-
@@ -650,11 +684,11 @@ objectTypes:
                   (?x)\A(?: (?=(?:(?!\b(?:dated|between|made)\b).){0,400}?
                               \b(?:(?:notice|letter|agreement)\sof\stermination|termination\s(?:agreement|notice|letter|and\srelease)
                                   |(?:re|subject):\s(?:\w+\s){0,2}termination)\b)
-                          | (?<letter>)(?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract|amendment|addendum)\b) )
+                          | (?<letter>)(?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract|lease|licen[cs]e|deed|order|amendment|addendum)\b) )
                 - &is-terminated |
                   .*?\b(?: (?:is|are|was|been)\s(?:hereby\s)?terminated | (?:hereby|we)\sterminates? | (?:is|are)\sterminating
                          | (?:agrees?|elects?|elected|decided)\sto\sterminate
-                         | (?(letter)(?<=\b(?:give|gives|giving|hereby|constitutes?)\s(?:\w+\s){0,3}noti\w+\b.{0,400}))
+                         | (?(letter)(?<=\b(?:give|gives|giving|hereby|constitutes?|serves\sas)\s(?:\w+\s){0,3}noti\w+\b.{0,400}))
                            (?:(?:shall|will)\s(?:terminate|end|be\sterminated)|terminates|termination) )\b
                   (?: (?<=\b(?:agreement|contract)\b.{0,400}) | (?=.{0,150}\b(?:agreement|contract)\b) )
                   (?:(?:[^.;]|\.[\d,]|(?<=\b(?:inc|ltd|corp|co|no))\.){0,250}?)
@@ -663,6 +697,16 @@ objectTypes:
                     | (?<=\b(?:terminated|terminates?|end|entirety|consent|agreement)),?\s(?:on|as\sof) )\s{value}
               within: 6000
               keep: first
+            - name: terminated-from
+              unlessAfter: *not-terminated
+              regex:
+                - *a-termination
+                - |
+                  .*?\b(?:effective|with\seffect|as\sof)(?<!\b(?:dated|made|into)\s[\w\s]{0,20})(?:\s(?:as|of|on|from))*\s{value}
+                  (?=(?:\s\([^()]*\))?,\s[^.;]{0,150}?\b(?:(?:is|are|shall\sbe)\s(?:hereby\s)?terminated|hereby\sterminates?)\b)
+              within: 6000
+              keep: first
+              fallback: true
             # Then the day is the paper's own, which is its first date unless that is the contract's.
             - name: terminated-at-once
               regex:
@@ -670,7 +714,8 @@ objectTypes:
                 - (?=
                 - *is-terminated
                 - |
-                  \b(?:effective\simmediately|with\simmediate\seffect|(?:as\sof|on|from)\sthe\s(?:date\shereof|date\sof\sthis|effective\sdate))\b
+                  (?: \b(?:effective\simmediately|with\simmediate\seffect|(?:as\sof|on|from)\sthe\s(?:date\shereof|date\sof\sthis|effective\sdate))\b
+                    | \.(?<=\bhereby\sterminate(?:[^.;]|\.,){0,250}\.)(?<!\b(?:effect\w*|days|months|upon|when|after|end)\b[^;]{0,250})(?!.*\b(?:effective|days|months)\b) )
                   (?<!\b(?:if|unless|(?-i:may)|not|right\sto|in\sthe\sevent)\b[^.;]{0,250}) )
                   (?:(?!\b(?:19|20)\d\d\b).){0,600}?(?<!(?<!termination\s)\b(?:agreement|contract)\b.{0,60}\b(?:dated|of)\b(?<!\b(?:is|entered)\s.{0,30}).{0,20})(?<!\w){value}
               within: 6000
@@ -720,9 +765,9 @@ objectTypes:
                           | this\s(?:amendment|addendum)\b
                           | (?:notice|letter|agreement)\sof\stermination | termination\s(?:agreement|notice|letter|and\srelease)
                           | (?:re|subject):\s(?:\w+\s){0,2}(?:termination|amendment)\b )
-                    | (?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract)\b)
+                    | (?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract|lease|licen[cs]e|deed|order)\b)
                       .*?\b(?: (?:hereby|we)\s(?:terminate|amend)s? | this\samendment | (?:is|are)\shereby\s(?:amended|terminated)
-                             | (?:give|gives|hereby)\s(?:\w+\s){0,2}noti\w+\b.{0,300}?\bterminat\w+ )\b )
+                             | (?:give|gives|hereby|constitutes|serves\sas)\s(?:\w+\s){0,2}noti\w+\b.{0,300}?\bterminat\w+ )\b )
                   (?(DEFINE)
                     (?P<title> (?-i:(?:(?!(?i:this|the|that|amendment|addendum|termination|to)\b)(?:\p{Lu}[\w&/'’-]*,?|(?<!\bthe\s)(?:and|&|of))\s){0,7}?)(?:agreement|contract)\b
                       | (?:(?-i:\p{Lu}\w+)\s){1,2}amendment\b | amendment\sno\.\s?\d+ )

@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from extractors.evidence import Evidence
+from extractors.patterns.derived import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved, Target
 from index_store.days import NEVER
 from index_store.tables import FindingRow
@@ -146,7 +148,7 @@ class Chains:
     def _about(self, original: str, statement: Statement, link_state: State) -> Statement:
         if link_state == State.AMBIGUOUS:
             return structs.replace(statement, doubt=f"may or may not amend this {self._type.name}")
-        doubt = None
+        doubt = statement.doubt
         if statement.replaces is not None and self._occurrences(statement, original) > 1:
             doubt = "does not say which value it replaces"
         return structs.replace(statement, state=min(statement.state, link_state), doubt=doubt)
@@ -163,7 +165,11 @@ class Chains:
         days = self._days(fields)
         for name in passed_on(self._type):
             resolved = fields.get(name)
-            if not resolved or resolved.method not in self._setting.confidences or resolved.state == State.ABSENT:
+            if not resolved or resolved.method not in self._setting.confidences:
+                if words := self._words_without_value(entity_id, name):
+                    yield Statement(entity_id, name, [words], State.AMBIGUOUS, days[0], days[-1], "gives no value")
+                continue
+            if resolved.state == State.ABSENT:
                 continue
             swapped = [placed for placed in resolved.evidence if placed.item.rule in self._spec.swap_rules]
             if resolved.method == PROSE and swapped and len(swapped) % 2 == 0:
@@ -175,6 +181,16 @@ class Chains:
                 is_left_alone = len(values) == 1 < len(resolved.candidates)
                 state = self._setting.confidences[resolved.method] if is_left_alone else resolved.state
                 yield Statement(entity_id, name, list(map(_passed, values)), state, days[0], days[-1])
+
+    def _words_without_value(self, entity_id: str, name: str) -> PlacedEvidence | None:
+        """Words such as "extended by a year", which say that the field changes, but not to what."""
+        for path, extraction in self._entities[entity_id].files.items():
+            for words in extraction.passed_over:
+                if words.field == name and words.reason.endswith(NOTHING_STANDS_IN):
+                    place = (words.line, words.quote, words.words)
+                    item = Evidence(name, None, *place, AMENDMENT, "no-value", "it gives no value", page=words.page)
+                    return PlacedEvidence(path, item, None)
+        return None
 
     def _days(self, fields: Mapping[str, Resolved]) -> list[str]:
         """The days on which it may take effect, in their order. An unknown one may be any."""
