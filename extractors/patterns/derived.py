@@ -29,7 +29,7 @@ def derived_sightings(sightings: list[Sighting], grammar: Grammar) -> list[Sight
 
 def mark_own_words(sightings: list[Sighting], field: FieldGrammar) -> None:
     """Says on each of a field's sightings, since only the first few are kept, that its words leave no room."""
-    if not is_worked_out(field._field.spec):
+    if not is_worked_out(field.spec):
         return
     if any(sighting.stands for sighting in sightings) or not any(map(_settles, sightings)):
         return
@@ -47,7 +47,7 @@ def _derived(field: FieldGrammar, rule: DerivedRule, standing: list[Sighting], g
     if rule.plus:
         from dateutil.relativedelta import relativedelta
 
-        unit = next(other.unit for other in grammar.fields if other.name == rule.plus)
+        unit = next(other.spec.unit for other in grammar.fields if other.name == rule.plus)
         if not unit or not isinstance(quoted.value, int):
             return []
         try:

@@ -1,11 +1,12 @@
 """Whether a sentence states a value as a fact. Each test takes the roles before and after the value."""
 
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from extractors.patterns.roles import WordRole, shape
 
 _DOUBT = "[HEDGE RETRACT CONDITION QUESTION]"
 _PAUSE = "COMMA SEMICOLON OPEN CLOSE DASH BUT"
+_PHRASE_LENGTH = 6  # terms before a value that may make it a limit, a range or a rough figure
 
 ANY_DOUBT = shape(_DOUBT)
 _ANY_DOUBT_OR_DENIAL = shape("[HEDGE RETRACT CONDITION QUESTION NOT NO]")
@@ -69,7 +70,9 @@ _CHANGES = shape(
 )
 _FOR_A_PART = shape(_PARTIAL_CHANGE)
 
-PROPOSED, ASKED, TAKEN_BACK = "only proposed or supposed", "only asked", "taken back"
+PROPOSED = "only proposed or supposed"
+ASKED = "only asked"
+TAKEN_BACK = "taken back"
 _REASONS: dict[str, str] = {
     WordRole.HEDGE: PROPOSED,
     WordRole.QUESTION: ASKED,
@@ -82,28 +85,36 @@ _REASONS: dict[str, str] = {
 
 def objection(before: str, after: str, kind: str) -> str | None:
     """Why the value is not stated as a fact, if it is not."""
-    if limit := _limit(before, after, kind):
-        return limit
+    if inexact := _why_inexact(before, after, kind):
+        return inexact
     if _is_doubted(before, after):
-        if after.endswith(WordRole.QUESTION):
-            return ASKED
-        nearest_first = (role for pair in zip_longest(reversed(before), after) for role in pair)
-        return next(_REASONS[role] for role in nearest_first if role in _REASONS)
+        return _nearest_doubt(before, after)
     change = _SUPERSEDED.match(after)
-    return "changed in the same sentence" if change and not _ONLY_A_WISH.search(change[0]) else None
+    if change and not _ONLY_A_WISH.search(change[0]):
+        return "changed in the same sentence"
+    return None
+
+
+def _nearest_doubt(before: str, after: str) -> str:
+    """The reason that the doubting word nearest to the value gives."""
+    if after.endswith(WordRole.QUESTION):
+        return ASKED
+    nearest_first = chain.from_iterable(zip_longest(reversed(before), after))
+    return next(_REASONS[role] for role in nearest_first if role in _REASONS)
 
 
 def is_change(before: str, after: str) -> bool:
-    """The value is said to replace another, and not only later or for some."""
+    """Whether the value is said to replace another, and not only later or for some."""
     return bool(_CHANGES.search(before) or after == WordRole.NOW) and not is_for_a_part(after)
 
 
 def is_for_a_part(after: str) -> bool:
+    """Whether the value holds only from a later time, or for one group."""
     return bool(_FOR_A_PART.match(WordRole.VALUE + after))
 
 
 def _is_doubted(before: str, after: str) -> bool:
-    """Proposed, asked, conditional, customary, denied or taken back."""
+    """Whether the value is proposed, asked, conditional, customary, denied or taken back."""
     if not _ANY_DOUBT_OR_DENIAL.search(before + after):
         return False
     if _QUESTION_AT_END.search(after):
@@ -115,9 +126,9 @@ def _is_doubted(before: str, after: str) -> bool:
     return _doubted_ahead(before) or _doubted_afterwards(after, is_asserted=bool(_ASSERTED.search(before)))
 
 
-def _limit(before: str, after: str, kind: str) -> str | None:
-    """Large sums are always rounded, so a rough one counts."""
-    near = before[-6:]
+def _why_inexact(before: str, after: str, kind: str) -> str | None:
+    """Says if the value is a limit, a range or a rough figure. Large sums are always rounded, so rough money counts."""
+    near = before[-_PHRASE_LENGTH:]
     if _LIMIT_BEFORE.search(near) or _LIMIT_AFTER.match(after):
         return "a limit"
     if _RANGE_AFTER.match(after) or (_RANGE_BEFORE.search(near) and not _CHANGED_FROM.search(before)):
@@ -126,7 +137,9 @@ def _limit(before: str, after: str, kind: str) -> str | None:
 
 
 def _doubted_ahead(before: str) -> bool:
-    last = _LAST_CLAUSE.search(_CONCESSION.sub("", _OWN_PARENTHESIS.sub("", before)))
+    """Whether the words before the value, in its own clause, cast a doubt that nothing has ended since."""
+    without_asides = _CONCESSION.sub("", _OWN_PARENTHESIS.sub("", before))
+    last = _LAST_CLAUSE.search(without_asides)
     clause = last[0] if last else ""
     if _CONDITION.search(clause) or _DENIED.search(clause) or _HEDGED_LIST.match(before):
         return True
@@ -135,6 +148,7 @@ def _doubted_ahead(before: str) -> bool:
 
 
 def _doubted_afterwards(after: str, *, is_asserted: bool) -> bool:
+    """Whether the rest of the value's phrase casts doubt, or a remark on it before another thing is named."""
     after = _HEDGE_ON_ANOTHER_NOUN.sub(WordRole.PREPOSITION, after)
     rest = _REST_OF_PHRASE.match(after)
     assert rest
@@ -144,6 +158,7 @@ def _doubted_afterwards(after: str, *, is_asserted: bool) -> bool:
         if _OWN_SUBJECT.search(remark[1]):
             return False
         in_new_clause = _NEW_CLAUSE.search(after, 0, remark.end()) or (is_asserted and _GOES_ON.match(remark[0]))
-        if (_TAKES_BACK if in_new_clause else ANY_DOUBT).search(remark[1]):
+        doubt = _TAKES_BACK if in_new_clause else ANY_DOUBT
+        if doubt.search(remark[1]):
             return True
     return False

@@ -1,5 +1,7 @@
 """What a sentence says about the ones before it: it answers, accepts, changes or takes back."""
 
+from enum import Enum, auto
+
 from extractors.patterns.roles import WordRole, shape
 
 _THING = "RIVAL WHOLE"
@@ -72,7 +74,16 @@ UNDOES = shape(
 SAYS_THERE_IS_NONE = shape(f"{_UNDOUBTED} (?: NO ANCHOR | ANCHOR [^ COLON]* COLON (?: NO | WORD SLASH AN ) $ )")
 
 
+class NewValue(Enum):
+    """Whether a value is a new one for the thing that was last named."""
+
+    YES = auto()
+    PERHAPS = auto()
+    NO = auto()
+
+
 def things_named(roles: str) -> list[int]:
+    """The positions of the terms that the sentence may be about: anchors, rivals and wholes."""
     return [found.start() for found in _NAMES_A_THING.finditer(roles)]
 
 
@@ -81,19 +92,19 @@ def is_question(roles: str) -> bool:
 
 
 def passes_on_doubt(roles: str) -> bool:
-    """Asking for a fact, or telling what it once was, casts none on what follows."""
+    """Whether a sentence casts doubt on the next. Asking for a fact, or telling what it once was, casts none."""
     if not is_question(roles):
         return bool(_OPEN_DOUBT.search(roles))
     return bool(_OPEN_DOUBT.search(_UP_TO_QUESTION_WORD.sub("", roles)) or _ASKS_SOMETHING_ELSE.search(roles))
 
 
 def asks_for_a_fact(roles: str) -> bool:
-    """Such as "How long is it?", and unlike "Is it two years?" and "How long should it be?"."""
+    """Whether it is like "How long is it?", and unlike "Is it two years?" and "How long should it be?"."""
     return is_question(roles) and WordRole.WH in roles and not passes_on_doubt(roles)
 
 
 def confirms(roles: str, earlier: str) -> bool:
-    """Yes to a plain question, or the acceptance of an offer."""
+    """Whether a sentence says yes to the plain question before it, or accepts the offer before it."""
     if is_question(earlier):
         return not passes_on_doubt(earlier) and WordRole.NOT not in earlier and bool(_SAYS_YES.fullmatch(roles))
     return WordRole.OFFER in earlier and not _OTHER_THAN_AN_OFFER.search(earlier) and bool(_ACCEPTS.fullmatch(roles))
@@ -103,13 +114,16 @@ def introduces_an_offer(roles: str) -> bool:
     return WordRole.OFFER in roles and bool(_INTRODUCES_AN_OFFER.match(roles))
 
 
-def gives_new_value(before: str, after: str) -> bool | None:
-    """Whether a value is a new one for the thing last named, or None if it may be. `before` starts after that name."""
+def gives_new_value(before: str, after: str) -> NewValue:
+    """Whether a value is a new one for the thing last named. `before` starts after that name."""
     before = _FRONTED_PHRASE.sub("", before)
     if _DESCRIBES_ANOTHER_THING.match(after):
-        return False
-    if WordRole.RIVAL in before or WordRole.WHOLE in before:
-        return True if _SUBJECT_CHANGES_IT.match(before) else None if _IT_AFTER_AN_ASIDE.match(before) else False
+        return NewValue.NO
+    names_another_thing = WordRole.RIVAL in before or WordRole.WHOLE in before
+    if names_another_thing:
+        if _SUBJECT_CHANGES_IT.match(before):
+            return NewValue.YES
+        return NewValue.PERHAPS if _IT_AFTER_AN_ASIDE.match(before) else NewValue.NO
     if _GIVES_NEW_VALUE.search(before):
-        return None if _AFTER_ANOTHER_FIGURE.search(before) else True
-    return None if _MAY_BE_ABOUT_IT.search(before) else False
+        return NewValue.PERHAPS if _AFTER_ANOTHER_FIGURE.search(before) else NewValue.YES
+    return NewValue.PERHAPS if _MAY_BE_ABOUT_IT.search(before) else NewValue.NO

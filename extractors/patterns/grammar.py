@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 
 from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import KINDS, any_of, plain_spelling, spelling_of
@@ -22,16 +23,24 @@ _REMEMBERED_SPELLINGS = 4096
 
 
 class FieldGrammar:
+    """One field's prose rules, with the kind of mention that it takes and the way to read one."""
+
     def __init__(self, field: Field, rules: ProseRules) -> None:
-        self.name, self.rules, self._field = field.name, rules, field
-        self.unit = field.spec.unit
+        self.name = field.name
+        self.rules = rules
+        self.spec = field.spec
         self.keeps_currency = field.keeps_currency
+        self._field = field
         self._choices = dict(_choices(field, rules))
         self._by_folded = {fold_key(spelling): choice for spelling, choice in self._choices.items()}
-        kind = _KIND_OF_TYPE.get(field.spec.type, field.spec.type)
-        # Choices differ from field to field, so each such field is a kind of its own.
-        self.kind = f"choice of {field.name}" if self._choices else kind if kind in KINDS else "text"
+        self.kind = self._kind()
         self.read = lru_cache(_REMEMBERED_SPELLINGS)(self._read)
+
+    def _kind(self) -> str:
+        if self._choices:  # they differ from field to field, so each such field is a kind of its own
+            return f"choice of {self.name}"
+        kind = _KIND_OF_TYPE.get(self.spec.type, self.spec.type)
+        return kind if kind in KINDS else "text"
 
     @cached_property
     def spelling(self) -> str:
@@ -47,16 +56,31 @@ class FieldGrammar:
     def _read(self, words: str, document: Conventions = UNKNOWN) -> tuple[Value | None, str | None]:
         """The value, or else why the words give none."""
         try:
-            if self._choices:
-                spelling = self._by_folded.get(fold_key(words), "")
-            else:
-                spelling = " ".join(words.split()) if self.kind == "text" else plain_spelling(words, self.kind)
-            return (self._field.coerce(spelling, document), None) if spelling else (None, "it is none of the choices")
+            spelling = self._as_typed_in_a_property(words)
+            if not spelling:
+                return None, "it is none of the choices"
+            return self._field.coerce(spelling, document), None
         except InvalidValue as error:
             return None, str(error)
 
+    def _as_typed_in_a_property(self, words: str) -> str:
+        if self._choices:
+            return self._by_folded.get(fold_key(words), "")
+        if self.kind == "text":
+            return " ".join(words.split())
+        return plain_spelling(words, self.kind)
+
+
+class Keyword(NamedTuple):
+    """A place in a note where a word of some anchor or token rule stands."""
+
+    offset: int
+    fields: list[FieldGrammar]  # that it may name
+
 
 class Grammar:
+    """The prose rules of all a type's fields."""
+
     def __init__(self, entity_type: EntityType) -> None:
         self.fields = [
             FieldGrammar(field, field.spec.prose) for field in entity_type.fields.values() if field.spec.prose
@@ -66,18 +90,21 @@ class Grammar:
         self._fields_by_keyword: dict[str, list[FieldGrammar]] = {}
         for field in self.fields:
             phrases = [*field.rules.anchors, *field.rules.bare_anchors, *field.rules.forbids]
-            for word in _keywords(phrases + [word for rule in field.rules.token_rules for word in rule.keywords()]):
+            for rule in field.rules.token_rules:
+                phrases += rule.keywords()
+            for word in _keywords(phrases):
                 for form in (word, f"{word}s"):
                     self._fields_by_keyword.setdefault(form, []).append(field)
 
-    def keywords_in(self, text: str) -> list[tuple[int, list[FieldGrammar]]]:
-        """The offsets of the words without which no sentence is read, each with the fields that it may name."""
-        hits, spaced = [], f" {_words_only(text)} "
+    def keywords_in(self, text: str) -> list[Keyword]:
+        """The words without which no sentence is read, in order."""
+        keywords: list[Keyword] = []
+        spaced = f" {_words_only(text)} "
         for word in self._fields_by_keyword.keys() & spaced.split():
             offset = -1
             while (offset := spaced.find(f" {word} ", offset + 1)) >= 0:
-                hits.append((offset, self._fields_by_keyword[word]))
-        return sorted(hits, key=itemgetter(0))
+                keywords.append(Keyword(offset, self._fields_by_keyword[word]))
+        return sorted(keywords, key=attrgetter("offset"))
 
     @cached_property
     def tagger(self) -> Tagger:
@@ -91,14 +118,16 @@ def grammar_for(entity_type: EntityType) -> Grammar:
 
 def _choices(field: Field, rules: ProseRules) -> Iterator[tuple[str, str]]:
     """Each spelling, with the choice that it means."""
-    for choice in ("true", "false") if field.spec.type == "boolean" else field.spec.values or rules.choices:
-        spellings = [*(field.spec.synonyms or rules.synonyms).get(choice, ()), choice]
-        spellings.append(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", choice))
+    choices = ("true", "false") if field.spec.type == "boolean" else (field.spec.values or rules.choices)
+    synonyms = field.spec.synonyms or rules.synonyms
+    for choice in choices:
+        in_words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", choice)  # "Heat Pump" for HeatPump
+        spellings = [*synonyms.get(choice, ()), choice, in_words]
         yield from ((spelling, choice) for spelling in spellings if spelling.strip(" -"))
 
 
 def _keywords(phrases: list[str]) -> set[str]:
-    """A word of each phrase."""
+    """Few words, among which is one of each phrase. A longer word is likely rarer."""
     keywords: set[str] = set()
     for phrase in sorted(phrases, key=len):
         if keywords.isdisjoint(words := _words_only(phrase).split()):

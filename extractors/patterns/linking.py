@@ -2,21 +2,38 @@
 
 The words between an anchor and a value must fit a known shape. A word that might bring in another subject breaks
 the link, so an unusual sentence gives no value rather than a wrong one.
+
+All texts here are strings of roles, and the parts of a sentence have these names:
+
+    The deposit for the flat is 10% of the rent
+    lead ANCHOR path            VALUE
+    before                            after
 """
 
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from extractors.patterns.doubt import is_change, is_for_a_part, objection
-from extractors.patterns.follow_ups import gives_new_value
+from extractors.patterns.follow_ups import NewValue, gives_new_value
 from extractors.patterns.roles import WordRole, shape
 
-_ANCHOR, _VALUE, _CHANGE, _TO = WordRole.ANCHOR.value, WordRole.VALUE.value, WordRole.CHANGE.value, WordRole.TO.value
-_REACH = 30  # terms between an anchor and its value
-_CONTEXT = 150  # terms on each side of a value, so that a long sentence costs time in proportion
-_OPENING = 8  # terms that count however long the sentence, since they may hold an "if"
+# As plain strings, which are quicker to reach than an enum's members.
+_ANCHOR = WordRole.ANCHOR.value
+_VALUE = WordRole.VALUE.value
+_CHANGE = WordRole.CHANGE.value
+
+# Distances, in terms.
+_REACH = 30  # between an anchor and its value
+_CONTEXT = 150  # on each side of a value, so that a long sentence costs time in proportion
+_OPENING = 8  # count however long the sentence, since they may hold an "if"
+_PHRASE_LENGTH = 6  # of the phrase that leads up to an anchor or a value
+_LABEL_LENGTH = 4  # of a rival with the words that tie it to a value
+_AFTER_A_PROMISES_LENGTH = 2  # may still make the length a range or a limit
+
+# Names of rules that other modules tell apart.
 REVISED = "revised-value"
 UNCLEAR = "possible-change"  # never gives a value, but makes an earlier one AMBIGUOUS
+_RULE_FOR = {NewValue.YES: REVISED, NewValue.PERHAPS: UNCLEAR, NewValue.NO: None}
 
 _UNKNOWN = "[WORD NAME NUMBER PEER BAN FORBIDDEN]"
 _THING = "[GRANT WORD NAME NUMBER PEER NOUN WHOLE BAN FORBIDDEN]"
@@ -164,68 +181,113 @@ _RESTATED_OR_FOR_A_GROUP = shape(f"CLOSE | [FOR IN] THE? (?: {_UNKNOWN} | ELSEWH
 _LATER_STEP = shape("(?: OF THE? WHOLE )? [AFTER AT ON] THE? (?: OTHER | NOUN NUMBER | PORTION )")
 
 
-class Link(NamedTuple):
-    position: int
+class LinkedValue(NamedTuple):
+    """A value that a sentence ties to the field."""
+
+    position: int  # in the roles
     rule: str
     reason: str | None  # why the value is no fact
     is_change: bool
 
 
 def linked_values(
-    roles: str, kind: str, needs_whole: bool, other_rule: Callable[[int], str | None], *, is_about_it: bool
-) -> Iterator[Link]:
-    """The values that the sentence ties to the field. `is_about_it` if it, or an earlier one, names the field."""
-    previous = position = -1
+    roles: str, kind: str, token_rule_at: Callable[[int], str | None], *, needs_whole: bool, is_about_it: bool
+) -> Iterator[LinkedValue]:
+    """The values that the sentence ties to the field, each by the first rule that fits.
+
+    `needs_whole` if a percentage counts only when it is of something that the pack lists. `is_about_it` if this
+    sentence, or an earlier one, names the field.
+    """
+    last_linked: int | None = None
+    position = -1
     while (position := roles.find(_VALUE, position + 1)) >= 0:
-        before = roles[: min(position, _OPENING)] + roles[max(_OPENING, position - _CONTEXT) : position]
-        after = roles[position + 1 : position + _CONTEXT] + roles[max(position + _CONTEXT, len(roles) - 1) :]
+        before, after = _context(roles, position)
         if _belongs_elsewhere(before, after) or (needs_whole and _SHARE_OF_UNKNOWN.match(after)):
             continue
-        rule = _continuation(roles[previous + 1 : position], after) if previous >= 0 else None
-        if _ANCHOR in after and _precedes_anchor(before, after, kind):
-            rule = "value-then-anchor"
-        if not rule and _follows_anchor(before, after, kind):
-            rule = "anchor-then-value"
+        between = None if last_linked is None else roles[last_linked + 1 : position]
+        rule = _rule_by_anchor(before, after, between, kind)
         if not rule and WordRole.FORBIDDEN in roles and (promised := _promised(before, after)):
-            rule, (before, after) = "promise", promised
+            rule = "promise"
+            before, after = promised
         if not rule and is_about_it:
-            rule = {True: REVISED, None: UNCLEAR, False: None}[_is_new_value(before, after)]
+            rule = _RULE_FOR[_gives_new_value(before, after)]
         if rule in (None, UNCLEAR):
-            rule = other_rule(position) or rule
+            rule = token_rule_at(position) or rule
         if rule:
-            previous = position
-            changes = not is_for_a_part(after) if rule == REVISED else rule != UNCLEAR and is_change(before, after)
-            yield Link(position, rule, objection(before, after, kind), changes)
+            last_linked = position
+            yield LinkedValue(position, rule, objection(before, after, kind), _replaces_a_value(rule, before, after))
 
 
-def _is_new_value(before: str, after: str) -> bool | None:
+def _context(roles: str, position: int) -> tuple[str, str]:
+    """The roles before and after a value. A long sentence keeps its opening, and its last term, which may be a "?"."""
+    opening = roles[: min(position, _OPENING)]
+    just_before = roles[max(_OPENING, position - _CONTEXT) : position]
+    just_after = roles[position + 1 : position + _CONTEXT]
+    last_term = roles[max(position + _CONTEXT, len(roles) - 1) :]
+    return opening + just_before, just_after + last_term
+
+
+def _rule_by_anchor(before: str, after: str, between: str | None, kind: str) -> str | None:
+    """The rule that ties a value to an anchor. `between` holds the roles since the last value that was tied, if any."""
+    if _ANCHOR in after and _precedes_anchor(before, after, kind):
+        return "value-then-anchor"
+    if between is not None and (rule := _continuation(between, after)):
+        return rule
+    if _follows_anchor(before, after, kind):
+        return "anchor-then-value"
+    return None
+
+
+def _replaces_a_value(rule: str, before: str, after: str) -> bool:
+    if rule == REVISED:
+        return not is_for_a_part(after)
+    return rule != UNCLEAR and is_change(before, after)
+
+
+def _gives_new_value(before: str, after: str) -> NewValue:
+    """Whether a value that no anchor claims is a new one for the field, as in "it was cut to 5%"."""
     lead, _, path = before.rpartition(_ANCHOR)
     if len(path) > _REACH or _LATER_STEP.match(after):
-        return False
-    if _OBJECT_OF_ANOTHER.search(lead[-6:]) and (WordRole.RIVAL in lead[-6:] or not path.startswith(WordRole.COLON)):
-        return False
+        return NewValue.NO
+    lead = lead[-_PHRASE_LENGTH:]
+    if _OBJECT_OF_ANOTHER.search(lead) and (WordRole.RIVAL in lead or not path.startswith(WordRole.COLON)):
+        return NewValue.NO
     return gives_new_value(path, after)
 
 
 def _promised(before: str, after: str) -> tuple[str, str] | None:
-    """If the value says how long a promise lasts, the roles in which to look for doubt: those ahead of its terms."""
-    promise = _PROMISE.search(roles := before + _VALUE + after)
-    if not promise or not _LASTING.search(before[-6:]) or _AFTER_RIVAL.search(before[-4:]):
+    """If the value says how long a promise lasts, a `before` and an `after` in which to look for doubt.
+
+    They leave out the promise's own terms, whose "not" denies nothing.
+    """
+    roles = before + _VALUE + after
+    promise = _PROMISE.search(roles)
+    if not promise or not _LASTING.search(before[-_PHRASE_LENGTH:]) or _follows_rival(before):
         return None
-    between = before[promise.end() :] or roles[len(before) + 1 : promise.start() + 1]
+    from_promise_to_value = before[promise.end() :]
+    from_value_to_promise = roles[len(before) + 1 : promise.start() + 1]
+    between = from_promise_to_value or from_value_to_promise
     if _OTHER_PROMISE.search(between) or _VALUE in between:
         return None
     ahead = roles[: promise.start()].replace(_VALUE, "").removesuffix(WordRole.HEDGE)  # "may not" is no doubt
-    return ahead + WordRole.FOR, WordRole.QUESTION if roles.endswith(WordRole.QUESTION) else after[:2]
+    if roles.endswith(WordRole.QUESTION):
+        return ahead + WordRole.FOR, WordRole.QUESTION
+    return ahead + WordRole.FOR, after[:_AFTER_A_PROMISES_LENGTH]
+
+
+def _follows_rival(before: str) -> bool:
+    return bool(_AFTER_RIVAL.search(before[-_LABEL_LENGTH:]))
 
 
 def _belongs_elsewhere(before: str, after: str) -> bool:
+    """Whether the words after a value give it to something else, as in "a 2% fee" and "two years ago"."""
     if not _BEFORE_RIVAL.match(after) or (after == WordRole.NOW and before.endswith(WordRole.LINK)):
         return False
     return not (_MOVES_ON.match(after) and _AFTER_ANCHOR.search(before))
 
 
 def _continuation(between: str, after: str) -> str | None:
+    """The rule by which a value replaces the field's previous one in the sentence, or stands beside it."""
     if len(between) > _REACH or _LATER_STEP.match(after):
         return None
     if _REVISION.match(between):
@@ -236,26 +298,32 @@ def _continuation(between: str, after: str) -> str | None:
 
 
 def _precedes_anchor(before: str, after: str, kind: str) -> bool:
+    """Whether the value belongs to an anchor after it, as in "a 10% reserve"."""
     if _DEFINED_AS.match(after):
         return True
     if described := _DESCRIBES_ANCHOR.match(after):
         if _OBJECT_OF_UNKNOWN_VERB.search(before) and not _HAS_VERB.match(after, described.end()):
             return False
-        return not _AFTER_RIVAL.search(before[-4:])
+        return not _follows_rival(before)
     if kind == "duration":
         return bool(
             _LENGTH_OF_ANCHOR.match(after)
             or (_FRONTED.search(before) and _FRONTED_CLAUSE.match(after))
-            or (_LASTING.search(before[-6:]) and WordRole.RIVAL not in before and _FRONTED_PROMISE.match(after))
+            or (
+                _LASTING.search(before[-_PHRASE_LENGTH:])
+                and WordRole.RIVAL not in before
+                and _FRONTED_PROMISE.match(after)
+            )
         )
-    return bool(_GOES_TO_ANCHOR.match(after)) and not _AFTER_RIVAL.search(before[-4:])
+    return bool(_GOES_TO_ANCHOR.match(after)) and not _follows_rival(before)
 
 
 def _follows_anchor(before: str, after: str, kind: str) -> bool:
+    """Whether the value belongs to the last anchor before it, as in "the reserve is 10%"."""
     lead, anchor, path = before.rpartition(_ANCHOR)
     if not anchor or len(path) > _REACH:
         return False
-    lead = lead.rstrip(_ANCHOR)[-6:]
+    lead = lead.rstrip(_ANCHOR)[-_PHRASE_LENGTH:]
     if _OBJECT_OF_ANOTHER.search(lead) and not (_APPOSITION.fullmatch(path) or _PLACED_IN.search(lead)):
         return False
     if _ENDS_IN_ARTICLE.search(path) and _DESCRIBES_UNKNOWN.match(after):
@@ -266,13 +334,18 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
         path = _SHARED_WITH_RIVAL.sub("", path)
     path = _PARENTHESIS.sub("", path)
     if _TELLS_OF_CHANGE.search(before):
-        path = _FROM_OLD_VALUE.sub(_TO, path)
+        path = _FROM_OLD_VALUE.sub(WordRole.TO, path)
     if _WRONG_CONNECTOR.search(path):
         return False
     if _OBJECT_OF_UNKNOWN_VERB.search(lead) and not _HAS_VERB.search(path):
         return False
     if kind == "duration":
         return _gives_length(lead, path, after)
+    return _gives_amount_or_date(lead, path, after, kind)
+
+
+def _gives_amount_or_date(lead: str, path: str, after: str, kind: str) -> bool:
+    """Whether the path ties any value but a duration to its anchor."""
     if kind == "date" and (_STARTS_A_PERIOD.search(lead) or _ENDS_LATER.search(path)):
         return False
     if kind != "date" and _AMOUNT_THAT_ENDS.search(path):
@@ -285,7 +358,7 @@ def _follows_anchor(before: str, after: str, kind: str) -> bool:
 
 
 def _gives_length(lead: str, path: str, after: str) -> bool:
-    """A time may also say when something happens to the thing, or to a part of it."""
+    """Whether a duration is how long the thing lasts. It may also say when something happens to it, or to a part."""
     if _PARTIAL.search(lead + _ANCHOR + path) or path.endswith(WordRole.IN):
         return False
     if _ENDS_IN_FOR.search(path):

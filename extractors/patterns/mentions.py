@@ -7,6 +7,7 @@ it the document's own evidence: `field.coerce(plain_spelling(words, kind), conve
 
 import re
 from functools import cache
+from typing import NamedTuple
 
 from extractors.patterns.extent import Mention, whole_quantity, with_true_kind
 from extractors.patterns.markup import lowered
@@ -26,7 +27,7 @@ from ontology_packs.errors import InvalidValue
 from ontology_packs.locale_words import locale_words
 from ontology_packs.quantities import DURATION_UNITS, MAGNITUDES, read_worded_number
 
-__all__ = ["KINDS", "Mention", "any_of", "find_quantities", "plain_spelling", "spelling_of", "unit_in_label"]
+__all__ = ["KINDS", "Mention", "Unit", "any_of", "find_quantities", "plain_spelling", "spelling_of", "unit_in_label"]
 
 KINDS = ("percent", "money", "duration", "date", "number")
 _ORDINALS = re.findall(
@@ -79,6 +80,7 @@ _QUANTITY = (
     rf"|{NUMBER}(?:(?P<percent>{_PERCENT_SIGN})|(?P<duration>{_TIME_UNIT})|(?P<money>{_MONEY_TAIL})"
     rf"|(?P<number>(?:{_MAGNITUDE})?(?![.,]?\d)))|(?P<duration_>{_WORDED_TIME}))"
 )
+_LABEL_ENDING = 30  # characters in which a label may name a unit
 _UNIT_IN_LABEL = re.compile(
     rf"(?:(?P<percent>%|\bpercent(?:age)?|\bpct)|\b(?P<duration>(?:day|week|month|mo|year|yr)s)"
     rf"|(?P<money>(?:[$€£]|\b(?:usd|eur|gbp))(?:\s?(?:in\s)?{any_of(MAGNITUDES)})?))[\s).:=]*$"
@@ -134,10 +136,17 @@ def find_quantities(text: str) -> list[Mention]:
     return mentions
 
 
-def unit_in_label(label: str) -> tuple[str, str] | None:
-    """The kind and the unit that a label such as `Length (months)` gives to a bare number after it."""
-    found = _UNIT_IN_LABEL.search(label[-30:].lower())
-    return (found.lastgroup, found[found.lastgroup]) if found and found.lastgroup else None
+class Unit(NamedTuple):
+    """What a label says that a bare number counts."""
+
+    kind: str
+    words: str
+
+
+def unit_in_label(label: str) -> Unit | None:
+    """The unit that a label such as `Length (months)` gives to a bare number after it."""
+    found = _UNIT_IN_LABEL.search(label[-_LABEL_ENDING:].lower())
+    return Unit(found.lastgroup, found[found.lastgroup]) if found and found.lastgroup else None
 
 
 def plain_spelling(words: str, kind: str) -> str:

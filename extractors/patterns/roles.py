@@ -6,27 +6,30 @@ A tagged sentence is a string with one character for each word or phrase, so a s
 
 import re
 from enum import StrEnum, auto
-from typing import cast
+
+from extractors.patterns.lazy_regex import lazy_regex
 
 
 class WordRole(StrEnum):
+    """The part that a word or phrase plays. Its value is the character that stands for it in a tagged sentence."""
+
     @staticmethod
     def _generate_next_value_(name: str, start: int, count: int, last_values: list[str]) -> str:
         return chr(0xC0 + count)  # beyond every character that a regex treats specially
 
     # From the pack
-    ANCHOR = auto()
-    RIVAL = auto()
-    WHOLE = auto()
-    PEER = auto()
-    FORBIDDEN = auto()
-    # Mentions: of the field's kind, of another kind, and a bare number
-    VALUE = auto()
-    OTHER = auto()
-    NUMBER = auto()
+    ANCHOR = auto()  # names the field that is being read
+    RIVAL = auto()  # names something else that has a number, such as another field
+    WHOLE = auto()  # what a percentage may be of
+    PEER = auto()  # what an entity is called
+    FORBIDDEN = auto()  # what someone promises not to do
+    # Mentions
+    VALUE = auto()  # of the kind that the field holds
+    OTHER = auto()  # of another kind. Until a field reads the sentence, every mention is this
+    NUMBER = auto()  # without a unit
     # Words that no list knows
     WORD = auto()
-    NAME = auto()
+    NAME = auto()  # with a capital, and not first in its sentence
     # From english.yaml
     NOUN = auto()
     LINK = auto()
@@ -102,20 +105,15 @@ _BROADENED = str.maketrans(_BROAD)
 
 
 def broadly(roles: str) -> str:
+    """The roles with each finer one, such as OFFER, as its broad one, HEDGE."""
     return roles.translate(_BROADENED)
 
 
-class _Shape:
-    """Compiled on first use, since a short run needs few of the shapes."""
-
-    def __init__(self, source: str) -> None:
-        self._source = source
-
-    def __getattr__(self, method: str) -> object:
-        compiled = re.compile("".join(re.sub(r"[A-Z]{2,}", lambda name: WordRole[name[0]], self._source).split()))
-        return vars(self).setdefault(method, getattr(compiled, method))
-
-
 def shape(source: str) -> re.Pattern[str]:
-    """A regex in which role names stand for roles, and white space for nothing."""
-    return cast("re.Pattern[str]", _Shape(source))
+    """A regex over roles, in which role names stand for roles, and white space for nothing."""
+
+    def compile_it() -> re.Pattern[str]:
+        in_characters = re.sub(r"[A-Z]{2,}", lambda name: WordRole[name[0]], source)
+        return re.compile("".join(in_characters.split()))
+
+    return lazy_regex(compile_it)
