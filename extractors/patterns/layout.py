@@ -2,18 +2,36 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from extractors.note import Span
 
-_MAX_LABEL = 200
+# "task" is an open one, and "header" is the first row of a table.
+RunKind = Literal["blank", "text", "heading", "callout", "item", "task", "ticked", "header", "row"]
+
+_MAX_LABEL = 200  # characters
 _MAX_COLUMNS = 60
-_MAX_DEPTH = 8
+_MAX_DEPTH = 8  # of scopes
+_TAB = 4  # spaces
+_INDENTED = 2  # spaces, from which a paragraph belongs to the list item above it
+# Ranks of scopes. One closes all of its own rank or more. Headings have 1 to 6, and indentation adds to an item's.
+_TITLE = 1
+_CALLOUT = 7
+_LEAD_IN = 8
+_ITEM = 9
+
 _MARKER = re.compile(
-    r"[ \t>]*+(?:(?P<heading>#{1,6})[ \t]|(?P<item>[-*+•]|\d{1,3}[.)])[ \t]+(?P<task>\[.\][ \t])?"
-    r"|(?P<callout>\[!)|(?P<row>\|)|(?P<rule>(?:[-*_=][ \t]*+){3,}+$)|(?P<blank>$))?"
+    r"""[ \t>]*+
+        (?: (?P<heading> \#{1,6} ) [ \t]
+          | (?P<item> [-*+•] | \d{1,3}[.)] ) [ \t]+ (?P<task> \[.\][ \t] )?
+          | (?P<callout> \[! )
+          | (?P<row> \| )
+          | (?P<rule> (?:[-*_=][ \t]*+){3,}+ $ )
+          | (?P<blank> $ ) )?""",
+    re.VERBOSE,
 )
 _TABLE_RULE = re.compile(r"[ \t>|:]*+-[ \t|:-]*+")
+# The bar within a wikilink, or after a backslash, does not end a cell.
 _CELL = re.compile(r"(?:\[\[[^\[\]]{0,200}\]\]|\\.|[^|])++|(?<=\|)(?=\|)")
 _DIGIT = re.compile(r"\d")
 _ROW_NUMBER = re.compile(r"\s*[\d.]*\s*")
@@ -30,136 +48,176 @@ class Scope(NamedTuple):
 
 
 class Block(NamedTuple):
+    """A paragraph, heading, list item or cell: what is split into sentences."""
+
     start: int
     end: int
     scopes: tuple[Scope, ...]  # from the outermost
     row: Span | None = None  # for a cell, whose last two scopes are its row's name and its column's head
     remarks: tuple[Span, ...] = ()  # the row's other cells
-    kind: str = "text"
+    kind: RunKind = "text"
 
 
-class _Outline:
+class _Run(NamedTuple):
+    """A line without its marker, and the lines that continue it."""
+
+    kind: RunKind
+    depth: int  # a heading's level, the indentation of an item or of text, or the quote marks on a blank line
+    start: int
+    end: int
+
+
+class _OpenScopes:
     """The headings, the line that leads into a list, and the list items that are open at some point of a note."""
 
     def __init__(self) -> None:
-        self._open: list[tuple[int, Scope]] = []
+        self._ranks: list[int] = []
         self.scopes: tuple[Scope, ...] = ()
 
     def close(self, rank: int) -> None:
-        while self._open and self._open[-1][0] >= rank:
-            self._open.pop()
+        while self._ranks and self._ranks[-1] >= rank:
+            self._ranks.pop()
             self.scopes = self.scopes[:-1]
 
     def open(self, rank: int, start: int, end: int) -> None:
-        if len(self._open) < _MAX_DEPTH:
-            scope = Scope(max(start, end - _MAX_LABEL), end, rank == 1)
-            self._open.append((rank, scope))
-            self.scopes += (scope,)
-
-
-# Ranks in the outline. Headings have 1 to 6, and an item's indentation adds to its rank.
-_CALLOUT, _LEAD_IN, _ITEM = 7, 8, 9
+        if len(self._ranks) < _MAX_DEPTH:
+            self._ranks.append(rank)
+            self.scopes += (Scope(max(start, end - _MAX_LABEL), end, is_title=rank == _TITLE),)
 
 
 def blocks_of(prose: str) -> Iterator[Block]:
-    """Open tasks are left out: they say what is still to be done."""
-    outline, header, in_callout, lead_in_is_fresh = _Outline(), None, False, False
+    """A note's blocks, in order. Open tasks are left out: they say what is still to be done."""
+    above = _OpenScopes()
+    header: list[Span] = []
+    in_callout = False
+    follows_lead_in = False  # with only blank lines between
     for kind, depth, start, end in _runs(prose):
         if kind == "blank":
-            header = None
-            if in_callout and not depth:
-                outline.close(_CALLOUT)
+            header = []
+            if in_callout and depth == 0:
+                above.close(_CALLOUT)
                 in_callout = False
-        elif kind == "header":
+            continue
+        if kind == "text":
+            if depth < _INDENTED:
+                above.close(_ITEM if follows_lead_in else _LEAD_IN)
+            yield Block(start, end, above.scopes)
+            last_line = max(start, prose.rfind("\n", start, end) + 1)
+            follows_lead_in = _leads_in(prose[last_line:end])
+            if follows_lead_in:
+                above.close(_LEAD_IN)
+                above.open(_LEAD_IN, last_line, end)
+            continue
+        follows_lead_in = False
+        if kind == "header":
             header = _cells(prose, start, end)
             if _DIGIT.search(prose, start, end):  # a first row, in the place of a header
-                yield from _row_blocks(prose, (start, end), [], outline.scopes)
+                yield from _row_blocks(prose, (start, end), [], above.scopes)
         elif kind == "row":
-            yield from _row_blocks(prose, (start, end), header or [], outline.scopes)
-        elif kind == "text":
-            if depth < 2:
-                outline.close(_ITEM if lead_in_is_fresh else _LEAD_IN)
-            yield Block(start, end, outline.scopes)
-            last_line = max(start, prose.rfind("\n", start, end) + 1)
-            if lead_in_is_fresh := _leads_in(prose[last_line:end]):
-                outline.close(_LEAD_IN)
-                outline.open(_LEAD_IN, last_line, end)
-            continue
+            yield from _row_blocks(prose, (start, end), header, above.scopes)
         else:
-            rank = {"heading": depth, "callout": _CALLOUT}.get(kind, _ITEM + depth)
-            outline.close(rank)
+            rank = _rank(kind, depth)
+            above.close(rank)
             if kind != "task":
-                yield Block(start, end, outline.scopes, kind=kind)
-            outline.open(rank, start, end)
+                yield Block(start, end, above.scopes, kind=kind)
+            above.open(rank, start, end)
             in_callout = in_callout or kind == "callout"
-        lead_in_is_fresh = lead_in_is_fresh and kind == "blank"
+
+
+def _rank(kind: RunKind, depth: int) -> int:
+    if kind == "heading":
+        return depth
+    return _CALLOUT if kind == "callout" else _ITEM + depth
 
 
 def _leads_in(line: str) -> bool:
+    """Whether a line is a label for what follows: it ends in a colon, or is all bold."""
     line = line.rstrip()
     return line.rstrip("*_").endswith(":") or (line.endswith(("*", "_")) and bool(_BOLD_LINE.fullmatch(line)))
 
 
-def _runs(prose: str) -> list[tuple[str, int, int, int]]:
-    """Kind, depth, start and end of each line, with the lines that continue a paragraph or an item joined to it."""
-    runs: list[tuple[str, int, int, int]] = []
-    end, previous = -1, "blank"
+def _runs(prose: str) -> list[_Run]:
+    """Each line, with the lines that continue a paragraph or an item joined to it."""
+    runs: list[_Run] = []
+    end = -1
     for line in prose.split("\n"):
-        start, end = end + 1, end + 1 + len(line)
+        start = end + 1
+        end = start + len(line)
+        previous = runs[-1].kind if runs else "blank"
         if not line:
-            kind, depth = "blank", 0
+            runs.append(_Run("blank", 0, start, end))
         elif "|" in line and previous in ("row", "text") and _TABLE_RULE.fullmatch(line):
-            above = runs.pop()
-            header_start = max(above[2], prose.rfind("\n", above[2], above[3]) + 1)
-            if header_start > above[2]:
-                runs.append((*above[:3], header_start - 1))
-            runs.append((previous := "header", 0, header_start, above[3]))
-            continue
-        elif previous == "text" and _UNDERLINE.fullmatch(line) and "\n" not in prose[runs[-1][2] : start - 1]:
-            runs[-1] = (previous := "heading", 1 if line[0] == "=" else 2, *runs[-1][2:])
-            continue
+            runs[-1:] = _with_header(prose, runs[-1])
+        elif previous == "text" and _UNDERLINE.fullmatch(line) and "\n" not in prose[runs[-1].start : start - 1]:
+            runs[-1] = runs[-1]._replace(kind="heading", depth=1 if line[0] == "=" else 2)
         elif "|" in line and previous in ("row", "header"):
-            kind, depth = "row", 0
-        elif line[0].isalpha():
-            kind, depth = "text", 0
+            runs.append(_Run("row", 0, start, end))
         else:
-            kind, depth, skipped = _marked(line)
-            start += skipped
-        if kind == "text" and previous in ("text", "item", "task", "ticked"):
-            runs[-1] = (*runs[-1][:3], end)
-        else:
-            runs.append((previous := kind, depth, start, end))
+            run = _by_marker(line, start, end)
+            if run.kind == "text" and previous in ("text", "item", "task", "ticked"):
+                run = _Run(previous, runs[-1].depth, runs.pop().start, end)
+            runs.append(run)
     return runs
 
 
-def _marked(line: str) -> tuple[str, int, int]:
-    """A line's kind, its depth, and the length of its marker."""
+def _with_header(prose: str, above_rule: _Run) -> list[_Run]:
+    """The run above a table's rule, with its last line as the table's header."""
+    last_line = max(above_rule.start, prose.rfind("\n", above_rule.start, above_rule.end) + 1)
+    header = _Run("header", 0, last_line, above_rule.end)
+    if last_line == above_rule.start:
+        return [header]
+    return [above_rule._replace(end=last_line - 1), header]
+
+
+def _by_marker(line: str, start: int, end: int) -> _Run:
+    """A line as its own first characters show it."""
+    if line[0].isalpha():  # most lines, so they are spared the regex
+        return _Run("text", 0, start, end)
     marker = _MARKER.match(line)
     assert marker
+    after_marker = start + marker.end()
     match marker.lastgroup:
         case "heading":
-            return "heading", len(marker["heading"]), marker.end()
+            return _Run("heading", len(marker["heading"]), after_marker, end)
         case "item" | "task":
-            kind = "item" if not marker["task"] else "ticked" if marker["task"][1] in "xX" else "task"
-            return kind, len(line[: marker.start("item")].expandtabs(4)), marker.end()
-        case "callout" | "row" as kind:
-            return kind, 0, marker.start(kind)
+            indentation = len(line[: marker.start("item")].expandtabs(_TAB))
+            return _Run(_kind_of_item(marker["task"]), indentation, after_marker, end)
+        case "callout":
+            return _Run("callout", 0, start + marker.start("callout"), end)
+        case "row":
+            return _Run("row", 0, start + marker.start("row"), end)
         case "rule" | "blank":
-            return "blank", line.count(">"), 0
-    return "text", 0 if ">" in marker[0] else len(marker[0].expandtabs(4)), marker.end()
+            return _Run("blank", line.count(">"), start, end)
+    indentation = 0 if ">" in marker[0] else len(marker[0].expandtabs(_TAB))
+    return _Run("text", indentation, after_marker, end)
+
+
+def _kind_of_item(box: str | None) -> RunKind:
+    if not box:
+        return "item"
+    return "ticked" if box.lower().startswith("[x]") else "task"
 
 
 def _cells(prose: str, start: int, end: int) -> list[Span]:
     line = prose[start:end].rstrip()
-    start += len(line) - len(row := line.lstrip(" \t>"))
-    return [(start + cell.start(), start + cell.end()) for cell in _CELL.finditer(row)][:_MAX_COLUMNS]
+    row = line.lstrip(" \t>")
+    row_start = start + len(line) - len(row)
+    return [(row_start + cell.start(), row_start + cell.end()) for cell in _CELL.finditer(row)][:_MAX_COLUMNS]
 
 
 def _row_blocks(prose: str, row: Span, header: list[Span], scopes: tuple[Scope, ...]) -> Iterator[Block]:
+    """A row's cells, each under its row's name and its column's head. A first cell that only numbers it is no name."""
     cells = _cells(prose, *row)
-    nothing = (row[0], row[0])
-    named = 1 if len(cells) > 2 and _ROW_NUMBER.fullmatch(prose, *cells[0]) else 0
+    no_label = (row[0], row[0])
+    is_numbered = len(cells) > 2 and _ROW_NUMBER.fullmatch(prose, *cells[0])
+    name_column = 1 if is_numbered else 0
     for column, cell in enumerate(cells):
-        labels = (cells[named] if column > named else nothing, header[column] if column < len(header) else nothing)
-        own = tuple(Scope(start, min(end, start + _MAX_LABEL)) for start, end in labels)
-        yield Block(*cell, scopes + own, row, tuple(other for other in cells[1:] if other != cell))
+        name = cells[name_column] if column > name_column else no_label
+        head = header[column] if column < len(header) else no_label
+        remarks = tuple(other for other in cells[1:] if other != cell)
+        yield Block(*cell, (*scopes, _label(name), _label(head)), row, remarks)
+
+
+def _label(cell: Span) -> Scope:
+    start, end = cell
+    return Scope(start, min(end, start + _MAX_LABEL))

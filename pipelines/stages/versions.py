@@ -64,7 +64,7 @@ _METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
 MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))
 PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
-    _within("extractors.patterns", "extent spellings")
+    _within("extractors.patterns", "extent lazy_regex spellings")
     + _within("extractors", "learned llm.passages patterns.markup patterns.tick_boxes patterns.mentions")
     + _within("pipelines.stages", "features models guessing first_guesses")
     + _within("index_store", "quotes"),
