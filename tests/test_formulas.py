@@ -13,6 +13,7 @@ from ontology_packs.formulas.trees import formulas_in_order
 from ontology_packs.formulas.working_out import Known, work_out
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
+from pipelines.defs.lineage import table_specs
 from vault_views import run_view
 
 BILLS = """
@@ -294,3 +295,11 @@ def test_a_command_catches_up_with_the_day_and_writes_a_calendar(vault, set_day)
     vault.publish({"Contracts/a, b.md": contract(expirationDate=end, renewalNoticeDays=20)})
     [moved] = Calendar.from_ical(vault.run(*asked).stdout).events
     assert (moved.start, moved["uid"]) == (end - timedelta(days=20), event["uid"])
+
+
+def test_dagster_has_a_formulas_lineage():
+    [table] = [
+        spec for spec in table_specs(load_catalog((PackSource("bills.yaml", BILLS),))) if spec.key.path == ["bill"]
+    ]
+    sources = table.metadata["dagster/column_lineage"].deps_by_column["gross"]
+    assert (table.key, "net") in [(source.asset_key, source.column_name) for source in sources]

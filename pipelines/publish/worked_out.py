@@ -38,6 +38,7 @@ class Workings:
     unread: Collection[str]  # the fields that a file which is not read might state
     day: str
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the fields that a formula was left to fill
+    unmet: dict[str, list[str]] = field(default_factory=dict)  # by field, the sources that its derived rule lacked
 
     def fill(self, decided: Collection[str], rejudge: Rejudge) -> None:
         for name, formulas in formulas_in_order(self.owner).items():
@@ -113,7 +114,9 @@ class Workings:
             return
         state = outcome.state
         if outcome.formula.rule != FORMULA and state in (State.UNREAD, State.ABSENT):
-            return  # A derived rule only offers a date. Without one, the field is missing as any other is.
+            # A derived rule only offers a date. Without one, the field is missing as any other is.
+            self.unmet[name] = outcome.lacking
+            return
         if state.confidence and not kept:
             evidence = [self._as_evidence(name, None, outcome)]
         earlier = self.fields[name].rejected if name in self.fields else ()
@@ -144,4 +147,7 @@ class Workings:
         if doubted in self.outcomes:
             whose = "its formula" if doubted == name else f"the formula of {doubted}"
             return f"{whose} fails: {self.outcomes[doubted].failure}"
-        return f"its input {doubted} {_DOUBTS[self._state(doubted)]}"
+        doubt = f"its input {doubted} {_DOUBTS[self._state(doubted)]}"
+        if sources := self.unmet.get(doubted):
+            return f"{doubt}, for want of {' and '.join(sources)}"
+        return doubt
