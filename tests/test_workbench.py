@@ -193,7 +193,7 @@ def test_an_entity_stands_beside_its_source(office, page):
     expect(page.locator("#references")).to_contain_text("Dairy merger")
 
     page.goto(f"{office.address}/entity?id=contracts/Supply.pdf&field=governingLaw")
-    expect(page.locator("#pane")).to_contain_text("Page 2 of 2")
+    expect(page.get_by_label("Go to page")).to_have_value("2")
     mark, word = (page.locator(found).bounding_box() for found in ("rect.focus", ".sheet text:has-text('Ohio')"))
     assert abs(mark["x"] + mark["width"] - word["x"] - word["width"]) < 8 and abs(mark["y"] - word["y"]) < 8
     page.keyboard.press("t")
@@ -355,12 +355,12 @@ def test_from_an_untyped_vault_to_a_measured_field(vault, page):
         expect(page.locator(".offer")).to_contain_text("1 type in 12 of 12 files")
         page.get_by_role("button", name="Activate this pack").click()
         page.get_by_role("link", name="Fields of").click()
-        page.get_by_label("Name").fill("Rent")
+        page.get_by_label("Name", exact=True).fill("Rent")
         page.get_by_role("combobox", name="Type").select_option(label="Date")
         page.get_by_label("Description").fill("The date on which the tenant signed.")
         page.get_by_role("button", name="Add and start reviewing").click()
         expect(page.get_by_role("alert")).to_contain_text("already has the field rent")
-        page.get_by_label("Name").fill("Signed on")
+        page.get_by_label("Name", exact=True).fill("Signed on")
         page.get_by_role("button", name="Add and start reviewing").click()
         for _ in range(9):
             page.locator(".candidate", has_text="2024-03").click()
@@ -390,7 +390,7 @@ def test_a_new_field_is_previewed_and_then_read_by_the_endpoint(vault, page, end
     vault.publish(notes, packs=[pack], llm_url=endpoint.url, llm_model="tiny")
     with started(vault, "open", "--no-browser") as address:
         page.goto(f"{address}/fields")
-        page.get_by_label("Name").fill("Pets allowed")
+        page.get_by_label("Name", exact=True).fill("Pets allowed")
         page.get_by_role("combobox", name="Type").select_option(label="Yes or no")
         page.get_by_label("Description").fill("May the tenant keep a pet?")
         page.get_by_role("button", name="Have tiny read five").click()

@@ -9,10 +9,12 @@ from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, say, show
 from ontovault.cli.name_steps import show_pairs
 from ontovault.cli.reports import evidence_lines, field_line
+from ontovault.cli.tables import cell
 from ontovault.decisions.request import DecisionRequest
 from recall import Recall, Review, ReviewItem
+from recall.inspect.review import proposed_among
 
-_KEYS = "[1-9] pick  [a]ccept  [r]eject  [n]ot stated  [v]alue  [s]kip  [u]ndo  [q]uit"
+_YES_OR_NO = {"y": True, "n": False}
 
 
 def show_review(review: Review) -> None:
@@ -58,7 +60,7 @@ def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None)
             return show(f"That was the last. {counted(review.total, 'item')} left to review.")
         show(f"\n── {counted(review.total, 'item')} to review ──")
         show_item(item)
-        show(_KEYS)
+        show(_keys_for(item))
         key = click.getchar().lower()
         try:
             if key in ("q", "\x1b"):
@@ -82,15 +84,36 @@ def _request(item: ReviewItem, **asked: Any) -> DecisionRequest:
     return DecisionRequest(entity_id=f"{item.entity_type}:{item.entity_id}", field=item.field, **asked)
 
 
+def _proposed(item: ReviewItem) -> Any:
+    """The value that Accept records, or None."""
+    is_list = item.field_type.startswith("list")
+    values = [candidate.value for candidate in proposed_among(item.candidates, is_list=is_list)]
+    if not values:
+        return None
+    return values if is_list else values[0]
+
+
+def _keys_for(item: ReviewItem) -> str:
+    """The keys that do something for this item."""
+    keys = []
+    if (proposed := _proposed(item)) is not None:
+        keys += ["[1-9] pick", f"[a]ccept {cell(proposed)}"]
+    if item.candidates:
+        keys.append("[r]eject")
+    keys.append("[y]es  [n]o  [x] not stated" if item.field_type == "boolean" else "[n]ot stated  [v]alue")
+    return "  ".join([*keys, "[s]kip  [u]ndo  [q]uit"])
+
+
 def _choice(key: str, item: ReviewItem) -> dict[str, Any] | None:
-    if key == "n":
+    if item.field_type == "boolean" and key in _YES_OR_NO:
+        return {"value": _YES_OR_NO[key]}
+    if key in ("n", "x"):
         return {"none": True}
     if key == "v":
         typed = click.prompt(f"{item.field} ({item.field_type})", default="", show_default=False)
         return {"value": typed} if typed.strip() else None
-    values = [candidate.value for candidate in item.candidates if candidate.value is not None]
-    if key in ("a", "\r", "\n") and values:
-        return {"value": values if item.field_type.startswith("list") else values[0]}
+    if key in ("a", "\r", "\n") and (proposed := _proposed(item)) is not None:
+        return {"value": proposed}
     is_rejected = key == "r"
     if is_rejected and len(item.candidates) > 1:
         show("Reject which? [1-9]")

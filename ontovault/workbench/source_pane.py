@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from index_store.snapshot import Snapshot
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.deciding import files_of
 from ontovault.workbench.desk import Desk
@@ -65,6 +66,8 @@ def pane_of(
     with desk.memory.snapshot() as snapshot:
         names = labels(snapshot.catalog.types[entity.entity_type]) if entity else {}
         cited = [(names.get(name, name), name == field, item) for name, item in _cited(entity, field)]
+        if entity and path and _holds_decisions(snapshot, entity, path):
+            path = line = page = None
         if entity and not path:
             path = entity.path
             if first := next((item for _, is_focus, item in cited if is_focus), None):
@@ -77,6 +80,12 @@ def pane_of(
     subject = {"id": f"{entity.entity_type}:{entity.entity_id}", "field": field} if entity else {}
     files = files_of(entity) if entity else [source.path]
     return Pane(source, files, source.marks(cited), subject, line, page if pages else None, as_text)
+
+
+def _holds_decisions(snapshot: Snapshot, entity: Explanation, path: str) -> bool:
+    """Whether it is a file of decisions. A value that was typed has its place there, and no pane shows that."""
+    sql = "SELECT 1 FROM _decisions WHERE entity_type = ? AND entity_id = ? AND path = ?"
+    return bool(snapshot.one(sql, [entity.entity_type, entity.entity_id, path]))
 
 
 def _cited(entity: Explanation | None, focus: str | None) -> Iterator[tuple[str, Cited]]:

@@ -249,6 +249,13 @@ def candidates_among(
     return list(candidates.values())
 
 
+def proposed_among(candidates: list[Evidence], *, is_list: bool) -> list[Evidence]:
+    """The candidates that Accept records unless the steward picks others. None of them is invalid."""
+    valid = [candidate for candidate in candidates if candidate.value is not None and not candidate.problem]
+    served = [candidate for candidate in valid if candidate.rule != "suggestion"]
+    return served if is_list and served else valid[:1]
+
+
 def _spelling_key(value: Value, field: Field) -> str:
     if field.spec.type != "name":
         return str(value).casefold()

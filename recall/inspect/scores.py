@@ -12,6 +12,13 @@ from ontology_packs.fields import Field
 from recall.inspect.spot_scores import SpotScore, spot_scores
 from recall.result import Answer
 
+_IF_IT_SERVED = "Those figures are what it would reach if it served."
+_ESTIMATED = (
+    "Those figures are estimates for unseen documents in which the rules find nothing. "
+    "The misses are counted on all examples, each held out in turn."
+)
+_BY_ELEMENTS = "Precision and recall count the items of the lists. A miss is a list with any item wrong or lacking."
+
 
 class Miss(Answer):
     entity_id: str
@@ -78,11 +85,26 @@ def scores(snapshot: Snapshot, schema: str | None, field_name: str | None) -> Sc
 
 def _methods(snapshot: Snapshot, owner: EntityType, field: Field) -> list[MethodScore]:
     on_examples = [*stored.published_scores(snapshot, owner, field), stored.llm_score(snapshot, owner, field)]
-    methods = {score.method: MethodScore.of(score) for score in on_examples if score}
+    methods = {score.method: _labelled(MethodScore.of(score), field) for score in on_examples if score}
     for name, spot in spot_scores(snapshot, owner, field).items():
         blank = MethodScore(method=name, examples=0, precision=None, recall=None, serves=True)
         methods.setdefault(name, blank).spot_check = spot
     return list(methods.values())
+
+
+def _labelled(score: MethodScore, field: Field) -> MethodScore:
+    """The score, with a status that says where its figures and its misses measure different things."""
+    remark = None
+    if not score.serves:
+        score.misses = []  # every example would be one, only because nothing is served
+        remark = _IF_IT_SERVED if score.recall is not None else None
+    elif score.misses and score.threshold is not None:
+        remark = _ESTIMATED
+    elif score.misses and field.spec.is_list:
+        remark = _BY_ELEMENTS
+    if remark:
+        score.status = f"{score.status or ''} {remark}".strip()
+    return score
 
 
 def fields_named(snapshot: Snapshot, schema: str | None, name: str | None) -> list[tuple[EntityType, Field]]:

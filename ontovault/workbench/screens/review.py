@@ -9,13 +9,13 @@ from starlette.responses import Response
 
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
-from ontology_packs.fields import as_typed
+from ontology_packs.fields import Field, as_typed
 from ontology_packs.names import digest
 from ontology_packs.validation import validated
 from ontovault.decisions.request import DecisionRequest
 from ontovault.workbench import deciding
 from ontovault.workbench.desk import BRIEF_SECONDS, Desk
-from ontovault.workbench.names import referred, titles_of
+from ontovault.workbench.names import Titles, referred, titles_of
 from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.screens.entity import explained, state_of
 from ontovault.workbench.source import Source
@@ -23,7 +23,7 @@ from ontovault.workbench.source_pane import pane_of
 from ontovault.workbench.visit import Visit, number_in, redirect
 from recall import Explanation, Review, ReviewItem
 from recall.inspect.explain import Evidence, suggestions_of
-from recall.inspect.review import candidates_among
+from recall.inspect.review import candidates_among, proposed_among
 from recall.query.accuracy import USUAL_SAMPLE
 
 _UNDOABLE = 20
@@ -109,6 +109,11 @@ def _request(desk: Desk, form: QueryParams) -> DecisionRequest:
         case "value":
             lines = [line for text in form.getlist("value") for line in text.splitlines() if line.strip()]
             asked |= {"value": lines if len(lines) > 1 else "".join(lines), "quote": _quote(desk, form)}
+        case "yes" | "no" as answer:
+            value = as_typed(answer == "yes")
+            picked = _chosen(form) if form.get("candidate") else []
+            shown_quote = next((quote for candidate, quote in picked if candidate == value), None)
+            asked |= {"value": value, "quote": _quote(desk, form) or shown_quote}
         case "accept":
             values, quotes = zip(*_chosen(form), strict=True)
             selected = None if form.get("value") else _quote(desk, form)  # a passage that bears out a choice
@@ -171,9 +176,10 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
     key, owner = (entity.entity_type, entity.entity_id, name), desk.catalog.types[entity.entity_type]
     item = next((item for item in queue.items if (item.entity_type, item.entity_id, item.field) == key), None)
     candidates = item.candidates if item else _candidates(desk, owner, entity, name)
-    files = deciding.files_of(entity)  # a decision without a quote points into the decisions, which no pane shows
-    place = next(((found.path, found.line, found.page) for found in candidates if found.path in files), ())
     named += [key[:2], *referred((owner.fields[name], candidate.value) for candidate in candidates)]
+    titles = titles_of(desk, named)
+    picked = _picked(visit.form if status == 400 else None, owner.fields[name], candidates, titles)
+    place = next(((found.path, found.line, found.page) for found in (*picked, *candidates)), ())
     return visit.page(
         "review.html",
         status,
@@ -184,10 +190,11 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
         state=state_of(explanation),
         item=item,
         candidates=[(candidate, _posted(candidate)) for candidate in candidates],
+        picked=picked,
         basis=item.basis.partition(".")[0] if item else deciding.basis(explanation),
         text=deciding.text_version(desk, entity),
         pane=pane_of(desk, entity, name, *place),
-        titles=titles_of(desk, named),
+        titles=titles,
         methods=methods,
         skip_url=sitting.onward.url(skipped=".".join([*sorted(skipped), _mark(*key)])),
         next_picture=_next_picture(desk, [other for other in ahead if other is not item]),
@@ -209,6 +216,15 @@ def _candidates(desk: Desk, owner: EntityType, entity: Explanation, name: str) -
         suggested = suggestions_of(snapshot, owner, entity.entity_id, owner.fields[name])
     found = [item for item in entity.fields[name].evidence if item.value is not None or item.problem]
     return candidates_among(found, suggested, entity.fields[name].decisions or [], owner.fields[name])
+
+
+def _picked(refused: QueryParams | None, field: Field, candidates: list[Evidence], titles: Titles) -> list[Evidence]:
+    """The candidates that the page opens with. A form that was refused keeps its own."""
+    if refused and refused.get("basis"):
+        return [candidate for candidate in candidates if _posted(candidate) in refused.getlist("candidate")]
+    if field.spec.to:  # one that leads to no entity is no answer to offer
+        candidates = [candidate for candidate in candidates if (field.spec.to, candidate.value) in titles]
+    return proposed_among(candidates, is_list=field.spec.is_list)
 
 
 def _posted(candidate: Evidence) -> str:

@@ -1,9 +1,36 @@
-// Words selected in the source become the value and its quote, and Enter takes the answer at hand.
+// One answer is at hand at a time: the picked candidates, or what the box holds. Its button is the highlighted one, and
+// both A and Enter press that. Words selected in the source fill the box, and become the quote.
 
-const form = document.getElementById("decision"), selected = document.getElementById("selected");
-const fields = form.elements, value = document.getElementById("value");
+const form = document.getElementById("decision"), fields = form.elements;
+const selected = document.getElementById("selected"), save = document.getElementById("save");
+const box = document.getElementById("value"); // a yes-or-no question has none
+const accept = form.querySelector("[value=accept]"), reject = form.querySelector("[value=reject]");
+const candidates = [...form.querySelectorAll(".candidate input")];
+const isList = Boolean(box?.matches("textarea")), takesWords = Boolean(box?.matches("input, textarea"));
 const CONTEXT = 120; // characters before the words, which tell one mention of them from another
+
+// The words of a selection
+
 const tidy = text => text.replace(/\s+/g, " ").trim();
+const ABBREVIATED = /(?:^|[\s,(])(?:inc|corp|co|ltd|pty|pte|bros|jr|sr|etc|(?:\p{L}{1,2}\.)+\p{L})\.$/iu;
+const PAIRS = ["()", "“”", "‘’", "«»", '""', "**", "``"];
+
+function withoutPair(text, [open, close]) {
+  const inner = text.slice(1, -1), isAlone = !inner.includes(open) && !inner.includes(close);
+  const opens = text.startsWith(open), closes = text.length > 1 && text.endsWith(close);
+  if (opens && closes && open === "(" && /\d/.test(inner)) return text; // as accounts write what is below zero
+  if (opens && closes) return isAlone || open === "*" ? inner : text;
+  if (opens && isAlone) return text.slice(1);
+  return closes && isAlone && close !== "’" ? text.slice(0, -1) : text;
+}
+
+// Without the punctuation of the sentence around them. An abbreviation keeps its own full stop.
+function bare(words) {
+  let text = words.replace(/^[\s,;:]+|^\.\s|[\s,;:!?]+$/g, "");
+  if (!ABBREVIATED.test(text)) text = text.replace(/[.。]$/, "");
+  text = PAIRS.reduce(withoutPair, text);
+  return text === words ? text : bare(text);
+}
 
 function inText(source, range) {
   const leading = new Range(), start = range.startContainer;
@@ -22,47 +49,98 @@ function onPicture(source, range) {
   return { quote: said(words.filter(isSelected)), before: said(words.slice(0, words.findIndex(isSelected))) };
 }
 
+// The answer at hand
+
+const wordsOf = candidate => JSON.parse(candidate.value)[0];
+const ticked = () => candidates.filter(candidate => candidate.checked);
+const boxLines = () => box.value.split("\n").map(tidy).filter(Boolean);
+const isOwn = () => Boolean(box?.value.trim());
+
+let picked = ticked(); // the candidates to come back to when the box is emptied
+let textBefore = ""; // what the box held before any selection
+let listBefore = null; // what a list held when the present selection began
+
+function showAnswer() {
+  for (const candidate of candidates) {
+    candidate.checked = isOwn() ? isList && boxLines().includes(tidy(wordsOf(candidate))) : picked.includes(candidate);
+  }
+  const isAcceptable = !isOwn() && picked.length > 0 && !picked.some(candidate => "invalid" in candidate.dataset);
+  save?.classList.toggle("primary", isOwn());
+  accept?.classList.toggle("primary", isAcceptable);
+  accept?.toggleAttribute("disabled", !isAcceptable);
+  reject?.toggleAttribute("disabled", ticked().length === 0);
+  for (const button of [accept, save]) button?.removeAttribute("data-key");
+  form.querySelector(".primary")?.setAttribute("data-key", "a");
+}
+
 function setQuote({ quote = "", before = "", path = "", line = "", page = "" }) {
   for (const [name, text] of Object.entries({ quote, before, path, line, page })) fields[name].value = text;
   selected.hidden = !quote;
   selected.querySelector("blockquote").textContent = quote;
-  document.getElementById("save").classList.toggle("primary", Boolean(quote));
-  form.querySelector("[value=accept]")?.classList.toggle("primary", !quote);
 }
-
-// A list is decided whole, so what is added to it starts from the candidates.
-const ticked = () => [...form.querySelectorAll(".candidate :checked")].map(box => JSON.parse(box.value)[0]).join("\n");
-
-let valueBefore = null; // what the box held when this selection began
 
 function takeSelection() {
   const pane = document.getElementById("pane"), source = pane.querySelector(".source"), selection = getSelection();
-  if (selection.isCollapsed) return void (valueBefore = null);
+  if (selection.isCollapsed) return void (listBefore = null);
   const range = selection.getRangeAt(0), { path, page } = pane.dataset;
   if (!source.contains(range.commonAncestorContainer)) return;
   const { quote, before, line } = (page ? onPicture : inText)(source, range);
   if (!tidy(quote)) return;
+  if (takesWords && !fields.quote.value) textBefore = box.value;
   setQuote({ quote: tidy(quote), before: before.slice(-CONTEXT), path, line, page });
-  const words = tidy(quote).replace(/^[("“]+(?=[^)"”]*$)|[,;:]+$/g, "");
-  valueBefore ??= value.value || ticked();
-  if (value.matches("textarea")) value.value = `${valueBefore}\n${words}`.trim();
-  else if (value.matches("input")) value.value = words;
+  if (isList) {
+    listBefore ??= box.value || ticked().map(wordsOf).join("\n"); // a list is decided whole
+    box.value = `${listBefore}\n${bare(tidy(quote))}`.trim();
+  } else if (takesWords) {
+    box.value = bare(tidy(quote));
+  }
+  showAnswer();
 }
 
-function onEnter(event) {
-  if (event.key !== "Enter" || event.isComposing || event.target.closest("a, button, summary")) return;
-  if (event.target.form && event.target.form !== form) return;
-  if (event.target.matches("textarea") && !(event.ctrlKey || event.metaKey)) return;
+function dropSelection() {
+  if (!fields.quote.value) return;
+  getSelection().removeAllRanges();
+  setQuote({});
+  if (takesWords) box.value = textBefore;
+  showAnswer();
+}
+
+function pick(candidate) {
+  picked = ticked();
+  getSelection().removeAllRanges(); // or it would fill the box again
+  if (isList && isOwn()) {
+    const words = tidy(wordsOf(candidate)), others = boxLines().filter(line => line !== words);
+    box.value = (candidate.checked ? [...others, words] : others).join("\n");
+  } else {
+    if (takesWords) dropSelection(); // a passage that bears out a choice stays
+    if (box) box.value = "";
+  }
+  showAnswer();
+}
+
+function onKey(event) {
+  const { key, target } = event;
+  if (event.isComposing || (target.form && target.form !== form)) return;
+  if (key === "Escape" && target !== box && target !== fields.why) dropSelection();
+  if (key !== "Enter" || target.closest("a, button, summary")) return;
+  if (target.matches("textarea") && !(event.ctrlKey || event.metaKey)) return;
   event.preventDefault();
-  const isOwn = event.target === value || (!event.target.matches(".candidate input") && (value.value || fields.quote.value));
-  const button = isOwn ? document.getElementById("save") : form.querySelector("[value=accept]");
-  if (isOwn && !value.value) value.focus();
-  else if (button && !event.repeat) form.requestSubmit(button);
+  const highlighted = form.querySelector(".primary");
+  if (!highlighted) box?.focus();
+  else if (!event.repeat && (target !== box || isOwn())) form.requestSubmit(highlighted);
 }
 
-if (value) {
+if (selected) { // which a server that only reads leaves out
   document.addEventListener("selectionchange", takeSelection);
-  document.addEventListener("keydown", onEnter);
-  if (value.matches("textarea")) value.addEventListener("focus", () => { value.value ||= ticked(); });
-  selected.querySelector("button").addEventListener("click", () => setQuote({}));
+  document.addEventListener("keydown", onKey);
+  selected.querySelector("button").addEventListener("click", dropSelection);
+  for (const candidate of candidates) candidate.addEventListener("change", () => pick(candidate));
+  box?.addEventListener("input", showAnswer);
+  if (isList) {
+    box.addEventListener("focus", () => {
+      box.value ||= ticked().map(wordsOf).join("\n");
+      showAnswer();
+    });
+  }
+  showAnswer();
 }
