@@ -1,10 +1,12 @@
 """Bases and Dataview queries, evaluated over one generation of the index."""
 
-from vault_views.api import Memory, list_views, note_with_results, run_view
+from vault_views.api import Memory, hosts_of, list_views, note_with_results, run_view
+from vault_views.hosts import NAME_THIS
 from vault_views.markdown import as_markdown, cell_text, flat_table, remarks
 from vault_views.result import ViewBlock, ViewList, ViewResult, ViewTable
 
 __all__ = [
+    "NAME_THIS",
     "Memory",
     "ViewBlock",
     "ViewList",
@@ -13,6 +15,7 @@ __all__ = [
     "as_markdown",
     "cell_text",
     "flat_table",
+    "hosts_of",
     "list_views",
     "note_with_results",
     "remarks",

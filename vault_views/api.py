@@ -17,8 +17,9 @@ from ontology_packs.expressions.javascript import characters
 from ontology_packs.expressions.limits import limited
 from vault_views.blocks import Block, blocks_of
 from vault_views.cells import Style, written
-from vault_views.entity_values import EntityValues
+from vault_views.entity_values import EntityValues, first_few
 from vault_views.files import Vault
+from vault_views.hosts import NAME_THIS, embedding, is_about_this, speaks_of_this
 from vault_views.result import (
     BaseFile,
     NoteWithViews,
@@ -56,8 +57,8 @@ def run_view(
     """Runs one of: `file`, a `.base` file or a note in the vault; `dql`, a Dataview query; `base`, a base's YAML.
 
     `view` names one of a base's views, by default the first. `this` is the note that the query stands in, by default
-    `file`. At a `confidence` of INFERRED, a typed note's entity fills in the properties that the note lacks. `limit`
-    cuts the rows, and sets `truncated`.
+    `file`. At a `confidence` of INFERRED, a typed note's entity fills in the properties that the note lacks, and a
+    steward's correction replaces one that it has. `limit` cuts the rows, and sets `truncated`.
 
     A cell is None, a boolean, a number, text, or a list or dict of cells; one that failed is `{"error": message}`.
     `style` spells the rest. In `json` a link is `[[path.md]]` and a date is ISO. In `plain` a link is its name and a
@@ -89,6 +90,8 @@ def run_view(
             markdown = _replaced(vault.file(path).text, 0, results)
         else:
             raise BadUserInput(f"{path} is neither a note nor a .base file.")
+        if path and any(NAME_THIS in note for note in table.notes) and (hosts := _hosts(vault, path, view)):
+            table.notes.append(f"It is embedded in {first_few(hosts)}.")
         freshness = _freshness(vault.snapshot)
         notes = [*table.notes, *_gaps(vault, freshness), *_offer(vault)]
         return ViewResult(**dict(table) | {"notes": notes}, markdown=markdown, blocks=blocks, freshness=freshness)
@@ -101,6 +104,25 @@ def note_with_results(memory: Memory, path: str, part: str, line: int, column: i
         results = Runner(vault).note(path, path, "markdown", limit, (start, start + len(part)))
         gaps = _gaps(vault, _freshness(vault.snapshot)) if results else []
         return "\n\n".join([_replaced(part, start, results), *gaps])
+
+
+def hosts_of(
+    memory: Memory, file: str | None = None, *, view: str | None = None, dql: str | None = None
+) -> list[str] | None:
+    """The notes that embed a view which needs `this`, to run it from. None if it needs no such note."""
+    if file is None:
+        return [] if speaks_of_this(dql or "") else None
+    with _opened(memory, None, "EXTRACTED") as vault:
+        path = Runner(vault).find(characters(file, "replace"))
+        return _hosts(vault, path, view or _view_in_link(file)) if is_base(path) else None
+
+
+def _hosts(vault: Vault, path: str, name: str | None) -> list[str] | None:
+    from vault_views.bases.definition import read_base
+
+    base = read_base(Runner(vault).base_text(path))
+    view = base.view(name)
+    return embedding(vault, path, base, view) if is_about_this(base, view) else None
 
 
 def list_views(memory: Memory) -> ViewList:
@@ -192,6 +214,7 @@ def _gaps(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
             f"Properties may be missing for {files(len(broken))} with invalid frontmatter, such as {broken[0]}. "
             "`ontovault audit` says where."
         )
+    yield from vault.corrections.remarks()
     if vault.entities:
         if freshness.pending_files:
             yield f"{files(freshness.pending_files)} still to be read by a slow stage, so values may be missing."

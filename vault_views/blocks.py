@@ -7,10 +7,11 @@ from typing import NamedTuple
 from vault_views.files import File
 
 _FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*(\w+)[ \t]*\n")
+_SEARCH_FENCE = re.compile(r"(?:`{3,}|~{3,})[ \t]*(?:tasks|query)[ \t]*\n")
 
 
 class Block(NamedTuple):
-    kind: str  # dataview, base, embed, inline or dataviewjs
+    kind: str  # dataview, base, embed, inline, dataviewjs, tasks or query
     source: str
     start: int
     end: int
@@ -20,7 +21,7 @@ class Block(NamedTuple):
 
 def blocks_of(file: File) -> Iterator[Block]:
     line, position = 1, 0
-    for start, end in file.view_spans:
+    for start, end in sorted([*map(tuple, file.view_spans), *_search_spans(file.text)]):
         written = file.text[start:end].rstrip("\n")
         line, position = line + file.text.count("\n", position, start), start
         before = file.text[file.text.rfind("\n", 0, start) + 1 : start][:200]
@@ -37,3 +38,14 @@ def blocks_of(file: File) -> Iterator[Block]:
             code = written.strip("`").strip()
             kind, source = "dataviewjs" if code[0] == "$" else "inline", code.partition("=")[2].strip()
         yield Block(kind, source, start, start + len(written), line, margin)
+
+
+def _search_spans(text: str) -> list[tuple[int, int]]:
+    """The blocks of the Tasks plugin and of Obsidian's search. They are not run, so the index does not list them."""
+    if not _SEARCH_FENCE.search(text):
+        return []
+    from extractors.frontmatter_block import read_frontmatter
+    from extractors.markdown import read_structure
+
+    code_blocks = read_structure(text, read_frontmatter(text).body_start).code_blocks
+    return [(start, end) for start, end in code_blocks if _SEARCH_FENCE.match(text, start, end)]

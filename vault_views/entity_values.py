@@ -22,6 +22,11 @@ _DOUBTS = {
 }
 
 
+def first_few(paths: list[str]) -> str:
+    named = ", ".join(paths[:_NAMED])
+    return f"{named} and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else named
+
+
 class EntityValues:
     def __init__(self, snapshot: Snapshot, minimum: State, day: str) -> None:
         self._day = day
@@ -36,30 +41,37 @@ class EntityValues:
         sql = "SELECT path, entity_type, entity_id FROM entity_notes WHERE role != 'mention'"
         return {path: (type_name, entity_id) for path, type_name, entity_id in self._snapshot.rows(sql)}
 
+    def field_for(self, path: str, key: str) -> "Field | None":
+        owner = self._snapshot.catalog.types.get(self.members[path][0]) if path in self.members else None
+        return owner.field_for_key(key) if owner else None
+
     def value(self, path: str, key: str) -> Any:
-        if path not in self.members:
+        if not (field := self.field_for(path, key)):
             return None
+        state, stored = self.stored(path, field)
+        if state < self._minimum:
+            self._doubts.setdefault((key, state), {})[path] = None
+        if not (values := [self._as_property(field, value) for value in stored]):
+            return None
+        return values if field.spec.is_list else values[0]
+
+    def stored(self, path: str, field: "Field") -> tuple[int, list[Any]]:
+        """A field's state, and its value or each item of its list if that is trusted."""
         type_name, entity_id = self.members[path]
-        owner = self._snapshot.catalog.types.get(type_name)
-        if not (owner and (field := owner.field_for_key(key))):
-            return None
+        owner = self._snapshot.catalog.types[type_name]
         value, state = self._column(owner, field).get(entity_id, (None, State.MISSING))
         if known := self._of_the_day(owner, entity_id).get(field.name):
             state = known.state
             value = next(iter(known.values), None)
-        if state < self._minimum:
-            self._doubts.setdefault((key, state), {})[path] = None
         if state < self._minimum or state == State.ABSENT or value is None:
-            return None
+            return state, []
         if not field.spec.is_list:
-            return self._as_property(field, value)
+            return state, [value]
         if known:
-            return [self._as_property(field, item) for item in known.values]
+            return state, list(known.values)
         sql = """SELECT value FROM field_values WHERE entity_type = ? AND entity_id = ? AND field_name = ?
                  ORDER BY position"""
-        return [
-            self._as_property(field, item) for (item,) in self._snapshot.rows(sql, [type_name, entity_id, field.name])
-        ]
+        return state, [item for (item,) in self._snapshot.rows(sql, [type_name, entity_id, field.name])]
 
     def offered(self, lacked: Mapping[str, set[str]]) -> list[str]:
         """The properties for which one of these files would get a value."""
@@ -68,8 +80,7 @@ class EntityValues:
     def doubts(self) -> Iterator[str]:
         """Of the values that the view asked for and did not get."""
         for (key, state), paths in self._doubts.items():
-            more = f" and {len(paths) - _NAMED:,} more" * (len(paths) > _NAMED)
-            yield f"{key} {_DOUBTS[State(state)]}, and so is empty, for {', '.join(list(paths)[:_NAMED])}{more}."
+            yield f"{key} {_DOUBTS[State(state)]}, and so is empty, for {first_few(list(paths))}."
 
     def _of_the_day(self, owner: "EntityType", entity_id: str) -> dict[str, "Known"]:
         """The values that may differ on the view's day from those published."""

@@ -19,6 +19,7 @@ from ontology_packs.expressions import world
 from ontology_packs.expressions.limits import spend
 from ontology_packs.expressions.links import Link, markdown_link, property_link, wikilink
 from ontology_packs.names import fold, name_key
+from vault_views.corrections import Corrections
 from vault_views.entity_values import EntityValues
 
 
@@ -26,7 +27,9 @@ class Vault(world.Vault):
     def __init__(self, snapshot: Snapshot, now: datetime, minimum: State) -> None:
         super().__init__(now)
         self.snapshot = snapshot
-        self.entities = EntityValues(snapshot, minimum, now.date().isoformat()) if minimum < State.EXTRACTED else None
+        day = now.date().isoformat()
+        self.entities = EntityValues(snapshot, minimum, day) if minimum < State.EXTRACTED else None
+        self.corrections = Corrections(snapshot, day, apply=minimum < State.EXTRACTED)
         self.lacked: dict[str, set[str]] = {}  # without `entities`, the files that lacked each property
         self._resolver = LinkResolver(snapshot.connection)
         self._tagged: dict[str, set[str]] = {}
@@ -189,6 +192,9 @@ class File(world.File):
         """Python is not told of a file's birth on Linux, where this is its last change."""
         born = getattr(self._status, "st_birthtime", self._status and os.name == "nt" and self._status.st_ctime)
         return self.vault.local(int(born * 10**9)) if born else self.modified
+
+    def corrected(self, key: str, written: Any) -> Any:
+        return self.vault.corrections.value(self.path, key, written)
 
     def from_entity(self, key: str) -> Any:
         """What the file's entity has for a property that the file lacks, as it would stand in frontmatter."""

@@ -84,7 +84,7 @@ class BaseFile(_Model):
 
 class NoteWithViews(_Model):
     path: str
-    kinds: list[str]  # of each block: dataview, base, embed, inline or dataviewjs
+    kinds: list[str]  # of each block: dataview, base, embed, inline, dataviewjs, tasks or query
 
 
 class ViewList(_Model):

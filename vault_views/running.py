@@ -120,4 +120,8 @@ class Runner:
             case "embed":
                 link = wikilink(block.source)
                 return self.base(self.base_text(self.find(link.path, path)), link.subpath, this)
+            case "tasks":
+                raise BadUserInput("The Tasks plugin's queries are not run. Dataview's `TASK WHERE !completed` is.")
+            case "query":
+                raise BadUserInput("An embedded search is not run. `ontovault recall` searches.")
         raise BadUserInput("JavaScript is never run.")

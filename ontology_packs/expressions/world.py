@@ -45,5 +45,8 @@ class File:
     def links(self) -> list[Link]:
         return []
 
+    def corrected(self, key: str, written: Any) -> Any:
+        return written
+
     def from_entity(self, key: str) -> Any:
         return None

@@ -13,12 +13,16 @@ from ontology_packs.validation import problems_of
 
 
 class _Part(BaseModel):
-    model_config: ClassVar[ConfigDict] = ConfigDict(alias_generator=to_camel, defer_build=True)
+    model_config: ClassVar[ConfigDict] = ConfigDict(alias_generator=to_camel, defer_build=True, extra="allow")
 
     @model_validator(mode="before")
     @classmethod
     def _without_empty_keys(cls, given: Any) -> Any:
         return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+
+    @classmethod
+    def keys_read(cls) -> list[str]:
+        return [to_camel(name) for name in cls.model_fields]
 
 
 class Ordering(_Part):

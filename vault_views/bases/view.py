@@ -1,6 +1,6 @@
 """Runs one view of a base: its filters, order, limit, groups, columns and summaries."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ontology_packs.errors import BadUserInput, shorten
@@ -11,6 +11,8 @@ from ontology_packs.expressions.limits import Failure, spend
 from ontology_packs.expressions.syntax import Node, constant
 from vault_views.bases.definition import Base, Ordering, View
 from vault_views.files import Vault
+from vault_views.hosts import NAME_THIS
+from vault_views.mistakes import empty_folders, misspelt_keys
 from vault_views.table import FileName, Group, Table
 
 _NAME = Node("index", None, (Node("name", "file"), constant("name")))
@@ -34,6 +36,7 @@ class _Run:
     def __init__(self, vault: Vault, base: Base, view: View, this: str | None) -> None:
         self._vault, self._base, self._view, self._this = vault, base, view, this
         self._asks_for_this = False
+        self._mistakes = list(_unread_keys(base, view))
         self._language = Bases(vault, {name: _formula(text) for name, text in base.formulas.items()}, this)
         self._names = {_full_name(key): column.display_name for key, column in base.properties.items() if column}
 
@@ -52,7 +55,8 @@ class _Run:
         nodes = list(map(_property, columns))
         table.rows = [[self._shown(node, row) for node in nodes] for row in rows]
         if not rows and self._asks_for_this and self._this not in self._vault.notes:
-            table.notes.append("The view is about the note that embeds it. Name that note with --this.")
+            table.notes.append(f"The view is about the note that embeds it. {NAME_THIS}")
+        table.notes += dict.fromkeys(self._mistakes)
         table.summaries = self._summaries(rows)
         return table
 
@@ -104,9 +108,10 @@ class _Run:
                     raise BadUserInput(f"It cannot run: {missing}.")
                 self._asks_for_this |= node == Node("name", "this")
                 if self._asks_for_this and not self._this:
-                    raise BadUserInput("It refers to the note that it stands in. Name that note with --this.")
+                    raise BadUserInput(f"It refers to the note that it stands in. {NAME_THIS}")
         except BadUserInput as error:
             raise BadUserInput(f"The filter {shorten(text)!r}: {error}") from None
+        self._mistakes += empty_folders(root, self._vault)
         return root
 
     def _sorted(self, rows: list[Row], by: Ordering, table: Table) -> list[Row]:
@@ -155,6 +160,15 @@ class _Run:
                 value = self._cell(formula, Row(self._vault.file(self._this or ""), {}, {"values": cells}))
             found.append((self._title(column), name, value))
         return found
+
+
+def _unread_keys(base: Base, view: View) -> Iterator[str]:
+    unread = list(base.model_extra or ())
+    yield from misspelt_keys(unread, Base.keys_read(), "at the top of the base")
+    yield from misspelt_keys(view.model_extra or (), View.keys_read(), "in the view")
+    for key in unread:
+        if key in View.keys_read() and key not in ("name", "type"):
+            yield f"`{key}:` at the top of the base has no effect, here or in Obsidian. It belongs in a view."
 
 
 def _is_blank(cell: Any) -> bool:

@@ -75,6 +75,8 @@ class Page(Record):
                 values += [literals.inline_value(text, self.zone) for text in inline[key]]
         if (value := one_or_all(values)) is None:
             value = literals.property_value(self.file.from_entity(name), self.zone)
+        elif (corrected := self.file.corrected(name, value)) is not value:
+            value = literals.property_value(corrected, self.zone)
         return self.resolved(value)
 
     def resolved(self, value: Any) -> Any:

@@ -14,6 +14,8 @@ from vault_views.dataview.functions import FUNCTIONS
 from vault_views.dataview.grammar import Named, Query, parse_expression, parse_query
 from vault_views.dataview.pages import Pages, TaskRow
 from vault_views.dataview.values import Extended, as_datum, as_text, is_true, type_of
+from vault_views.hosts import NAME_THIS
+from vault_views.mistakes import empty_folders
 from vault_views.table import Table
 
 
@@ -80,7 +82,7 @@ class _Run:
 
     def _require_this(self) -> None:
         if not self._language.origin:
-            raise BadUserInput("The query refers to the note that it stands in. Name that note with --this.")
+            raise BadUserInput(f"The query refers to the note that it stands in. {NAME_THIS}")
 
     def _source(self, node: Node) -> set[str]:
         language, vault, paths = self._language, self._language.vault, self._language.pages.paths
@@ -125,6 +127,7 @@ class _Run:
                     raise BadUserInput(f"{command} fails for every row, such as {name}: {failure}.") from None
 
     def _where(self, entries: list[_Entry], condition: Node) -> list[_Entry]:
+        self._notes += empty_folders(condition, self._language.pages.vault)
         return [entry for entry, (value,) in self._each("WHERE", entries, [condition]) if is_true(value)]
 
     def _sort(self, entries: list[_Entry], keys: list[tuple[Node, bool]]) -> list[_Entry]:
@@ -138,7 +141,13 @@ class _Run:
         [(_, [limit])] = self._each("LIMIT", [_Entry("the query", {})], [count])
         if type_of(limit) != "number":
             raise BadUserInput(f"LIMIT takes a number, not a value of type {type_of(limit)}.")
-        return entries[: whole(limit)]
+        kept = entries[: whole(limit)]
+        if whole(limit) < 0:
+            self._notes.append(
+                f"A negative LIMIT drops rows from the end, as in Dataview: here {len(entries) - len(kept):,} of "
+                f"{len(entries):,}. For every row, leave LIMIT out."
+            )
+        return kept
 
     def _group(self, entries: list[_Entry], by: Named) -> list[_Entry]:
         found = self._each("GROUP BY", entries, [by.expression])

@@ -49,7 +49,7 @@ class Properties:
         written = self.file.frontmatter
         if key not in written:  # Obsidian ignores the letter case of a property's name
             key = next((other for other in written if other.lower() == key.lower()), key)
-        value = self.file.from_entity(key) if written.get(key) is None else written[key]
+        value = self.file.from_entity(key) if written.get(key) is None else self.file.corrected(key, written[key])
         if key.lower() == "tags" and isinstance(value, str | list):
             return [
                 Tag(tag) if isinstance(tag, str) else tag for tag in (value if isinstance(value, list) else [value])

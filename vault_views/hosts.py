@@ -1,0 +1,61 @@
+"""Whether a view is about the note that it stands in, and which notes embed it."""
+
+import re
+from typing import TYPE_CHECKING
+
+from ontology_packs.errors import BadUserInput
+from ontology_packs.expressions.links import wikilink
+from vault_views.blocks import blocks_of
+from vault_views.files import Vault
+
+if TYPE_CHECKING:
+    from vault_views.bases.definition import Base, View
+
+NAME_THIS = "Name that note with --this."
+
+_STRING = re.compile(r"\"(?:[^\"\\]|\\.)*\"|'(?:[^'\\]|\\.)*'")
+_THIS = re.compile(r"(?<![\w.-])this(?![\w-])|\[\[#?\]\]")
+
+
+def speaks_of_this(expression: str) -> bool:
+    return bool(_THIS.search(_STRING.sub("", expression)))
+
+
+def is_about_this(base: "Base", view: "View") -> bool:
+    """By its filters, or by a formula that it uses."""
+    expressions = _texts([base.filters, view.filters])
+    names = [*view.order, *(ordering.property for ordering in (*view.sort, view.group_by) if ordering)]
+    unused = {name: text for name, text in base.formulas.items() if text}
+    waiting = [*expressions, *names]
+    while waiting:
+        text = waiting.pop()
+        used = [unused.pop(name) for name in list(unused) if "formula" in text and name in text]
+        expressions += used
+        waiting += used
+    return any(map(speaks_of_this, expressions))
+
+
+def embedding(vault: Vault, path: str, base: "Base", view: "View") -> list[str]:
+    """The notes that embed this view of the base at `path`, without the templates."""
+    templates = {template for (template,) in vault.snapshot.rows("SELECT path FROM notes WHERE is_template")}
+
+    def is_this_view(source: str, note: str) -> bool:
+        link = wikilink(source)
+        try:
+            return vault.resolve(link.path, note) == path and base.view(link.subpath) == view
+        except BadUserInput:
+            return False
+
+    return [
+        note
+        for note in vault.linking_to(path)
+        if note not in templates
+        and any(block.kind == "embed" and is_this_view(block.source, note) for block in blocks_of(vault.file(note)))
+    ]
+
+
+def _texts(filters: object) -> list[str]:
+    if isinstance(filters, dict | list):
+        parts = filters.values() if isinstance(filters, dict) else filters
+        return [text for part in parts for text in _texts(part)]
+    return [filters] if isinstance(filters, str) else []
