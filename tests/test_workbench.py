@@ -177,7 +177,7 @@ def test_notes_are_searched_and_paged_and_a_bad_question_says_why(office, page):
     page.get_by_role("searchbox").fill("harbour")
     press(page, "Enter")
     expect(page.locator(".snippet mark")).to_have_text("harbour")
-    page.locator("#matches tbody a").click()
+    page.locator("#matches tbody th a").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("Warehouse lease")
     assert page.goto(f"{office.address}/ask?schema=legal.Matter&filter=escorwPct>1").status == 400
     expect(page.get_by_role("alert")).to_contain_text("Did you mean 'escrowPct'")

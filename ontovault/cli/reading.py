@@ -263,12 +263,15 @@ def audit(
         if html:
             from ontovault.html_report import write_report
 
-            write_report(html.expanduser(), found, memory.describe(), memory.status(), in_full=in_full)
+            whole = memory.audit(limit=0) if kinds else found
+            write_report(html.expanduser(), found, whole, memory.describe(), memory.status(), in_full=in_full)
             say(f"Wrote {html}.")
     if as_json:
         show_json(found)
     else:
         show_audit(found, in_full=in_full)
+        if found.other_errors:
+            say(f"That leaves out the errors of other kinds: {found.other_errors:,}. Without --kind they are listed.")
     return 1 if found.errors else 0
 
 

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     "--confidence",
     metavar="LEVEL",
     default="EXTRACTED",
-    help="INFERRED fills what a typed note lacks with values read from prose and attachments, or decided.",
+    help="INFERRED fills what a typed note lacks from prose and attachments, and applies decisions.",
 )
 @click.option("--markdown", is_flag=True, help="Print Markdown.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
@@ -81,6 +81,7 @@ def _show_list(found: "ViewList") -> None:
 
 def _show(result: "ViewResult", markdown: bool) -> None:
     from ontovault.cli.tables import show_table
+    from ontovault.exports.view import scalar_rows
     from vault_views import as_markdown, flat_table, remarks
 
     if result.markdown is not None:
@@ -93,34 +94,16 @@ def _show(result: "ViewResult", markdown: bool) -> None:
     else:
         columns, rows = flat_table(result)
         if rows:
-            show_table(columns, _scalars(rows))
+            show_table(columns, scalar_rows(rows))
         show("\n".join([*[""] * bool(rows), f"{counted(result.total_rows, 'row')}.", *remarks(result)]))
 
 
-def _scalars(rows: list[list[Any]]) -> list[list[Any]]:
-    from vault_views import cell_text
-
-    return [[cell_text(cell) if isinstance(cell, list | dict) else cell for cell in row] for row in rows]
-
-
 def _export(result: "ViewResult", xlsx: Path | None) -> None:
-    """A note's workbook has a sheet for each of its tables."""
-    from ontovault.exports.table import Table, to_csv
-    from ontovault.exports.workbook import to_xlsx
-    from vault_views import ViewTable, flat_table, remarks
+    from ontovault.exports.view import all_remarks, view_csv, view_xlsx
 
-    sheets: dict[str, ViewTable] = {"Results": result}
-    if result.markdown is not None:
-        sheets = {f"Line {block.line}": block for block in result.blocks if block.kind != "inline" and not block.error}
-    if not sheets or (len(sheets) > 1 and not xlsx):
-        raise BadUserInput(f"The note has {len(sheets)} tables. CSV holds one, and --xlsx one or more.")
-    flat = {name: flat_table(sheet) for name, sheet in sheets.items()}
-    tables = [Table(columns, _scalars(rows), name) for name, (columns, rows) in flat.items()]
-    said = [f"Line {block.line} was not run. {block.error}" for block in result.blocks if block.error]
-    said += [remark for part in (*result.blocks, result) for remark in remarks(part)]
     if xlsx:
-        _write(xlsx, to_xlsx(*tables, *[Table(["Remarks"], [[remark] for remark in said], "About")] * bool(said)))
+        _write(xlsx, view_xlsx(result))
     else:
-        sys.stdout.write(to_csv(tables[0]).decode())
-    for remark in said:
+        sys.stdout.write(view_csv(result).decode())
+    for remark in all_remarks(result):
         say(remark)

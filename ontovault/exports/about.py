@@ -28,7 +28,10 @@ def about_table(gathered: Gathered) -> Table:
     rows += [["Indexed", _minute(datetime.fromisoformat(result.freshness.indexed_at))]]
     if result.index_used not in ("vector", "hybrid"):
         rows += [["Matched", f"{result.filtered_entities:,} of {result.scanned_entities:,}"]]
-    rows += [["Incomplete", gap] for gap in _gaps(gathered)] or [["Complete", "Nothing is undecided or left out."]]
+    rows += [["Incomplete", gap] for gap in _gaps(gathered)] or [
+        ["Complete", "Nothing is undecided, and every match is here."]
+    ]
+    rows += [["Left out", remark] for remark in gathered.left_out]
     rows += [["Note", note] for note in result.source_notes]
     if gathered.owner:
         rows += [["Values trusted", _TRUST[result.confidence_minimum]]]
@@ -36,7 +39,12 @@ def about_table(gathered: Gathered) -> Table:
     return Table(ABOUT_COLUMNS, rows, "About")
 
 
-def _gaps(gathered: Gathered) -> Iterator[str]:
+def completeness(gathered: Gathered) -> str:
+    """For a file that has no sheet About. It is empty if there is nothing to say."""
+    return " ".join([*_gaps(gathered, "The undecided are not in this file."), *gathered.result.source_notes])
+
+
+def _gaps(gathered: Gathered, where_undecided: str = "The sheet Undecided lists them.") -> Iterator[str]:
     result, freshness = gathered.result, gathered.result.freshness
     shown = len(result.hits if result.entity_ids is None else result.entity_ids)
     if result.index_used in ("vector", "hybrid"):
@@ -44,9 +52,9 @@ def _gaps(gathered: Gathered) -> Iterator[str]:
     elif result.groups is None and (result.truncated or shown < result.filtered_entities):
         yield f"Only {shown:,} of the {result.filtered_entities:,} matches are listed."
     if count := result.undecided.count:
-        yield f"{count:,} could not be decided, and may also match. The sheet Undecided lists them."
+        yield f"{count:,} could not be decided, and may also match. {where_undecided}"
     if (accuracy := result.accuracy) and (accuracy.missing is None or accuracy.missing.high):
-        yield "It counts inferred values, so a match may be wrong or missing. See the note below."
+        yield "It counts inferred values, so a match may be wrong or missing."
     for number, gap in (
         (freshness.changed_notes, "Files changed since indexing"),
         (freshness.unreadable_notes, "Files that could not be read in full"),

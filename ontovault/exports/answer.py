@@ -9,18 +9,19 @@ from typing import Any
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
-from ontovault.exports.about import about_table
+from ontovault.exports.about import about_table, completeness
 from ontovault.exports.gathering import Gathered, values_of
 from ontovault.exports.marks import MARK_COLUMN, mark_of
 from ontovault.exports.table import Table, Typed, as_text, to_csv
 from ontovault.exports.wording import NONE_WORD, why_undecided
 from ontovault.exports.workbook import to_xlsx
 from recall import Hit, Result
-from recall.result import Source
+from recall.result import Group, Source
 
 ROW_COLUMNS = ("entityId", "entityName", "path", "confidence")
 EVIDENCE_COLUMNS = ("entityId", "entityName", "field", "shown", "confidence", "quote", "file", "page", "line")
 UNDECIDED_COLUMNS = ("entityId", "entityName", "field", "reason", "explanation", "candidates", "value", "quote", "why")
+REMARK_COLUMN = "# About this answer"  # `decide --from` passes over a header with #
 
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,8})(?:\.\d{0,5}[1-9])?")  # that reads back as it was typed
 _DAY = Field("date", FieldSpec.model_construct(type="date"))
@@ -30,14 +31,48 @@ def answer_csv(gathered: Gathered) -> bytes:
     return to_csv(_main_table(gathered, for_csv=True))
 
 
+def standalone_csv(gathered: Gathered) -> bytes:
+    """For a download, which has no terminal beside it: with each row's name, and a word on what is missing."""
+    table, hits = _main_table(gathered, for_csv=True), gathered.result.hits
+    columns: Columns = [(name, [row[at] for row in table.rows]) for at, name in enumerate(table.columns)]
+    columns.insert(1, ("entityName", [_name(gathered, hit.entity_id) or hit.title for hit in hits]))
+    return to_csv(_with_remark(gathered, _by_columns(columns)))
+
+
+def totals_csv(gathered: Gathered) -> bytes:
+    return to_csv(_with_remark(gathered, _totals_table(gathered)))
+
+
+def undecided_csv(gathered: Gathered) -> bytes:
+    """Of an answer that was gathered `for_workbook`."""
+    return to_csv(_undecided_table(gathered))
+
+
+def _with_remark(gathered: Gathered, table: Table) -> Table:
+    """It stands in every row, so that no sort or filter loses it, and before the marks, which stay last."""
+    if not (remark := completeness(gathered)):
+        return table
+    at = len(table.columns) - (MARK_COLUMN in table.columns)
+    rows = table.rows or [[None] * len(table.columns)]
+    columns = [*table.columns[:at], REMARK_COLUMN, *table.columns[at:]]
+    return Table(columns, [[*row[:at], remark, *row[at:]] for row in rows])
+
+
 def answer_xlsx(gathered: Gathered) -> bytes:
     """Of an answer that was gathered `for_workbook`."""
-    evidence = [Table(EVIDENCE_COLUMNS, rows, "Evidence")] if (rows := list(_evidence_rows(gathered))) else []
-    return to_xlsx(_main_table(gathered, for_csv=False), *evidence, _undecided_table(gathered), about_table(gathered))
+    sheets = [_main_table(gathered, for_csv=False)]
+    if gathered.totals is not None:
+        sheets.append(_totals_table(gathered))
+    if rows := list(_evidence_rows(gathered)):
+        sheets.append(Table(EVIDENCE_COLUMNS, rows, "Evidence"))
+    return to_xlsx(*sheets, _undecided_table(gathered), about_table(gathered))
 
 
 def group_table(result: Result) -> Table:
-    groups = result.groups or []
+    return _plain_groups(result.groups or [])
+
+
+def _plain_groups(groups: list[Group]) -> Table:
     columns = [*(groups[0].key if groups else ()), "count"]
     rows: list[list[Any]] = [[*group.key.values(), group.count] for group in groups]
     for at, figure in enumerate(groups[0].figures if groups else ()):
@@ -50,12 +85,12 @@ def group_table(result: Result) -> Table:
 def _main_table(gathered: Gathered, *, for_csv: bool) -> Table:
     result = gathered.result
     if result.groups is not None:
-        return group_table(result) if for_csv else _typed_groups(gathered)
+        return _csv_groups(gathered) if for_csv else _typed_groups(gathered, result.groups)
     if result.entity_ids is not None:
         return Table(["entityId"], [[entity_id] for entity_id in result.entity_ids])
     values = [values_of(hit) for hit in result.hits]
     names = list(dict.fromkeys(name for own in values for name in own)) if gathered.chosen is None else gathered.chosen
-    columns = _csv_columns(result.hits, values, names, result) if for_csv else _sheet_columns(gathered, values, names)
+    columns = _csv_columns(gathered, values, names) if for_csv else _sheet_columns(gathered, values, names)
     if names:
         blank = None if for_csv else NONE_WORD
         shown = ({name: blank if own[name] is None else own[name] for name in names if name in own} for own in values)
@@ -77,12 +112,16 @@ def _by_columns(columns: Columns) -> Table:
     return Table([name for name, _ in columns], rows, hidden=[MARK_COLUMN])
 
 
-def _csv_columns(hits: list[Hit], values: list[dict[str, Any]], names: list[str], result: Result) -> Columns:
+def _csv_columns(gathered: Gathered, values: list[dict[str, Any]], names: list[str]) -> Columns:
     """Their names and order are released, so a new one goes last."""
+    result, hits = gathered.result, gathered.result.hits
     columns: Columns = [("entityId", [hit.entity_id for hit in hits]), ("path", [hit.path for hit in hits])]
     columns += [("confidence", [_weakest(hit, names) for hit in hits]), *_ranking(result)]
     columns += [(name, [own.get(name) for own in values]) for name in names]
-    return [*columns, *(column for name in names for column in _confidence(result, name)), *_cited(hits)]
+    columns += [*(column for name in names for column in _confidence(result, name)), *_cited(hits)]
+    for name in names:
+        columns += _names_beside(gathered, name, _field(gathered, name), [own.get(name) for own in values])
+    return columns
 
 
 def _sheet_columns(gathered: Gathered, values: list[dict[str, Any]], names: list[str]) -> Columns:
@@ -96,7 +135,7 @@ def _sheet_columns(gathered: Gathered, values: list[dict[str, Any]], names: list
         plain = [own.get(name) for own in values]
         if field := _field(gathered, name):
             cells = [_typed(hit, own, field) for hit, own in zip(hits, values, strict=True)]
-            columns += [(name, cells), *_names_beside(gathered, field, plain)]
+            columns += [(name, cells), *_names_beside(gathered, name, field, plain)]
             columns += _confidence(result, name) if any(cell.doubtful for cell in cells) else []
         else:
             columns.append((name, _naturally_typed(plain)))
@@ -138,11 +177,11 @@ def _typed(hit: Hit, values: dict[str, Any], field: Field) -> Typed:
     return Typed(value, field, (hit.field_confidence or {}).get(field.name, "EXTRACTED") != "EXTRACTED")
 
 
-def _names_beside(gathered: Gathered, field: Field, cells: list[Any]) -> Columns:
-    if not (target := field.spec.to):
+def _names_beside(gathered: Gathered, name: str, field: Field | None, cells: list[Any]) -> Columns:
+    if not (field and (target := field.spec.to)):
         return []
     listed = [cell if isinstance(cell, list) else [cell] * bool(cell) for cell in cells]
-    return [(f"{field.name}.name", [[gathered.names.get((target, one), one) for one in ids] or None for ids in listed])]
+    return [(f"{name}.name", [[gathered.names.get((target, one), one) for one in ids] or None for ids in listed])]
 
 
 def _naturally_typed(cells: list[Any]) -> list[Any]:
@@ -156,17 +195,34 @@ def _naturally_typed(cells: list[Any]) -> list[Any]:
     return cells
 
 
-def _typed_groups(gathered: Gathered) -> Table:
-    table, groups = group_table(gathered.result), gathered.result.groups or []
+def _csv_groups(gathered: Gathered) -> Table:
+    table = group_table(gathered.result)
+    columns: Columns = [(name, [row[at] for row in table.rows]) for at, name in enumerate(table.columns)]
+    for name, cells in list(columns):
+        columns += _names_beside(gathered, name, gathered.key_fields.get(name), cells)
+    return _by_columns(columns)
+
+
+def _totals_table(gathered: Gathered) -> Table:
+    """No header is a field's name, so `decide --from` takes nothing from it."""
+    table = _typed_groups(gathered, gathered.totals or [])
+    keys = len(table.columns) - 1 - list(reversed(table.columns)).index("count")
+    columns = [*(f"by {name}" for name in table.columns[:keys]), "number of matches", *table.columns[keys + 1 :]]
+    return Table(columns, table.rows, "Totals")
+
+
+def _typed_groups(gathered: Gathered, groups: list[Group]) -> Table:
+    table = _plain_groups(groups)
     keys = list(groups[0].key) if groups else []
     sources = [*keys, None]
     for figure in groups[0].figures if groups else ():
         sources += [None if figure.op == "count" else figure.field, None]
     columns: Columns = []
     for at, (column, source) in enumerate(zip(table.columns, sources, strict=True)):
-        cells, field = [row[at] for row in table.rows], _field(gathered, source)
+        cells = [row[at] for row in table.rows]
+        field = gathered.key_fields.get(column) if at < len(keys) else _field(gathered, source)
         columns.append((column, [Typed(cell, field) for cell in cells] if field else cells))
-        columns += _names_beside(gathered, field, cells) if field and at < len(keys) else []
+        columns += _names_beside(gathered, column, field, cells) if at < len(keys) else []
     return _by_columns(columns)
 
 

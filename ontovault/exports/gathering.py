@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,18 +11,24 @@ from index_store.snapshot import Snapshot
 from index_store.sql import IN_LIST, json_list, quoted
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
-from ontology_packs.errors import BadUserInput, OntovaultError, StaleCursor
+from ontology_packs.errors import BadUserInput, OntovaultError, StaleCursor, shorten
+from ontology_packs.fields import Field
+from ontology_packs.names import fold_key
+from ontovault.exports.inferred import changed_by_inferred
 from ontovault.exports.marks import Behind
+from ontovault.exports.properties import is_property, properties_of, stated_in
 from recall import Hit, Recall, Request, Result
 from recall.inspect.explain import Evidence, evidence_of
 from recall.inspect.shown import field_versions, files_versions
-from recall.query.hits import hits_for
+from recall.query.addresses import field_address
 from recall.query.match_counts import count_matches
 from recall.query.plan import make_plan
 from recall.query.shorthand import with_conditions
 from recall.request import MAX_LIMIT, checked_text, parse_request
+from recall.result import Group
 
 _ATTEMPTS = 3
+_MOST_PROPERTIES = 100
 
 
 @dataclass
@@ -32,6 +39,9 @@ class Gathered:
     vault: str
     owner: EntityType | None
     chosen: list[str] | None  # the fields or properties to show, if any were named
+    totals: list[Group] | None = None  # that were asked for beside the hits
+    key_fields: dict[str, Field] = field(default_factory=dict)  # that the groups are by
+    left_out: list[str] = field(default_factory=list)  # sentences on what no column or row holds
     names: dict[tuple[str, str], str] = field(default_factory=dict)  # by type and id
     candidates: dict[tuple[str, str], list[Evidence]] = field(default_factory=dict)  # by undecided id and field
     behind: dict[str, Behind] = field(default_factory=dict)  # by id
@@ -47,10 +57,14 @@ def gather(
     *,
     conditions: Sequence[str] = (),
     fields: Sequence[str] = (),
+    totals: Mapping[str, Any] | None = None,
     every_page: bool = True,
     for_workbook: bool = False,
 ) -> Gathered:
-    """From one generation. A request's own `limit` is kept. Each of `fields` may hold several, with commas."""
+    """From one generation. A request's own `limit` is kept. Each of `fields` may hold several, with commas.
+
+    `totals` is an `aggregate` to work out beside the hits, where the request's own takes their place.
+    """
     asked = parse_request(request)
     fields = [*(asked.fields or ()), *fields]
     if asked.fields is not None:
@@ -66,14 +80,22 @@ def gather(
             if asked.cursor:
                 raise
             continue
+        totalled = asked.model_copy(update={"aggregate": parse_request({"aggregate": totals}).aggregate})
+        with_totals = memory.query(totalled, conditions=conditions) if totals else result
+        changed = changed_by_inferred(memory, totalled if totals else asked, conditions, with_totals)
+        if changed in ("totals", "order"):  # the undecided say it of the matches
+            result.source_notes.append(f"Inferred values would change the {changed}. Confidence INFERRED counts them.")
         with memory.snapshot() as snapshot:
             if snapshot.publication.generation != result.generation:
                 continue
             owner = snapshot.catalog.named(result.schema or "")
             chosen = _choose(snapshot, owner, fields, result.hits) if fields else None
             gathered = Gathered(asked, conditions, result, snapshot.locations.vault.name, owner, chosen)
+            gathered.totals = with_totals.groups if totals else None
             if for_workbook:
                 _add_undecided(snapshot, gathered)
+                _add_properties(snapshot, gathered)
+            if for_workbook or every_page:
                 _add_names(snapshot, gathered)
             _add_behind(snapshot, gathered)
             return gathered
@@ -96,20 +118,42 @@ def _pages(memory: Recall, asked: Request, conditions: Sequence[str], every_page
 
 def _choose(snapshot: Snapshot, owner: EntityType | None, fields: Sequence[str], hits: list[Hit]) -> list[str]:
     """Without a type they are properties, which this adds to the hits."""
-    names = [name.strip() for given in fields for name in checked_text(given).split(",") if name.strip()]
+    names = []
+    for given in map(checked_text, fields):
+        is_one = owner.field_for_key(given) if owner else is_property(snapshot, given)
+        names += [given] if is_one else [name.strip() for name in given.split(",") if name.strip()]
     if not names:
         raise BadUserInput("fields: name at least one.")
     if owner:
         meant = [owner.field_for_key(name) or owner.field(name, "fields") for name in names]
         return list(dict.fromkeys(f.name for f in meant if f is not owner.id_field))  # the id is always shown
-    plan = make_plan(snapshot, Request.model_validate({}))
-    for name in names:
-        plan.address(name, "fields")
-    if plan.notes:
-        raise BadUserInput(f"fields: {' '.join(plan.notes)}")
-    for hit, note in zip(hits, hits_for(plan, [hit.path for hit in hits]), strict=True):
-        hit.properties = note.properties
+    _set_properties(snapshot, hits, names)
     return list(dict.fromkeys(names))
+
+
+def _set_properties(snapshot: Snapshot, hits: list[Hit], names: Sequence[str]) -> None:
+    stated = stated_in(snapshot, [hit.path for hit in hits], names)
+    for hit in hits:
+        hit.properties = {name: found.value for name, found in stated[hit.path].items()}
+
+
+def _add_properties(snapshot: Snapshot, gathered: Gathered) -> None:
+    """A workbook of notes has their properties, unless some were chosen. It says what it does not hold."""
+    result = gathered.result
+    if gathered.owner or result.groups is not None:
+        return
+    held = properties_of(snapshot, [hit.path for hit in result.hits])
+    if gathered.chosen is None:
+        named = {name: None for hit in result.hits for name in hit.properties or ()}
+        folded = set(map(fold_key, named))
+        gathered.chosen = [*named, *(name for name in held[:_MOST_PROPERTIES] if fold_key(name) not in folded)]
+        _set_properties(snapshot, result.hits, gathered.chosen)
+    shown = set(map(fold_key, gathered.chosen))
+    if others := [name for name in held if fold_key(name) not in shown]:
+        gathered.left_out.append(f"These properties have no column: {shorten(', '.join(others), 1000)}.")
+    documents = sum(snapshot.publication.attachments.values())
+    if documents and result.query_type == "structured_predicate":
+        gathered.left_out.append(f"Documents, which have no properties: {documents:,}.")
 
 
 def _add_undecided(snapshot: Snapshot, gathered: Gathered) -> None:
@@ -139,9 +183,14 @@ def _add_names(snapshot: Snapshot, gathered: Gathered) -> None:
         return
     result, wanted = gathered.result, defaultdict[str, set[str]](set)
     wanted[owner.name] = {hit.entity_id for hit in result.hits} | {e.entity_id for e in result.undecided.entities}
-    for values in [*(hit.fields for hit in result.hits), *(group.key for group in result.groups or ())]:
+    groups = gathered.totals or result.groups or []
+    for name in groups[0].key if groups else ():
+        with suppress(BadUserInput):  # a key such as `total.currency` is no field
+            gathered.key_fields[name] = field_address(snapshot.catalog, owner, [name], "groupBy").field
+    known = {**owner.fields, **gathered.key_fields}
+    for values in [*(hit.fields for hit in result.hits), *(group.key for group in groups)]:
         for name, value in values.items():
-            if value and name in owner.fields and (target := owner.fields[name].spec.to):
+            if value and name in known and (target := known[name].spec.to):
                 wanted[target].update(value if isinstance(value, list) else [value])
     for type_name, ids in wanted.items():
         named = _names_of(snapshot, snapshot.catalog.types[type_name], ids)

@@ -2,7 +2,8 @@
 
 import hmac
 import secrets
-from urllib.parse import quote, unquote, urlsplit
+from collections import OrderedDict
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 from starlette.requests import Request
@@ -12,6 +13,7 @@ from ontology_packs.names import digest
 from ontovault.serving.http import bears_token
 
 _LONGEST_NAME = 80
+_MOST_SESSIONS = 1000
 
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -30,26 +32,31 @@ class Access:
     def __init__(self, token: str | None) -> None:
         self.token = token
         self.form_key = secrets.token_urlsafe(24)
-        self._session = secrets.token_urlsafe(24)  # not the token, since a browser sends cookies to every port
+        self._names: OrderedDict[str, str] = OrderedDict()  # of those who are signed in, by their session's digest
 
     def admits(self, request: Request) -> bool:
         if not self.token or bears_token(request.headers, self.token):
             return True
-        return _same(_cookie(request)[0], self._session)
+        return _session(request) in self._names
 
     def name_of(self, request: Request) -> str | None:
         """As given on signing in."""
-        return (_cookie(request)[1] or None) if self.token else None
+        return self._names.get(_session(request)) or None
 
     def sign_in(self, request: Request, response: Response, token: str, name: str) -> bool:
         if not (self.token and _same(token.strip(), self.token)):
             return False
-        value = f"{self._session}.{quote(name.strip()[:_LONGEST_NAME], safe='')}"
+        value = secrets.token_urlsafe(24)  # not the token, since a browser sends cookies to every port
+        self._names.pop(_session(request), None)
+        self._names[digest(value)] = name.strip()[:_LONGEST_NAME]
+        if len(self._names) > _MOST_SESSIONS:
+            self._names.popitem(last=False)
         is_secure = request.headers.get("origin", "").startswith("https:")
         response.set_cookie(_cookie_name(request), value, httponly=True, samesite="lax", secure=is_secure)
         return True
 
     def sign_out(self, request: Request, response: Response) -> None:
+        self._names.pop(_session(request), None)
         response.delete_cookie(_cookie_name(request))
 
     def is_own_form(self, form_key: str) -> bool:
@@ -67,9 +74,8 @@ def _cookie_name(request: Request) -> str:
     return f"ontovault-{digest(request.headers.get('host', ''))[:8]}"
 
 
-def _cookie(request: Request) -> tuple[str, str]:
-    session, _, name = request.cookies.get(_cookie_name(request), "").partition(".")
-    return session, unquote(name)[:_LONGEST_NAME]
+def _session(request: Request) -> str:
+    return digest(request.cookies.get(_cookie_name(request), ""))
 
 
 def _same(given: str, secret: str) -> bool:

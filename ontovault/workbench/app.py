@@ -16,8 +16,9 @@ from ontovault.serving.http import MAX_BODY_BYTES
 from ontovault.workbench.access import HEADERS, Access, is_same_origin
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.rendering import STATIC, static_file, templates
-from ontovault.workbench.screens import ask, audit, entity, fields, name_pairs, overview, review, views
+from ontovault.workbench.screens import ask, audit, documents, entity, fields, name_pairs, overview, review, views
 from ontovault.workbench.visit import NotFound, Visit, redirect
+from ontovault.workbench.wording import without_place
 
 Screen = Callable[[Visit], Response]
 
@@ -28,6 +29,8 @@ PAGES: dict[str, Screen] = {
     "/ask": ask.ask,
     "/ask.csv": ask.export,
     "/ask.xlsx": ask.export,
+    "/ask-values": ask.values,
+    "/documents": documents.documents,
     "/entity": entity.entity,
     "/note": entity.note,
     "/source": entity.source,
@@ -39,6 +42,8 @@ PAGES: dict[str, Screen] = {
     "/audit": audit.audit,
     "/views": views.views,
     "/view": views.view,
+    "/view.csv": views.export,
+    "/view.xlsx": views.export,
 }
 CHANGES: dict[str, Screen] = {
     "/draft": overview.activate,
@@ -70,6 +75,7 @@ def build_workbench(desk: Desk, token: str | None) -> Starlette:
         Route("/activity", route(_activity)),
         Route("/sign-in", route(_sign_in), methods=["POST"]),
         Route("/sign-out", route(_sign_out), methods=["POST"]),
+        *(Route(path, route(_home)) for path in ("/sign-in", "/sign-out")),
         *(Route(path, route(screen)) for path, screen in PAGES.items()),
         *(Route(path, route(screen), methods=["POST"]) for path, screen in CHANGES.items()),
         Route("/{rest:path}", route(_nowhere), methods=["GET", "POST"]),
@@ -111,11 +117,15 @@ def _answer(screen: Screen, desk: Desk, access: Access, request: Request, form: 
 
 
 def _problem(visit: Visit, status: int, title: str, message: str) -> Response:
-    return visit.page("problem.html", status, title=title, message=message)
+    return visit.page("problem.html", status, title=title, message=without_place(message))
 
 
 def _nowhere(visit: Visit) -> Response:
     raise NotFound("There is no page at this address.")
+
+
+def _home(visit: Visit) -> Response:
+    return redirect("/")
 
 
 def _activity(visit: Visit) -> Response:

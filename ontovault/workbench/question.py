@@ -3,12 +3,13 @@
 import re
 import shlex
 from dataclasses import dataclass, fields, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.datastructures import QueryParams
 
 from index_store.locations import Locations, locate
 from ontology_packs.errors import BadUserInput, unknown
+from ontovault.workbench.own_values import listed_values, without_quotes
 from ontovault.workbench.rendering import url
 
 TOTALS = {"sum": "Sum", "avg": "Average", "median": "Median", "min": "Least", "max": "Greatest"}
@@ -27,10 +28,19 @@ OPERATORS = {
     "number": _NUMBER | _EQUAL | _PRESENT,
     "datetime": {">=": "on or after", "<=": "on or before", ">": "after", "<": "before"} | _EQUAL | _PRESENT,
     "text": _TEXT | _EQUAL | {"in": "is one of"} | _PRESENT,
-    "choice": _EQUAL | _PRESENT,
+    "choice": _EQUAL | {"in": "is one of"} | _PRESENT,
     "any": _EQUAL | _TEXT | _NUMBER | {"in": "is one of"} | _PRESENT,
 }
-_CONDITION = re.compile(r"([\w.-]+) ?(>=|<=|!=|\^=|[=<>~]|(?<= )in |(?<= )is (?:not )?null$) ?(.*)")
+_CONDITION = re.compile(
+    r'([\w.-]+|"[^"]+") ?(>=|<=|!=|\^=|[=<>~]|(?<= )(?:in|not in|between) |(?<= )is (?:not )?null$) ?(.*)'
+)
+_BARE_VALUE = re.compile(r"[\w$%.+-]+")
+
+
+class Parts(NamedTuple):
+    name: str
+    operator: str
+    values: list[str]
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,11 @@ class Question:
         name = self.sort.removesuffix(":desc").removesuffix(":asc")
         return name, "desc" if self.sort.endswith(":desc") else "asc"
 
+    @property
+    def has_totals(self) -> bool:
+        """A search has none."""
+        return bool(self.total or self.group) and not self.q
+
     def request(self) -> dict[str, Any]:
         request = {
             "schema": self.schema,
@@ -106,7 +121,7 @@ class Question:
         options += [("--mode", self.request().get("mode", "")), ("--confidence", self.confidence)]
         options += [("--folder", self.folder), ("--tag", self.tag)]
         if numbers is None:
-            options += [("--order-by", self.sort), ("--fields", ",".join(self.column))]
+            options += [("--order-by", self.sort), *(("--fields", name) for name in self.column)]
         else:
             options += [("--group-by", self.group), *((f"--{self.total}", name) for name in numbers if self.total)]
         words = [word for option in options if option[1] for word in option] + place_flags(locations)
@@ -119,23 +134,33 @@ def place_flags(locations: Locations) -> list[str]:
     return ["--vault", str(locations.vault), *([] if is_usual else ["--index", str(locations.index)])]
 
 
-def condition_of(name: str, operator: str, value: str) -> str:
+def condition_of(name: str, operator: str, *values: str) -> str:
     """In the short form that `--filter` takes."""
     if operator not in OPERATORS["any"]:
         raise unknown("op", "operator", operator, OPERATORS["any"])
     name = name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
     if operator in _PRESENT:
         return f"{name} {operator}"
-    if not (value := " ".join(value.split())):
+    written = [_quoted(" ".join(value.split())) for value in dict.fromkeys(values) if value.strip()]
+    if not written:
         raise BadUserInput("Give the filter a value to compare with.")
-    if operator == "in":
-        return f"{name} in {value}"
-    mark = "" if re.fullmatch(r"[\w$%.,+-]+", value) else "'" if '"' in value else '"'
-    return f"{name}{operator}{mark}{value}{mark}"
+    if operator != "in":
+        return f"{name}{operator}{written[0]}"
+    if len(listed_values(",".join(written))) != len(written):
+        raise BadUserInput("A list cannot hold these values, for their quotation marks. Ask for one at a time.")
+    return f"{name} in {','.join(written)}"
 
 
-def parts_of(condition: str) -> tuple[str, str, str] | None:
-    """The name, operator and value of a plain condition, only to word it."""
+def _quoted(value: str) -> str:
+    if _BARE_VALUE.fullmatch(value):
+        return value
+    return f"'{value}'" if '"' in value else f'"{value}"'
+
+
+def parts_of(condition: str) -> Parts | None:
+    """Of a plain condition, only to word it and to advise on it."""
     if not (found := _CONDITION.fullmatch(condition)):
         return None
-    return found[1], found[2].strip(), re.sub(r"""^(["'])(.*)\1$""", r"\2", found[3])
+    operator = found[2].strip()
+    values = listed_values(found[3]) if operator in ("in", "not in") else [without_quotes(found[3])]
+    return Parts(without_quotes(found[1]), operator, values)

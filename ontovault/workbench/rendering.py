@@ -61,7 +61,7 @@ def marked(quote: str, words: str, is_declared: bool) -> Markup:
 
 def with_code(message: str) -> Markup:
     """Messages name commands in backticks."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", Markup.escape(message)))
+    return _replaced(message, r"`([^`\n]+)`", lambda found: Markup("<code>{}</code>").format(found[1]))
 
 
 def with_words(text: str, query: str) -> Markup:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from markupsafe import Markup
 from starlette.datastructures import QueryParams
@@ -13,6 +14,8 @@ from ontology_packs.errors import BadUserInput, shorten
 from ontovault.workbench.access import Access
 from ontovault.workbench.desk import Activity, Desk
 from ontovault.workbench.rendering import obsidian_url, templates
+
+_MEDIA_TYPES = {"csv": "text/csv", "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"}
 
 
 class NotFound(BadUserInput):
@@ -68,5 +71,6 @@ def redirect(address: str) -> Response:
     return RedirectResponse(address, 303)
 
 
-def download(data: bytes, name: str, media_type: str) -> Response:
-    return Response(data, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{name}"'})
+def download(data: bytes, name: str) -> Response:
+    headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='', errors='replace')}"}
+    return Response(data, media_type=_MEDIA_TYPES[name.rpartition(".")[2]], headers=headers)

@@ -33,6 +33,8 @@ REASONS = {
     "missing": "Missing",
 }
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
+_JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]+|[a-z]{2,})(?:[A-Z][a-z]+|_[a-z]+)+")
+_PLACE = re.compile(r"^(?:(?:filters|where|orderBy|aggregate|fields)(?:\.\S+)?|filter (?:'.*?'|\".*?\")): ")
 
 
 def spoken(name: str) -> str:
@@ -46,9 +48,27 @@ def labels(owner: EntityType) -> dict[str, str]:
     short = {}
     for name, field in owner.fields.items():
         unit = "id" if field.spec.to else "pct" if field.unit == "%" else (field.unit or "").lower()
-        short[name] = "ID" if name.lower() == "id" else spoken(name).removesuffix(f" {unit}")
+        short[name] = "ID" if name.lower() == "id" else _own_spelling(field) or spoken(name).removesuffix(f" {unit}")
     uses = Counter(short.values())
     return {name: label if uses[label] == 1 else name for name, label in short.items()}
+
+
+def _own_spelling(field: Field) -> str | None:
+    """The key in the notes, where a field's name is what is left of it in plain letters: `Größe`, for `groE`."""
+    name = _plain_letters(field.name)
+    for alias in field.spec.aliases:
+        if not alias.isascii() and name in (_plain_letters(alias) or "field", _plain_letters(alias.casefold())):
+            return alias[0].upper() + alias[1:].replace("_", " ")
+    return None
+
+
+def _plain_letters(text: str) -> str:
+    return re.sub(r"[^a-z]", "", normalize("NFKD", text).lower())
+
+
+def without_place(message: str) -> str:
+    """An error without the part of a request that it names, such as `filters.due.gt`."""
+    return _PLACE.sub("", message)
 
 
 def shown(value: Any, field: Field | None = None) -> str:
@@ -61,7 +81,8 @@ def shown(value: Any, field: Field | None = None) -> str:
     if isinstance(value, bool):
         return "Yes" if value else "No"
     if isinstance(value, str):
-        return unlinked(value)
+        is_identifier = field and field.spec.type == "enum" and _JOINED_WORDS.fullmatch(value)
+        return spoken(value) if is_identifier else unlinked(value)
     if field is None or not field.unit:  # it may be a year, which takes no comma
         return as_typed(value) if abs(value) < 10_000 else figure(value)
     if field.spec.type == "money":
@@ -105,7 +126,7 @@ def moment(iso: str) -> str:
 
 def field_name(label: str) -> str:
     """`Notice period` as `noticePeriod`. One that is a name already stays."""
-    words = re.findall(r"[A-Za-z0-9]+", normalize("NFKD", label).encode("ascii", "ignore").decode())
+    words = re.findall(r"[A-Za-z0-9]+", normalize("NFKD", label.casefold()).encode("ascii", "ignore").decode())
     if re.fullmatch(r"[a-z][A-Za-z0-9_-]*", label):
         return label
     return "".join([word.lower() for word in words[:1]] + [word.capitalize() for word in words[1:]])

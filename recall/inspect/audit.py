@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from index_store.findings import KINDS, Severity, find
+from index_store.findings import KINDS, Severity, count, find
 from index_store.snapshot import Snapshot
 from index_store.tables import FindingRow
 from ontology_packs.errors import BadUserInput, unknown
@@ -30,6 +30,7 @@ class Finding(Answer):
 class Audit(Answer):
     errors: int
     warnings: int
+    other_errors: int | None = None  # of the kinds that were not asked for
     counts: dict[str, int]  # by kind
     unlisted: str | None = None  # what is counted and left out of `findings`
     findings: list[Finding]
@@ -49,9 +50,11 @@ def audit(snapshot: Snapshot, kinds: Sequence[str], limit: int | None, offset: i
         rows = [row for row in rows if row.kind != "broken_link"]
         unlisted = f"{counts['broken_link']:,} links lead to notes not yet written. The kind broken_link lists them."
     page = rows[offset:][:limit]
+    others = [kind for kind, found in KINDS.items() if found.severity == "error" and kind not in kinds]
     return Audit(
         errors=errors,
         warnings=counts.total() - errors,
+        other_errors=(count(snapshot, others) or None) if kinds else None,
         counts=counts,
         unlisted=unlisted,
         findings=[_finding(snapshot, row) for row in page],

@@ -1,128 +1,172 @@
 """Ask: a table of a type or of notes, with the undecided beside it."""
 
-from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
-from index_store.entity_tables import state_column, value_fields
+from index_store.entity_tables import state_column
 from index_store.sql import IN_LIST, json_list, quoted
-from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, StaleCursor
-from ontology_packs.fields import Field
-from ontology_packs.names import fold_key
-from ontovault.workbench.desk import Desk, Filled
+from ontovault.exports.inferred import changed_by_inferred
+from ontovault.exports.properties import stated_in
+from ontovault.workbench import advice
+from ontovault.workbench.columns import Column, Columns
+from ontovault.workbench.desk import Desk
 from ontovault.workbench.names import referred, titles_of
-from ontovault.workbench.question import CONFIDENCES, MODES, OPERATORS, TOTALS, Question, condition_of, parts_of
+from ontovault.workbench.own_values import listed_values, own_values
+from ontovault.workbench.question import CONFIDENCES, MODES, OPERATORS, TOTALS, Question, condition_of
+from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.visit import Visit, download, redirect
-from ontovault.workbench.wording import labels
-from recall import Description, Hit, Result
+from ontovault.workbench.wording import named
+from recall import Hit, Result
 from recall.query.cursors import cursor_at
 from recall.query.plan import make_plan
 from recall.query.shorthand import with_conditions
-from recall.request import MAX_KEYS, MAX_LIMIT, parse_request
+from recall.request import MAX_LIMIT, parse_request
 
 PAGE_ROWS = 50
 SHOWN_GROUPS = 100
-_USUAL_COLUMNS = 7
-_USUAL_PROPERTIES = 5
-_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_OFFERED_VALUES = 300
 
 
-class Column(NamedTuple):
-    name: str
-    label: str
-    kind: str  # a key of `OPERATORS`
-    is_number: bool
-    field: Field | None = None
-    choices: tuple[str, ...] = ()
-
-    @property
-    def hint(self) -> str:
-        """What to type to compare with it."""
-        if self.kind == "datetime":
-            return "2025-03-04, or today+90d"
-        return "" if not self.field else "name or id" if self.field.spec.to else self.field.unit or ""
+class Cell(NamedTuple):
+    value: Any
+    state: str  # of a field, so that an empty cell says why it is empty
+    source: str | None  # the address of the line behind it
 
 
 def ask(visit: Visit) -> Response:
     desk, query = visit.desk, visit.query
     question, types = Question.of(query), [filled for filled in desk.types() if filled.total]
+    with desk.memory.snapshot() as snapshot:
+        publication = snapshot.publication
+    documents = sum(publication.attachments.values())
     if not query and types:
         return redirect(question.url(schema=types[0].owner.schema, confidence=types[0].usual_confidence))
-    owner = desk.catalog.type_for_schema(question.schema) if question.schema else None
-    filled = next((filled for filled in desk.types() if owner and filled.owner.name == owner.name), None)
-    described = None if owner else desk.description()
-    offered = list(_fields(owner)) if owner else _properties(described)
-    filterable = {column.name: column for column in [*offered, *(_through(desk.catalog, owner) if owner else ())]}
-    context: dict[str, Any] = {"question": question, "owner": owner, "types": types, "offered": offered}
-    context |= {"filterable": filterable, "chips": [_chip(text, filterable) for text in question.filter]}
+    if not query and documents and not publication.notes:
+        return redirect("/documents")
+    columns = Columns(desk, question)
+    context: dict[str, Any] = {
+        "question": question,
+        "owner": columns.owner,
+        "types": types,
+        "documents": documents,
+        "offered": columns.offered,
+        "filterable": columns.filterable,
+        "groupings": columns.groupings(),
+        "places": columns.described,
+        "chips": [(condition, advice.in_words(desk, condition, columns)) for condition in question.filter],
+        "unfinished": None,
+    }
     context |= {"OPERATORS": OPERATORS, "TOTALS": TOTALS, "MODES": MODES, "CONFIDENCES": CONFIDENCES}
-    context["places"] = described
-    context["columns"] = []
     try:
         if "op" in query:  # from the form, and on to the address that holds just the question
-            is_adding = query.get("field") and (query.get("value", "").strip() or "null" in query["op"])
-            added = [condition_of(query["field"], query["op"], query.get("value", ""))] if is_adding else []
-            return redirect(question.url(filter=[*question.filter, *added]))
-        columns = context["columns"] = _columns(question, owner, offered, filled)
-        context |= _answer(desk, question, owner, columns, visit.number("page") or 1)
+            if address := _with_new_filter(visit, question, columns):
+                return redirect(address)
+            context["unfinished"] = query["field"]
+        context |= _answer(desk, question, columns, visit.number("page") or 1)
     except BadUserInput as error:
-        return visit.page("ask.html", 400, problem=str(error), result=None, **context)
+        return visit.page("ask.html", 400, problem=advice.problem_in_words(str(error), columns), **context)
     return visit.page("ask.html", problem=None, **context)
 
 
+def values(visit: Visit) -> Response:
+    """A field's commonest values, for the filter to offer."""
+    question = Question.of(visit.query)
+    column = Columns(visit.desk, question).named(visit.query.get("field", ""))
+    known = own_values(visit.desk, question.schema, column.name) if column else {}
+    commonest = list(islice(known, _OFFERED_VALUES))
+    field = column.field if column else None
+    titles = titles_of(visit.desk, referred([(field, commonest)] if field else []))
+    offered = [(value, named(value, field, titles), known[value]) for value in commonest]
+    return visit.page("ask_values.html", values=offered, more=len(known) - len(offered))
+
+
 def export(visit: Visit) -> Response:
-    from ontovault.exports.answer import answer_csv, answer_xlsx
+    """What the screen shows, with every page of it."""
+    from ontovault.exports import answer
     from ontovault.exports.gathering import gather
 
-    question, is_workbook = Question.of(visit.query), visit.request.url.path.endswith(".xlsx")
-    request, columns = question.request() | ({"limit": MAX_LIMIT} if question.q else {}), question.column
-    if "groups" in visit.query:
-        request, columns = request | {"aggregate": question.aggregate(visit.query.getlist("number"))}, ()
-    gathered = gather(visit.desk.memory, request, conditions=question.filter, fields=columns, for_workbook=is_workbook)
+    question, part = Question.of(visit.query), visit.query.get("part")
+    columns = Columns(visit.desk, question)
+    is_workbook = visit.request.url.path.endswith(".xlsx")
+    gathered = gather(
+        visit.desk.memory,
+        question.request() | ({"limit": MAX_LIMIT} if question.q else {}),
+        conditions=question.filter,
+        fields=[column.name for column in columns.shown()],
+        totals=question.aggregate(columns.totalled()) if question.has_totals else None,
+        for_workbook=is_workbook or part == "undecided",
+    )
     name = gathered.owner.name if gathered.owner else "notes"
     if is_workbook:
-        return download(answer_xlsx(gathered), f"{name}.xlsx", _WORKBOOK)
-    return download(answer_csv(gathered), f"{name}.csv", "text/csv")
+        return download(answer.answer_xlsx(gathered), f"{name}.xlsx")
+    if part == "undecided":
+        return download(answer.undecided_csv(gathered), f"{name} undecided.csv")
+    if part == "totals":
+        return download(answer.totals_csv(gathered), f"{name} totals.csv")
+    return download(answer.standalone_csv(gathered), f"{name}.csv")
 
 
-def _answer(
-    desk: Desk, question: Question, owner: EntityType | None, columns: list[Column], page: int
-) -> dict[str, Any]:
-    numbers = [column.name for column in columns if column.is_number]
-    if question.total == "sum":  # percentages do not add up
-        numbers = [c.name for c in columns if c.is_number and not (c.field and c.field.unit == "%")]
-    numbers, has_totals = numbers[:MAX_KEYS], bool(question.total or question.group) and not question.q
-    request = question.request() | ({"aggregate": question.aggregate(numbers)} if has_totals else {})
+def _with_new_filter(visit: Visit, question: Question, columns: Columns) -> str | None:
+    """The address of the question with the form's filter, or None if that still lacks its value."""
+    name, operator, typed = visit.query.get("field"), visit.query["op"], visit.query.get("value", "").strip()
+    if not name:
+        return question.url()
+    column = columns.named(name)
+    given = [typed] if typed else []
+    if operator == "in":
+        known = own_values(visit.desk, question.schema, column.name) if column else {}
+        given = [*visit.query.getlist("pick"), *listed_values(typed, known)]
+    if not given and "null" not in operator:
+        return None
+    chosen = list(question.column)
+    if chosen and column in columns.offered and name not in chosen:
+        chosen.append(name)
+    return question.url(filter=[*question.filter, condition_of(name, operator, *given)], column=chosen)
+
+
+def _answer(desk: Desk, question: Question, columns: Columns, page: int) -> dict[str, Any]:
+    owner, shown, numbers = columns.owner, columns.shown(), columns.totalled()
+    request = question.request() | ({"aggregate": question.aggregate(numbers)} if question.has_totals else {})
     result = _page(desk, question, request, page)
-    named = referred((c.field, hit.fields.get(c.name)) for c in columns if c.field for hit in result.hits)
+    entities = referred((c.field, hit.fields.get(c.name)) for c in shown if c.field for hit in result.hits)
     if owner:
-        named += [(owner.name, entity.entity_id) for entity in result.undecided.entities]
-        keys = ((owner.fields.get(name), key) for group in result.groups or () for name, key in group.key.items())
-        named += referred((field, key) for field, key in keys if field)
-    rows = _entity_cells(desk, owner, columns, result.hits) if owner else _note_cells(columns, result.hits)
-    commands = [question.command(desk.locations), *[question.command(desk.locations, numbers)] * has_totals]
+        entities += [(owner.name, entity.entity_id) for entity in result.undecided.entities]
+        keys = ((columns.filterable.get(name), key) for group in result.groups or () for name, key in group.key.items())
+        entities += referred((column.field, key) for column, key in keys if column and column.field)
+    rows = _entity_cells(desk, owner, shown, result.hits) if owner else _note_cells(desk, shown, result.hits)
+    commands = [question.command(desk.locations)]
+    if question.has_totals:
+        commands.append(question.command(desk.locations, numbers))
+    uncounted = sum(cell.value is None and cell.state == "INFERRED" for cells in rows for cell in cells)
+    first_page = request | {"limit": PAGE_ROWS}
     return {
+        "columns": shown,
         "result": result,
         "rows": list(zip(result.hits, rows, strict=True)),
-        "titles": titles_of(desk, named),
+        "titles": titles_of(desk, entities),
         "page": page,
         "first": (page - 1) * PAGE_ROWS + 1,
         "numbers": numbers,
-        "states": {state for cells in rows for _, state in cells} - {"MISSING"},
+        "states": {cell.state for cells in rows for cell in cells} - {"MISSING"},
         "SHOWN_GROUPS": SHOWN_GROUPS,
         "commands": commands,
-        "uncounted": sum(value is None and state == "INFERRED" for cells in rows for value, state in cells),
+        "uncounted": uncounted,
+        "inferred_change": changed_by_inferred(desk.memory, parse_request(first_page), question.filter, result),
+        "inferring_types": [] if owner else list(advice.types_that_infer(desk, question)),
+        "suggestions": advice.suggestions(desk, question, columns),
     }
 
 
 def _page(desk: Desk, question: Question, request: dict[str, Any], page: int) -> Result:
     """A page has a number, since a cursor in a bookmark would not outlive the next publication."""
     memory, offset = desk.memory, (page - 1) * PAGE_ROWS
-    options: dict[str, Any] = {"conditions": question.filter, "with_notes": not question.schema}
+    options: dict[str, Any] = {"conditions": question.filter, "with_evidence": bool(question.schema)}
     if question.q:
         result = memory.query(request | {"limit": min(MAX_LIMIT, offset + PAGE_ROWS)}, **options)
         result.hits = result.hits[offset:]
@@ -142,78 +186,38 @@ def _page(desk: Desk, question: Question, request: dict[str, Any], page: int) ->
     return attempt()
 
 
-def _entity_cells(desk: Desk, owner: EntityType, columns: list[Column], hits: list[Hit]) -> list[list[tuple[Any, str]]]:
-    """Each with its state, so that an empty cell says why it is empty."""
+def _entity_cells(desk: Desk, owner: EntityType, columns: list[Column], hits: list[Hit]) -> list[list[Cell]]:
     selected = "".join(f", {quoted(state_column(column.field))}" for column in columns if column.field)
     with desk.memory.snapshot() as snapshot:
         sql = f"SELECT id {selected} FROM {quoted(owner.table)} WHERE id {IN_LIST}"
         states = {row[0]: row[1:] for row in snapshot.rows(sql, [json_list(hit.entity_id for hit in hits)])}
+        cited = json_list({source.path for hit in hits for source in (hit.evidence or {}).values()})
+        indexed = {path for (path,) in snapshot.rows(f"SELECT path FROM notes WHERE path {IN_LIST}", [cited])}
+
+    def cell(hit: Hit, name: str, state: int) -> Cell:
+        source = (hit.evidence or {}).get(name)
+        place: dict[str, Any] = {}
+        if source and source.path in indexed:  # a typed decision stands in no note
+            place = {"path": source.path, "line": source.line, "page": source.page}
+        return Cell(hit.fields.get(name), State(state).name, entity_url(owner.name, hit.entity_id, field=name, **place))
+
     return [
         [
-            (hit.fields.get(column.name), State(state).name)
+            cell(hit, column.name, state)
             for column, state in zip(columns, states.get(hit.entity_id, [0] * len(columns)), strict=True)
         ]
         for hit in hits
     ]
 
 
-def _note_cells(columns: list[Column], hits: list[Hit]) -> list[list[tuple[Any, str]]]:
-    def leaves(properties: dict[str, Any], above: str = "") -> Iterator[tuple[str, Any]]:
-        for key, value in properties.items():
-            yield fold_key(above + key), value
-            if isinstance(value, dict):
-                yield from leaves(value, f"{above}{key}.")
+def _note_cells(desk: Desk, columns: list[Column], hits: list[Hit]) -> list[list[Cell]]:
+    with desk.memory.snapshot() as snapshot:
+        stated = stated_in(snapshot, [hit.path for hit in hits], [column.name for column in columns])
 
-    by_key = [dict(leaves(hit.properties or {})) for hit in hits]
-    return [[(values.get(fold_key(column.name)), "") for column in columns] for values in by_key]
+    def cell(path: str, name: str) -> Cell:
+        found = stated[path].get(name)
+        return (
+            Cell(found.value, "", url("/note", path=path, line=found.line or None)) if found else Cell(None, "", None)
+        )
 
-
-def _columns(
-    question: Question, owner: EntityType | None, offered: list[Column], filled: Filled | None
-) -> list[Column]:
-    by_name = {column.name: column for column in offered if not (owner and column.field is owner.id_field)}
-    if question.column and owner:
-        chosen = [owner.field(name, "column").name for name in question.column]
-        return [by_name[name] for name in chosen if name in by_name]
-    if question.column:
-        return [by_name.get(name) or Column(name, name, "any", False) for name in question.column]
-    named = [parts[0].partition(".")[0] for parts in map(parts_of, question.filter) if parts] + [question.order[0]]
-    if owner and filled:
-        own_name = owner.name_fields if not filled.usual_confidence else ()  # the first column has it
-        stated = {
-            field.name: filled.total - filled.fields.get(field.name, {}).get("MISSING", 0)
-            for field in value_fields(owner)
-            if field.name not in own_name
-        }
-        usual = sorted(filter(stated.get, stated), key=lambda name: -stated[name])[:_USUAL_COLUMNS]
-    else:
-        usual = list(by_name)[:_USUAL_PROPERTIES]
-    return [column for name, column in by_name.items() if name in usual or name in named]
-
-
-def _fields(owner: EntityType) -> Iterator[Column]:
-    for name, field in owner.fields.items():
-        choices = ("true", "false") if field.cast == "boolean" else field.spec.values or ()
-        kind = "choice" if choices or field.spec.to else "number" if field.keeps_currency else field.cast
-        yield Column(name, labels(owner)[name], kind, kind == "number", field, choices)
-
-
-def _through(catalog: Catalog, owner: EntityType) -> Iterator[Column]:
-    for name, field in owner.fields.items():
-        for column in _fields(catalog.target_of(field)) if field.spec.to else ():
-            yield column._replace(name=f"{name}.{column.name}", label=f"{labels(owner)[name]} › {column.label}")
-
-
-def _properties(described: Description | None) -> list[Column]:
-    details = (described and described.property_details) or {}
-    return [
-        Column(name, name, found.type if found.type in ("number", "datetime") else "any", found.type == "number")
-        for name, found in details.items()
-    ]
-
-
-def _chip(condition: str, columns: dict[str, Column]) -> tuple[str, str]:
-    if not ((parts := parts_of(condition)) and (column := columns.get(parts[0]))):
-        return condition, condition
-    operator = (OPERATORS["any"] | OPERATORS[column.kind])[parts[1]]
-    return condition, f"{column.label} {operator} {parts[2]}".strip()
+    return [[cell(hit.path, column.name) for column in columns] for hit in hits]

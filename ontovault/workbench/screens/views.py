@@ -1,15 +1,31 @@
 """The vault's own Bases and Dataview queries."""
 
 import shlex
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from starlette.responses import Response
 
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.question import place_flags
-from ontovault.workbench.visit import Visit
+from ontovault.workbench.visit import Visit, download
 
-SHOWN_ROWS = 500
+if TYPE_CHECKING:
+    from vault_views import ViewTable
+
+PAGE_ROWS = 500
+_OFFERED_NOTES = 2000
+_CHOOSE_THIS = "Choose that note above."
+
+
+class Shown(NamedTuple):
+    """One page of a view's table."""
+
+    columns: list[str]
+    rows: list[list[Any]]
+    remarks: list[str]
+    page: int
+    first: int
+    has_more: bool
 
 
 def views(visit: Visit) -> Response:
@@ -19,15 +35,65 @@ def views(visit: Visit) -> Response:
 
 
 def view(visit: Visit) -> Response:
-    from vault_views import cell_text, flat_table, remarks, run_view
+    from vault_views import NAME_THIS, cell_text, hosts_of, run_view
 
-    asked: dict[str, Any] = {key: visit.query.get(key) or None for key in ("file", "view", "dql", "confidence")}
-    given = {key: value for key, value in asked.items() if value}
+    memory, asked, page = visit.desk.memory, _asked(visit), visit.number("page") or 1
+    context: dict[str, Any] = {"asked": asked, "hosts": None, "notes": []}
     try:
-        result = run_view(visit.desk.memory, **given, limit=SHOWN_ROWS, style="markdown")
+        context["hosts"] = hosts = hosts_of(memory, asked["file"], view=asked["view"], dql=asked["dql"])
+        if hosts is not None:
+            context["notes"] = _most_linked(visit)
+            asked["this"] = asked["this"] or next(iter(hosts), None)
+        given = {key: value for key, value in asked.items() if value}
+        result = run_view(memory, **given, limit=page * PAGE_ROWS, style="markdown")
     except BadUserInput as error:
-        return visit.page("view.html", 400, asked=asked, result=None, problem=str(error))
+        return visit.page("view.html", 400, result=None, problem=str(error).replace(NAME_THIS, _CHOOSE_THIS), **context)
     words = [word for key, value in given.items() for word in ([value] if key == "file" else [f"--{key}", value])]
-    command = shlex.join(["ontovault", "view", *words, *place_flags(visit.desk.locations)])
-    helpers = {"cell_text": cell_text, "flat_table": flat_table, "remarks": remarks}
-    return visit.page("view.html", asked=asked, result=result, problem=None, command=command, **helpers)
+    context["command"] = shlex.join(["ontovault", "view", *words, *place_flags(visit.desk.locations)])
+    turned = visit.number("line")  # of the query in a note that `page` is about
+    context["tables"] = {block.line: _page_of(block, page if block.line == turned else 1) for block in result.blocks}
+    context["tables"][None] = _page_of(result, 1 if turned else page)
+    return visit.page("view.html", result=result, problem=None, cell_text=cell_text, **context)
+
+
+def export(visit: Visit) -> Response:
+    """Every row of a view, or of the query at one line of a note."""
+    from ontovault.exports.view import view_csv, view_xlsx
+    from vault_views import run_view
+
+    given = {key: value for key, value in _asked(visit).items() if value}
+    result = run_view(visit.desk.memory, **given, style="plain")
+    if line := visit.number("line"):
+        result.blocks = [block for block in result.blocks if block.line == line]
+    name = given.get("file", "query").rpartition("/")[2].removesuffix(".base").removesuffix(".md")
+    if visit.request.url.path.endswith(".xlsx"):
+        return download(view_xlsx(result), f"{name}.xlsx")
+    return download(view_csv(result), f"{name}.csv")
+
+
+def _asked(visit: Visit) -> dict[str, Any]:
+    return {key: visit.query.get(key) or None for key in ("file", "view", "dql", "this", "confidence")}
+
+
+def _page_of(table: "ViewTable", page: int) -> Shown:
+    from vault_views import NAME_THIS, flat_table, remarks
+
+    columns, rows = flat_table(table)
+    offset = (page - 1) * PAGE_ROWS
+    said = [
+        remark.replace(NAME_THIS, _CHOOSE_THIS) for remark in remarks(table.model_copy(update={"truncated": False}))
+    ]
+    return Shown(columns, rows[offset:][:PAGE_ROWS], said, page, offset + 1, offset + PAGE_ROWS < table.total_rows)
+
+
+def _most_linked(visit: Visit) -> list[str]:
+    """A view about a note mostly lists what links to it."""
+
+    def find() -> list[str]:
+        sql = """SELECT n.path FROM notes n LEFT JOIN (SELECT target_path, count(*) AS uses FROM links GROUP BY 1)
+                 ON target_path = n.path WHERE n.attachment ISNULL AND NOT n.is_template
+                 ORDER BY uses DESC, 1 LIMIT ?"""
+        with visit.desk.memory.snapshot() as snapshot:
+            return [path for (path,) in snapshot.rows(sql, [_OFFERED_NOTES])]
+
+    return visit.desk.kept("most linked", find)

@@ -1,8 +1,12 @@
-// The filter's comparison and value follow the type of its field.
+// The filter's comparison and value follow the type of its field, and offer the values that it has.
 
-const { field, op, value: typed } = document.getElementById("question").elements;
+const form = document.getElementById("question");
+const { field, op, value: typed } = form.elements;
 const operators = JSON.parse(op.dataset.operators);
-const chosen = Object.assign(document.createElement("select"), { name: "value", ariaLabel: "Value" });
+const suggested = document.getElementById("own-values");
+const picks = document.getElementById("picks");
+const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const chosen = made("select", { name: "value", ariaLabel: "Value" });
 typed.after(chosen);
 
 function offer(control, isOffered) {
@@ -11,19 +15,58 @@ function offer(control, isOffered) {
 
 function followComparison() {
   const needsValue = Boolean(field.value) && !op.value.includes("null");
-  offer(chosen, needsValue && chosen.length > 0);
+  const isList = op.value === "in";
+  offer(chosen, needsValue && chosen.length > 0 && !isList);
   offer(typed, needsValue && chosen.length === 0);
+  offer(picks, needsValue && isList && picks.elements.length > 0);
+  typed.placeholder = isList ? "Tick below, or type a list" : field.selectedOptions[0].dataset.hint ?? "";
+}
+
+function showPicks(options, more) {
+  picks.replaceChildren(...options.map(option => {
+    const label = made("label");
+    label.append(made("input", { type: "checkbox", name: "pick", value: option.value }), ` ${option.text} `);
+    label.append(made("span", { className: "soft", textContent: option.dataset.count ?? "" }));
+    return label;
+  }));
+  if (more) picks.append(made("span", { className: "soft", textContent: `And ${more} rarer ones, which you can type.` }));
+  followComparison();
+}
+
+async function fetchOwnValues(address) {
+  const name = field.value;
+  const response = await fetch(address);
+  const list = new DOMParser().parseFromString(await response.text(), "text/html").querySelector("datalist[data-more]");
+  if (!list || field.value !== name) return;
+  suggested.replaceChildren(...list.children);
+  showPicks([...suggested.children], list.dataset.more);
 }
 
 function followField() {
-  const { kind = "any", hint = "", choices = "[]" } = field.selectedOptions[0].dataset;
+  const { kind = "any", choices = "[]", values } = field.selectedOptions[0].dataset;
   op.replaceChildren(...operators[kind].map(([sign, words]) => new Option(words, sign)));
   op.hidden = !field.value;
-  chosen.replaceChildren(...JSON.parse(choices).map(choice => new Option(choice)));
-  typed.placeholder = hint;
-  followComparison();
+  chosen.replaceChildren(...JSON.parse(choices).map(([choice, words]) => new Option(words, choice)));
+  suggested.replaceChildren();
+  if (values) typed.setAttribute("list", suggested.id);
+  else typed.removeAttribute("list");
+  showPicks([...chosen.options]);
+  if (values) fetchOwnValues(values).catch(() => {}); // a value can still be typed
 }
 
 field.addEventListener("change", followField);
 op.addEventListener("change", followComparison);
+form.addEventListener("reset", () => setTimeout(followField));
 followField();
+if (op.dataset.unfinished) {
+  op.value = op.dataset.unfinished;
+  followComparison();
+  typed.focus();
+}
+
+// A table that was sorted by a far column opens at that column.
+const sorted = document.querySelector("[aria-sort]");
+if (sorted) {
+  const table = sorted.closest(".scroll");
+  table.scrollLeft += Math.max(0, sorted.getBoundingClientRect().right - table.getBoundingClientRect().right);
+}

@@ -94,8 +94,10 @@ const TYPED_INTO = "input:not([type=radio], [type=checkbox]), textarea, select";
 
 document.addEventListener("keydown", event => {
   if (event.key === "Escape") {
-    document.querySelector(".menu[open]")?.removeAttribute("open");
-    if (event.target.matches(TYPED_INTO)) event.target.blur();
+    const menu = document.querySelector(".menu[open]");
+    menu?.removeAttribute("open");
+    if (menu) menu.querySelector("summary").focus();
+    else if (event.target.matches(TYPED_INTO)) event.target.blur();
   }
   if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || event.target.matches(TYPED_INTO)) return;
   const control = document.querySelector(`[data-key="${CSS.escape(event.key.toLowerCase())}"]`);
@@ -106,7 +108,23 @@ document.addEventListener("keydown", event => {
   if (!control.matches(TYPED_INTO)) control.click();
 });
 
-document.addEventListener("change", ({ target }) => target.matches("[data-submits]") && target.form.requestSubmit());
+// An arrow key changes a menu, so the next page gives it the focus again.
+document.addEventListener("change", ({ target }) => {
+  if (!target.matches("[data-submits]")) return;
+  if (!byId("decision")) sessionStorage.setItem("menu", target.name); // in a review, keys decide
+  target.form.requestSubmit();
+});
+document.querySelector(`[data-submits][name="${CSS.escape(sessionStorage.getItem("menu"))}"]`)?.focus();
+sessionStorage.removeItem("menu");
+
+document.addEventListener("focusin", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target) || target.contains(menu);
+});
+
+// After Back a browser would fill in the later question, above the answer to the earlier one.
+const questions = [...document.forms].filter(form => form.method === "get");
+for (const form of questions) form.autocomplete = "off";
+addEventListener("pageshow", ({ persisted }) => persisted && questions.forEach(form => form.reset()));
 
 // A second press while the first is on its way would decide twice.
 document.addEventListener("submit", event => {

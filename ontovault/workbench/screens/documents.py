@@ -1,0 +1,27 @@
+"""The documents in the index. They have no properties, so no list of notes holds them."""
+
+from starlette.responses import Response
+
+from ontovault.workbench.question import Question
+from ontovault.workbench.visit import Visit
+
+_PAGE_ROWS = 100
+_READ = {"whole": "In full", "partly": "In part", "pending": "Not yet", "unreadable": "It cannot be read"}
+
+
+def documents(visit: Visit) -> Response:
+    page = visit.number("page") or 1
+    offset = (page - 1) * _PAGE_ROWS
+    with visit.desk.memory.snapshot() as snapshot:
+        sql = "SELECT path, attachment FROM notes WHERE attachment NOTNULL ORDER BY path LIMIT ? OFFSET ?"
+        rows = snapshot.rows(sql, [_PAGE_ROWS, offset])
+        total = sum(snapshot.publication.attachments.values())
+    return visit.page(
+        "ask_documents.html",
+        rows=[(path, _READ[state]) for path, state in rows],
+        documents=total,
+        page=page,
+        has_more=offset + len(rows) < total,
+        types=[filled for filled in visit.desk.types() if filled.total],
+        question=Question(),
+    )
