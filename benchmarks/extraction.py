@@ -20,9 +20,14 @@ from benchmarks.datasets import json_lines
 from extractors.note import Note
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
+from extractors.resolution import PlacedEvidence, decide_field
+from index_store import days
 from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
+from pipelines.publish.worked_out import Workings
+from pipelines.stages.methods import confidences
 
 SENTENCES = Path(__file__).parent.parent / "tests" / "data" / "deal_prose.jsonl"
 MORE_FIELDS = ("effectiveDate", "expirationDate", "parties")
@@ -58,10 +63,19 @@ def built_in_type(pack: str, name: str) -> EntityType:
 
 
 def served_values(note: Note, entity_type: EntityType) -> dict[str, Any]:
-    values = defaultdict(set)
-    for evidence in extract_patterns(note, entity_type).evidence:
-        values[evidence.field].add(evidence.value)
-    return {field: found.pop() for field, found in values.items() if len(found) == 1}
+    """What the rules read, and the dates that derived rules draw from that."""
+    extraction = extract_patterns(note, entity_type)
+    evidence = defaultdict(list)
+    for item in extraction.evidence:
+        evidence[item.field].append(PlacedEvidence("", item, item.value))
+    fields = {name: decide_field(entity_type.fields[name], found, confidences()) for name, found in evidence.items()}
+    Workings(entity_type, {"": extraction}, fields, {}, (), days.today()).fill((), lambda *_: ())
+    values = {name: {found.value for found in resolved.candidates} for name, resolved in fields.items()}
+    return {
+        name: found.pop()
+        for name, found in values.items()
+        if len(found) == 1 and fields[name].state != State.AMBIGUOUS and not entity_type.fields[name].spec.formula
+    }
 
 
 def sentence_cases(file: Path = SENTENCES) -> Iterator[Case]:

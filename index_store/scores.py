@@ -66,7 +66,9 @@ def known_values(snapshot: Snapshot, owner: EntityType, field: Field, limit: int
     state, column = quoted(state_column(field)), quoted(field.column)
     source = """(SELECT json_array(path, line, quote, page) FROM field_evidence
                  WHERE entity_type = ?1 AND entity_id = e.id AND field_name = ?2 ORDER BY position)"""
-    sql = f"SELECT id, {column}, {source} FROM {quoted(owner.table)} e WHERE {state} >= {State.EXTRACTED} ORDER BY id"
+    worked_out = "SELECT entity_id FROM _worked_out WHERE entity_type = ?1 AND field_name = ?2"
+    sql = f"""SELECT id, {column}, {source} FROM {quoted(owner.table)} e
+              WHERE {state} >= {State.EXTRACTED} AND id NOT IN ({worked_out}) ORDER BY id"""
     known = {
         entity_id: Known(_values(field, value), *json.loads(place))
         for entity_id, value, place in snapshot.rows(f"{sql} LIMIT {limit}", [owner.name, field.name])

@@ -189,7 +189,6 @@ def test_a_contract() -> None:
         ("parties", "Borealis Trading Ltd."),
         ("commencementDate", "2021-07-01"),
         ("effectiveDate", "2021-07-01"),
-        ("expirationDate", "2024-07-01"),
         ("termMonths", 36),
         ("autoRenews", True),
         ("renewalTermMonths", 12),

@@ -3,7 +3,7 @@
 from extractors.evidence import Extraction
 from extractors.note import Note, Problem
 from extractors.patterns.anchored import anchored_sightings
-from extractors.patterns.derived import derived_sightings
+from extractors.patterns.derived import mark_own_words
 from extractors.patterns.grammar import Grammar, grammar_for
 from extractors.patterns.markup import prose_with_indented, stated_prose
 from extractors.patterns.parts import independent_parts
@@ -39,8 +39,8 @@ def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
             by_regex += [found for found in answers if prose[slice(*found.words)].lower() == "no"]
         pass_over_scaled(by_regex, prose)
         sightings += by_regex
-    # After a time-out, an empty field may only be unread.
-    return as_extraction(sightings + ([] if problems else derived_sightings(sightings, grammar)), note.text, problems)
+    mark_own_words(sightings, entity_type)
+    return as_extraction(sightings, note.text, problems)
 
 
 def _in_each_file(note: Note, prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:

@@ -14,18 +14,12 @@ _OWN_KEYS = {"regex_rules", "derived_rules", "choices", "synonyms", "read_indent
 def independent_parts(entity_type: EntityType) -> list[EntityType]:
     """The type, cut into groups of fields that give the same values alone as together.
 
-    Fields with anchors compete for a sentence's values, and a derived date needs its sources. A field that has only
-    regex rules stands alone, and one without rules is in no group.
+    Fields with anchors compete for a sentence's values. A field that has only regex rules stands alone, and one
+    without rules is in no group.
     """
     ruled = {name: field.spec.prose for name, field in entity_type.fields.items() if field.spec.prose}
-    tied = [{name for name, rules in ruled.items() if rules.model_dump(exclude_defaults=True, exclude=_OWN_KEYS)}]
-    for name, rules in ruled.items():
-        sources = {source for rule in rules.derived_rules for source in (rule.start, rule.plus) if source}
-        tied.append({name} | sources)
-    groups: list[set[str]] = []
-    for names in filter(None, tied):
-        apart = [group for group in groups if group.isdisjoint(names)]
-        groups = [*apart, names.union(*(group for group in groups if group not in apart))]
+    tied = {name for name, rules in ruled.items() if rules.model_dump(exclude_defaults=True, exclude=_OWN_KEYS)}
+    groups = [group for group in (tied, *({name} for name in ruled if name not in tied)) if group]
     reads_indented = any(rules.read_indented for rules in ruled.values())
     ordered = sorted(
         ([name for name in ruled if name in group] for group in groups), key=lambda g: list(ruled).index(g[0])

@@ -19,7 +19,7 @@ STATES = {
     "AMBIGUOUS": "In conflict",
     "INVALID": "Invalid",
     "ABSENT": "Not stated",
-    "UNREAD": "Not yet read",
+    "UNREAD": "Undecided",
     "MISSING": "Missing",
 }
 REASONS = {

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from extractors.conformance import violations
-from extractors.evidence import Evidence, Extraction
+from extractors.evidence import Extraction
 from extractors.resolution import PlacedEvidence, Resolved, Target, agreement_key, resolve
 from index_store import tables
 from index_store.decisions import Recorded
@@ -109,7 +109,7 @@ def _resolved(
 
     for extraction in entity.files.values():
         pass_over_old_values(entity_type, extraction)
-    evidence = [(path, _stated(entity_type, found.evidence)) for path, found in entity.files.items()]
+    evidence = [(path, found.evidence) for path, found in entity.files.items()]
     fields = resolve(entity_type, entity.id, evidence, follow, setting.confidences)
     rows.add(*{tables.ReferenceRow(*key, name_key(link_target(text) or text)) for _, text, _ in targets})
     if amended:
@@ -123,16 +123,6 @@ def _resolved(
     if amended:
         amended.apply(fields, next(iter(entity.files)), rows)
     return fields
-
-
-def _stated(entity_type: EntityType, evidence: list[Evidence]) -> list[Evidence]:
-    """Without the dates that derived rules drew from one file alone. Formulas work those out from resolved values."""
-
-    def is_derived(item: Evidence) -> bool:
-        prose = entity_type.fields[item.field].spec.prose
-        return prose is not None and any(derived.name == item.rule for derived in prose.derived_rules)
-
-    return [item for item in evidence if not is_derived(item)]
 
 
 def _findings(

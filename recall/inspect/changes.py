@@ -28,7 +28,7 @@ class Change(Answer):
     confidence: Confidence | None
     path: str | None
     method: str | None
-    cause: str  # note, pack, decision, model or upgrade
+    cause: str  # note, pack, decision, model, day or upgrade
 
 
 class FileChange(Answer):
