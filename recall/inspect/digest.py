@@ -27,7 +27,7 @@ _CAUSES = {"pack": "by a change of pack", "decision": "decided", "model": "by a 
 
 def digest(snapshot: Snapshot, freshness: Freshness, since: str | None, **about: str | None) -> str:
     """`about` narrows the changes of values, as in `changes`."""
-    found = changes(snapshot, since or USUAL_SPAN, sys.maxsize, **about)
+    found = changes(snapshot, since or USUAL_SPAN, sys.maxsize, 0, **about)
     assert found.since
     first_day = datetime.fromisoformat(found.since).astimezone().date()
     today = date.today()

@@ -140,7 +140,7 @@ class Plan(Context):
         alike = defaultdict(list)
         for path in () if known.issuperset(names) else known:
             alike[fold(path).removesuffix(".md")].append(path)
-        found = set()
+        found: set[str] = set()
         unknown = []
         for name in names:
             key = fold(name).replace("\\", "/").removeprefix("./").strip("/").removesuffix(".md")
