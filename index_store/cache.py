@@ -4,7 +4,7 @@ import json
 import sqlite3
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 from index_store.files import remove_database
@@ -55,8 +55,15 @@ _LACKS_RESULT = """text_hash NOTNULL
     AND NOT EXISTS (SELECT 1 FROM results WHERE stage = ? AND version = ? AND input = f.text_hash || ?)"""
 _READ_MEMBERS = """SELECT entity_id, path FROM files WHERE type_name = ?1 AND text_hash NOTNULL
     UNION ALL SELECT entity_id, path FROM attached_files WHERE type_name = ?1 AND text_hash NOTNULL"""
-_FILLED_MEMBERS = """SELECT entity_id, path FROM slow_results
-    WHERE type_name = ?1 AND stage = ?2 AND version = ?3 AND variant = ?4 AND is_final"""
+# The plus and the cross join keep SQLite to the index of revisions.
+_UNFILLED = """SELECT entity_id FROM (
+        SELECT entity_id, path FROM files WHERE revision > ?5 AND +type_name = ?1 AND text_hash NOTNULL
+        UNION ALL SELECT a.entity_id, path FROM files CROSS JOIN attached a USING (path)
+        WHERE revision > ?5 AND a.type_name = ?1 AND parsed NOTNULL
+    ) m WHERE NOT EXISTS (
+        SELECT 1 FROM slow_results WHERE type_name = ?1 AND entity_id = m.entity_id AND path = m.path
+        AND stage = ?2 AND version = ?3 AND variant = ?4 AND is_final
+    )"""
 
 Member = tuple[str, str | None, str | None]  # a path, and the type and id of an entity that the file belongs to
 
@@ -125,7 +132,8 @@ class Cache:
         self.set_state(f"{stage.name} content", version)
 
     def transaction(self) -> AbstractContextManager[None]:
-        return transaction(self._connection)
+        """Within another, it is a part of that one."""
+        return nullcontext() if self._connection.in_transaction else transaction(self._connection)
 
     @property
     def revision(self) -> int:
@@ -154,7 +162,7 @@ class Cache:
     def attach(self, owners: set[Attached]) -> None:
         """Replaces all that says which entity an attachment belongs to."""
         if changed := {row[0] for row in owners ^ set(self.rows("SELECT * FROM attached"))}:
-            with transaction(self._connection):
+            with self.transaction():
                 self._forget_slow_results(changed)
                 self.rows(f"DELETE FROM attached WHERE path {IN_LIST}", [json_list(changed)])
                 rows = [row for row in owners if row.path in changed]
@@ -184,7 +192,7 @@ class Cache:
         self, stage: StageKey, results: Iterable[Result], files: Sequence[StagedFile] = (), touched: Sequence[str] = ()
     ) -> None:
         """`touched` are the files that these results change what is published of."""
-        with transaction(self._connection):
+        with self.transaction():
             rows = ((*stage, *result) for result in results)
             self._connection.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", rows)
             if touched:
@@ -204,15 +212,22 @@ class Cache:
         self.rows("INSERT OR REPLACE INTO slow_results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._touch("path = ?", path, "slow_revision")
 
-    def count_unfilled(self, stage: StageKey, variant: str | None, type_name: str) -> int:
-        """How many files of a type's entities have no final result of this variant of a slow method."""
-        sql = f"SELECT (SELECT count(*) FROM ({_READ_MEMBERS})) - (SELECT count(*) FROM ({_FILLED_MEMBERS}))"
-        return int(self.rows(sql, [type_name, *stage, variant])[0][0])
+    def unfilled(self, stage: StageKey, variant: str | None, type_name: str) -> list[str]:
+        """An entity's id for each file of a type that has no final result of this variant of a slow method.
 
-    def unfilled_entities(self, stage: StageKey, variant: str, type_name: str) -> list[str]:
-        """The ids of the entities that those files belong to."""
-        sql = f"SELECT DISTINCT entity_id FROM ({_READ_MEMBERS} EXCEPT {_FILLED_MEMBERS})"
-        return [entity_id for (entity_id,) in self.rows(sql, [type_name, *stage, variant])]
+        Only the files that changed since `remember_filled` last found none are looked at.
+        """
+        filled = self.state(f"{stage.name} filled {type_name}")
+        is_current = filled and (filled["version"], filled["variant"]) == (stage.version, variant)
+        since = filled["revision"] if is_current else 0
+        return [entity_id for (entity_id,) in self.rows(_UNFILLED, [type_name, *stage, variant, since])]
+
+    def remember_filled(self, stage: StageKey, variant: str, type_name: str) -> None:
+        """Notes the revision, if no file is unfilled. Whatever then adds a file or costs it a result raises its own."""
+        revision = self.revision
+        if not self.unfilled(stage, variant, type_name):
+            filled = {"version": stage.version, "variant": variant, "revision": revision}
+            self.set_state(f"{stage.name} filled {type_name}", filled)
 
     def entity_ids(self, type_name: str) -> list[str]:
         return [found for (found,) in self.rows(f"SELECT DISTINCT entity_id FROM ({_READ_MEMBERS})", [type_name])]
@@ -221,7 +236,7 @@ class Cache:
         unfinished = "FROM results WHERE stage = ?1 AND NOT is_final"
         due = f"text_hash IN (SELECT substr(input, 1, {_HASH_LENGTH}) {unfinished})"
         sql = f"SELECT path FROM files WHERE {due} UNION SELECT path FROM attached_files WHERE {due}"
-        with transaction(self._connection):
+        with self.transaction():
             paths = [path for (path,) in self.rows(sql, [stage.name])]
             self._forget_slow_results(paths)
             self._touch(f"path {IN_LIST}", json_list(paths))
@@ -231,7 +246,7 @@ class Cache:
         return bool(self.rows("SELECT 1 FROM results WHERE stage = ? AND NOT is_final LIMIT 1", [stage.name]))
 
     def remove_files(self, paths: Collection[str]) -> None:
-        with transaction(self._connection):
+        with self.transaction():
             self._forget_slow_results(paths)
             for table in ("files", "attached"):
                 self.rows(f"DELETE FROM {table} WHERE path {IN_LIST}", [json_list(paths)])

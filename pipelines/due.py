@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import NamedTuple
 
 from index_store import days
@@ -23,6 +24,9 @@ SMALL_FILES = 100
 SMALL_CHUNKS = 500
 _FIRST_PAUSE_SECONDS = 10
 _LONGEST_PAUSE_SECONDS = 300
+_SHORTEST_LULL_SECONDS = 2
+_LONGEST_LULL_SECONDS = 30
+_NOTES_PER_LULL_SECOND = 1000
 
 
 class Due(NamedTuple):
@@ -88,6 +92,19 @@ def _slow_facts_due(run: Run, last: Publication | None) -> Due | None:
         is_small=sum(last.pending.values()) <= SMALL_FILES,
         is_costly=kinds <= set(last.costly),
     )
+
+
+def seconds_until_lull(run: Run) -> float:
+    """How long training should still wait for another answer, so that those which come close together train once.
+
+    A new model reads every entity, so the lull is longer in a larger vault.
+    """
+    last = last_publication(run.locations)
+    if last is None or "models" not in last.pending or "attachments" in last.pending:
+        return 0
+    lull = min(max(last.notes / _NOTES_PER_LULL_SECOND, _SHORTEST_LULL_SECONDS), _LONGEST_LULL_SECONDS)
+    age = abs(time.time() - datetime.fromisoformat(last.indexed_at).timestamp())
+    return max(lull - age, 0)
 
 
 def _vectors_due(run: Run, last: Publication | None) -> Due | None:

@@ -3,6 +3,7 @@
 Large work is a Dagster run. Small work calls the same stages here, and leaves its record in the outbox.
 """
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from index_store.files import remove_database
 from index_store.locks import Lock, locked
 from index_store.settings import Settings, load_settings, save_settings
 from index_store.sql import storage_errors
-from pipelines.due import Attempt, Due, work_due
+from pipelines.due import Attempt, Due, seconds_until_lull, work_due
 from pipelines.options import with_options
 from pipelines.report import Done, Report, report_of
 from pipelines.stages import jobs
@@ -21,6 +22,7 @@ from pipelines.stages.run import Run
 
 # How often a job may run in one go. Slow facts can leave more of them: attachments, then the models that they change.
 _PASSES = {jobs.FACTS: 1, jobs.SLOW_FACTS: 2, jobs.VECTORS: 1, jobs.SMALL_UPDATE: 1}
+_LONGEST_WAIT_SECONDS = 120  # for a lull, so that a steady stream of answers is learned from too
 
 
 def index_vault(run: Run, packs: Sequence[str] = (), **options: Any) -> Report:
@@ -42,10 +44,16 @@ def update_facts(run: Run, packs: Sequence[str] = (), **options: Any) -> list[Do
 
 
 def catch_up(asked: Run, job: str, attempt: Attempt | None = None) -> list[Done]:
-    """Runs a job if it is due, and gives what each run did. A lasting `attempt` paces work that keeps failing."""
+    """Runs a job if it is due, and gives what each run did. A lasting `attempt` paces work that keeps failing.
+
+    Whoever has one is watching, and more answers may follow, so their training waits for a lull.
+    """
+    awaits_lull = attempt is not None and job == jobs.SLOW_FACTS
     attempt = attempt or Attempt()
     done: list[Done] = []
     for is_repeat in map(bool, range(_PASSES[job])):
+        if awaits_lull and not _wait_for_lull(asked):
+            break
         run = replace(asked, job=job)
         with ExitStack() as held:
             if job == jobs.FACTS:  # so that no other run stages a later listing before this one's
@@ -62,6 +70,15 @@ def catch_up(asked: Run, job: str, attempt: Attempt | None = None) -> list[Done]
                 done.append(_directly(run))
         attempt.was_cut_short = False
     return done
+
+
+def _wait_for_lull(run: Run) -> bool:
+    """False if the run was stopped meanwhile."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while (seconds := min(seconds_until_lull(run), deadline - time.monotonic())) > 0:
+        if run.runner.stop.wait(seconds):
+            return False
+    return True
 
 
 @contextmanager

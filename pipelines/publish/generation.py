@@ -222,7 +222,7 @@ def _publish_models(snapshot: Snapshot, recipe: Recipe, cache: Cache, writer: Wr
         return 0
     scores = {label: msgspec.json.encode(found.score).decode() for label, found in stored_models(cache).items()}
     writer.insert("_models", [ModelRow._make([*label.split("."), score]) for label, score in scores.items()])
-    if untrained := count_untrained(snapshot, cache, recipe.catalog, quick_methods()):
+    if untrained := count_untrained(snapshot, cache, quick_methods(), writer.previous):
         snapshot.publication.pending["models"] = untrained
     return untrained
 

@@ -1,29 +1,41 @@
 """What the learner reads of each entity. It is costly, and knows no answers, so it is cached for each field."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import tee
 from typing import NamedTuple
 
 from extractors import learned
 from index_store.cache import Cache, Result, StageKey
-from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
+from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
-from pipelines.runtime.workers import Workers, batched
+from pipelines.runtime.workers import batched
 from pipelines.stages import versions
+from pipelines.stages.entity_files import staged_entities
 from pipelines.stages.method import EntityFile, Gap, Method, StagedEntity
 
 FEATURES = StageKey("features", versions.LEARNER.version)
+HEAVY_ENTITIES = 40  # from which the workers pay
 _COST = 3  # of a character, against one that is only parsed
+_SPARE = "spare features"  # how many more may be saved before those that no entity needs are forgotten
+_SPARE_SHARE = 0.1  # of those that are needed
 
 
-class _Task(NamedTuple):
+class FeatureTask(NamedTuple):
     """One entity, for a worker."""
 
     type_name: str
-    keys: dict[str, str]  # by name, the cache's key for each field that lacks its features
     documents: list[learned.Document]
+    keys: dict[str, str]  # the cache's key for each field whose features are wanted, by the field's name
+    cached: dict[str, bytes]  # those that the cache has, by key
+
+    def make_missing(self, catalog: Catalog) -> dict[str, bytes]:
+        """The features that the cache lacks, by key."""
+        entity_type = catalog.types[self.type_name]
+        fields = [entity_type.fields[name] for name, key in self.keys.items() if key not in self.cached]
+        if not fields:
+            return {}
+        by_name = learned.featurize(entity_type, fields, self.documents)
+        return {self.keys[name]: features for name, features in by_name.items()}
 
 
 def learned_fields(entity_type: EntityType) -> list[Field]:
@@ -35,7 +47,12 @@ def learned_types(catalog: Catalog) -> list[EntityType]:
 
 
 def read_by_model(files: list[EntityFile]) -> list[EntityFile]:
-    return [entry for entry in files if entry.role != "mention"]
+    return [file for file in files if file.role != "mention"]
+
+
+def in_batches(entities: Iterable[Gap]) -> Iterator[list[Gap]]:
+    """Each is about as much work as a batch of notes to parse."""
+    return batched(entities, lambda entity: _COST * sum(len(file.note.text) for file in entity.files))
 
 
 class Features:
@@ -59,39 +76,40 @@ class Features:
         return self._field_keys[field]
 
     def of(self, entity: StagedEntity, field: Field) -> bytes:
-        """Those of an entity that `made_for` has given back."""
+        """An entity's features, once they are saved."""
         [features] = self._cache.results(FEATURES, [self.key(entity, field)]).values()
         return features
 
     def documents(self, files: list[EntityFile]) -> list[learned.Document]:
         return [
-            learned.Document(entry.note, [item for item in entry.evidence if item.method in self._feeding])
-            for entry in read_by_model(files)
+            learned.Document(file.note, [item for item in file.evidence if item.method in self._feeding])
+            for file in read_by_model(files)
         ]
 
-    def made_for(self, gaps: Iterable[Gap], workers: Workers, *, heavy: bool) -> Iterator[Gap]:
-        """Gives each entity back once its features are in the cache."""
-        batches, again = tee(batched(gaps, lambda gap: _COST * sum(len(entry.note.text) for entry in gap.files)))
-        work = partial(_featurize, self._catalog.document)
-        for results in workers.map(work, map(self._tasks, batches), heavy=heavy):
-            self._cache.save(FEATURES, results)
-            yield from next(again)
+    def task(self, entity: StagedEntity, files: list[EntityFile], fields: Sequence[Field]) -> FeatureTask:
+        keys = {field.name: self.key(entity, field) for field in fields}
+        cached = self._cache.results(FEATURES, keys.values())
+        return FeatureTask(entity.type_name, self.documents(files), keys, cached)
 
-    def _tasks(self, gaps: list[Gap]) -> list[_Task]:
-        tasks = []
-        for gap in gaps:
-            keys = {field.name: self.key(gap.entity, field) for field in learned_fields(gap.entity_type)}
-            done = self._cache.inputs_with_result(FEATURES, keys.values())
-            if lacking := {name: key for name, key in keys.items() if key not in done}:
-                tasks.append(_Task(gap.entity_type.name, lacking, self.documents(gap.files)))
-        return tasks
+    def save(self, by_key: dict[str, bytes]) -> None:
+        if not by_key:
+            return
+        with self._cache.transaction():
+            self._cache.save(FEATURES, [Result(key, True, features) for key, features in by_key.items()])
+            self._cache.set_state(_SPARE, (self._cache.state(_SPARE) or 0) - len(by_key))
 
-
-def _featurize(packs: str, tasks: list[_Task]) -> list[Result]:
-    """Runs in a worker."""
-    results = []
-    for task in tasks:
-        entity_type = catalog_from_document(packs).types[task.type_name]
-        by_field = learned.featurize(entity_type, [entity_type.fields[name] for name in task.keys], task.documents)
-        results += [Result(task.keys[name], True, features) for name, features in by_field.items()]
-    return results
+    def forget_unneeded(self) -> None:
+        """Only once they have grown by a tenth, since it takes a look at every entity."""
+        if (self._cache.state(_SPARE) or 0) >= 0:
+            return
+        needed = [
+            self.key(entity, field)
+            for owner in learned_types(self._catalog)
+            for entity in staged_entities(self._cache, owner.name, self._cache.entity_ids(owner.name))
+            for field in learned_fields(owner)
+        ]
+        with self._cache.transaction():
+            self._cache.keep_only(FEATURES, needed)
+            # Those that are yet to be made are no growth.
+            unmade = len(needed) - len(self._cache.inputs_with_result(FEATURES, needed))
+            self._cache.set_state(_SPARE, unmade + int(_SPARE_SHARE * len(needed)))

@@ -1,6 +1,7 @@
 """The stage of a slow method: it is given the fields that stronger methods left empty."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from extractors.evidence import Extraction
 from extractors.resolution import counts_for_entity
@@ -26,39 +27,50 @@ from pipelines.stages.recipe import Recipe
 
 def fill_gaps(method: SlowMethod, filling: Filling) -> Metadata:
     """Has the method read each entity for which it lacks a final result, once the stronger methods are done."""
-    recipe, cache, runner = filling.recipe, filling.cache, filling.runner
+    recipe = filling.recipe
+    cache = filling.cache
     if not method.is_on(recipe):
         return {"enabled": False}
     variant = _variant(method, recipe, cache, filling.stronger)
-    due = _due_entities(method, filling, variant) if variant else []
-    if variant is None or not _is_ready(filling):
+    if variant is None:
         return {"enabled": True}
-
-    def gaps() -> Iterator[Gap]:
-        for entity in due:
-            if runner.stop.is_set():
-                return
-            if files := files_of(cache, recipe.catalog, entity, filling.stronger):
-                yield _gap(method, recipe, entity, files)
-            advance(1)
-
-    def save(gap: Gap, entry: EntityFile, found: Extraction) -> None:
-        with cache.transaction():
-            if is_unchanged(cache, gap.entity):
-                cache.save_slow(method.stage, entry.file.member, as_result(method.name, variant, found, entry.note))
-
-    with runner.progress.track(f"Filling {method.stage.name}", len(due)) as advance:
-        counts = method.fill(filling, gaps(), save)
+    due = _due_entities(method, filling, variant)
+    if not _is_ready(filling):
+        return {"enabled": True}
+    with filling.runner.progress.track(f"Filling {method.stage.name}", len(due)) as advance:
+        unfilled = _read_in_turn(method, filling, due, advance)
+        counts = method.fill(filling, unfilled, partial(_save, method, cache, variant))
+    for entity_type in filter(method.reads_type, recipe.catalog):
+        cache.remember_filled(method.stage, variant, entity_type.name)
     pending = count_pending(method, recipe, cache, filling.stronger)
     cache.set_data_version(method.stage, digest(method.version, variant, content_version(cache), str(pending)))
     return {"enabled": True, **counts}
 
 
 def count_pending(method: SlowMethod, recipe: Recipe, cache: Cache, methods: Sequence[Method]) -> int:
-    """The files for which the method has no final result. `methods` are the active ones."""
+    """How many files have no final result of the method. `methods` are the active ones."""
     variant = _variant(method, recipe, cache, stronger_than(method, methods))
-    types = [entity_type.name for entity_type in recipe.catalog if method.reads_type(entity_type)]
-    return sum(cache.count_unfilled(method.stage, variant, name) for name in types)
+    entity_types = filter(method.reads_type, recipe.catalog)
+    return sum(len(cache.unfilled(method.stage, variant, entity_type.name)) for entity_type in entity_types)
+
+
+def _read_in_turn(
+    method: SlowMethod, filling: Filling, due: list[StagedEntity], advance: Callable[[int], None]
+) -> Iterator[Gap]:
+    """Each entity with its files and its empty fields, until the run is stopped."""
+    for entity in due:
+        if filling.runner.stop.is_set():
+            return
+        if files := files_of(filling.cache, filling.recipe.catalog, entity, filling.stronger):
+            yield _with_empty_fields(method, filling.recipe, entity, files)
+        advance(1)
+
+
+def _save(method: SlowMethod, cache: Cache, variant: str, unfilled: Gap, source: EntityFile, found: Extraction) -> None:
+    """Saves one file's result, unless its entity has changed since it was read."""
+    with cache.transaction():
+        if is_unchanged(cache, unfilled.entity):
+            cache.save_slow(method.stage, source.file.member, as_result(method.name, variant, found, source.note))
 
 
 def _variant(method: SlowMethod, recipe: Recipe, cache: Cache, stronger: Sequence[Method]) -> str | None:
@@ -70,26 +82,30 @@ def _variant(method: SlowMethod, recipe: Recipe, cache: Cache, stronger: Sequenc
 
 
 def _is_ready(filling: Filling) -> bool:
-    recipe, cache, stronger = filling.recipe, filling.cache, filling.stronger
+    """Whether the stronger methods have done all their work."""
+    recipe = filling.recipe
+    cache = filling.cache
+    stronger = filling.stronger
     if not notes_are_extracted(cache, recipe.catalog, quick_among(stronger)):
         return False
     return not any(count_pending(other, recipe, cache, stronger) for other in slow_among(stronger))
 
 
 def _due_entities(method: SlowMethod, filling: Filling, variant: str) -> list[StagedEntity]:
-    """An entity waits until all its attachments are read."""
-    cache, catalog = filling.cache, filling.recipe.catalog
+    """Those with a file that lacks a final result. An entity waits until all its attachments are read."""
+    cache = filling.cache
+    catalog = filling.recipe.catalog
     unread = cache.members(pending_attachments(cache, catalog, quick_among(filling.stronger)))
     due: list[StagedEntity] = []
     for entity_type in filter(method.reads_type, catalog):
         waiting = {file.entity_id for file in unread if file.type_name == entity_type.name}
-        ids = cache.unfilled_entities(method.stage, variant, entity_type.name)
-        due += staged_entities(cache, entity_type.name, [entity_id for entity_id in ids if entity_id not in waiting])
+        ids = set(cache.unfilled(method.stage, variant, entity_type.name))
+        due += staged_entities(cache, entity_type.name, sorted(ids - waiting))
     return due
 
 
-def _gap(method: SlowMethod, recipe: Recipe, entity: StagedEntity, files: list[EntityFile]) -> Gap:
+def _with_empty_fields(method: SlowMethod, recipe: Recipe, entity: StagedEntity, files: list[EntityFile]) -> Gap:
     entity_type = recipe.catalog.types[entity.type_name]
-    filled = {item.field for entry in files for item in entry.evidence if counts_for_entity(item, entry.role)}
+    filled = {item.field for file in files for item in file.evidence if counts_for_entity(item, file.role)}
     empty = [f for f in entity_type.fields.values() if f.name not in filled and method.reads(entity_type, f)]
     return Gap(entity_type, entity, files, empty)

@@ -1,41 +1,83 @@
 """The learned method: each field's model reads the entities that are no example of it."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain, islice
+from functools import partial
+from itertools import chain, islice, tee
+from typing import NamedTuple
 from zlib import crc32
 
 from extractors import learned
 from extractors.evidence import Extraction, PassedOver
+from ontology_packs.catalog import catalog_from_document
 from ontology_packs.fields import Field
-from pipelines.stages.features import Features, read_by_model
+from pipelines.stages.features import HEAVY_ENTITIES, Features, FeatureTask, in_batches, read_by_model
 from pipelines.stages.first_guesses import FEW_EXAMPLES, first_guesses
 from pipelines.stages.method import Filling, Gap, Save
-from pipelines.stages.models import stored_models
+from pipelines.stages.models import label_of, stored_models
 
 _SUGGESTIONS = 5
-_HEAVY_ENTITIES = 40
+_CRC_RANGE = 2**32
 
 
-def guess_values(filling: Filling, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
-    counts = Counter({"values learned": 0})
-    features = Features(filling.cache, filling.recipe.catalog, filling.stronger)
-    models = stored_models(filling.cache)
-    examples = {label: set(trained.example_ids) for label, trained in models.items()}
-    gaps = iter(gaps)
-    first = list(islice(gaps, _HEAVY_ENTITIES))
-    for gap in features.made_for(chain(first, gaps), filling.runner.workers, heavy=len(first) == _HEAVY_ENTITIES):
-        documents = features.documents(gap.files)
-        found = [Extraction() for _ in gap.files]  # those that the model reads come first
-        for field in gap.fields:
-            label = f"{gap.entity_type.name}.{field.name}"
-            if gap.entity.entity_id not in examples[label]:
-                guess_field(field, models[label].model, features.of(gap.entity, field), documents, found)
-        read = read_by_model(gap.files)
-        for entry, extraction in zip([*read, *(f for f in gap.files if f.role == "mention")], found, strict=True):
-            counts["values learned"] += len(extraction.evidence)
-            save(gap, entry, extraction)
-    return counts
+class _Guessed(NamedTuple):
+    """What a worker made of a batch of entities."""
+
+    extractions: list[list[Extraction]]  # for each entity, one for each document
+    new_features: dict[str, bytes]  # by the cache's key
+
+
+def guess_values(filling: Filling, entities: Iterable[Gap], save: Save) -> dict[str, int]:
+    """Has the workers apply the models to the empty fields, and saves a batch at a time."""
+    cache = filling.cache
+    catalog = filling.recipe.catalog
+    features = Features(cache, catalog, filling.stronger)
+    trained = stored_models(cache)
+    models = {label: found.model for label, found in trained.items()}
+    example_ids = {label: set(found.example_ids) for label, found in trained.items()}
+
+    def task_for(unfilled: Gap) -> FeatureTask:
+        entity = unfilled.entity
+        fields = [f for f in unfilled.fields if entity.entity_id not in example_ids[label_of(entity.type_name, f)]]
+        return features.task(entity, unfilled.files, fields)
+
+    entities = iter(entities)
+    first = list(islice(entities, HEAVY_ENTITIES))
+    to_send, to_save = tee(in_batches(chain(first, entities)))
+    tasks = (list(map(task_for, batch)) for batch in to_send)
+    work = partial(_guess_batch, catalog.document, models)
+    count = 0
+    for guessed in filling.runner.workers.map(work, tasks, heavy=len(first) == HEAVY_ENTITIES):
+        with cache.transaction():
+            features.save(guessed.new_features)
+            for unfilled, extractions in zip(next(to_save), guessed.extractions, strict=True):
+                _save_entity(unfilled, extractions, save)
+                count += sum(len(extraction.evidence) for extraction in extractions)
+    return {"values learned": count}
+
+
+def _save_entity(unfilled: Gap, extractions: list[Extraction], save: Save) -> None:
+    """A file that only mentions the entity is not read, and gets an empty result to show that it is done."""
+    for file, extraction in zip(read_by_model(unfilled.files), extractions, strict=True):
+        save(unfilled, file, extraction)
+    for file in unfilled.files:
+        if file.role == "mention":
+            save(unfilled, file, Extraction())
+
+
+def _guess_batch(packs: str, models: dict[str, learned.FieldModel], tasks: list[FeatureTask]) -> _Guessed:
+    """Runs in a worker."""
+    catalog = catalog_from_document(packs)
+    guessed = _Guessed([], {})
+    for task in tasks:
+        made = task.make_missing(catalog)
+        features = task.cached | made
+        extractions = [Extraction() for _ in task.documents]
+        for name, key in task.keys.items() if task.documents else ():
+            field = catalog.types[task.type_name].fields[name]
+            guess_field(field, models[label_of(task.type_name, field)], features[key], task.documents, extractions)
+        guessed.extractions.append(extractions)
+        guessed.new_features.update(made)
+    return guessed
 
 
 def guess_field(
@@ -47,26 +89,33 @@ def guess_field(
 ) -> None:
     """Adds to each document's extraction what is served of it, and what is only suggested."""
     guesses = learned.predict(field, model, features)
-    turn = _turn(field, guesses, features)
+    priority = _review_priority(field, guesses, features)
     if model.threshold is None and model.examples < FEW_EXAMPLES:
         guesses = first_guesses(field, guesses, documents)
-    for guess in guesses[: sum(guess.is_served for guess in guesses) + _SUGGESTIONS]:
-        item, extraction = learned.evidence_for(field, guess, documents), found[guess.document or 0]
+    served_count = sum(guess.is_served for guess in guesses)
+    for guess in guesses[: served_count + _SUGGESTIONS]:
+        item = learned.evidence_for(field, guess, documents)
         item.score = round(guess.score, 4)
+        extraction = found[guess.document or 0]
         if guess.is_served:
             extraction.evidence.append(item)
-            continue
-        reason = f"its score of {guess.score:.2f} is under the threshold"
-        reason = "the model serves nothing yet" if model.threshold is None else reason
-        extraction.passed_over.append(
-            PassedOver(field.name, item.line, item.quote, item.words, reason, value=item.value, score=item.score)
-        )
+        else:
+            reason = _why_not_served(model, guess)
+            extraction.passed_over.append(
+                PassedOver(field.name, item.line, item.quote, item.words, reason, value=item.value, score=item.score)
+            )
     # This one quotes nothing. It gives the entity its place in the review queue.
-    found[0].passed_over.append(PassedOver(field.name, 1, "", "", "", teaching=round(turn, 4)))
+    found[0].passed_over.append(PassedOver(field.name, 1, "", "", "", teaching=round(priority, 4)))
 
 
-def _turn(field: Field, guesses: list[learned.Guess], features: bytes) -> float:
-    """Doubtful entities first teach a yes-or-no question better. For other fields, a random order does as well."""
+def _why_not_served(model: learned.FieldModel, guess: learned.Guess) -> str:
+    if model.threshold is None:
+        return "the model serves nothing yet"
+    return f"its score of {guess.score:.2f} is under the threshold"
+
+
+def _review_priority(field: Field, guesses: list[learned.Guess], features: bytes) -> float:
+    """From 0 to 1. Doubtful entities first teach a yes-or-no question better. Elsewhere a random order does as well."""
     if field.spec.type == "boolean" or not guesses:
         return learned.teaching_value(guesses)
-    return crc32(features) / 2**32
+    return crc32(features) / _CRC_RANGE

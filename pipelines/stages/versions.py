@@ -66,7 +66,7 @@ PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
     _within("extractors.patterns", "extent lazy_regex spellings")
     + _within("extractors", "learned llm.passages patterns.markup patterns.tick_boxes patterns.mentions")
-    + _within("pipelines.stages", "features models guessing first_guesses")
+    + _within("pipelines.stages", "features examples example_hashes models guessing first_guesses")
     + _within("index_store", "quotes"),
     ("numpy", "scikit_learn", "scipy"),
 )
