@@ -1,10 +1,10 @@
-"""Values read from prose by a pack's rules."""
+"""Values read from prose by a pack's rules. docs/how-prose-rules-work.md explains the method."""
 
 from extractors.evidence import Extraction
 from extractors.note import Note, Problem
 from extractors.patterns.anchored import anchored_sightings
 from extractors.patterns.derived import mark_own_words
-from extractors.patterns.grammar import Grammar, grammar_for
+from extractors.patterns.grammar import grammar_for
 from extractors.patterns.markup import prose_with_indented, stated_prose
 from extractors.patterns.parts import independent_parts
 from extractors.patterns.regex_rules import regex_sightings
@@ -22,6 +22,7 @@ def prose_for(note: Note, entity_type: EntityType, *, keeps_denied: bool = True)
 
 
 def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
+    """What a type's prose rules find in a note: by anchors and token rules, and then by regexes."""
     grammar = grammar_for(entity_type)
     if not grammar.fields:
         return Extraction()
@@ -31,27 +32,21 @@ def extract_patterns(note: Note, entity_type: EntityType) -> Extraction:
     problems: list[Problem] = []
     if any(field.rules.regex_rules for field in grammar.fields):
         filled = {sighting.field for sighting in sightings if sighting.stands}
-        # A regex would match a question, and miss its "No". So it sees such a question only to find that word.
-        affirmed = prose_for(note, entity_type, keeps_denied=False)
-        by_regex, problems = _in_each_file(note, affirmed, grammar, filled)
-        if affirmed != prose:
-            answers, _ = _in_each_file(note, prose, grammar, filled)
-            by_regex += [found for found in answers if prose[slice(*found.words)].lower() == "no"]
+        by_regex, problems = _by_regex(note, entity_type, prose, filled)
         pass_over_scaled(by_regex, prose)
         sightings += by_regex
     mark_own_words(sightings, entity_type)
     return as_extraction(sightings, note.text, problems)
 
 
-def _in_each_file(note: Note, prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:
-    """Each file of a mail has its own opening and its own first match, so that two which disagree both show."""
-    sightings: list[Sighting] = []
-    problems: list[Problem] = []
-    for start, end in note.file_spans():
-        own, faults = regex_sightings(prose[start:end], grammar, filled)
-        for sighting in own:
-            sighting.words = (start + sighting.words[0], start + sighting.words[1])
-            sighting.passage = (start + sighting.passage[0], start + sighting.passage[1])
-        sightings += own
-        problems += [fault for fault in faults if fault not in problems]
+def _by_regex(
+    note: Note, entity_type: EntityType, prose: str, filled: set[str]
+) -> tuple[list[Sighting], list[Problem]]:
+    """The regexes' sightings. One would match a form's question and miss its "No", so it sees that only for "No"."""
+    grammar = grammar_for(entity_type)
+    affirmed = prose_for(note, entity_type, keeps_denied=False)
+    sightings, problems = regex_sightings(affirmed, note.file_spans(), grammar, filled)
+    if affirmed != prose:
+        answers, _ = regex_sightings(prose, note.file_spans(), grammar, filled)
+        sightings += [answer for answer in answers if prose[slice(*answer.words)].lower() == "no"]
     return sightings, problems

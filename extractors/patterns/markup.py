@@ -12,19 +12,21 @@ from extractors.patterns.tick_boxes import without_unticked
 _MAY_HOLD_MARKUP = re.compile(r"[*_=\[<>\\^]")
 _MARKUP = re.compile(
     r"""
-      <(del|s|strike)>.{0,500}?</\1>
-    | </?[a-zA-Z][^<>\n]{0,200}>
-    | !?\[\[(?:[^\[\]|\n]{1,200}\|)? | \]\]
-    | \[\^[^\[\]\n]{1,40}\] | \[![\w-]{1,40}\][+-]?
-    | \[(?=[^\[\]\n]{0,200}\]\() | \]\([^()\s]{0,500}\)
-    | ^[ \t>]{0,40}[-*+][ ]\[.\](?=\s)
-    | ^[ \t]{0,8}>[> \t]* | [ ]\^[\w-]{1,40}$
+      <(del|s|strike)>.{0,500}?</\1>                        # struck words
+    | </?[a-zA-Z][^<>\n]{0,200}>                            # any other tag
+    | !?\[\[(?:[^\[\]|\n]{1,200}\|)? | \]\]                 # a wikilink's brackets, and its target before an alias
+    | \[\^[^\[\]\n]{1,40}\] | \[![\w-]{1,40}\][+-]?         # a footnote's mark, and a callout's
+    | \[(?=[^\[\]\n]{0,200}\]\() | \]\([^()\s]{0,500}\)     # a link's brackets and target
+    | ^[ \t>]{0,40}[-*+][ ]\[.\](?=\s)                      # a task's box
+    | ^[ \t]{0,8}>[> \t]* | [ ]\^[\w-]{1,40}$               # quote marks, and a block's id
     | \*+ | _+ | ==+ | \\
     """,
     re.VERBOSE | re.MULTILINE,
 )
+# Code, HTML, struck words, a comment or a machine-readable field.
 _HIDDEN_ON_PURPOSE = re.compile(r"^[`<]|~~|%%|<!--|::|^[A-Z][A-Z0-9_]*\s*=")
 _MAY_HOLD_A_MARK = re.compile(r"[⁰¹²³⁴-⁹₀-₉†‡^]|<su[pb]|\d\[\d", re.IGNORECASE)
+# The ending of an ordinal, or the mark of a footnote. The raised digit of "m²" or "×10³" is neither.
 _RAISED_MARK = re.compile(
     r"""
     (?: <sup>(?P<ending>st|nd|rd|th)</sup>
@@ -69,7 +71,9 @@ def _with_seams(text: str, written: str) -> str:
     def seam(gap: re.Match[str]) -> str:
         before = written[gap.start() : gap.end()]
         taken = before.strip(" ")
-        return before.replace(taken, SEAM * len(taken)) if taken and not _PARTING_TAG.search(taken) else gap[0]
+        if not taken or _PARTING_TAG.search(taken):
+            return gap[0]
+        return before.replace(taken, SEAM * len(taken))
 
     return text if text == written else _GAP_AT_A_NUMBER.sub(seam, text)
 
@@ -77,7 +81,8 @@ def _with_seams(text: str, written: str) -> str:
 def _raised_cents(mark: re.Match[str]) -> str | None:
     """The digits of a mark that may be an amount's cents, as in $19⁹⁹, unless a footnote has that number."""
     digits = re.sub(r"<[^<>]*>|[\[\]^.,;]", "", mark[0]).translate(_PLAIN_DIGITS)
-    text, start = mark.string, mark.start()
+    text = mark.string
+    start = mark.start()
     if not (_LIKELY_CENTS.fullmatch(digits) and _WHOLE_AMOUNT.search(text, max(0, start - _LOOKED_BACK), start)):
         return None
     raised = digits.translate(_RAISED_DIGITS)
@@ -86,8 +91,10 @@ def _raised_cents(mark: re.Match[str]) -> str | None:
 
 
 def _closed_up(mark: re.Match[str]) -> str:
-    """An ordinal's ending and a stop move up to their word, so that "March 4th, 2025" stays a date."""
-    return ((mark["ending"] or _raised_cents(mark) or "") + (mark["stop"] or "")).ljust(len(mark[0]))
+    """A mark, blanked. An ordinal's ending and a stop move up to their word, so that "March 4th, 2025" stays a date."""
+    kept = mark["ending"] or _raised_cents(mark) or ""
+    stop = mark["stop"] or ""
+    return (kept + stop).ljust(len(mark[0]))
 
 
 def prose_with_indented(note: Note, *, keeps_denied: bool = True) -> str:
@@ -102,7 +109,7 @@ def prose_with_indented(note: Note, *, keeps_denied: bool = True) -> str:
 
 
 def without_markup(text: str) -> str:
-    """Emphasis, quote marks, tags and link targets become spaces. A link's visible words stay."""
+    """The text with spaces for emphasis, quote marks, tags and link targets. A link's visible words stay."""
     if not _MAY_HOLD_MARKUP.search(text):
         return text
     return _with_seams(blanked(text, [found.span() for found in _MARKUP.finditer(text)]), text)

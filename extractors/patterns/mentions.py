@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from extractors.patterns.extent import Mention, whole_quantity, with_true_kind
+from extractors.patterns.lazy_regex import lazy_regex
 from extractors.patterns.markup import lowered
 from extractors.patterns.spellings import (
     DAY_WORD_YEAR,
@@ -21,6 +22,7 @@ from extractors.patterns.spellings import (
     TIME_ADJECTIVES,
     WORDS,
     any_of,
+    one_of,
 )
 from ontology_packs.currencies import SYMBOLS, is_plainly_currency, plain_currencies
 from ontology_packs.errors import InvalidValue
@@ -54,14 +56,16 @@ _MONTH = (
 _DATE_GAP = r"[\s,.-]{1,8}"
 _YEAR_IN_WORDS = rf"(?=two\sthousand|nineteen\s|twenty\s){WORDS}"
 _YEAR = rf"(?:['’]\d\d|(?:in\sthe\syear\s(?:of\sour\slord\s)?)?(?:\d{{4}}|{_YEAR_IN_WORDS}))"
-_DATE = (
-    rf"(?:{_MONTH}{_DATE_GAP}(?:the\s)?{_DAY}{_DATE_GAP}{_YEAR}"
-    rf"|{_DAY}\.?{GAP}(?:day\s+)?(?:of{GAP})?{_MONTH}{_DATE_GAP}{_YEAR}"
-    rf"|\d\d?(?:[-/]{_MONTH}[-/]\d\d(?:\d\d)?|\s?{_MONTH}\s?\d\d(?![.,:]\d|\s?[a-z%]))"
-    r"|\d{4}(?:[-/]\d\d?[-/]|\.\s?\d\d?\.\s?)\d\d?|\d\d?(?:[-/.]\d\d?[-/.]|\.\s\d\d?\.\s)\d{4}"
-    r"|\d{4}\s?[年년]\s?\d\d?\s?[月월]\s?\d\d?\s?[日일]"
-    r"|(?:\d\d?/\d\d?/|\d\d?-\d\d?-|\d\d\.\d\d\.)\d\d(?![-/.]\d))(?!\d)"
+_ANY_DATE = one_of(
+    rf"{_MONTH}{_DATE_GAP}(?:the\s)?{_DAY}{_DATE_GAP}{_YEAR}",  # March 4, 2025
+    rf"{_DAY}\.?{GAP}(?:day\s+)?(?:of{GAP})?{_MONTH}{_DATE_GAP}{_YEAR}",  # 4th day of March, 2025
+    rf"\d\d?(?:[-/]{_MONTH}[-/]\d\d(?:\d\d)?|\s?{_MONTH}\s?\d\d(?![.,:]\d|\s?[a-z%]))",  # 4-Mar-25, 4 Mar 25
+    r"\d{4}(?:[-/]\d\d?[-/]|\.\s?\d\d?\.\s?)\d\d?",  # 2025-03-04
+    r"\d\d?(?:[-/.]\d\d?[-/.]|\.\s\d\d?\.\s)\d{4}",  # 04/03/2025
+    r"\d{4}\s?[年년]\s?\d\d?\s?[月월]\s?\d\d?\s?[日일]",
+    r"(?:\d\d?/\d\d?/|\d\d?-\d\d?-|\d\d\.\d\d\.)\d\d(?![-/.]\d)",  # 04/03/25
 )
+_DATE = rf"{_ANY_DATE}(?!\d)"
 _SIGNED_MONEY = rf"{_SIGN}{SPACE}(?:(?<={SYMBOL})[-−])?{NUMBER}"
 # Without a currency, only a magnitude with no noun after it makes a number money.
 _MONEY_TAIL = r"(?:\s?(?:mm|[mb]n|[mb]illion)|m)\b(?!\s*[a-z])"
@@ -72,14 +76,38 @@ _WORDED_TIME = (
 _START = r"(?<![\w.])(?<!\d,)"
 _END = r"(?!\w|[.,]\d)"
 
-# One pass for all kinds. The look-ahead lets most words fail at once.
-_QUANTITY = (
-    rf"{_START}(?=[\d{SYMBOLS}.−-]|{SMALL}|{_MONTH}[\s,.-]|an?\s[ymwhtb]|half|[a-z]{{1,3}}(?:{SYMBOL}|\.?\d)|u\.s"
-    r"|(?:twenty|thirty)|[a-z]+(?:st|nd|rd|th)[\s-]+[adoy(])"
-    rf"(?:(?P<date>{_DATE})|(?P<money_>{_SIGNED_MONEY})|(?P<coded>(?P<code>[a-z]{{2,3}})\.?(?=\d){NUMBER})"
-    rf"|{NUMBER}(?:(?P<percent>{_PERCENT_SIGN})|(?P<duration>{_TIME_UNIT})|(?P<money>{_MONEY_TAIL})"
-    rf"|(?P<number>(?:{_MAGNITUDE})?(?![.,]?\d)))|(?P<duration_>{_WORDED_TIME}))"
+# How a quantity may begin. As a look-ahead, it lets most words fail at once.
+_FIRST_CHARACTERS = "|".join(
+    [
+        rf"[\d{SYMBOLS}.−-]",
+        SMALL,
+        rf"{_MONTH}[\s,.-]",
+        r"an?\s[ymwhtb]",  # a year, a hundred
+        "half",
+        rf"[a-z]{{1,3}}(?:{SYMBOL}|\.?\d)",  # us$5, chf5
+        r"u\.s",
+        "(?:twenty|thirty)",
+        r"[a-z]+(?:st|nd|rd|th)[\s-]+[adoy(]",  # first anniversary, first day
+    ]
 )
+_FIRST_CHARACTERS_OF_DATE = r"[\dj]|f[eio]|ma|a[pu]|s[ei]|oc|n[oi]|de|t[ehw]|e[il]"  # of a month or an ordinal
+
+# One pass for all kinds. A group is named for its kind, with "_" after a name that is used twice.
+_AFTER_NUMBER = one_of(
+    rf"(?P<percent>{_PERCENT_SIGN})",
+    rf"(?P<duration>{_TIME_UNIT})",
+    rf"(?P<money>{_MONEY_TAIL})",
+    rf"(?P<number>(?:{_MAGNITUDE})?(?![.,]?\d))",
+)
+_ANY_KIND = one_of(
+    rf"(?P<date>{_DATE})",
+    rf"(?P<money_>{_SIGNED_MONEY})",
+    rf"(?P<coded>(?P<code>[a-z]{{2,3}})\.?(?=\d){NUMBER})",  # money, if the letters are a currency's
+    rf"{NUMBER}{_AFTER_NUMBER}",
+    rf"(?P<duration_>{_WORDED_TIME})",
+)
+_QUANTITY = lazy_regex(lambda: re.compile(rf"{_START}(?={_FIRST_CHARACTERS}){_ANY_KIND}"))
+
 _LABEL_ENDING = 30  # characters in which a label may name a unit
 _UNIT_IN_LABEL = re.compile(
     rf"(?:(?P<percent>%|\bpercent(?:age)?|\bpct)|\b(?P<duration>(?:day|week|month|mo|year|yr)s)"
@@ -93,47 +121,64 @@ _TIME_NOISE = re.compile(r"\b(?:full|consecutive|additional) |[~‐‑]|(?<=[^a-
 
 
 @cache
-def _quantity() -> re.Pattern[str]:
-    """Compiled on first use, because that is slow."""
-    return re.compile(_QUANTITY)
-
-
-@cache
 def spelling_of(kind: str) -> str:
     """A regex for the core of a quantity, in lower case. `whole_quantity` finds the rest of it."""
     if kind == "money":
-        currency = rf"(?:{_SIGN}|{any_of(plain_currencies())}(?![a-z]))"
-        magnitude = rf"(?:[.,][-–]{{1,2}})?(?:{GAP}{any_of([*MAGNITUDES, *locale_words().magnitudes])}\b\.?)?"
-        signed = rf"(?:[-−]\s?)?{currency}\.?\s?\$?{SPACE}[-−]?{NUMBER}(?:{_MAGNITUDE})?(?:{SPACE}{currency}(?!\s?\d))?"
-        return rf"{_START}(?:{signed}|{NUMBER}(?:{magnitude}{SPACE}(?:in\s|de\s)?{currency}|{_MONEY_TAIL}))(?![.,]?\d)"
+        return _spelling_of_money()
     return {
         "percent": rf"{_START}{NUMBER}{_PERCENT_SIGN}",
         "duration": rf"{_START}(?:{NUMBER}{_TIME_UNIT}{_MONTHS_MORE}|{_WORDED_TIME})",
-        "date": rf"{_START}(?=[\dj]|f[eio]|ma|a[pu]|s[ei]|oc|n[oi]|de|t[ehw]|e[il])(?:{_DATE}|{DAY_WORD_YEAR})",
+        "date": rf"{_START}(?={_FIRST_CHARACTERS_OF_DATE})(?:{_DATE}|{DAY_WORD_YEAR})",
         "number": rf"{_START}{NUMBER}{_END}",
     }[kind]
 
 
+def _spelling_of_money() -> str:
+    """Built only when a rule needs it, since it lists every currency and magnitude."""
+    currency = rf"(?:{_SIGN}|{any_of(plain_currencies())}(?![a-z]))"
+    currency_again = rf"(?:{SPACE}{currency}(?!\s?\d))?"
+    currency_first = rf"(?:[-−]\s?)?{currency}\.?\s?\$?{SPACE}[-−]?{NUMBER}(?:{_MAGNITUDE})?{currency_again}"
+    no_cents = r"(?:[.,][-–]{1,2})?"
+    magnitude = rf"(?:{GAP}{any_of([*MAGNITUDES, *locale_words().magnitudes])}\b\.?)?"
+    number_first = rf"{NUMBER}(?:{no_cents}{magnitude}{SPACE}(?:in\s|de\s)?{currency}|{_MONEY_TAIL})"
+    return rf"{_START}(?:{currency_first}|{number_first})(?![.,]?\d)"
+
+
 def find_quantities(text: str) -> list[Mention]:
-    """Each with all that might belong to it. Capitals tell a code such as TRY from a word, so pass them if you can."""
+    """A text's quantities, each with all that might belong to it.
+
+    Capitals tell a code such as TRY from a word, so pass them if you can.
+    """
     lower = lowered(text)
     mentions: list[Mention] = []
     position = 0
-    while found := _quantity().search(lower, position):
-        position = found.end()
-        kind = (found.lastgroup or "").rstrip("_")
-        if kind == "coded" and not is_plainly_currency(text[slice(*found.span("code"))]):
+    while found := _QUANTITY.search(lower, position):
+        whole = _whole_mention(text, found)
+        if whole is None:
+            position = found.end()
             continue
-        core = Mention(*found.span(), "money" if kind == "coded" else kind)
-        whole = whole_quantity(text, with_true_kind(text, core) if kind == "number" else core)
-        if whole is None or (whole.kind == "number" and text[whole.end : whole.end + 1].isalnum()):  # "3rd"
-            continue
-        while mentions and mentions[-1].end > whole.start:
+        while mentions and mentions[-1].end > whole.start:  # it has grown back over earlier ones
             earlier = mentions.pop()
             whole = whole._replace(start=min(earlier.start, whole.start))
         mentions.append(whole)
         position = whole.end
     return mentions
+
+
+def _whole_mention(text: str, found: re.Match[str]) -> Mention | None:
+    """The quantity around a match of `_QUANTITY`, or None if it only looked like one."""
+    kind = (found.lastgroup or "").rstrip("_")
+    if kind == "coded":
+        if not is_plainly_currency(text[found.start("code") : found.end("code")]):
+            return None
+        kind = "money"
+    core = Mention(*found.span(), kind)
+    if kind == "number":
+        core = with_true_kind(text, core)
+    whole = whole_quantity(text, core)
+    if whole and whole.kind == "number" and text[whole.end : whole.end + 1].isalnum():  # "3rd"
+        return None
+    return whole
 
 
 class Unit(NamedTuple):
@@ -155,22 +200,34 @@ def plain_spelling(words: str, kind: str) -> str:
         raise InvalidValue("the digits on the next line could be its thousands, or another number")
     words = " ".join(words.lower().split())
     if kind == "date":
-        if not re.search(rf"(?<![^\W\d]){_MONTH}(?![^\W\d])", words):
-            return words
-        if re.match(r"\d+ ?(?:[-‐‑~–]|to|or|through|and) ?\d", words):
-            raise InvalidValue("it is not one date")
-        return " ".join(_DAY_SUFFIX.sub(" ", _ordinals_as_digits(words)).split())
+        return _plain_date(words)
     if kind == "duration":
-        if words.endswith("anniversary"):
-            return re.sub(r"\D", "", _ordinals_as_digits(words)) + " years"
-        words = re.sub(r"^(.+) (years?|months?) and a half$", r"\1 and a half \2", re.sub(r"^an? ", "one ", words))
-        return " ".join(_TIME_NOISE.sub(" ", words).split())
+        return _plain_duration(words)
     if kind == "number":
         # Digits are left to the field, which knows what their marks mean.
         return words if re.fullmatch(r"[-\d.,]+", words) else str(read_worded_number(words))
     if kind == "money":
         return re.sub(r",? in |(?<=\()in ", " ", words).replace("( ", "(")
     return re.sub(r"(?<=\w)-(?=%|p)", " ", words)
+
+
+def _plain_date(words: str) -> str:
+    """Makes "4 march 2025" of "fourth day of march, 2025"."""
+    has_english_month = re.search(rf"(?<![^\W\d]){_MONTH}(?![^\W\d])", words)
+    if not has_english_month:
+        return words
+    if re.match(r"\d+ ?(?:[-‐‑~–]|to|or|through|and) ?\d", words):
+        raise InvalidValue("it is not one date")
+    return " ".join(_DAY_SUFFIX.sub(" ", _ordinals_as_digits(words)).split())
+
+
+def _plain_duration(words: str) -> str:
+    """Makes "3 years" of "third anniversary", and "one and a half year" of "a year and a half"."""
+    if words.endswith("anniversary"):
+        return re.sub(r"\D", "", _ordinals_as_digits(words)) + " years"
+    words = re.sub(r"^an? ", "one ", words)
+    words = re.sub(r"^(.+) (years?|months?) and a half$", r"\1 and a half \2", words)
+    return " ".join(_TIME_NOISE.sub(" ", words).split())
 
 
 def _ordinals_as_digits(words: str) -> str:

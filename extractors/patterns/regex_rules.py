@@ -5,25 +5,33 @@ import time
 from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property, lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from extractors.note import Problem, Span
 from extractors.patterns.extent import Mention, whole_quantity, with_other_end
 from extractors.patterns.grammar import FieldGrammar, Grammar
 from extractors.patterns.markup import without_markup
 from extractors.patterns.mentions import KINDS
-from extractors.patterns.sightings import Sighting
+from extractors.patterns.sightings import Sighting, shifted
 from ontology_packs.conventions import conventions_for
 from ontology_packs.rules import VALUE_MARK, RegexRule
 
+
+class _TimeLimit(NamedTuple):
+    """In seconds."""
+
+    for_note: float
+    for_character: float
+
+
 ABOUT_SOMETHING_ELSE = "denied, or about something else"
-# Seconds for a note, and for each of its characters.
-_TIME_LIMIT = (0.5, 5e-6)
+_TIME_LIMIT = _TimeLimit(for_note=0.5, for_character=5e-6)
 # A rule that keeps running out of time still gets enough for the notes on which it behaves.
-_SHORT_TIME_LIMIT = (0.001, 3e-7)
+_SHORT_TIME_LIMIT = _TimeLimit(for_note=0.001, for_character=3e-7)
 _TIMEOUTS_FORGIVEN = 3
-_QUOTED_AFTER_MATCH = 80
-_LOOKED_BACK = 300  # characters
+_QUOTED_AFTER_MATCH = 80  # characters
+_LOOKED_BACK = 300  # characters, by `unlessAfter`
+_MARGIN = 1000  # characters past `within`, so that a match that starts in time ends whole
 _SENTENCE_END = re.compile(r"(?:[.;]\s|\n[ \t\r]*\n)\s*+(?=[A-Z\d(])")
 
 
@@ -37,44 +45,50 @@ class _FlatText:
     @cached_property
     def _shifts(self) -> tuple[list[int], list[int]]:
         """Offsets in the flat text, and how many characters were dropped before each."""
-        offsets, dropped = [0], [len(self.source) - len(self.source.lstrip())]
+        offsets = [0]
+        dropped = [len(self.source) - len(self.source.lstrip())]
         for run in re.compile(r"\s\s+").finditer(self.source, dropped[0]):
             dropped.append(dropped[-1] + len(run[0]) - 1)
             offsets.append(run.end() - dropped[-1])
         return offsets, dropped
 
     def in_note(self, start: int, end: int) -> Span:
+        """A span of the flat text, at the offsets of the prose."""
         offsets, dropped = self._shifts
         return start + dropped[bisect_right(offsets, start) - 1], end + dropped[bisect_right(offsets, end - 1) - 1]
 
     def sentence_up_to(self, offset: int) -> str:
-        """A heading has no full stop, so a blank line ends a sentence too."""
+        """The start of the sentence around an offset. A heading has no stop, so a blank line ends a sentence too."""
         start, end = self.in_note(max(0, offset - _LOOKED_BACK), offset + 1)
         return re.sub(r"\s+", " ", _SENTENCE_END.split(self.source[start : end - 1])[-1])
 
 
 class _TimedRule:
+    """A compiled regex rule, and how often it has run out of time in this process."""
+
     def __init__(self, field: FieldGrammar, rule: RegexRule) -> None:
         import regex
 
-        self.field, self.rule, self.timeouts = field, rule, 0
+        self.field = field
+        self.rule = rule
+        self.timeouts = 0
         source = rule.regex.replace(VALUE_MARK, f"(?P<value>{field.spelling})")
         self._compiled = regex.compile(source, regex.IGNORECASE)
         self._unless_after = regex.compile(rule.unless_after, regex.IGNORECASE) if rule.unless_after else None
 
     def sightings(self, flat: _FlatText) -> list[Sighting]:
-        """Raises `TimeoutError`."""
+        """The matches that the rule keeps. Raises `TimeoutError`."""
         found = list(self._matches(flat))
         if self.rule.keep == "largest" and (standing := [sighting for sighting in found if sighting.stands]):
             return [max(standing, key=partial(_size, self.field))]
         return found
 
     def _matches(self, flat: _FlatText) -> Iterator[Sighting]:
-        for_note, for_character = _TIME_LIMIT if self.timeouts < _TIMEOUTS_FORGIVEN else _SHORT_TIME_LIMIT
-        # The margin lets a match that starts in time end whole.
+        limit = _TIME_LIMIT if self.timeouts < _TIMEOUTS_FORGIVEN else _SHORT_TIME_LIMIT
         last_start = min(self.rule.within or len(flat.text), len(flat.text))
-        text = flat.text[: last_start + 1000]
-        position, time_left = 0, for_note + for_character * len(text)
+        text = flat.text[: last_start + _MARGIN]
+        time_left = limit.for_note + limit.for_character * len(text)
+        position = 0
         while position < last_start:
             if time_left <= 0:
                 raise TimeoutError
@@ -89,15 +103,23 @@ class _TimedRule:
             spans = [self._whole(flat, span, found.end()) for span in found.spans("value")]
             if None in spans:
                 continue
-            for start, end in filter(None, spans):
-                if words := flat.text[start:end].strip():
-                    start = flat.text.index(words, start)
-                    value, fault = self.field.read(self.rule.means or words, conventions_for(words, flat.text))
-                    reason = ABOUT_SOMETHING_ELSE if is_excluded else fault
-                    span = flat.in_note(start, start + len(words))
-                    yield Sighting(span, self.field.name, value, self.rule.name, reason, passage=passage)
+            for span in filter(None, spans):
+                if sighting := self._sighting(flat, span, passage, is_excluded=is_excluded):
+                    yield sighting
             if self.rule.keep == "first" and not is_excluded:
                 return
+
+    def _sighting(self, flat: _FlatText, span: Span, passage: Span, *, is_excluded: bool) -> Sighting | None:
+        """Reads the value at a span of the flat text, unless that is blank."""
+        start, end = span
+        words = flat.text[start:end].strip()
+        if not words:
+            return None
+        start = flat.text.index(words, start)
+        value, fault = self.field.read(self.rule.means or words, conventions_for(words, flat.text))
+        reason = ABOUT_SOMETHING_ELSE if is_excluded else fault
+        in_note = flat.in_note(start, start + len(words))
+        return Sighting(in_note, self.field.name, value, self.rule.name, reason, passage=passage)
 
     def _whole(self, flat: _FlatText, value: Span, match_end: int) -> Span | None:
         """A `{value}` with all that might belong to it, or None if it is no quantity. A rule's own group stays."""
@@ -110,11 +132,12 @@ class _TimedRule:
         if whole is None:
             return None
         whole = with_other_end(flat.source, whole)
+        whole_start = start - _flat_length(flat.source[whole.start : first])
         whole_end = end + _flat_length(flat.source[last : whole.end])
         # A rule such as "{value} million" has said what its number counts.
         unit = flat.text[end:whole_end].strip().lower()
         is_unit_of_rule = self.field.kind == "number" and whole_end <= match_end and unit in _words_of(self.rule)
-        return start - _flat_length(flat.source[whole.start : first]), end if is_unit_of_rule else whole_end
+        return whole_start, (end if is_unit_of_rule else whole_end)
 
     def _is_excluded(self, flat: _FlatText, value_start: int, time_left: float) -> bool:
         unless = self._unless_after
@@ -122,7 +145,7 @@ class _TimedRule:
 
 
 def _words_of(rule: RegexRule) -> list[str]:
-    """Those after its `{value}`."""
+    """The words in a rule's regex after its `{value}`."""
     return re.findall("[a-z]{2,}", rule.regex.partition(VALUE_MARK)[2].lower())
 
 
@@ -140,14 +163,31 @@ def _timed_rules(grammar: Grammar) -> list[_TimedRule]:
     return [_TimedRule(field, rule) for field in grammar.fields for rule in field.rules.regex_rules]
 
 
-def regex_sightings(prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:
-    """`filled` names the fields that have a value already."""
+def regex_sightings(
+    prose: str, files: list[Span], grammar: Grammar, filled: set[str]
+) -> tuple[list[Sighting], list[Problem]]:
+    """What the regex rules find. `filled` names the fields that have a value already, and so need no fallback.
+
+    Each file of a mail has its own opening and its own first match, so that two which disagree both show.
+    """
     sightings: list[Sighting] = []
     problems: list[Problem] = []
-    if not (rules := _timed_rules(grammar)):
-        return sightings, problems
-    flat, closed = _FlatText(prose), set(filled)
-    for timed in rules:
+    for start, end in files:
+        in_file, timeouts = _in_one_file(prose[start:end], grammar, filled)
+        for sighting in in_file:
+            sighting.words = shifted(sighting.words, start)
+            sighting.passage = shifted(sighting.passage, start)
+        sightings += in_file
+        problems += [timeout for timeout in timeouts if timeout not in problems]
+    return sightings, problems
+
+
+def _in_one_file(prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:
+    sightings: list[Sighting] = []
+    problems: list[Problem] = []
+    flat = _FlatText(prose)
+    closed = set(filled)  # to fallbacks
+    for timed in _timed_rules(grammar):
         if timed.rule.fallback and timed.field.name in closed:
             continue
         try:

@@ -10,7 +10,17 @@ from ontology_packs.quantities import DURATION_UNITS
 def any_of(phrases: Iterable[str]) -> str:
     """A regex for the longest of the phrases, with any spacing."""
     ordered = sorted(set(phrases), key=lambda phrase: (-len(phrase), phrase))
-    return "(?:" + "|".join(r"[\s-]+".join(map(re.escape, re.split(r"[\s-]+", phrase))) for phrase in ordered) + ")"
+    return one_of(*map(_with_any_spacing, ordered))
+
+
+def one_of(*regexes: str) -> str:
+    """A regex for the first of the regexes that matches."""
+    return f"(?:{'|'.join(regexes)})"
+
+
+def _with_any_spacing(phrase: str) -> str:
+    words = re.split(r"[\s-]+", phrase)
+    return r"[\s-]+".join(map(re.escape, words))
 
 
 GAP = r"[\s‐‑~-]{0,6}"
@@ -19,22 +29,28 @@ UNSEEN = "\u061c\u200b\u200e\u200f"  # marks of direction, which CLDR puts withi
 SEAM = "\u2006"  # a space that stands for markup, a mark or struck words beside a number
 GROUP_MARK = "[ \xa0\u2009\u202f'’ʼ٬]"
 SYMBOL = f"[{SYMBOLS}]"
+# The words from "zero" to "ninety", grouped by their first letters, so that other words fail at once.
 SMALL = (
     "(?:t(?:w(?:o|elve|enty)|h(?:ree|irteen|irty)|en)|f(?:our(?:teen)?|ive|ifteen|ifty|orty)"
     "|s(?:ix|even)(?:teen|ty)?|e(?:ight(?:een|y)?|leven)|nine(?:teen|ty)?|one|zero)"
 )
 LARGE = "(?:hundred|thousand|[mb]illion)"
-WORDS = (
-    rf"(?:{SMALL}|a\s(?={LARGE}){LARGE})\b"
-    rf"(?:{GAP}(?:{SMALL}|point(?=\s{SMALL})|{LARGE}(?:\sand(?=\s{SMALL}))?)\b){{0,12}}"
-    rf"(?:{GAP}and{GAP}(?:a|one){GAP}(?:half|quarter)\b)?"
-)
-DIGITS = (
-    rf"(?:\d{{1,3}}(?:{GROUP_MARK}\d{{3}}(?!\d)){{1,4}}(?:[.,٫]\d{{1,6}})?|\d{{1,15}}(?:[.,٫]\d{{1,15}}){{0,5}}|\.\d{{1,6}})"
-    r"(?:\s?[½¼¾]|[ -][13]/[24]\b)?"
-)
+_FIRST_WORD = rf"(?:{SMALL}|a\s(?={LARGE}){LARGE})\b"
+_FURTHER_WORD = rf"{GAP}(?:{SMALL}|point(?=\s{SMALL})|{LARGE}(?:\sand(?=\s{SMALL}))?)\b"
+_AND_A_HALF = rf"{GAP}and{GAP}(?:a|one){GAP}(?:half|quarter)\b"
+WORDS = rf"{_FIRST_WORD}(?:{_FURTHER_WORD}){{0,12}}(?:{_AND_A_HALF})?"
+
+_SPACED_GROUPS = rf"\d{{1,3}}(?:{GROUP_MARK}\d{{3}}(?!\d)){{1,4}}(?:[.,٫]\d{{1,6}})?"  # 1 250 000,50
+_POINTS_AND_COMMAS = r"\d{1,15}(?:[.,٫]\d{1,15}){0,5}"  # 1,250,000.50
+_ONLY_DECIMALS = r"\.\d{1,6}"
+_FRACTION = r"\s?[½¼¾]|[ -][13]/[24]\b"
+DIGITS = rf"{one_of(_SPACED_GROUPS, _POINTS_AND_COMMAS, _ONLY_DECIMALS)}(?:{_FRACTION})?"
+
 MINUS = r"(?:(?<![^\s(:])[-−])?"  # after a space, so not the dash of a range
-NUMBER = rf"(?:{MINUS}{DIGITS}(?:\s?\({WORDS}\))?|{WORDS}(?:{SPACE}\({SPACE}{DIGITS}{SPACE}\))?)"
+NUMBER = one_of(
+    rf"{MINUS}{DIGITS}(?:\s?\({WORDS}\))?",  # 18 (eighteen)
+    rf"{WORDS}(?:{SPACE}\({SPACE}{DIGITS}{SPACE}\))?",  # eighteen (18)
+)
 TIME_ADJECTIVES = r"(?:(?:full|calendar|consecutive|additional)\s){0,2}"
 ANY_TIME_UNIT = any_of(DURATION_UNITS)
 # A day and a year around a word, which makes a date if some language has it for a month.

@@ -16,12 +16,14 @@ from ontology_packs.rules import ProseRules
 MENTION = "\ue000"
 
 _ARROW = re.compile(r"--?>|=>")
+# Before a letter, and after a letter or a mention.
 _HYPHEN = re.compile(r"[-‐‑](?=[^\W\d])(?:(?<=[^\W\d].)|(?<=\ue000 .))")
 _WORD_OR_SYMBOL = re.compile(r"\w+|\S")
 
 
 @cache
 def english() -> dict[str, Any]:
+    """The word lists of `english.yaml`."""
     text = Path(__file__).with_name("english.yaml").read_text(encoding="utf-8")
     return dict(yaml.load(text, Loader=yaml.CBaseLoader))
 
@@ -32,23 +34,26 @@ class Term:
 
     role: str
     names: frozenset[str] = frozenset()
-    is_bare: bool = False
-    forbidden_by: frozenset[str] = frozenset()
+    is_bare: bool = False  # it names them only if nothing qualifies it
+    forbidden_by: frozenset[str] = frozenset()  # the fields that list it under `forbids`
 
 
 TERMS = {role: Term(role.value) for role in WordRole}
-_WORD_TERM, _NAME_TERM = TERMS[WordRole.WORD], TERMS[WordRole.NAME]
+_WORD_TERM = TERMS[WordRole.WORD]
+_NAME_TERM = TERMS[WordRole.NAME]
 _SILENT = WordRole.SILENT.value
 
 
 def words_of(text: str) -> list[str]:
-    """Every symbol is a word, and a hyphen between words is a space."""
+    """A text's words. Every symbol is a word, and a hyphen between words is a space."""
     if "-" in text or ">" in text or not text.isascii():
         text = _HYPHEN.sub(" ", _ARROW.sub("→", text))
     return _WORD_OR_SYMBOL.findall(text)
 
 
 class Tagger:
+    """The vocabulary of English and of a type's fields, which turns words into terms."""
+
     def __init__(self, rules: Mapping[str, ProseRules]) -> None:
         self._terms: dict[str, Term] = {MENTION: TERMS[WordRole.OTHER]}  # in lower case, with a space between words
         self._acronyms: dict[str, Term] = {}
@@ -56,47 +61,65 @@ class Tagger:
         for role, phrase in _vocabulary(rules):
             self._term(phrase, role).role = role.value
         for name, own in rules.items():
-            for phrase in _with_plurals(own.forbids):
-                self._term(phrase, WordRole.WORD).forbidden_by |= {name}
-            for phrase in _with_plurals(own.bare_anchors):
-                term = self._term(phrase, WordRole.WORD)
-                term.names |= {name}
-                term.is_bare = True
-            for phrase in _with_plurals(own.anchors):
-                term = self._term(phrase, WordRole.RIVAL)
-                term.names |= {name}
-                term.role = term.role if term.role in (WordRole.WHOLE, WordRole.PEER) else WordRole.RIVAL.value
+            self._add_field(name, own)
+
+    def _add_field(self, name: str, rules: ProseRules) -> None:
+        for phrase in _with_plurals(rules.forbids):
+            self._term(phrase, WordRole.WORD).forbidden_by |= {name}
+        for phrase in _with_plurals(rules.bare_anchors):
+            term = self._term(phrase, WordRole.WORD)
+            term.names |= {name}
+            term.is_bare = True
+        for phrase in _with_plurals(rules.anchors):
+            term = self._term(phrase, WordRole.RIVAL)
+            term.names |= {name}
+            if term.role not in (WordRole.WHOLE, WordRole.PEER):
+                term.role = WordRole.RIVAL.value
 
     def tag(self, words: list[str]) -> tuple[list[Term], list[int]]:
-        """The terms, and the first word of each."""
-        lower = [*map(str.lower, words), ""]
-        terms, starts, position = [], [], 0
+        """The terms, and the first word of each. The longest phrase wins."""
+        lower = [*map(str.lower, words), ""]  # so that the last word, too, has one after it
+        terms: list[Term] = []
+        starts: list[int] = []
+        phrase_end = 0
         for start, word in enumerate(words):
-            if start < position:
+            if start < phrase_end:
                 continue
-            for end in range(start + self._longest.get(f"{lower[start]} {lower[start + 1]}", 0), start + 1, -1):
-                if end <= len(words) and (term := self._terms.get(" ".join(lower[start:end]))):
-                    position = end
-                    break
+            most_words = self._longest.get(f"{lower[start]} {lower[start + 1]}")
+            if most_words and (phrase := self._phrase_at(lower, start, min(start + most_words, len(words)))):
+                term, phrase_end = phrase
+            elif word == lower[start]:
+                term = self._terms.get(word, _WORD_TERM)
             else:
-                if word == lower[start]:
-                    term = self._terms.get(word, _WORD_TERM)
-                elif word == "May" and MENTION in words[max(0, start - 1) : start + 2]:
-                    term = _NAME_TERM  # the month, which is no hedge
-                else:
-                    term = self._acronyms.get(word) or self._terms.get(
-                        lower[start], _NAME_TERM if start else _WORD_TERM
-                    )
+                term = self._with_capitals(words, start)
             if term.role != _SILENT:
                 terms.append(term)
                 starts.append(start)
         return terms, starts
 
+    def _phrase_at(self, lower: list[str], start: int, last_end: int) -> tuple[Term, int] | None:
+        """The longest phrase of two words or more that starts at a word, and its end."""
+        for end in range(last_end, start + 1, -1):
+            if term := self._terms.get(" ".join(lower[start:end])):
+                return term, end
+        return None
+
+    def _with_capitals(self, words: list[str], position: int) -> Term:
+        """The term for a word that has a capital. One that no list knows is a name, unless it opens the sentence."""
+        word = words[position]
+        if word == "May" and MENTION in words[max(0, position - 1) : position + 2]:
+            return _NAME_TERM  # the month, which is no hedge
+        if known := self._acronyms.get(word) or self._terms.get(word.lower()):
+            return known
+        return _NAME_TERM if position else _WORD_TERM
+
     def in_the_past(self, verb: str) -> Term | None:
+        """The term for a regular verb's past tense, if a list has it."""
         forms = (f"{verb}d", f"{verb}ed", f"{verb[:-1]}ied", f"{verb}{verb[-1]}ed")
-        return next(filter(None, map(self._terms.get, forms)), None)
+        return next((self._terms[form] for form in forms if form in self._terms), None)
 
     def _term(self, phrase: str, role: WordRole) -> Term:
+        """A phrase's term. If it is new, it is added with the given role."""
         words = words_of(phrase.lower())
         if len(words) == 1 and phrase.removesuffix("s").isupper():
             return self._acronyms.setdefault(phrase, Term(role.value))

@@ -3,9 +3,13 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise
 
 from extractors.note import Span, blanked
+
+_Box = re.Match[str]  # its group "empty" is set if it is not ticked
+
+# ---- Boxes: as symbols, as brackets, and in HTML
 
 _EMPTY = r"""
       [☐□▢◻◽⬜❏❐❑❒🔲]\ufe0f? | (?<![\w\[\]$])(?:\[[ \xa0_]{0,3}\]|\([ \xa0_]{1,2}\))(?![(\[\]])
@@ -22,6 +26,9 @@ _ANY_BOX = re.compile(rf"(?P<empty>{_EMPTY}|[○◯])|{_TICKED}|[✓✔✅✗✘
 _TICKED_RULE = re.compile(r"^[ \t]*_+[xX]_+[ \t]", re.MULTILINE)
 _EMPTY_RULE = re.compile(r"^([ \t]*)(_{2,6})(?=[ \t]+\w)", re.MULTILINE)
 _CHOSEN_CIRCLE = re.compile("[◉⦿🔘]")
+
+# ---- The words around them
+
 _MARGIN = re.compile(r"[ \t>]*+(?:(?P<item>[-*+•]|\d{1,3}[.)])[ \t]+(?P<task>\[.\](?=[ \t]|$))?)?")
 _INDENT = re.compile(r"(?:[ \t]*>)*[ \t]*")
 _NEW_BLOCK = re.compile(r"[ \t>]*(?:[#|]|[-*+•][ \t]|\d{1,3}[.)][ \t]|$)")
@@ -55,39 +62,128 @@ def without_unticked(prose: str, *, keeps_denied: bool) -> str:
         return prose
     if _TICKED_RULE.search(prose):  # a typed form, with "_X_" and "___" for boxes
         prose = _EMPTY_RULE.sub(lambda rule: rule[1] + "☐".ljust(len(rule[2])), prose)
-    lines = prose.split("\n")
-    has_radio_buttons = bool(_CHOSEN_CIRCLE.search(prose))
-    boxes = [_boxes_in(line, has_radio_buttons) for line in lines]
-    read = list(lines)
-    for at, line in enumerate(lines):
-        margin = _margin(line)
-        is_open_task = bool(margin["task"]) and margin["task"][1] not in "xX"
-        if not (boxes[at] or is_open_task):
-            continue
-        if not is_open_task and _are_open_within_sentences(line, boxes[at]):
-            _drop_sentences(lines, boxes, read, at)
-            continue
-        spans = list(_unstated(line, boxes[at], keeps_denied))
-        if is_open_task:
-            spans.append((margin.end(), boxes[at][0].start() if boxes[at] else len(line)))
-        read[at] = _rewritten(line, boxes[at], spans)
-        if any(end == len(line) for _, end in spans) and "|" not in line:
-            belonging = _section if _OPTION_TITLE.match(line) else _continuation
-            for below in belonging(lines, boxes, at):
-                read[below] = " " * len(lines[below])
-        if spans and not _WORD.search(line[: boxes[at][0].start()] if boxes[at] else ""):
-            _drop_unanswered_question(lines, boxes, read, at)
-    return "\n".join(read)
+    return _Form(prose, keeps_denied=keeps_denied).stated()
+
+
+class _Form:
+    """Prose with tick boxes. The lines stay as written, and a copy of each loses what is not stated."""
+
+    def __init__(self, prose: str, *, keeps_denied: bool) -> None:
+        self._keeps_denied = keeps_denied
+        self._lines = prose.split("\n")
+        has_radio_buttons = bool(_CHOSEN_CIRCLE.search(prose))
+        self._boxes = [_boxes_in(line, has_radio_buttons) for line in self._lines]
+        self._stated = list(self._lines)
+
+    def stated(self) -> str:
+        for at, line in enumerate(self._lines):
+            if _is_open_task(line):
+                self._drop_options(at)
+            elif not self._boxes[at]:
+                continue
+            elif _are_open_within_sentences(line, self._boxes[at]):
+                self._drop_sentences(at)
+            else:
+                self._drop_options(at)
+        return "\n".join(self._stated)
+
+    def _drop_options(self, at: int) -> None:
+        """Blanks a line's boxes and unticked options, and what belongs to those on other lines."""
+        line = self._lines[at]
+        boxes = self._boxes[at]
+        unstated = list(_unstated(line, boxes, self._keeps_denied))
+        if _is_open_task(line):
+            unstated.append((_margin(line).end(), boxes[0].start() if boxes else len(line)))
+        self._stated[at] = _rewritten(line, boxes, unstated)
+        ends_unstated = any(end == len(line) for _, end in unstated)
+        if ends_unstated and "|" not in line:
+            belonging = self._section(at) if _OPTION_TITLE.match(line) else self._continuation(at)
+            for below in belonging:
+                self._drop_line(below)
+        has_own_question = bool(boxes and _WORD.search(line, 0, boxes[0].start()))
+        if unstated and not has_own_question:
+            self._drop_unanswered_question(at)
+
+    def _drop_sentences(self, at: int) -> None:
+        """Blanks each sentence of a line that holds a box, also where it wraps."""
+        line = self._lines[at]
+        edges = [_margin(line).end(), *(stop.end() for stop in _ANY_SENTENCE_END.finditer(line)), len(line)]
+        ends = {bisect_right(edges, box.start()) for box in self._boxes[at]}
+        self._stated[at] = blanked(self._stated[at], [(edges[edge - 1], edges[edge]) for edge in ends])
+        last_sentence_has_box = len(edges) - 1 in ends
+        if not last_sentence_has_box:
+            return
+        for below in range(at + 1, len(self._lines)):
+            line = self._lines[below]
+            if not _wraps(self._lines[below - 1], line):
+                return
+            stop = _ANY_SENTENCE_END.search(line)
+            self._stated[below] = blanked(self._stated[below], [(0, stop.end() if stop else len(line))])
+            if stop or self._boxes[below]:
+                return
+
+    def _drop_unanswered_question(self, at: int) -> None:
+        """Blanks the line above an unticked "Yes" that stands on a line of its own."""
+        if not _YES.search(self._lines[at]) or _YES.search(self._stated[at]):
+            return
+        for above in reversed(range(at)):
+            words = _ANY_BOX.sub(" ", self._lines[above])
+            if _WORD.search(words) and not _YES_OR_NO.fullmatch(words):
+                if not self._boxes[above]:
+                    self._drop_line(above)
+                return
+
+    def _drop_line(self, at: int) -> None:
+        self._stated[at] = " " * len(self._lines[at])
+
+    def _is_option(self, at: int) -> bool:
+        return bool(self._boxes[at] or _margin(self._lines[at])["task"])
+
+    def _continuation(self, at: int) -> Iterator[int]:
+        """The lines that an unticked option wraps onto, and those indented under it."""
+        option = self._lines[at]
+        indent = _indent(option)
+        lacks_words = not _WORD.search(option) and not _margin(option)["task"]
+        for below in range(at + 1, len(self._lines)):
+            line = self._lines[below]
+            if self._is_option(below):
+                return
+            if not line.strip(" \t>"):
+                continue
+            if not (lacks_words or _indent(line) > indent or _wraps(self._lines[below - 1], line)):
+                return
+            lacks_words = False
+            yield below
+
+    def _section(self, at: int) -> range:
+        """The lines under "☐ Option A": up to the next option or heading, or if none is near, its first paragraph."""
+        lines = self._lines
+        for below in range(at + 1, min(at + _MAX_SECTION, len(lines))):
+            if self._is_option(below) or lines[below].startswith("#"):
+                return range(at + 1, below)
+        start = at + 1
+        while start < len(lines) and not lines[start].strip():
+            start += 1
+        end = start
+        while end < len(lines) and lines[end].strip():
+            end += 1
+        return range(start, end)
+
+
+def _is_open_task(line: str) -> bool:
+    box = _margin(line)["task"]
+    return bool(box) and box.lower() != "[x]"
 
 
 def _margin(line: str) -> re.Match[str]:
+    """A line's indentation and quote marks, with its list marker and its task's box."""
     margin = _MARGIN.match(line)
     assert margin
     return margin
 
 
-def _boxes_in(line: str, has_radio_buttons: bool) -> list[re.Match[str]]:
-    """A task's own box is not among them: it stays, as part of the note's layout."""
+def _boxes_in(line: str, has_radio_buttons: bool) -> list[_Box]:
+    """A line's boxes. A task's own is not among them: it stays, as part of the note's layout."""
     if not _MAY_HOLD_A_BOX.search(line):
         return []
     start = _margin(line).end()
@@ -98,15 +194,15 @@ def _boxes_in(line: str, has_radio_buttons: bool) -> list[re.Match[str]]:
     return [box for box in boxes if not _is_a_blank(line, box)] if all(box["empty"] for box in boxes) else boxes
 
 
-def _is_a_blank(line: str, box: re.Match[str]) -> bool:
-    """As in "made on [ ] between"."""
+def _is_a_blank(line: str, box: _Box) -> bool:
+    """Whether empty brackets are a gap to fill in, as in "made on [ ] between"."""
     if box[0][0] not in "[(" or not _WORD.search(line, 0, box.start()):
         return False
     before = _BEFORE_A_BLANK.search(line, max(0, box.start() - _LOOKED_BACK), box.start())
     return bool((before and _AFTER_A_BLANK.match(line, box.end())) or _ONLY_AFTER_A_BLANK.match(line, box.end()))
 
 
-def _are_open_within_sentences(line: str, boxes: list[re.Match[str]]) -> bool:
+def _are_open_within_sentences(line: str, boxes: list[_Box]) -> bool:
     """Whether no box is ticked, and none opens an option that could run on for several sentences."""
     start = _margin(line).end()
     return "|" not in line and all(
@@ -115,30 +211,13 @@ def _are_open_within_sentences(line: str, boxes: list[re.Match[str]]) -> bool:
     )
 
 
-def _drop_sentences(lines: list[str], boxes: list[list[re.Match[str]]], read: list[str], at: int) -> None:
-    """Blanks each sentence of a line that holds a box, also where it wraps."""
-    line = lines[at]
-    edges = [_margin(line).end(), *(stop.end() for stop in _ANY_SENTENCE_END.finditer(line)), len(line)]
-    ends = {bisect_right(edges, box.start()) for box in boxes[at]}
-    read[at] = blanked(read[at], [(edges[edge - 1], edges[edge]) for edge in ends])
-    if len(edges) - 1 not in ends:
-        return
-    for below in range(at + 1, len(lines)):
-        if not _wraps(lines[below - 1], lines[below]):
-            return
-        stop = _ANY_SENTENCE_END.search(lines[below])
-        read[below] = blanked(read[below], [(0, stop.end() if stop else len(lines[below]))])
-        if stop or boxes[below]:
-            return
-
-
-def _unstated(line: str, boxes: list[re.Match[str]], keeps_denied: bool) -> Iterator[Span]:
+def _unstated(line: str, boxes: list[_Box], keeps_denied: bool) -> Iterator[Span]:
     """The unticked options of a line, and their question unless it is answered."""
     if not boxes:
         return
     start = _margin(line).end()
-    if len(boxes) > _MAX_BOXES or any(not _WORD.search(line, a.end(), b.start()) for a, b in pairwise(boxes)):
-        yield start, len(line)  # a grid, whose boxes mean what their headings say
+    if len(boxes) > _MAX_BOXES or _is_a_grid(line, boxes):
+        yield start, len(line)
         return
     if len(boxes) == 2 and (pair := _YES_THEN_NO.match(_blank_boxes(line, boxes), _first_word(line, start, boxes))):
         yield from _unless_yes(line, boxes, pair)
@@ -149,25 +228,31 @@ def _unstated(line: str, boxes: list[re.Match[str]], keeps_denied: bool) -> Iter
     options = _options(line, start, boxes)
     yield from (option for box, option in zip(boxes, options, strict=True) if box["empty"])
     answers = [_words_of(line, box, option) for box, option in zip(boxes, options, strict=True) if not box["empty"]]
-    question = line[start : options[0][0]].rstrip(" |")
+    options_start, _ = options[0]
+    question = line[start:options_start].rstrip(" |")
     if answers and keeps_denied and question.endswith(":"):
         return
     if all(map(_NO.fullmatch, answers)):  # an open or denied question would read as a statement
         ends = [found.end() for found in _SENTENCE_END.finditer(question) if found.end() < len(question)]
-        yield start + max(question.rfind("|"), *ends, 0), options[0][0]
+        yield start + max(question.rfind("|"), *ends, 0), options_start
 
 
-def _blank_boxes(line: str, boxes: list[re.Match[str]]) -> str:
+def _is_a_grid(line: str, boxes: list[_Box]) -> bool:
+    """Whether two boxes have no words between them, and so mean what their headings say."""
+    return any(not _WORD.search(line, box.end(), following.start()) for box, following in pairwise(boxes))
+
+
+def _blank_boxes(line: str, boxes: list[_Box]) -> str:
     return blanked(line, [box.span() for box in boxes])
 
 
-def _first_word(line: str, start: int, boxes: list[re.Match[str]]) -> int:
+def _first_word(line: str, start: int, boxes: list[_Box]) -> int:
     word = _WORD.search(_blank_boxes(line, boxes), start)
     return word.start() if word else start
 
 
-def _unless_yes(line: str, boxes: list[re.Match[str]], pair: re.Match[str]) -> Iterator[Span]:
-    """Of a line that opens with its answers, as "☐ Yes ☒ No  It renews." does."""
+def _unless_yes(line: str, boxes: list[_Box], pair: re.Match[str]) -> Iterator[Span]:
+    """What is unstated in a line that opens with its answers, as "☐ Yes ☒ No  It renews." does."""
     yes = boxes[0] if pair[0].lower().startswith("yes") else boxes[1]
     if yes["empty"]:
         yield min(pair.start(), boxes[0].start()), len(line)
@@ -176,25 +261,27 @@ def _unless_yes(line: str, boxes: list[re.Match[str]], pair: re.Match[str]) -> I
         yield no_start, no_start + len("no")
 
 
-def _may_stand_on_either_side(line: str, start: int, boxes: list[re.Match[str]]) -> bool:
+def _may_stand_on_either_side(line: str, start: int, boxes: list[_Box]) -> bool:
     """In "Law: Texas ☐ Oregon ☒ Other", words that look like options stand before the boxes and after them."""
     _, colon, before = line[start : boxes[0].start()].rpartition(":")
     words = before.split()
     if len(boxes) < 2 or not words or "|" in before or not _WORD.search(line, boxes[-1].end()):
         return False
-    if line[boxes[0].end() : boxes[1].start()].replace("/", " ").split()[:1] == words[-1:]:  # "shall ☐ shall not ☒"
+    between = line[boxes[0].end() : boxes[1].start()].replace("/", " ").split()
+    if between and between[0] == words[-1]:  # "shall ☐ shall not ☒"
         return True
     is_like_an_option = bool(colon) and not words[-1].islower() and not words[-1].endswith(("?", "."))
     return is_like_an_option or line[boxes[-1].end() :].lstrip().startswith((",", ".", ";"))
 
 
-def _words_of(line: str, box: re.Match[str], option: Span) -> str:
+def _words_of(line: str, box: _Box, option: Span) -> str:
     return line[option[0] : box.start()] + line[box.end() : option[1]]
 
 
-def _options(line: str, start: int, boxes: list[re.Match[str]]) -> list[Span]:
+def _options(line: str, start: int, boxes: list[_Box]) -> list[Span]:
     """Each box with its words, which follow it unless the line ends with a box."""
-    first, last = boxes[0], boxes[-1]
+    first = boxes[0]
+    last = boxes[-1]
     starts_the_line = not _WORD.search(line, start, first.start())
     if not starts_the_line and not _WORD.search(line, last.end()):
         labels = [end.end() for end in _LABEL_END.finditer(line, start, first.start())]
@@ -212,7 +299,8 @@ def _options(line: str, start: int, boxes: list[re.Match[str]]) -> list[Span]:
     return options
 
 
-def _rewritten(line: str, boxes: list[re.Match[str]], unstated: list[Span]) -> str:
+def _rewritten(line: str, boxes: list[_Box], unstated: list[Span]) -> str:
+    """The line with its boxes and unstated spans blanked. A table keeps its bars."""
     letters = list(line)
     for start, end in (*unstated, *(box.span() for box in boxes)):
         letters[start:end] = _NOT_A_CELL_WALL.sub(" ", line[start:end])
@@ -222,51 +310,14 @@ def _rewritten(line: str, boxes: list[re.Match[str]], unstated: list[Span]) -> s
     return "".join(letters)
 
 
-def _continuation(lines: list[str], boxes: list[list[re.Match[str]]], at: int) -> Iterator[int]:
-    """The lines that an unticked option wraps onto, and those indented under it."""
-    indent, above = _indent(lines[at]), lines[at]
-    lacks_words = not _WORD.search(above) and not _margin(above)["task"]
-    for below in range(at + 1, len(lines)):
-        line = lines[below]
-        if boxes[below] or _margin(line)["task"]:
-            return
-        if line.strip(" \t>"):
-            if not (lacks_words or _indent(line) > indent or _wraps(above, line)):
-                return
-            lacks_words = False
-            yield below
-        above = line
-
-
-def _section(lines: list[str], boxes: list[list[re.Match[str]]], at: int) -> Iterator[int]:
-    """The lines under "☐ Option A": up to the next option or heading, or if none is near, its first paragraph."""
-    for below in range(at + 1, min(at + _MAX_SECTION, len(lines))):
-        if boxes[below] or _margin(lines[below])["task"] or lines[below].startswith("#"):
-            yield from range(at + 1, below)
-            return
-    following = dropwhile(lambda below: not lines[below].strip(), range(at + 1, len(lines)))
-    yield from takewhile(lambda below: lines[below].strip(), following)
-
-
 def _indent(line: str) -> int:
     indent = _INDENT.match(line)
     return len(indent[0].expandtabs(4)) if indent else 0
 
 
 def _wraps(above: str, line: str) -> bool:
+    """Whether a line goes on with the sentence of the one above."""
     above = above.rstrip(" \t>")
     if not above or above.endswith((".", "!", "?")) or _NEW_BLOCK.match(line):
         return False
     return len(above) >= _FULL_LINE or not line.lstrip(" \t>")[0].isupper()
-
-
-def _drop_unanswered_question(lines: list[str], boxes: list[list[re.Match[str]]], read: list[str], at: int) -> None:
-    """Blanks the line above an unticked "Yes" that stands on a line of its own."""
-    if not _YES.search(lines[at]) or _YES.search(read[at]):
-        return
-    for above in reversed(range(at)):
-        words = _ANY_BOX.sub(" ", lines[above])
-        if _WORD.search(words) and not _YES_OR_NO.fullmatch(words):
-            if not boxes[above]:
-                read[above] = " " * len(lines[above])
-            return
