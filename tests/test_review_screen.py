@@ -51,6 +51,7 @@ DEALS = {
     "selected": IN_CONFLICT,
     "picked": IN_CONFLICT,
     "undone": IN_CONFLICT,
+    "a first": IN_CONFLICT,
     "listed": note("We have a depot in Leeds.", sites="[York, Hull]"),
     "asked": note("signed:: false\n\nBoth have put their names to it.", signed="true"),
     "invalid": note(fee="TBD"),
@@ -154,10 +155,23 @@ def test_an_invalid_candidate_is_not_offered_but_can_be_rejected(office, page):
     assert decided(office, "invalid") == [("reject", "TBD")]
 
 
+def test_back_shows_the_item_that_was_decided(office, page):
+    page.goto(f"{office.address}/review")
+    page.get_by_label("What to review").focus()
+    press(page, "l", "Tab", "Enter")
+    press(page, "2", "a")
+    expect(page.locator("#decision .over")).not_to_contain_text("a first")
+    page.go_back()
+    expect(page.locator("#decision .over")).to_contain_text("a first")
+    expect(page.locator("#decision")).to_contain_text("ada decided it")
+    expect(page.locator(".candidate:has(:checked) b")).to_have_text("Utah")
+
+
 def test_the_history_shows_an_undo_as_one(office, page):
     review(office, page, "undone", "law")
     press(page, "2", "a")
-    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".fact[open] > summary")).to_be_focused()
+    press(page, "Tab", *["Tab"] * page.locator(".fact[open] a").count(), "Enter")
     expect(page.locator("#history li > span")).to_contain_text(["undo", "decision"])
     assert [cause for *_, cause in office.changes("Deals/undone.md")] == ["decision", "decision"]
 

@@ -63,7 +63,11 @@ def review(visit: Visit) -> Response:
         return redirect(url("/review", schema=schema, field=field))
     if visit.query.get("field") and visit.desk.awaits_packs():  # it may be the field that was just added
         return visit.page("loading.html")
-    return _page(visit, Sitting.from_query(visit.query))
+    sitting = Sitting.from_query(visit.query)
+    type_name, _, entity_id = sitting.item.partition(":")
+    if (type_name, entity_id, sitting.of) in deciding.unpublished(visit.desk):  # Back, to what was just decided
+        visit.desk.publish()
+    return _page(visit, sitting)
 
 
 def decide(visit: Visit) -> Response:

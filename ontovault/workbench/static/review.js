@@ -130,6 +130,9 @@ function onKey(event) {
   else if (!event.repeat && (target !== box || isOwn())) form.requestSubmit(highlighted);
 }
 
+// The queue moves on, so Back and a reload would else show another item in this one's place.
+history.replaceState(null, "", form.dataset.address);
+
 if (selected) { // which a server that only reads leaves out
   document.addEventListener("selectionchange", takeSelection);
   document.addEventListener("keydown", onKey);
