@@ -151,6 +151,32 @@ def test_a_quantity_that_is_not_understood_is_passed_over_with_a_reason(name, sp
         assert extract_patterns(note, TYPES[name, "regex"]).passed_over[0].reason, words
 
 
+def reasons(name, words):
+    """Why each way of reading prose passes the words over."""
+    note = parse_note(f"The figure is {words} and is final.".encode())
+    return {rule: [each.reason for each in extract_patterns(note, TYPES[name, rule]).passed_over] for rule in RULES}
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        *(("dollars", f"${digits}") for digits in ("1,___", "1,5__", "1,250,______", "1.__ million", r"1,\_\_\_")),
+        *(("dollars", f"${digits}") for digits in ("1,XXX", "1,[***]", "1,[●]", "1,***", "1,???")),
+        ("dollars", "**$1,___**"),
+        ("count", "12,___"),
+        ("count", "__,500"),
+    ],
+)
+def test_a_number_with_blank_digits_is_passed_over(name, words):
+    assert in_prose(name, words) == {rule: [] for rule in RULES}
+    assert reasons(name, words) == {rule: ["some of its digits are left blank"] for rule in RULES}
+
+
+@pytest.mark.parametrize("words", ["__$750__", "__$750.__", "__$750,__", "***$750,***", "$750______", "$750.______"])
+def test_emphasis_and_a_forms_line_are_no_blank_digits(words):
+    assert in_prose("dollars", words) == {rule: [750] for rule in RULES}
+
+
 def test_the_document_settles_what_reads_two_ways():
     assert in_prose("day", "03/04/25", "Paid on 19/04/2025.")["regex"] == ["2025-04-03"]
     assert in_prose("money", "85.000 €", "Tax was 1.234,50 €.")["regex"] == ["EUR 85000"]

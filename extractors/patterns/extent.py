@@ -11,6 +11,8 @@ from typing import NamedTuple
 from extractors.patterns.lazy_regex import lazy_regex
 from extractors.patterns.spellings import (
     ANY_TIME_UNIT,
+    BLANK_AFTER_DIGITS,
+    BLANK_BEFORE_DIGITS,
     DAY_WORD_YEAR,
     DIGITS,
     GAP,
@@ -42,7 +44,7 @@ _OVER_A_SEAM = rf"(?:[ ]?{SEAM}++)?"
 _SPLIT = rf"[.,]?[{SEAM}{UNSEEN}\xad\u2060]++[.,]?"  # between digits that look like one number
 # Not over a blank line, or a gap between columns.
 _NEAR = rf"{_OVER_A_SEAM}[^\S\n]{{0,3}}\n?[^\S\n]{{0,3}}[{UNSEEN}]{{0,2}}"
-_BLANK = rf"{_OVER_A_SEAM}[ \xa0\u202f{UNSEEN}]{{0,3}}"
+_SPACES = rf"{_OVER_A_SEAM}[ \xa0\u202f{UNSEEN}]{{0,3}}"
 _WORD = r"[^\s\d,;:()\[\]|\"“”!?/=+*<>—–−-]{1,24}"
 _DASH = r"(?:[-‐‑~]|\s?–\s?)"
 _OR = r"\s(?:to|or|through)\s"
@@ -69,7 +71,7 @@ _FIRST_OF_TWO = rf"""
 """
 _PART_OF_AMOUNT = rf"""
       (?<![\w/]) (?:\d+[ -])? \d+[/⁄]                                 # the top of a fraction
-    | \d+[.,'’]
+    | \d+[.,'’] | {BLANK_BEFORE_DIGITS}
     | (?<![^\s(:|={UNSEEN}]) (?:[-−–][{UNSEEN}]? | −\s | (?:±|\+/-)\s? | (?:minus|negative)\s)
     | (?<=:\s)-[ ]{{1,3}}                                             # a minus, with a gap, after a label
     | \b(?:(?:{SMALL}|a)[\s-])? {_PORTION} \s                         # two thirds
@@ -84,13 +86,13 @@ _BEFORE_WORDS = _ending(_FIRST_OF_TWO, _PART_OF_AMOUNT, _NUMBER_WORD)
 _BEFORE_TIME = _ending(
     rf"(?<![\w.,])(?:{NUMBER}|an?){GAP}{TIME_ADJECTIVES}(?P<unit>{ANY_TIME_UNIT}),?\s(?:and\s|plus\s)?"
 )
-_OPENING_BRACKET = _ending(rf"\({_BLANK}")
+_OPENING_BRACKET = _ending(rf"\({_SPACES}")
 _BEFORE_A_LOSS = _ending(r"(?:^|[:|=\n]|\s\s|\b(?:is|was|of|be|are|were|total|balance))\s*")
 _LONG_WORD_BEFORE = _ending(r"[a-z]{4}\s?")
 _FROM_BEFORE = _ending(r"\bfrom\s")
 _LOWER_END = _ending(rf"{_NOT_A_CHANGE}(?:{SYMBOL}{DIGITS}|{DIGITS}%)(?:{_DASH}|{_OR})")
-_WORD_BEFORE = _ending(rf"(?<![^\s(:|=\"“\[~≈–—−{UNSEEN}-])({_WORD}){_BLANK}\n?")
-_DIGIT_BEFORE = _ending(rf"\d{_BLANK}")
+_WORD_BEFORE = _ending(rf"(?<![^\s(:|=\"“\[~≈–—−{UNSEEN}-])({_WORD}){_SPACES}\n?")
+_DIGIT_BEFORE = _ending(rf"\d{_SPACES}")
 
 # ---- What a match may hold
 
@@ -108,7 +110,7 @@ _AFTER_DIGITS = _regex(
       [.,'’ʼ_٫٬]\d+ | \s\d{{3}}(?!\d) | \s{{2,5}}0\d\d(?!\d) | ,\s0\d\d(?!\d)   # a further group
     | [ -]\d\d?[/⁄]\d+(?![/\d]) | [/⁄]\d+ | \s?[¼-¾⅐-⅞‰]                        # a fraction
     | \.?[⁰¹²³⁴-⁹]+ | (?:\s?[x×]\s?10)?\^-?\d+ | e[-+]?\d+                      # a power
-    | {_SPLIT}\d+
+    | {_SPLIT}\d+ | {BLANK_AFTER_DIGITS}
     """
 )
 _AFTER_MONEY = _regex(
@@ -145,10 +147,10 @@ _RESTATED = _regex(
 _UPPER_END = _regex(rf"(?:{_DASH}|{_OR})(?:[a-z]{{0,3}}\s?{SYMBOL}?)\s?{NUMBER}")
 _UPPER_PERCENT = _regex(rf"{_DASH}{DIGITS}\s?%")
 _LETTERS = _regex(r"[^\W\d_]+")
-_CLOSING_BRACKET = _regex(rf"\.?{_BLANK}\)")
+_CLOSING_BRACKET = _regex(rf"\.?{_SPACES}\)")
 _WORD_AFTER = _regex(rf"{_NEAR}-?({_WORD})")
 # The stop of "Mio. €" is no sentence's.
-_STOP_OF_MAGNITUDE = _regex(rf"\.(?={_BLANK}(?:{SYMBOL}(?!\d)|(?-i:[A-Z]{{3}}\b|Euro|Kč|[^\WA-Z\d])))")
+_STOP_OF_MAGNITUDE = _regex(rf"\.(?={_SPACES}(?:{SYMBOL}(?!\d)|(?-i:[A-Z]{{3}}\b|Euro|Kč|[^\WA-Z\d])))")
 _NO_OR_WRITTEN_CENTS = _regex(r"[.,][-–]{1,2}|\sand\s(?:\d\d|no|xx)/100")
 
 # ---- Around a currency that follows its number
@@ -414,7 +416,7 @@ def _is_next_numbers(text: str, number_end: int, currency: str, currency_end: in
     if not _ANOTHER_NUMBER.match(text, currency_end) or _SPELLED_OUT.search(text, number_end, currency_end):
         return False
     is_glued = number_end + len(currency) == currency_end
-    next_has_its_own = _regex(rf"\s{DIGITS}{_BLANK}{re.escape(currency)}").match(text, currency_end)  # "5 € 20 €"
+    next_has_its_own = _regex(rf"\s{DIGITS}{_SPACES}{re.escape(currency)}").match(text, currency_end)  # "5 € 20 €"
     return not (is_glued or next_has_its_own or _NEW_LINE_OR_DATE.match(text, currency_end))
 
 

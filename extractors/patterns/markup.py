@@ -5,8 +5,8 @@ import re
 
 from msgspec.structs import replace
 
-from extractors.note import Note, blanked
-from extractors.patterns.spellings import SEAM, SYMBOL
+from extractors.note import Note, Span, blanked
+from extractors.patterns.spellings import BLANK_AFTER_DIGITS, BLANK_BEFORE_DIGITS, SEAM, SYMBOL
 from extractors.patterns.tick_boxes import without_unticked
 
 _MAY_HOLD_MARKUP = re.compile(r"[*_=\[<>\\^]")
@@ -23,6 +23,10 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_DIGIT = re.compile(r"\d")
+_NEXT_TO = 3  # characters
+_BLANK_DIGITS = re.compile(rf"{BLANK_AFTER_DIGITS}|{BLANK_BEFORE_DIGITS}(?=\d)")
+_EMPHASIS = re.compile(r"(?<![\w*.,\\])(_{1,3}|\*{3})(?=[^\s_*,])[^_*]{1,500}(?<=\S)\1(?!\w)")
 # Code, HTML, struck words, a comment or a machine-readable field.
 _HIDDEN_ON_PURPOSE = re.compile(r"^[`<]|~~|%%|<!--|::|^[A-Z][A-Z0-9_]*\s*=")
 _MAY_HOLD_A_MARK = re.compile(r"[⁰¹²³⁴-⁹₀-₉†‡^]|<su[pb]|\d\[\d", re.IGNORECASE)
@@ -112,7 +116,26 @@ def without_markup(text: str) -> str:
     """The text with spaces for emphasis, quote marks, tags and link targets. A link's visible words stay."""
     if not _MAY_HOLD_MARKUP.search(text):
         return text
-    return _with_seams(blanked(text, [found.span() for found in _MARKUP.finditer(text)]), text)
+    markup = [found.span() for found in _MARKUP.finditer(text)]
+    if any(_touches_a_number(text, span) for span in markup):
+        kept = _within_numbers(text)
+        markup = [(start, end) for start, end in markup if start not in kept]
+    return _with_seams(blanked(text, markup), text)
+
+
+def _touches_a_number(text: str, markup: Span) -> bool:
+    """A quick test, which spares most texts the search of `_within_numbers`."""
+    start, end = markup
+    return bool(_DIGIT.search(text, max(0, start - _NEXT_TO), end + _NEXT_TO))
+
+
+def _within_numbers(text: str) -> set[int]:
+    """The offsets of what only looks like markup: the blank of "$1,___", but not the end of "__It is $1.__"."""
+    offsets = {offset for found in _BLANK_DIGITS.finditer(text) for offset in range(*found.span())}
+    if offsets:
+        for emphasis in _EMPHASIS.finditer(text):
+            offsets.difference_update(range(*emphasis.span()))
+    return offsets
 
 
 def lowered(text: str) -> str:

@@ -13,6 +13,8 @@ from extractors.patterns.extent import Mention, whole_quantity, with_true_kind
 from extractors.patterns.lazy_regex import lazy_regex
 from extractors.patterns.markup import lowered
 from extractors.patterns.spellings import (
+    BLANK_AFTER_DIGITS,
+    BLANK_BEFORE_DIGITS,
     DAY_WORD_YEAR,
     GAP,
     NUMBER,
@@ -113,6 +115,7 @@ _UNIT_IN_LABEL = re.compile(
     rf"(?:(?P<percent>%|\bpercent(?:age)?|\bpct)|\b(?P<duration>(?:day|week|month|mo|year|yr)s)"
     rf"|(?P<money>(?:[$€£]|\b(?:usd|eur|gbp))(?:\s?(?:in\s)?{any_of(MAGNITUDES)})?))[\s).:=]*$"
 )
+_BLANK_DIGITS = re.compile(rf"{BLANK_AFTER_DIGITS}|{BLANK_BEFORE_DIGITS}\d")
 _ORDINAL_WORD = re.compile(rf"\b(?:(twenty|thirty) )?({'|'.join(_ORDINAL_VALUES)})\b")
 _DAY_SUFFIX = re.compile(
     r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|the|of(?! our))\b|\bin the year(?: of our lord)?|[,.-]"
@@ -201,6 +204,8 @@ def plain_spelling(words: str, kind: str) -> str:
     words = " ".join(words.lower().split())
     if kind == "date":
         return _plain_date(words)
+    if _BLANK_DIGITS.search(words):
+        raise InvalidValue("some of its digits are left blank")
     if kind == "duration":
         return _plain_duration(words)
     if kind == "number":

@@ -51,6 +51,16 @@ NUMBER = one_of(
     rf"{MINUS}{DIGITS}(?:\s?\({WORDS}\))?",  # 18 (eighteen)
     rf"{WORDS}(?:{SPACE}\({SPACE}{DIGITS}{SPACE}\))?",  # eighteen (18)
 )
+# What stands for digits that are still to be filled in, or were taken out.
+_UNDERSCORE = r"(?:\\?_)"
+_PLACEHOLDER = r"\[[ _*●•x]{1,8}\]|[x?\#●•]{2,3}(?!\w)"
+BLANK_AFTER_DIGITS = one_of(
+    rf"(?<=\d)(?<!\d{{4}}),(?:{_UNDERSCORE}{{2,12}}|\*{{3}}|{_PLACEHOLDER})",  # 1,___
+    rf"(?<=\d)\.(?:{_UNDERSCORE}{{2,3}}(?!{_UNDERSCORE})|{_PLACEHOLDER})",  # 1.__, while a longer line is a form's
+    rf"(?:(?<=\d,\d){_UNDERSCORE}{{2}}|(?<=\d,\d\d){_UNDERSCORE})(?!{_UNDERSCORE})",  # 1,5__
+)
+BLANK_BEFORE_DIGITS = rf"(?:{_UNDERSCORE}{{1,12}}|{_PLACEHOLDER})[.,]"  # __,500
+
 TIME_ADJECTIVES = r"(?:(?:full|calendar|consecutive|additional)\s){0,2}"
 ANY_TIME_UNIT = any_of(DURATION_UNITS)
 # A day and a year around a word, which makes a date if some language has it for a month.
