@@ -177,6 +177,28 @@ def test_emphasis_and_a_forms_line_are_no_blank_digits(words):
     assert in_prose("dollars", words) == {rule: [750] for rule in RULES}
 
 
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        *(("dollars", f"$750{factor}") for factor in (" x 12", "x12", " × 12 months", " * 12", " times twelve")),
+        *(("dollars", f"{factor}$750") for factor in ("12 x ", "12x ", "12 * ", "12 months × ")),
+        ("dollars", "750 USD X 12"),
+        ("dollars", "$1.5 million x 2"),
+        ("count", "3 x 4"),
+    ],
+)
+def test_a_factor_of_a_product_is_passed_over(name, words):
+    assert in_prose(name, words) == {rule: [] for rule in RULES}
+    assert reasons(name, words)["regex"] == ["it is multiplied, so it may be the value or only a part"]
+
+
+@pytest.mark.parametrize(
+    ("name", "words", "value"), [("share", "10% x 18 months", 10), ("months", "$5M x 18 months", 18)]
+)
+def test_shorthand_for_a_period_is_no_product(name, words, value):
+    assert in_prose(name, words) == {rule: [value] for rule in RULES}
+
+
 def test_the_document_settles_what_reads_two_ways():
     assert in_prose("day", "03/04/25", "Paid on 19/04/2025.")["regex"] == ["2025-04-03"]
     assert in_prose("money", "85.000 €", "Tax was 1.234,50 €.")["regex"] == ["EUR 85000"]

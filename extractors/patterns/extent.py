@@ -23,6 +23,7 @@ from extractors.patterns.spellings import (
     SMALL,
     SYMBOL,
     TIME_ADJECTIVES,
+    TIMES,
     UNSEEN,
     WORDS,
 )
@@ -86,6 +87,8 @@ _BEFORE_WORDS = _ending(_FIRST_OF_TWO, _PART_OF_AMOUNT, _NUMBER_WORD)
 _BEFORE_TIME = _ending(
     rf"(?<![\w.,])(?:{NUMBER}|an?){GAP}{TIME_ADJECTIVES}(?P<unit>{ANY_TIME_UNIT}),?\s(?:and\s|plus\s)?"
 )
+# "12 x", or only the sign of "12 months x", whose first factor is a quantity of its own.
+_FACTOR_BEFORE = _ending(rf"(?<![\w.,]){DIGITS}[ ]?{TIMES}[ ]?", r"(?<=s[ ])[x×][ ]")
 _OPENING_BRACKET = _ending(rf"\({_SPACES}")
 _BEFORE_A_LOSS = _ending(r"(?:^|[:|=\n]|\s\s|\b(?:is|was|of|be|are|were|total|balance))\s*")
 _LONG_WORD_BEFORE = _ending(r"[a-z]{4}\s?")
@@ -146,6 +149,8 @@ _RESTATED = _regex(
 )
 _UPPER_END = _regex(rf"(?:{_DASH}|{_OR})(?:[a-z]{{0,3}}\s?{SYMBOL}?)\s?{NUMBER}")
 _UPPER_PERCENT = _regex(rf"{_DASH}{DIGITS}\s?%")
+# "x 12", or only the sign of "x 12 months", whose second factor is a quantity of its own.
+_FACTOR_AFTER = _regex(rf"[ ]?{TIMES}(?=[ ]?(?:\d|{SMALL}\b))(?:[ ]?(?>{NUMBER})(?!{GAP}(?:%|{ANY_TIME_UNIT}\b)))?")
 _LETTERS = _regex(r"[^\W\d_]+")
 _CLOSING_BRACKET = _regex(rf"\.?{_SPACES}\)")
 _WORD_AFTER = _regex(rf"{_NEAR}-?({_WORD})")
@@ -229,6 +234,8 @@ def _step_back(text: str, match: Mention) -> int:
     start, _, kind = match
     if kind == "money" and (earlier := _currency_before(text, start)) < start:
         return earlier
+    if kind == "money" and (factor := _before(_FACTOR_BEFORE, text, start)):
+        return factor.start()
     if kind == "duration" and (earlier := _larger_part_before(text, match)) < start:
         return earlier
     if _THREE_DIGITS.match(text, start) and (kind == "money" or text[start] == "0"):
@@ -270,6 +277,9 @@ def _step_on(text: str, match: Mention) -> int:
         return digits.end()
     if kind == "duration":
         return _after_duration(text, start, end)
+    # After a percentage, as in "10% x 18 months", the sign means "for".
+    if kind != "percent" and (factor := _FACTOR_AFTER.match(text, end)):
+        return factor.end()
     if kind == "number":
         return _after_number(text, end)
     if (restated := _restatement_after(text, start, end)) > end:

@@ -26,6 +26,7 @@ _MARKUP = re.compile(
 _DIGIT = re.compile(r"\d")
 _NEXT_TO = 3  # characters
 _BLANK_DIGITS = re.compile(rf"{BLANK_AFTER_DIGITS}|{BLANK_BEFORE_DIGITS}(?=\d)")
+_TIMES_SIGN = re.compile(rf"\*(?<=\d \*)(?= (?:\d|{SYMBOL}))")
 _EMPHASIS = re.compile(r"(?<![\w*.,\\])(_{1,3}|\*{3})(?=[^\s_*,])[^_*]{1,500}(?<=\S)\1(?!\w)")
 # Code, HTML, struck words, a comment or a machine-readable field.
 _HIDDEN_ON_PURPOSE = re.compile(r"^[`<]|~~|%%|<!--|::|^[A-Z][A-Z0-9_]*\s*=")
@@ -130,12 +131,15 @@ def _touches_a_number(text: str, markup: Span) -> bool:
 
 
 def _within_numbers(text: str) -> set[int]:
-    """The offsets of what only looks like markup: the blank of "$1,___", but not the end of "__It is $1.__"."""
+    """The offsets of what only looks like markup: the star of "$5 * 12", and the blank of "$1,___".
+
+    The end of "__It is $1.__" is no blank.
+    """
     offsets = {offset for found in _BLANK_DIGITS.finditer(text) for offset in range(*found.span())}
     if offsets:
         for emphasis in _EMPHASIS.finditer(text):
             offsets.difference_update(range(*emphasis.span()))
-    return offsets
+    return offsets | {sign.start() for sign in _TIMES_SIGN.finditer(text)}
 
 
 def lowered(text: str) -> str:

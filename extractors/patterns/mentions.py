@@ -22,6 +22,7 @@ from extractors.patterns.spellings import (
     SPACE,
     SYMBOL,
     TIME_ADJECTIVES,
+    TIMES,
     WORDS,
     any_of,
     one_of,
@@ -116,6 +117,7 @@ _UNIT_IN_LABEL = re.compile(
     rf"|(?P<money>(?:[$€£]|\b(?:usd|eur|gbp))(?:\s?(?:in\s)?{any_of(MAGNITUDES)})?))[\s).:=]*$"
 )
 _BLANK_DIGITS = re.compile(rf"{BLANK_AFTER_DIGITS}|{BLANK_BEFORE_DIGITS}\d")
+_PRODUCT = re.compile(rf"(?<![a-z]){TIMES}(?![a-z])")
 _ORDINAL_WORD = re.compile(rf"\b(?:(twenty|thirty) )?({'|'.join(_ORDINAL_VALUES)})\b")
 _DAY_SUFFIX = re.compile(
     r"(?<=\d) ?(?:s ?t|n ?d|r ?d|t ?h)\b|\b(?:day|the|of(?! our))\b|\bin the year(?: of our lord)?|[,.-]"
@@ -206,6 +208,8 @@ def plain_spelling(words: str, kind: str) -> str:
         return _plain_date(words)
     if _BLANK_DIGITS.search(words):
         raise InvalidValue("some of its digits are left blank")
+    if _PRODUCT.search(words):
+        raise InvalidValue("it is multiplied, so it may be the value or only a part")
     if kind == "duration":
         return _plain_duration(words)
     if kind == "number":
