@@ -273,3 +273,35 @@ assert extract_patterns(parse_note(b"Acme bought the business for $9M."), matter
 assert "spacy" in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "| Rent | €900 | Lease | 12 months |\n|---|---|---|---|\n| Parking | €50 | Deposit | €1,800 |",
+        "| | | | |\n|---|---|---|---|\n| Rent | €900 | Parking | €50 |\n| Notice | 3 months | Lease | 12 months |",
+        "| Terms | | | |\n|---|---|---|---|\n| Deposit | €1,800 | Rent | €900 |\n| Lease | 12 months | Notice | 3 months |",
+        "| Item | Value | Item | Value |\n|---|---|---|---|\n| Rent | €900 | Parking | €50 |\n| Floor | 2 | Lease | 1 year |",
+        "| Tenant | Ada | Agent | Bob |\n|---|---|---|---|\n| Rent | €900 | Deposit | €1,800 |\n| Floor | 2 | Lease | 1 year |",
+        "| Tenant | Ada | Agent | Bob |\n|---|---|---|---|\n| **Rent:** | €900 | **Parking:** | €50 |\n| Lease | 1 year | | |",
+        "| Parking | €50 | Rent | €900 | Lease (months) | 12 |",
+    ],
+)
+def test_a_row_of_pairs_gives_each_value_to_the_label_before_it(table):
+    assert sorted(values(table)) == [("leaseMonths", 12), ("rent", 900)]
+
+
+@pytest.mark.parametrize(
+    ("table", "rents"),
+    [
+        ("| Term | Value | Status | Date |\n|---|---|---|---|\n| Rent | €900 | rejected | 2026-03-01 |", []),
+        ("| Rent | €900 | rent was rejected | 2026-03-01 |", []),
+        ("| Term | Value | Basis | Amount |\n|---|---|---|---|\n| Commission | none | Rent | €90 |", []),
+        ("| Term | Ada | Note | Bob |\n|---|---|---|---|\n| Rent | €900 | Heated | €950 |", [900, 950]),
+        ("| Rent | €900 | Current | €950 |", [900, 950]),
+        ("| Rent | €900 | n/a | €950 |", [900, 950]),
+        ("| Item | Agreed | Item | Proposed |\n|---|---|---|---|\n| Lease | none | Rent | €950 |", []),
+    ],
+)
+def test_a_remark_or_a_named_column_is_no_label_of_a_pair(table, rents):
+    assert [value for field, value in values(table) if field == "rent"] == rents

@@ -3,16 +3,16 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from extractors.note import Span
 from extractors.patterns.doubt import ANY_DOUBT
 from extractors.patterns.follow_ups import asks_for_a_fact, introduces_an_offer
 from extractors.patterns.grammar import FieldGrammar, Grammar, Keyword
-from extractors.patterns.layout import Block, Scope, blocks_of
+from extractors.patterns.layout import Block, Scope, Wording, blocks_of
 from extractors.patterns.markup import without_markup
 from extractors.patterns.reading import Sentence
-from extractors.patterns.revisions import mark_outdated
+from extractors.patterns.revisions import mark_outdated, names_a_version
 from extractors.patterns.roles import WordRole, broadly, shape
 from extractors.patterns.sentences import sentence_spans
 from extractors.patterns.sightings import Sighting, shifted
@@ -25,6 +25,10 @@ _DOUBT_FROM_ABOVE = "the words above it cast doubt"
 _MAX_REPLY = 60  # characters, of a sentence that only confirms or takes back
 _MAX_REMARK = 200  # characters, of a heading, cell or sentence that may cast doubt on others
 _NEWS = shape("[NOW CHANGE SETTLE]")  # a heading such as "Update" keeps the subject
+_MAX_LABEL = 60  # characters, of a cell that labels the next one
+_KNOWN_THING = shape("[RIVAL WHOLE] [^ HEDGE RETRACT CONDITION QUESTION NOT NO CHANGE]* $")
+_OTHER_THING = shape("[WORD NAME PEER]")
+_REMARK = shape("[HEDGE RETRACT CONDITION QUESTION NOT NO CHANGE SETTLE NOW] | WORD SLASH AN")  # or "n/a"
 _CALLOUT_MARK = re.compile(r"^\[!([\w-]+)\][+-]?")  # its type, such as "question", is a word like any other
 
 
@@ -34,7 +38,7 @@ def anchored_sightings(prose: str, title: str, grammar: Grammar) -> list[Sightin
     if not keywords:
         return []
     reader = _NoteReader(prose, title, grammar, keywords)
-    for block in blocks_of(prose):
+    for block in blocks_of(prose, partial(_wording_of, grammar)):
         reader.read(block)
     sightings: list[Sighting] = []
     for of_one_field in reader.sightings.values():
@@ -186,6 +190,23 @@ class _BlockDoubts:
     def _casts_doubt(self, text: str) -> bool:
         roles = _roles_of(self._grammar, text)
         return bool(ANY_DOUBT.search(broadly(roles))) and not asks_for_a_fact(roles)
+
+
+def _wording_of(grammar: Grammar, cell: str) -> Wording:
+    """What a table's cell could be the label of."""
+    if len(cell) > _MAX_LABEL or re.search(r"\d", cell):
+        return Wording.NOTHING
+    roles = broadly(_roles_of(grammar, cell))
+    if WordRole.OTHER in roles:  # a figure in words
+        return Wording.NOTHING
+    # "Proposed rent" is a label, while "rent was rejected" is a remark.
+    if _KNOWN_THING.search(roles):
+        return Wording.KNOWN_THING
+    if _REMARK.search(roles) or names_a_version(cell, grammar):
+        return Wording.NOTHING
+    if _OTHER_THING.search(roles):
+        return Wording.OTHER_THING
+    return Wording.MEASURE if WordRole.NOUN in roles else Wording.NOTHING
 
 
 def _distinct(fields: list[FieldGrammar]) -> list[FieldGrammar]:

@@ -1,7 +1,8 @@
 """A note's paragraphs, list items and table cells, each with the headings and labels that it stands under."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import Literal, NamedTuple
 
 from extractors.note import Span
@@ -11,6 +12,7 @@ RunKind = Literal["blank", "text", "heading", "callout", "item", "task", "ticked
 
 _MAX_LABEL = 200  # characters
 _MAX_COLUMNS = 60
+_TWO_PAIRS = 4  # cells
 _MAX_DEPTH = 8  # of scopes
 _TAB = 4  # spaces
 _INDENTED = 2  # spaces, from which a paragraph belongs to the list item above it
@@ -58,6 +60,15 @@ class Block(NamedTuple):
     kind: RunKind = "text"
 
 
+class Wording(Enum):
+    """What the words of a cell could label, which only the vocabulary can tell."""
+
+    KNOWN_THING = auto()  # a field, or another thing that the pack lists
+    OTHER_THING = auto()  # "Parking"
+    MEASURE = auto()  # "Amount", "Date"
+    NOTHING = auto()  # a figure, or a remark such as "rejected" or "Final"
+
+
 class _Run(NamedTuple):
     """A line without its marker, and the lines that continue it."""
 
@@ -85,15 +96,15 @@ class _OpenScopes:
             self.scopes += (Scope(max(start, end - _MAX_LABEL), end, is_title=rank == _TITLE),)
 
 
-def blocks_of(prose: str) -> Iterator[Block]:
+def blocks_of(prose: str, wording_of: Callable[[str], Wording]) -> Iterator[Block]:
     """A note's blocks, in order. Open tasks are left out: they say what is still to be done."""
     above = _OpenScopes()
-    header: list[Span] = []
+    rows = _Rows(prose, wording_of)
     in_callout = False
     follows_lead_in = False  # with only blank lines between
     for kind, depth, start, end in _runs(prose):
         if kind == "blank":
-            header = []
+            rows.end_table()
             if in_callout and depth == 0:
                 above.close(_CALLOUT)
                 in_callout = False
@@ -110,11 +121,9 @@ def blocks_of(prose: str) -> Iterator[Block]:
             continue
         follows_lead_in = False
         if kind == "header":
-            header = _cells(prose, start, end)
-            if _DIGIT.search(prose, start, end):  # a first row, in the place of a header
-                yield from _row_blocks(prose, (start, end), [], above.scopes)
+            yield from rows.read_header((start, end), above.scopes)
         elif kind == "row":
-            yield from _row_blocks(prose, (start, end), header, above.scopes)
+            yield from rows.read((start, end), above.scopes)
         else:
             rank = _rank(kind, depth)
             above.close(rank)
@@ -205,17 +214,69 @@ def _cells(prose: str, start: int, end: int) -> list[Span]:
     return [(row_start + cell.start(), row_start + cell.end()) for cell in _CELL.finditer(row)][:_MAX_COLUMNS]
 
 
-def _row_blocks(prose: str, row: Span, header: list[Span], scopes: tuple[Scope, ...]) -> Iterator[Block]:
-    """A row's cells, each under its row's name and its column's head. A first cell that only numbers it is no name."""
-    cells = _cells(prose, *row)
-    no_label = (row[0], row[0])
-    is_numbered = len(cells) > 2 and _ROW_NUMBER.fullmatch(prose, *cells[0])
-    name_column = 1 if is_numbered else 0
-    for column, cell in enumerate(cells):
-        name = cells[name_column] if column > name_column else no_label
-        head = header[column] if column < len(header) else no_label
-        remarks = tuple(other for other in cells[1:] if other != cell)
-        yield Block(*cell, (*scopes, _label(name), _label(head)), row, remarks)
+class _Rows:
+    """Makes blocks of the rows of a note's tables, given in order.
+
+    A row is about one thing, which its first cell names. Or it holds pairs, as a form does: label, value, label, value.
+    """
+
+    def __init__(self, prose: str, wording_of: Callable[[str], Wording]) -> None:
+        self._prose = prose
+        self._wording_of = wording_of
+        self._header: list[Span] = []
+
+    def end_table(self) -> None:
+        self._header = []
+
+    def read_header(self, row: Span, scopes: tuple[Scope, ...]) -> Iterator[Block]:
+        """Markdown needs a header, so a table without one has its first row there. Digits give that away."""
+        cells = _cells(self._prose, *row)
+        self._header = []
+        if _DIGIT.search(self._prose, *row):
+            yield from self.read(row, scopes)
+            if self._holds_pairs(cells) and not self._repeats_itself(cells):
+                return
+        self._header = cells
+
+    def read(self, row: Span, scopes: tuple[Scope, ...]) -> Iterator[Block]:
+        """A row's cells, each under its name and its column's head."""
+        cells = _cells(self._prose, *row)
+        no_label = (row[0], row[0])
+        holds_pairs = self._holds_pairs(cells)
+        is_numbered = len(cells) > 2 and _ROW_NUMBER.fullmatch(self._prose, *cells[0])
+        name_column = 1 if is_numbered else 0
+        for column, cell in enumerate(cells):
+            if holds_pairs:
+                name = cells[column - 1] if column % 2 else no_label
+                remarks: tuple[Span, ...] = ()
+            else:
+                name = cells[name_column] if column > name_column else no_label
+                remarks = tuple(other for other in cells[1:] if other != cell)
+            head = self._header[column] if column < len(self._header) else no_label
+            yield Block(*cell, (*scopes, _label(name), _label(head)), row, remarks)
+
+    def _holds_pairs(self, cells: list[Span]) -> bool:
+        """Whether every other cell is a label, and the header does not say that it is something else."""
+        if len(cells) < _TWO_PAIRS or len(cells) % 2:
+            return False
+        labels = self._texts(cells[::2])
+        wordings = [self._wording_of(label) for label in labels]
+        if Wording.NOTHING in wordings:
+            return False
+        heads = self._texts(self._header[1:])  # the first may be the table's title
+        if not any(heads) or self._repeats_itself(self._header) or all(label.endswith(":") for label in labels):
+            return True
+        # The header may be a first row without digits, such as "Tenant | Ada | Agent | Bob".
+        names_columns = Wording.MEASURE in map(self._wording_of, heads)
+        return not names_columns and all(wording == Wording.KNOWN_THING for wording in wordings[1:])
+
+    def _repeats_itself(self, header: list[Span]) -> bool:
+        """Whether all the labels' columns have one head, as in "Item | Value | Item | Value"."""
+        heads = self._texts(header[::2])
+        return len(heads) > 1 and all(heads) and len(set(heads)) == 1
+
+    def _texts(self, cells: list[Span]) -> list[str]:
+        return [self._prose[start:end].strip(" \t*_") for start, end in cells]
 
 
 def _label(cell: Span) -> Scope:

@@ -42,6 +42,11 @@ def mark_outdated(sightings: list[Sighting], prose: str, grammar: Grammar) -> No
     _mark_drafts([(sighting, version) for sighting, version in versioned if not sighting.reason])
 
 
+def names_a_version(label: str, grammar: Grammar) -> bool:
+    """Whether it has a word such as "draft" or "current"."""
+    return any(words.search(label) for words in _version_words(grammar.drafts))
+
+
 def _mark_changes_of_nothing(sightings: list[Sighting]) -> None:
     """A possible change counts only after a value that it might change."""
     for sighting in sightings:
