@@ -12,6 +12,7 @@ from test_learning import pot
 from test_workbench import decisions, press, select_words, started
 
 from index_store.locks import Lock, locked
+from ontovault.cli.reports import show_changes
 from ontovault.cli.review_steps import step_through
 
 browser = test_workbench.browser
@@ -167,13 +168,17 @@ def test_back_shows_the_item_that_was_decided(office, page):
     expect(page.locator(".candidate:has(:checked) b")).to_have_text("Utah")
 
 
-def test_the_history_shows_an_undo_as_one(office, page):
+def test_the_history_shows_an_undo_as_one(office, page, capsys):
     review(office, page, "undone", "law")
     press(page, "2", "a")
     expect(page.locator(".fact[open] > summary")).to_be_focused()
     press(page, "Tab", *["Tab"] * page.locator(".fact[open] a").count(), "Enter")
     expect(page.locator("#history li > span")).to_contain_text(["undo", "decision"])
     assert [cause for *_, cause in office.changes("Deals/undone.md")] == ["decision", "decision"]
+    assert [change.get("undo") for change in office.json("changes", "Deals/undone.md")["changes"]] == [None, True]
+    with office.open() as memory:
+        show_changes(memory.changes("Deals/undone.md"))
+    assert " undo " in capsys.readouterr().out
 
 
 def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(office, page):

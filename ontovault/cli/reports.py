@@ -37,7 +37,7 @@ def show_explanation(explanation: Explanation) -> None:
             why = f": {' '.join(decision.why.split())}" if decision.why else ""
             show(f"  Decided {what} by {decision.by} at {decision.at[:19]}Z ({decision.standing}){why}")
         for change in field.history or ():
-            show(f"  {change.at[:19]}Z  {_from_to(change)}  ({change.cause})")
+            show(f"  {change.at[:19]}Z  {_from_to(change)}  ({_cause(change)})")
     if unstated := [name for name in explanation.missing if name not in explanation.fields]:
         show(f"\nNot stated: {', '.join(unstated)}.")
 
@@ -62,7 +62,7 @@ def evidence_lines(item: Evidence) -> list[str]:
 
 
 def show_changes(found: Changes) -> None:
-    rows = [[f"{c.at[:16]}Z", c.entity_id, c.field, _from_to(c), c.cause, c.path] for c in found.changes]
+    rows = [[f"{c.at[:16]}Z", c.entity_id, c.field, _from_to(c), _cause(c), c.path] for c in found.changes]
     if rows:
         show_table(["when", "id", "field", "change", "cause", "source"], rows)
         show()
@@ -76,6 +76,10 @@ def show_changes(found: Changes) -> None:
     since = f" since {found.since}" if found.since else ""
     shown = "; the newest are shown, and --limit shows more" if found.truncated else ""
     show(f"{counted(found.total, 'change')}{of_files}{since}{shown}. {found.note or ''}")
+
+
+def _cause(change: Change) -> str:
+    return "undo" if change.undo else change.cause
 
 
 def _from_to(change: Change) -> str:

@@ -11,6 +11,7 @@ from index_store.snapshot import Snapshot
 from ontology_packs.confidence import Confidence
 from ontology_packs.dates import has_time, is_relative, read_date, read_datetime, read_relative
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
+from recall.inspect.undos import is_undo
 from recall.result import Answer
 
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
@@ -29,6 +30,7 @@ class Change(Answer):
     path: str | None
     method: str | None
     cause: str  # note, pack, decision, model, day or upgrade
+    undo: bool | None = None  # the decision took an earlier one back
 
 
 class FileChange(Answer):
@@ -72,12 +74,17 @@ def changes(snapshot: Snapshot, since: str | None, limit: int, offset: int = 0, 
         started_at=meta.get("started_at"),
         since=start,
         total=total,
-        changes=[Change(**row._asdict()) for row in reversed(found)],
+        changes=[_change(snapshot, row) for row in reversed(found)],
         files_total=files_total,
         files=files,
         truncated=offset + limit < max(total, files_total or 0),
         note=_note(meta, start, has_files=not given),
     )
+
+
+def _change(snapshot: Snapshot, row: ChangeRow) -> Change:
+    undo = row.cause == "decision" and is_undo(snapshot, row.entity_type, row.entity_id, row.field, row.at)
+    return Change(**row._asdict(), undo=undo or None)
 
 
 def _files(history: sqlite3.Connection, span: list[str], limit: int, offset: int) -> tuple[int, list[FileChange]]:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from starlette.responses import Response
 
 from index_store.references import entity_of_note
-from index_store.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.desk import Desk
@@ -19,10 +18,9 @@ from ontovault.workbench.source import Source
 from ontovault.workbench.source_pane import Pane, asked_pane
 from ontovault.workbench.visit import NotFound, Visit, redirect
 from ontovault.workbench.wording import labels
-from recall import Change, Explanation, Result
+from recall import Explanation, Result
 from recall.inspect.amendments import amendments_of, changes_made_by
 from recall.inspect.explain import FieldExplanation
-from recall.inspect.undos import is_undo
 
 DAGSTER = "http://127.0.0.1:3000"  # where `ontovault ui` listens unless told otherwise
 _LISTED_REFERRERS = 12
@@ -57,7 +55,6 @@ def entity(visit: Visit) -> Response:
     changes = desk.memory.changes(found.entity_id, schema=owner.schema, limit=50)
     with desk.memory.snapshot() as snapshot:
         methods = snapshot.publication.methods
-        history = [_with_undo_named(snapshot, change) for change in changes.changes]
         steps = [*amendments_of(snapshot, owner, found.entity_id), *changes_made_by(snapshot, owner, found.entity_id)]
     tied = [(owner.name, entity_id) for step in steps for entity_id in (step.entity_id, step.amendment_id)]
     return visit.page(
@@ -75,19 +72,10 @@ def entity(visit: Visit) -> Response:
         },
         referrers=list(_referrers(desk, owner, found.entity_id)),
         changes=changes,
-        history=history,
         catalog=desk.catalog,
         methods=methods,
         dagster=found.run.run_id and f"{DAGSTER}/runs/{found.run.run_id}",
     )
-
-
-def _with_undo_named(snapshot: Snapshot, change: Change) -> Change:
-    """The change as people read it. For programs, an undo's cause is a decision."""
-    key = (change.entity_type, change.entity_id, change.field)
-    if change.cause == "decision" and is_undo(snapshot, *key, change.at):
-        return change.model_copy(update={"cause": "undo"})
-    return change
 
 
 def note(visit: Visit) -> Response:
