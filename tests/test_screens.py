@@ -189,6 +189,7 @@ def test_a_view_about_a_note_opens_from_one_that_embeds_it(page):
     page.get_by_label("As seen from the note").fill("Bo")
     press(page, "Enter")
     expect(page.locator(".empty")).to_contain_text("for “Bo”")
+    expect(page.locator("#host .names", has_text="It has rows for").get_by_role("link")).to_have_text(["Ada"])
 
 
 def test_a_long_view_has_pages_and_is_exported_whole(page):

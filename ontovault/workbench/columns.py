@@ -15,6 +15,7 @@ from recall.request import MAX_KEYS
 
 _USUAL_COLUMNS = 7
 _USUAL_PROPERTIES = 5
+_BLANK = ("MISSING", "UNREAD")
 
 
 class Column(NamedTuple):
@@ -103,13 +104,14 @@ class Columns:
 
 
 def _most_stated(filled: Filled) -> list[str]:
+    """The fields that have values, the fullest first. Until one has, all of them."""
     own_name = filled.owner.name_fields if not filled.usual_confidence else ()  # the first column has it
     stated = {
-        field.name: filled.total - filled.fields.get(field.name, {}).get("MISSING", 0)
+        field.name: sum(count for state, count in filled.fields.get(field.name, {}).items() if state not in _BLANK)
         for field in value_fields(filled.owner)
         if field.name not in own_name
     }
-    return sorted(filter(stated.get, stated), key=lambda name: -stated[name])
+    return sorted(filter(stated.get, stated), key=lambda name: -stated[name]) or list(stated)
 
 
 def _fields(owner: EntityType) -> Iterator[Column]:

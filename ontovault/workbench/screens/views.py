@@ -1,6 +1,8 @@
 """The vault's own Bases and Dataview queries."""
 
 import shlex
+import time
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from starlette.responses import Response
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
 
 PAGE_ROWS = 500
 _OFFERED_NOTES = 2000
+_TRIED_SECONDS = 1.0
+_FRUITFUL_NOTES = 12
 _CHOOSE_THIS = "Choose that note above."
 
 
@@ -38,7 +42,7 @@ def view(visit: Visit) -> Response:
     from vault_views import NAME_THIS, cell_text, hosts_of, run_view
 
     memory, asked, page = visit.desk.memory, _asked(visit), visit.number("page") or 1
-    context: dict[str, Any] = {"asked": asked, "hosts": None, "notes": []}
+    context: dict[str, Any] = {"asked": asked, "hosts": None, "notes": [], "fruitful": []}
     try:
         context["hosts"] = hosts = hosts_of(memory, asked["file"], view=asked["view"], dql=asked["dql"])
         if hosts is not None:
@@ -46,6 +50,8 @@ def view(visit: Visit) -> Response:
             asked["this"] = asked["this"] or next(iter(hosts), None)
         given = {key: value for key, value in asked.items() if value}
         result = run_view(memory, **given, limit=page * PAGE_ROWS, style="markdown")
+        if hosts is not None and not result.total_rows:
+            context["fruitful"] = _giving_rows(visit, given, context["notes"])
     except BadUserInput as error:
         return visit.page("view.html", 400, result=None, problem=str(error).replace(NAME_THIS, _CHOOSE_THIS), **context)
     words = [word for key, value in given.items() for word in ([value] if key == "file" else [f"--{key}", value])]
@@ -84,6 +90,21 @@ def _page_of(table: "ViewTable", page: int) -> Shown:
         remark.replace(NAME_THIS, _CHOOSE_THIS) for remark in remarks(table.model_copy(update={"truncated": False}))
     ]
     return Shown(columns, rows[offset:][:PAGE_ROWS], said, page, offset + 1, offset + PAGE_ROWS < table.total_rows)
+
+
+def _giving_rows(visit: Visit, given: dict[str, Any], notes: list[str]) -> list[str]:
+    """Some of the notes from which a view is not empty: as many as a moment's trying finds."""
+    from vault_views import run_view
+
+    deadline = time.monotonic() + _TRIED_SECONDS
+    found: list[str] = []
+    for note in notes:
+        if time.monotonic() > deadline or len(found) == _FRUITFUL_NOTES:
+            break
+        with suppress(BadUserInput):
+            if run_view(visit.desk.memory, **given | {"this": note}, limit=1).total_rows:
+                found.append(note)
+    return found
 
 
 def _most_linked(visit: Visit) -> list[str]:

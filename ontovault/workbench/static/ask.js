@@ -19,7 +19,7 @@ function followComparison() {
   offer(chosen, needsValue && chosen.length > 0 && !isList);
   offer(typed, needsValue && chosen.length === 0);
   offer(picks, needsValue && isList && picks.elements.length > 0);
-  typed.placeholder = isList ? "Tick below, or type a list" : field.selectedOptions[0].dataset.hint ?? "";
+  typed.placeholder = isList ? "Tick, or type a list" : field.selectedOptions[0].dataset.hint ?? "";
 }
 
 function showPicks(options, more) {
