@@ -9,19 +9,25 @@ from ontology_packs.locale_words import folded, locale_words
 from ontology_packs.quantities import MAX_LENGTH, plain_digits
 
 _LAST_SHORT_YEAR = 68  # as in POSIX, 68 is 2068 and 69 is 1969
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.]) ?(\d\d?)\2 ?(\d\d?)(?!\d)(.*)")
+_MONTHS = 12
+_MOST_DAYS = 31
+_YEAR_FIRST = re.compile(r"(?P<year>\d{4})(?P<mark>[-/.]) ?(?P<month>\d\d?)(?P=mark) ?(?P<day>\d\d?)(?!\d)(?P<rest>.*)")
+_YEAR_LAST = re.compile(
+    r"(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?(?P<year>\d{4}|\d\d)(?!\d)(?P<rest>.*)"
+)
 _IN_CHARACTERS = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일]")
 _AFTER_YEAR = re.compile(r"(?<=\d)(?:\.| ?(?:г|р|r|год[аи]?|року|ж)\.?)$")  # a stop, or a word for "year"
 _MONTH = r"(?:de |d['’])?(?P<month>[^\s\d,./'’-]{3,}(?: [^\s\d,./'’-]{3,})??)\.?"
 _DAY = r"(?P<day>\d\d?)(?:\.|er|st|nd|rd|th|\.?[º°o])?"
 _WEEKDAY = r"(?:[^\s\d,]+, (?:den )?)?"
+_FULL_YEAR = r"(?:19|2[01])\d\d"
+_YEAR = rf"(?P<year>{_FULL_YEAR}|\d\d)"
 _NAMED_MONTH = [
-    rf"(?:le |den |el )?{_WEEKDAY}{_DAY}[ /-]?{_MONTH},?[ /-]?(?:del? )?['’]?(?P<year>(?:19|2[01])\d\d|\d\d)",
-    rf"{_MONTH} {_DAY},? (?:['’]|(?=\d{{4}}))(?P<year>(?:19|2[01])\d\d|\d\d)",
-    rf"(?P<year>(?:19|2[01])\d\d)\.? (?:m\. )?{_MONTH} {_DAY}(?: d\.)?",
+    rf"(?:le |den |el )?{_WEEKDAY}{_DAY}[ /-]?{_MONTH},?[ /-]?(?:del? )?['’]?{_YEAR}",  # 20 de marzo de 2026
+    rf"{_MONTH} {_DAY},? (?:['’]|(?=\d{{4}})){_YEAR}",  # March 20, 2026
+    rf"(?P<year>{_FULL_YEAR})\.? (?:m\. )?{_MONTH} {_DAY}(?: d\.)?",  # 2026. március 20.
 ]
 _NUMBER_WORD = re.compile(r"(?i)\b(?:first|second|third|[a-z]{3,}th|twenty|thousand|nineteen)\b")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)(.*)")
 _TIME_SPAN = re.compile(r"\s(\d\d?):\d\d ?- ?(\d\d?):\d\d$")  # its end would read as a zone
 _MONTH_NAME = re.compile(r"jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec", re.IGNORECASE)
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6}
@@ -29,6 +35,8 @@ _ZONE_HOURS |= {"PST": -8, "PDT": -7, "CET": 1, "CEST": 2}
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "now": 0, "tomorrow": 1}
 _RELATIVE = re.compile(rf"\s*({'|'.join(_DAYS_AHEAD)})\s*([-+−–]\s*\d.*)?", re.IGNORECASE)
 _OFFSET = re.compile(r"([-+−–])(\d{1,6})(d(?:ays?)?|w(?:eeks?)?|m(?:onths?)?|y(?:ears?)?)")
+_DAYS_AND_MONTHS_IN = {"d": (1, 0), "w": (7, 0), "m": (0, 1), "y": (0, 12)}
+_START_OF_TIME = re.compile(r"T?\d+:|\d+ ?[apAP]\.?[mM]\b")
 _ZONE = re.compile(rf"\d:\d\d.*(?:[-+]\d|(?<![a-z])(?:{'|'.join(_ZONE_HOURS)})\b)", re.IGNORECASE)
 
 
@@ -65,18 +73,20 @@ def read_relative(text: str, now: datetime) -> tuple[str, str]:
 
     found = _RELATIVE.fullmatch(text.lower())
     assert found
-    offsets = "".join((found[2] or "").split())
+    word, offsets = found.groups(default="")
+    offsets = "".join(offsets.split())
     if _OFFSET.sub("", offsets):
         raise InvalidValue("an offset is a whole number with d, w, m or y, as in today+90d or today-2w")
     try:
-        local = now.astimezone().replace(tzinfo=None) + timedelta(_DAYS_AHEAD[found[1]])
+        local = now.astimezone().replace(tzinfo=None) + timedelta(_DAYS_AHEAD[word])
         for sign, number, unit in _OFFSET.findall(offsets):
-            days, months = {"d": (1, 0), "w": (7, 0), "m": (0, 1), "y": (0, 12)}[unit[0]]
+            days, months = _DAYS_AND_MONTHS_IN[unit[0]]
             local += relativedelta(days=days, months=months) * (int(number) if sign == "+" else -int(number))
     except (OverflowError, ValueError):
         raise InvalidValue("it is outside the calendar") from None
-    if found[1] == "now":
-        return (_in_utc(local) if offsets else read_datetime(now.isoformat()),) * 2
+    if word == "now":
+        instant = _in_utc(local) if offsets else read_datetime(now.isoformat())
+        return instant, instant
     return _in_utc(datetime.combine(local, time.min)), _in_utc(datetime.combine(local, time.max))
 
 
@@ -96,26 +106,44 @@ def _in_utc(local: datetime) -> str:
 
 
 def _moment(text: str, order: DateOrder | None) -> datetime:
+    """A date with its time, if it has one. The day is first rewritten as ISO, wherever a regex here can read it."""
     if len(text) > MAX_LENGTH:
         raise InvalidValue("it is too long to be a date")
-    text = " ".join((text if text.isascii() else plain_digits(text)).split())
-    text = _AFTER_YEAR.sub("", _IN_CHARACTERS.sub(r"\1-\2-\3", text))
-    if _NUMBER_WORD.search(text):
-        text = _words_as_digits(text)
-    if not (_YEAR_FIRST.match(text) or _YEAR_LAST.match(text)):
-        text = _with_month_in_digits(text)
-    if found := _YEAR_FIRST.fullmatch(text):
-        text = _day(int(found[1]), int(found[3]), int(found[4])) + found[5]
-    elif found := _YEAR_LAST.fullmatch(text):
-        text = _day_with_year_last(found, order) + found[5]
-    elif not (_MONTH_NAME.search(text) and re.search(r"\d{4}", text)):
-        raise InvalidValue("it is not a date with a day, a month and a four-digit year")
-    if found and found[5] and not has_time(text):
-        raise InvalidValue("it is not one date")
+    text = _with_iso_day(_in_digits(text), order)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
         return _worded(text)
+
+
+def _in_digits(text: str) -> str:
+    """The text with plain digits for other scripts, for numbers in words, and for a month's name in a plain date."""
+    if not text.isascii():
+        text = plain_digits(text)
+    text = " ".join(text.split())
+    text = _IN_CHARACTERS.sub(r"\1-\2-\3", text)
+    text = _AFTER_YEAR.sub("", text)
+    if _NUMBER_WORD.search(text):
+        text = _words_as_digits(text)
+    if _YEAR_FIRST.match(text) or _YEAR_LAST.match(text):
+        return text
+    return _with_month_in_digits(text)
+
+
+def _with_iso_day(text: str, order: DateOrder | None) -> str:
+    """The text with a day in digits as YYYY-MM-DD. One that still has an English month's name stays as it is."""
+    if found := _YEAR_FIRST.fullmatch(text):
+        day = _day(int(found["year"]), int(found["month"]), int(found["day"]))
+    elif found := _YEAR_LAST.fullmatch(text):
+        day = _day_with_year_last(found, order)
+    elif _MONTH_NAME.search(text) and re.search(r"\d{4}", text):
+        return text
+    else:
+        raise InvalidValue("it is not a date with a day, a month and a four-digit year")
+    text = day + found["rest"]
+    if found["rest"] and not has_time(text):
+        raise InvalidValue("it is not one date")
+    return text
 
 
 def names_a_month(text: str) -> bool:
@@ -140,12 +168,13 @@ def _with_month_in_digits(text: str) -> str:
 
 
 def _words_as_digits(text: str) -> str:
-    """Of "the twenty-first of March, two thousand twenty-five" and "nineteen ninety-nine"."""
+    """The text with digits for "twenty-first", "two thousand twenty-five" and "nineteen ninety-nine"."""
     from text_to_num import alpha2digit
 
     text = re.sub(r"(?<=[a-z])-(?=[a-z])|\bin the year(?: of our lord)?", " ", text.lower())
     text = " ".join(alpha2digit(text, "en", 0).split())
-    return re.sub(r"\b(19|20) (\d\d)$", r"\1\2", text) if len(re.findall(r"\d+", text)) == 3 else text
+    has_year_in_halves = len(re.findall(r"\d+", text)) == 3  # with the day
+    return re.sub(r"\b(19|20) (\d\d)$", r"\1\2", text) if has_year_in_halves else text
 
 
 def _day(year: int, month: int, day: int) -> str:
@@ -162,25 +191,33 @@ def _full_year(year: str) -> int:
 
 
 def _day_with_year_last(found: re.Match[str], order: DateOrder | None) -> str:
-    first = int(found[1])
-    second = int(found[3])
-    year = _full_year(found[4])
-    # Those who put a short year first write 25-03-04 or 25. 3. 4.
-    may_start_with_year = len(found[1]) == len(found[4]) == 2 and (found[2] == "-" or ". " in found[0])
-    if order is None and may_start_with_year and second <= 12 and 0 < int(found[4]) <= 31:
+    """The day of a match of `_YEAR_LAST`. Without an order, one that reads two ways is refused."""
+    first = int(found["first"])
+    second = int(found["second"])
+    year = _full_year(found["year"])
+    if order is None and _may_start_with_year(found):
         raise InvalidValue(
             "it is ambiguous: it reads two ways, year first or year last; write YYYY-MM-DD or set dateOrder in the pack"
         )
-    if order is None and first != second and 0 < first <= 12 and 0 < second <= 12:
+    if order is None and first != second and 0 < first <= _MONTHS and 0 < second <= _MONTHS:
         raise InvalidValue(
             "it is ambiguous: it reads two ways, day first or month first; "
             "write YYYY-MM-DD or set dateOrder in the pack"
         )
-    day_first = order == "dmy" if order else first > 12
+    day_first = order == "dmy" if order else first > _MONTHS
     return _day(year, second, first) if day_first else _day(year, first, second)
 
 
+def _may_start_with_year(found: re.Match[str]) -> bool:
+    """Whether a match of `_YEAR_LAST` could have a short year first, as in 25-03-04 or 25. 3. 14."""
+    has_two_digits_at_each_end = len(found["first"]) == len(found["year"]) == 2
+    has_such_marks = found["mark"] == "-" or ". " in found[0]
+    ends_in_month_and_day = int(found["second"]) <= _MONTHS and 0 < int(found["year"]) <= _MOST_DAYS
+    return has_two_digits_at_each_end and has_such_marks and ends_in_month_and_day
+
+
 def _worded(text: str) -> datetime:
+    """A date or time in any other English form, as dateutil reads it. It must be whole, and only one."""
     from dateutil import parser, tz
 
     def zone(name: str | None, offset: int | None) -> tz.tzoffset | None:
@@ -190,9 +227,9 @@ def _worded(text: str) -> datetime:
 
     # dateutil reads GMT+2 the POSIX way, as two hours behind.
     text = re.sub(r"(?:GMT|UTC)(?=[+-])| \([A-Za-z ]+\)$|\bday of\b|^the\b", "", text, flags=re.IGNORECASE)
-    if len(re.findall(r"\d+", re.split(r"T?\d+:|\d+ ?[apAP]\.?[mM]\b", text)[0])) > (
-        2 if _MONTH_NAME.search(text) else 3
-    ):
+    before_time = _START_OF_TIME.split(text)[0]
+    numbers_in_a_date = 2 if _MONTH_NAME.search(text) else 3
+    if len(re.findall(r"\d+", before_time)) > numbers_in_a_date:
         raise InvalidValue("it is not one date")
     try:
         # A part that the text lacks is taken from the default, so two defaults expose it.

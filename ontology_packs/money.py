@@ -21,9 +21,11 @@ from ontology_packs.quantities import (
 )
 
 _PARTS = re.compile(r"(?P<before>\D*?)(?P<number>(?:(?<![^\W\d])\.)?\d(?:.*\d)?)(?P<after>\D*)")
+# Words, digits in brackets, and the rest; or digits, words in brackets, and the rest.
 _RESTATED = re.compile(r"(\D+?) ?\((.*\d.*)\)(\D*)|(.*\d.*?) ?\((\D+)\)(\D*)")
 _NO_CENTS = re.compile(r"(?<=\d)(?:[.,]--?|/-)(?!\d)")  # "1.200,-"
-_CENTS = re.compile(r"(.+?) and (?:(\d\d|no|xx)/100(.*)|([\w -]+) cents?)")
+# "five and 50/100 dollars", or "five dollars and fifty cents"
+_CENTS = re.compile(r"(?P<whole>.+?) and (?:(?P<hundredths>\d\d|no|xx)/100(?P<rest>.*)|(?P<cents>[\w -]+) cents?)")
 _PIECE = re.compile(rf"[{SYMBOLS}]|[^\s{SYMBOLS}]+")
 _LONGEST_NAME = 5  # pieces
 
@@ -47,15 +49,21 @@ def power_of(word: str) -> list[int]:
         return [MAGNITUDES[word]]
     powers = locale_words().magnitudes.get(word, [])
     # A word like "bil" or "bio" is also short for the English billion.
-    return (
-        sorted({*powers, MAGNITUDES["billion"]})
-        if powers and word.startswith(("bil", "bin", "bio")) and word not in ("bilhão", "bilhões")
-        else powers
-    )
+    if powers and word.startswith(("bil", "bin", "bio")) and word not in ("bilhão", "bilhões"):
+        return sorted({*powers, MAGNITUDES["billion"]})
+    return powers
+
+
+def _is_english(before: str, number: str, after: str) -> bool:
+    """Whether the words around a number allow that its magnitude is meant as in English."""
+    if "billion " in after and "," not in number and number != "1":  # other languages would have a plural
+        return True
+    has_foreign_ending = re.search(rf"[{SYMBOLS}]|[^\x00-\x7f]|\b(?:kr|de|eur|lei)\b", after)
+    return not has_foreign_ending and "r$" not in before
 
 
 class _MoneyReader:
-    """Collects in `signs` each mention of a currency that it passes."""
+    """Reads an amount, and collects in `signs` each mention of a currency that it passes."""
 
     def __init__(self, signs: list[str], expected: str, mark: DecimalMark | None) -> None:
         self._signs = signs
@@ -64,12 +72,7 @@ class _MoneyReader:
 
     def amount(self, text: str) -> Decimal:
         if cents := _CENTS.fullmatch(text):
-            currency, bracket, again = (cents[3] or "").partition("(")
-            if bracket:
-                return self._agreed(text[: cents.start(3)] + currency.rstrip(), again.removesuffix(")"), "")
-            hundredths = read_amount(cents[4] or cents[2].replace("no", "0").replace("xx", "0"))
-            whole = self.amount(cents[1] + (cents[3] or ""))
-            return whole + (hundredths / 100).copy_sign(whole)
+            return self._with_cents(cents)
         if restated := _RESTATED.fullmatch(text):
             first, second, rest = (part for part in restated.groups() if part is not None)
             if self._is_currency(second):
@@ -81,6 +84,20 @@ class _MoneyReader:
             raise InvalidValue(BRACKETS_READ_TWO_WAYS)
         if parts := _PARTS.fullmatch(text):
             return self._in_digits(parts["before"], parts["number"], parts["after"])
+        return self._in_words(text)
+
+    def _with_cents(self, found: re.Match[str]) -> Decimal:
+        """The amount of a match of `_CENTS`, which a bracket may give again in digits."""
+        rest = found["rest"] or ""
+        currency, bracket, again = rest.partition("(")
+        if bracket:
+            in_words = found.string[: found.start("rest")] + currency.rstrip()
+            return self._agreed(in_words, again.removesuffix(")"), "")
+        cents = read_amount(found["cents"] or found["hundredths"].replace("no", "0").replace("xx", "0"))
+        whole = self.amount(found["whole"] + rest)
+        return whole + (cents / 100).copy_sign(whole)
+
+    def _in_words(self, text: str) -> Decimal:
         words = self._without_currencies(text.removesuffix(" only"))
         count, _, last = words.rpartition(" ")
         if count and last in MAGNITUDES and not re.search("illion|thousand", count):  # "half a million"
@@ -88,7 +105,7 @@ class _MoneyReader:
         return read_amount(words)
 
     def _agreed(self, first: str, second: str, rest: str) -> Decimal:
-        """Of "five dollars ($5)", and of "five (5) million dollars"."""
+        """The amount that two spellings both give, as in "five dollars ($5)" and "five (5) million dollars"."""
         amount = self.amount(first)
         if amount != self.amount(second + rest):
             raise InvalidValue("its words and its digits differ")
@@ -99,24 +116,30 @@ class _MoneyReader:
             raise InvalidValue("it is not a number, but a range or several")
         if after.endswith("-"):
             raise InvalidValue("the dash after it could be a minus; write a minus before the number, or drop it")
-        is_english = not re.search(rf"[{SYMBOLS}]|[^\x00-\x7f]|\b(?:kr|de|eur|lei)\b", after) and "r$" not in before
-        if "billion " in after and "," not in number and number != "1":  # other languages would have a plural
-            is_english = True
+        is_english = _is_english(before, number, after)
         power, rest = self._magnitude(after.strip(" -"), is_english=is_english)
         unread = self._without_currencies(re.sub("^[-+]|[-+] ?$", " ", before)) or self._without_currencies(rest)
         if unread or before.count("-") > 1:
             raise InvalidValue(f"it is not a number: {shorten(unread or '-')!r} is no currency and no magnitude")
-        if not self._mark and (group := ONE_GROUP.fullmatch(number)):
-            is_scaled_in_english = power and is_english and folded(_PIECE.findall(after.strip(" -"))[0]) in MAGNITUDES
-            if group[1] == "." and not is_scaled_in_english:
-                raise InvalidValue(POINT_READS_TWO_WAYS)
-            if group[1] == "," and ((power and not is_scaled_in_english) or self._has_thousandths()):
-                raise InvalidValue(COMMA_READS_TWO_WAYS)
+        if not self._mark:
+            self._refuse_if_two_ways(number, after, is_scaled=bool(power), is_english=is_english)
         amount = read_amount(number, self._mark).scaleb(power)
         return -amount if "-" in before else amount
 
+    def _refuse_if_two_ways(self, number: str, after: str, *, is_scaled: bool, is_english: bool) -> None:
+        """The one mark of 1.500 or 1,500 may be for thousands or for decimals, unless English words settle it."""
+        group = ONE_GROUP.fullmatch(number)
+        if not group:
+            return
+        mark = group[1]
+        is_scaled_in_english = is_scaled and is_english and folded(_PIECE.findall(after.strip(" -"))[0]) in MAGNITUDES
+        if mark == "." and not is_scaled_in_english:
+            raise InvalidValue(POINT_READS_TWO_WAYS)
+        if mark == "," and ((is_scaled and not is_scaled_in_english) or self._has_thousandths()):
+            raise InvalidValue(COMMA_READS_TWO_WAYS)
+
     def _has_thousandths(self) -> bool:
-        """As the dinar has, of which 1,500 may be one and a half."""
+        """Whether a currency has them, as the dinar has, of which 1,500 may be one and a half."""
         codes = [sign.upper() for sign in self._signs if len(sign) == 3 and sign != "usd"]
         return any(code in locale_words().in_thousandths for code in codes)
 

@@ -20,15 +20,24 @@ POINT_READS_TWO_WAYS = "the point could mark thousands or decimals; leave it out
 COMMA_READS_TWO_WAYS = "the comma could mark thousands or decimals; leave it out, or add or drop a zero"
 BRACKETS_READ_TWO_WAYS = "its brackets could mean a negative amount or an aside; write a minus, or drop them"
 _LARGEST_INTEGER = 2**63 - 1
+_LARGEST_NUMBER = Decimal("1e300")
+_LONGEST_ROUNDED = 10**9  # of a duration; rounding a longer one could exceed Decimal's precision
 _PLAIN = re.compile(r"(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?")
-_COMMA_GROUPS = re.compile(r"[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?|[1-9]\d?(?:,\d\d)+,\d{3}(?:\.\d+)?")
-_SPACE_GROUPS = re.compile(r"[1-9]\d{0,2}(?:[ '’_]\d{3})+(?:[.,]\d+)?")
-_DECIMAL_COMMA = re.compile(r"\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+_COMMA_GROUPS = re.compile(
+    r"""  [1-9]\d{0,2} (?:,\d{3})+ (?:\.\d+)?         # 1,250,000.50
+        | [1-9]\d? (?:,\d\d)+ ,\d{3} (?:\.\d+)?       # 12,50,000.50, as in India
+    """,
+    re.VERBOSE,
+)
+_SPACE_GROUPS = re.compile(r"[1-9]\d{0,2}(?:[ '’_]\d{3})+(?:[.,]\d+)?")  # 1 250 000,50
+_DECIMAL_COMMA = re.compile(r"\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")  # 1.250.000,50
 ONE_GROUP = re.compile(r"[1-9]\d{0,2}([.,])\d{3}")  # or three decimals
 _OTHER_MARKS = str.maketrans("−‐‑–٫٬٪ʼ", "----.'%'")
-_FRACTION = re.compile(r"(?:(\d+)[ -])?([1-9])[/⁄]([2348])")
+_FRACTION = re.compile(r"(?:(?P<whole>\d+)[ -])?(?P<top>[1-9])[/⁄](?P<bottom>[2348])")
 _VULGAR_FRACTION = re.compile(r"(?<=\d)(?=[¼-¾⅛-⅞])")
-_FRACTION_WORDS = re.compile(r"(?:(.+) and )?(?:an? |one[ -])?(half|quarter)(?: an?| of an?| of one)?")
+_FRACTION_WORDS = re.compile(r"(?:(?P<whole>.+) and )?(?:an? |one[ -])?(?P<part>half|quarter)(?: an?| of an?| of one)?")
+_PARTS_OF_ONE = {"half": Decimal("0.5"), "quarter": Decimal("0.25")}
+# "eighteen (18)" or "18 (eighteen)"
 _RESTATED = re.compile(r"([a-z][a-z ,-]*?) ?\(([^()]+)\)|([\d.,]+) ?\(([a-z -]+)\)")
 _PERCENT_SIGN = re.compile(r" ?(?:%|per ?cent(?:um|age)?\b|pct\b\.?)")
 _BASIS_POINTS = re.compile(r"(.+?) ?(?:bps?|basis points?)")
@@ -50,9 +59,11 @@ DURATION_UNITS: dict[str, DurationUnit] = {
     **dict.fromkeys(("y", "yr", "yrs", "year", "years"), "years"),
 }
 _DURATION_PART = re.compile(
-    rf"(.+?)[ -]?(?:calendar )?(?<![a-z])({'|'.join(DURATION_UNITS)})(?![a-z])\.?(?:,? and |,? ?)"
+    rf"(?P<amount>.+?)[ -]?(?:calendar )?(?<![a-z])(?P<unit>{'|'.join(DURATION_UNITS)})(?![a-z])\.?(?:,? and |,? ?)"
 )
 DAYS_IN = {"days": 1, "weeks": 7, "months": 30, "years": 365}
+_IN_A_YEAR = {"days": 365, "weeks": 52, "months": 12, "years": 1}
+_WEEKS_IN_HALF_A_YEAR = 26
 
 
 def read_number(text: str, mark: DecimalMark | None = None) -> Number:
@@ -83,46 +94,62 @@ def read_percent(text: str, mark: DecimalMark | None = None) -> Number:
 
 
 def read_duration(text: str, unit: DurationUnit) -> Number:
+    """A length of time in a unit, to two decimals. A bare number is in that unit already."""
     text = re.sub(r"^(?:an?|one) year and a half$", "1.5 years", tidy(text))
-    total, position, last_days = Decimal(0), 0, 0
+    total = Decimal(0)
+    position = 0
+    days_in_previous_unit = 0
     while part := _DURATION_PART.match(text, position):
-        amount = Decimal(1) if part[1] in ("a", "an") else read_amount(part[1].strip())
-        days = DAYS_IN[DURATION_UNITS[part[2]]]
+        amount = Decimal(1) if part["amount"] in ("a", "an") else read_amount(part["amount"].strip())
+        own_unit = DURATION_UNITS[part["unit"]]
+        days = DAYS_IN[own_unit]
         # In `1 year, 6 months` each part is less than one of the unit before it. In `1 year, 18 months` it is not.
-        if position and (days >= last_days or (amount + 1) * days > last_days):
+        if position and (days >= days_in_previous_unit or (amount + 1) * days > days_in_previous_unit):
             raise InvalidValue("it is not one length of time, but several")
-        last_days = days
-        total += _convert(amount, DURATION_UNITS[part[2]], unit)
+        days_in_previous_unit = days
+        total += _convert(amount, own_unit, unit)
         position = part.end()
     if position == 0:
         return as_number(read_amount(text))
     if position < len(text):
         raise InvalidValue("it is not one length of time")
-    return as_number(round(total, 2) if total % 1 else total) if abs(total) < 10**9 else as_number(total)
+    if abs(total) < _LONGEST_ROUNDED:
+        total = round(total, 2)
+    return as_number(total)
 
 
 def _without_unit(unit: re.Pattern[str], text: str) -> str:
-    """Refuses a sign between two numbers: without its signs, `10%,15%` would read as 10.15."""
+    """The text less a unit's signs. One between two numbers is refused, since `10%,15%` would read as 10.15."""
     for sign in unit.finditer(text):
-        before, after = text[: sign.start()].rpartition("(")[2], text[sign.end() :].partition("(")[0]
+        before = text[: sign.start()].rpartition("(")[2]
+        after = text[sign.end() :].partition("(")[0]
         if re.search(r"\d", before) and re.search(r"\d", after):
             raise InvalidValue("it is not a number, but a range or several")
     return unit.sub("", text)
 
 
 def _convert(amount: Decimal, source: DurationUnit, target: DurationUnit) -> Decimal:
-    """Months have 30 days, except that 365 days and 52 weeks are a year."""
+    """An amount in another unit. Months have 30 days, except that 365 days and 52 weeks are a year."""
     if source == target:
         return amount
     if target in ("days", "weeks"):
-        days = amount / 12 * 365 if source == "months" and _divides(12, amount) else amount * DAYS_IN[source]
-        return days / DAYS_IN[target]
-    in_a_year = {"days": 365, "weeks": 52, "months": 12, "years": 1}[source]
-    if source in ("months", "years") or _divides(26 if source == "weeks" else 365, amount):
-        months = amount * 12 / in_a_year
-    else:
-        months = amount * DAYS_IN[source] / 30
-    return months if target == "months" else months / 12
+        return _in_days(amount, source) / DAYS_IN[target]
+    months = _in_months(amount, source)
+    return months if target == "months" else months / _IN_A_YEAR["months"]
+
+
+def _in_days(amount: Decimal, unit: DurationUnit) -> Decimal:
+    if unit == "months" and _divides(_IN_A_YEAR["months"], amount):
+        return amount / _IN_A_YEAR["months"] * DAYS_IN["years"]
+    return amount * DAYS_IN[unit]
+
+
+def _in_months(amount: Decimal, unit: DurationUnit) -> Decimal:
+    if unit in ("days", "weeks"):
+        even_share_of_a_year = _WEEKS_IN_HALF_A_YEAR if unit == "weeks" else DAYS_IN["years"]
+        if not _divides(even_share_of_a_year, amount):
+            return amount * DAYS_IN[unit] / DAYS_IN["months"]
+    return amount * _IN_A_YEAR["months"] / _IN_A_YEAR[unit]
 
 
 def _divides(divisor: int, amount: Decimal) -> bool:
@@ -135,16 +162,20 @@ def plain_digits(text: str) -> str:
 
 
 def tidy(text: str) -> str:
+    """The text in lower case, with single spaces, and with plain digits and marks."""
     if len(text) > MAX_LENGTH:
         raise InvalidValue("it is too long to be a quantity")
     if not text.isascii():
         if re.search("[⁰¹²³⁴-⁹]", text):
             raise InvalidValue("it holds a raised digit")
-        text = plain_digits(unicodedata.normalize("NFKC", _VULGAR_FRACTION.sub(" ", text))).translate(_OTHER_MARKS)
+        text = _VULGAR_FRACTION.sub(" ", text)  # or 1½ would become 11/2
+        text = unicodedata.normalize("NFKC", text)
+        text = plain_digits(text).translate(_OTHER_MARKS)
     return " ".join(text.lower().split())
 
 
 def _digits(text: str, mark: DecimalMark | None) -> Decimal:
+    """A number in digits, whichever marks group them."""
     sign = -1 if text.startswith("-") else 1
     text = text[1:] if text.startswith(("+", "-")) else text
     if mark == "," and (group := ONE_GROUP.fullmatch(text)):
@@ -173,21 +204,23 @@ def read_amount(text: str, mark: DecimalMark | None = None) -> Decimal:
         if first != second:
             raise InvalidValue("its words and its digits differ")
         return first
-    if (fraction := _FRACTION.fullmatch(text)) and fraction[2] < fraction[3]:
-        return int(fraction[1] or 0) + Decimal(fraction[2]) / int(fraction[3])
+    if (fraction := _FRACTION.fullmatch(text)) and fraction["top"] < fraction["bottom"]:
+        return int(fraction["whole"] or 0) + Decimal(fraction["top"]) / int(fraction["bottom"])
     if worded := _FRACTION_WORDS.fullmatch(text.replace("-and-a-", " and a ")):
-        return (read_amount(worded[1]) if worded[1] else 0) + Decimal("0.5" if worded[2] == "half" else "0.25")
+        whole = read_amount(worded["whole"]) if worded["whole"] else 0
+        return whole + _PARTS_OF_ONE[worded["part"]]
     if text[:1].isalpha():
         from text_to_num import alpha2digit
 
-        text = alpha2digit(re.sub(r"^a ", "one ", text.replace("-", " ").replace(",", "")), "en", 0)
+        words = re.sub(r"^a ", "one ", text.replace("-", " ").replace(",", ""))
+        text = alpha2digit(words, "en", 0)
         if " " in text:
             raise InvalidValue("it is not a number")
     return _digits(text, mark)
 
 
 def as_number(amount: Decimal) -> Number:
-    if abs(amount) > Decimal("1e300"):
+    if abs(amount) > _LARGEST_NUMBER:
         raise InvalidValue("it is too large")
     whole = amount == amount.to_integral_value() and abs(amount) <= _LARGEST_INTEGER
     return int(amount) if whole else float(amount)

@@ -18,15 +18,17 @@ def independent_parts(entity_type: EntityType) -> list[EntityType]:
     without rules is in no group.
     """
     ruled = {name: field.spec.prose for name, field in entity_type.fields.items() if field.spec.prose}
-    tied = {name for name, rules in ruled.items() if rules.model_dump(exclude_defaults=True, exclude=_OWN_KEYS)}
-    groups = [group for group in (tied, *({name} for name in ruled if name not in tied)) if group]
+    competing = [name for name, rules in ruled.items() if rules.model_dump(exclude_defaults=True, exclude=_OWN_KEYS)]
+    groups: list[list[str]] = []  # in the order of the pack
+    for name in ruled:
+        if name not in competing:
+            groups.append([name])
+        elif name == competing[0]:
+            groups.append(competing)
     reads_indented = any(rules.read_indented for rules in ruled.values())
-    ordered = sorted(
-        ([name for name in ruled if name in group] for group in groups), key=lambda g: list(ruled).index(g[0])
-    )
     return [
         entity_type.with_fields([_as_rules_see(entity_type.fields[name], reads_indented) for name in names])
-        for names in ordered
+        for names in groups
     ]
 
 
