@@ -37,6 +37,7 @@ class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True)
     action: Action
     value: Value | list[Value] | None = None
     unit: str | None = None  # of the value and the candidates, in case the pack's changes
+    stated: str | None = None  # a length of time as it was typed, if with a unit
     quote: str | None = None
     why: str | None = None
     undoes: str | None = None

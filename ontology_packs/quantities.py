@@ -95,8 +95,19 @@ def read_percent(text: str, mark: DecimalMark | None = None) -> Number:
 
 def read_duration(text: str, unit: DurationUnit) -> Number:
     """A length of time in a unit, to two decimals. A bare number is in that unit already."""
+    parts = duration_parts(text)
+    if not parts:
+        return as_number(read_amount(tidy(text)))
+    total = sum((_convert(amount, own_unit, unit) for own_unit, amount in parts), Decimal(0))
+    if abs(total) < _LONGEST_ROUNDED:
+        total = round(total, 2)
+    return as_number(total)
+
+
+def duration_parts(text: str) -> list[tuple[DurationUnit, Decimal]]:
+    """Each unit that a length of time is written in, with its amount. A bare number has none."""
     text = re.sub(r"^(?:an?|one) year and a half$", "1.5 years", tidy(text))
-    total = Decimal(0)
+    parts = []
     position = 0
     days_in_previous_unit = 0
     while part := _DURATION_PART.match(text, position):
@@ -107,15 +118,11 @@ def read_duration(text: str, unit: DurationUnit) -> Number:
         if position and (days >= days_in_previous_unit or (amount + 1) * days > days_in_previous_unit):
             raise InvalidValue("it is not one length of time, but several")
         days_in_previous_unit = days
-        total += _convert(amount, own_unit, unit)
+        parts.append((own_unit, amount))
         position = part.end()
-    if position == 0:
-        return as_number(read_amount(text))
-    if position < len(text):
+    if parts and position < len(text):
         raise InvalidValue("it is not one length of time")
-    if abs(total) < _LONGEST_ROUNDED:
-        total = round(total, 2)
-    return as_number(total)
+    return parts
 
 
 def _without_unit(unit: re.Pattern[str], text: str) -> str:

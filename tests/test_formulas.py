@@ -15,6 +15,7 @@ from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
 from pipelines.defs.lineage import table_specs
 from vault_views import run_view
+from vault_views.other_days import values_on
 
 BILLS = """
 objectTypes:
@@ -260,6 +261,9 @@ CONTRACTS = {
     "first-term": (contract(expirationDate="2031-01-31", renewalTermMonths=None), "2031-01-31", "2031-01-01"),
     "from-term": (contract(expirationDate=None, effectiveDate="2029-06-30", termMonths=12), "2030-06-30", "2030-05-31"),
     "set-by-hand": (contract(currentTermEnd="2030-02-15"), "2030-02-15", "2030-07-16"),
+    "months": (contract(expirationDate="2030-05-31", renewalNoticeDays="3 months"), "2030-05-31", "2030-02-28"),
+    "weeks": (contract(expirationDate="2030-05-31", renewalNoticeDays="8 weeks"), "2030-05-31", "2030-04-05"),
+    "term-in-days": (contract(expirationDate="2029-12-31", renewalTermMonths="60 days"), "2030-03-01", "2030-03-31"),
     "ends": (contract(autoRenews="false", renewalNoticeDays=None), "2029-08-31", None),
     "terminated": (note(terminatedOn="2030-05-01"), "2030-05-01", None),
     "amendment": (note(amends='"[[ends]]"', effectiveDate="2029-01-01"), None, None),
@@ -280,6 +284,36 @@ def test_the_deadlines_of_contracts(vault, set_day):
         ("Contracts/no-notice.md", "renewalNoticeDays", "missing"),
         ("Contracts/silent.md", "autoRenews", "missing"),
     ]
+
+
+def test_a_notice_in_months_is_counted_on_the_calendar(vault, set_day):
+    def deadline():
+        return vault.explain("Contracts/a.md", "noticeDeadline").value
+
+    set_day("2030-01-30")
+    clause = "This Agreement renews unless a party gives three (3) months' notice."
+    text = contract(expirationDate="2030-04-30", renewalTermMonths=3, renewalNoticeDays=None) + clause
+    vault.publish({"Contracts/a.md": text}, packs=["contracts"])
+    assert vault.ids(["renewalNoticeDays=90"], schema="Contract", confidenceMinimum="INFERRED") == ["Contracts/a.md"]
+    assert deadline() == "2030-01-30"
+    set_day("2030-01-31")
+    vault.publish()
+    assert deadline() == "2030-04-30"
+    for decided, quote, day in [(90, clause, "04-30"), ("90 days", None, "05-01"), ("5 months", None, "02-28")]:
+        vault.decide("Contracts/a.md", "renewalNoticeDays", decided, quote=quote)
+        assert deadline() == f"2030-{day}"
+    with vault.open() as memory, memory.snapshot() as snapshot:
+        [owner] = snapshot.catalog
+        assert values_on(snapshot, owner, "Contracts/a.md", "2030-03-01")["noticeDeadline"].values == ["2030-05-30"]
+
+
+@pytest.mark.parametrize(("length", "day"), [("(notice + 1)", "02-27"), ("notice * 2", "11-30"), ("-notice", "08-31")])
+def test_arithmetic_keeps_the_unit_that_a_length_was_written_in(length, day):
+    specs = {"notice": "{type: duration, unit: days}", "end": "{type: date}"}
+    owner = type_with(specs | {"out": f"{{type: date, formula: end - {length}}}"})
+    fields = {"notice": Known(State.EXTRACTED, [90], ["3 months"]), "end": Known(State.EXTRACTED, ["2030-05-31"])}
+    [found] = work_out(owner, owner.fields["out"], formulas_in_order(owner)["out"], fields, "2030-01-01").values
+    assert found.endswith(day)
 
 
 def test_a_command_catches_up_with_the_day_and_writes_a_calendar(vault, set_day):

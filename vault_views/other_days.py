@@ -36,9 +36,12 @@ def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterato
     sql = "SELECT field_name, value FROM field_values WHERE entity_type = ? AND entity_id = ? ORDER BY position"
     for name, value in snapshot.rows(sql, [owner.name, entity_id]):
         several.setdefault(name, []).append(value)
+    sql = """SELECT field_name, value, words FROM field_evidence WHERE entity_type = ? AND entity_id = ?
+             ORDER BY position DESC"""  # so that the strongest evidence for a value is kept
+    words = {(name, value): said for name, value, said in snapshot.rows(sql, [owner.name, entity_id])}
     fields = owner.fields.values()
     columns = ", ".join(f"{quoted(field.column)}, {quoted(state_column(field))}" for field in fields)
     [cells] = snapshot.rows(f"SELECT {columns} FROM {quoted(owner.table)} WHERE id = ?", [entity_id])
     for field, cell, state in zip(fields, cells[::2], cells[1::2], strict=True):
         values = several.get(field.name) or ([] if cell is None else [cell])
-        yield field.name, Known(State(state), values)
+        yield field.name, Known(State(state), values, [words.get((field.name, value), "") for value in values])

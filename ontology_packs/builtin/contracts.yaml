@@ -653,7 +653,8 @@ objectTypes:
             - name: renews-unless-notice
               regex: >-
                 \b(?:renew(?:s|ed|able)?|automatically (?:be )?(?:extend|continue)\w*|(?:extend|continue)\w*
-                (?:automatically|[^.]{0,40}?(?:year.to.year|successive)))\b(?:[^.]|\.\d){0,250}?\b(?:unless|until)\b(?:[^.]|\.\d){0,300}?{value}['’]?
+                (?:automatically|[^.]{0,40}?(?:year.to.year|successive)))\b(?:[^.]|\.\d){0,250}?\b(?:unless|until)\b(?:[^.]|\.\d){0,300}?{value}['’]?(?:,?
+                (?:(?:but|and) not?|nor) (?:more|earlier|sooner) than [^.;]{1,40}?)?
                 (?:prior|before|in advance|advance|written|notice|preceding)
             - name: unless-notice-renews
               regex: >-
@@ -742,13 +743,16 @@ objectTypes:
         description: The next date by which notice can still be given, to keep the contract from renewing.
         # Renewals count from the first term's end, so that a short month moves no later one.
         # Only a present term that was set by hand, off that cycle, starts a new one.
+        # Three months from 31 January is 30 April, whose notice was due on the 30th: hence the day more.
         formula: |
           if(!amends.isEmpty() || !terminatedOn.isEmpty() || !autoRenews, null,
           if(renewalNoticeDays == null, currentTermEnd,
           recur(
             if(expirationDate.isEmpty() || recur(expirationDate, renewalTermMonths, currentTermEnd) != currentTermEnd,
                currentTermEnd, expirationDate),
-            renewalTermMonths, today() + renewalNoticeDays) - renewalNoticeDays))
+            renewalTermMonths,
+            today() + renewalNoticeDays + if(today() + renewalNoticeDays - renewalNoticeDays < today(), "1d", "0d"))
+          - renewalNoticeDays))
 
       originalTitle:
         type: text

@@ -12,7 +12,7 @@ from ontology_packs.expressions.limits import Failure, spend
 from ontology_packs.expressions.syntax import Node, constant
 from ontology_packs.expressions.world import File, Vault
 from ontology_packs.formulas.trees import RECUR
-from ontology_packs.formulas.values import Quantity, as_duration, is_length
+from ontology_packs.formulas.values import Quantity, as_duration, is_length, on_calendar
 
 TODAY = "today()"  # stands among the fields that a formula has read
 _EQUALITIES = ("==", "!=")
@@ -60,7 +60,7 @@ class FieldFormula(Bases):
 
     def apply(self, name: str, given: list[Any], is_method: bool, scope: Row) -> Any:
         if name == "duration":
-            given = list(map(as_duration, given))
+            given = list(map(on_calendar, given))
         if name not in _KEEP_THE_UNIT:
             return super().apply(name, given, is_method, scope)
         items = given[0] if given and isinstance(given[0], list) else given
@@ -121,6 +121,9 @@ class FieldFormula(Bases):
     def _binary(self, operator: str, left: Any, right: Any, *, scope: Row) -> Any:
         if operator not in _EQUALITIES and (left is None or right is None):
             return False if operator in ORDERINGS else None
+        if isinstance(left, datetime) or isinstance(right, datetime):
+            left = on_calendar(left)
+            right = on_calendar(right)
         if operator != "*" and (_meets_time(left, right) or _meets_time(right, left)):
             left, right = as_duration(left), as_duration(right)
         if operator == "/" and isinstance(left, Duration) and isinstance(right, Duration):
@@ -144,7 +147,7 @@ class FieldFormula(Bases):
             raise Failure("recur() takes a first date, the length of a step, and the date to reach")
         if start >= end:
             return start
-        length = as_duration(self.value(step, scope))
+        length = on_calendar(self.value(step, scope))
         if length is None:
             return None
         length = read_duration(length) if isinstance(length, str) else length
@@ -180,7 +183,23 @@ def _with_unit(number: float, operator: str, left: Any, right: Any) -> float:
         return float(number)
     leading = next(filter(_is_money, quantities), quantities[0])
     is_scaled = operator in ("*", "/") or any(quantity.is_scaled for quantity in quantities)
-    return Quantity(number, leading.unit, is_scaled)
+    result = Quantity(number, leading.unit, is_scaled)
+    if result.is_length and any(quantity.stated for quantity in quantities):
+        result.stated = _stated_result(operator, left, right, leading.unit)
+    return result
+
+
+def _stated_result(operator: str, left: Any, right: Any, unit: str) -> Duration | None:
+    """A sum or a multiple of lengths, in the units that they were written in."""
+    if operator in ("+", "-"):
+        first, second = (on_calendar(side if is_length(side) else Quantity(side, unit)) for side in (left, right))
+        total: Duration = first.plus(second.times(-1 if operator == "-" else 1))
+        return total
+    if operator == "*" and is_length(left) != is_length(right):
+        length, factor = (left, right) if is_length(left) else (right, left)
+        multiple: Duration = on_calendar(length).times(factor)
+        return multiple
+    return None
 
 
 def _is_money(value: Any) -> bool:

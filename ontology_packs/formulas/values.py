@@ -11,6 +11,7 @@ from ontology_packs.expressions.bases.values import Day, as_text, read_date, rea
 from ontology_packs.expressions.durations import UNITS, Duration
 from ontology_packs.expressions.limits import Failure
 from ontology_packs.fields import Field
+from ontology_packs.stated_lengths import converted_length
 
 _SIGNIFICANT_DIGITS = 15  # so that 1.1 * 100 is 110
 
@@ -21,6 +22,7 @@ class Quantity(float):
     type = "number"
     unit: str
     is_scaled: bool  # it was multiplied or divided, perhaps to convert it
+    stated: Duration | None = None  # where a length was written in a unit that its own can only come near
 
     def __new__(cls, amount: float, unit: str, is_scaled: bool = False) -> Self:
         quantity = super().__new__(cls, amount)
@@ -44,13 +46,21 @@ def as_duration(value: Any) -> Any:
     return Duration.of([("months", value * 12) if value.unit == "years" else (value.unit, float(value))])
 
 
-def as_operand(field: Field, value: Value) -> Any:
+def on_calendar(value: Any) -> Any:
+    """Like `as_duration`, in the units that it was written in."""
+    return value.stated if is_length(value) and value.stated else as_duration(value)
+
+
+def as_operand(field: Field, value: Value, words: str) -> Any:
     if field.keeps_currency:
         currency, amount = str(value).split()
         return Quantity(float(amount), currency)
     if field.spec.type in ("money", "duration"):
         assert field.unit
-        return Quantity(float(value), field.unit)
+        quantity = Quantity(float(value), field.unit)
+        if length := converted_length(field, value, words):
+            quantity.stated = Duration.of([("months", length.months), ("days", length.days)])
+        return quantity
     if field.cast == "datetime":
         return read_date(str(value), UTC)
     if field.cast == "boolean":

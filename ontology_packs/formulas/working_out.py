@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ontology_packs.catalog import EntityType
@@ -20,6 +21,7 @@ class Known(NamedTuple):
 
     state: State
     values: Sequence[Value]  # a list's items, or the candidates
+    words: Sequence[str] = ()  # that gave each, if any did
 
 
 _NOTHING = Known(State.MISSING, [])
@@ -109,7 +111,8 @@ class _Inputs:
             return None
         if not known.state.confidence:
             raise Unknown(name)
-        values = [as_operand(source, value) for value in known.values]
+        worded = zip_longest(known.values, known.words, fillvalue="")
+        values = [as_operand(source, value, words) for value, words in worded]
         if source.spec.is_list:
             return values
         if len(values) > 1 and name not in self.chosen:

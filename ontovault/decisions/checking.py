@@ -24,6 +24,7 @@ from ontology_packs.confidence import STEWARD, Value
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
 from ontology_packs.party_names import legal_form_of, name_key_of
+from ontology_packs.stated_lengths import stated_length
 from ontovault.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.decisions.staleness import StaleDecision, is_as_exported, rests_on_files
 from ontovault.exports.marks import had_files
@@ -110,7 +111,10 @@ class Checker:
         elif action == "reject":
             decision.value = self._candidate(field, request.reject, evidence, paths[0])
         elif action == "value":
-            values = [self._coerced(field, text, paths[0]) for text in _texts(field, request.value, found)]
+            texts = _texts(field, request.value, found)
+            values = [self._coerced(field, text, paths[0]) for text in texts]
+            if stated_length(field, values[0], texts[0]):
+                decision.stated = texts[0]
             decision.value = values if field.spec.is_list else values[0]
             if not (decision.quote or decision.candidates):  # a model may guess otherwise later, but its words stay
                 decision.quote = next((item.quote for item in found if item.value == values[0] and item.quote), None)

@@ -16,6 +16,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State, Value
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.stated_lengths import converted_length
 from pipelines.publish.rulings import values_of
 
 PROSE = "pattern"  # the method of the pack's rules
@@ -185,7 +186,7 @@ class Amended:
         else:
             candidates = contenders[0].values
             state = max(statement.state for statement in contenders if self._applies(statement))
-            is_unchanged = all(_answer(field, each.values) == _answer(field, base.candidates) for each in statements)
+            is_unchanged = all(_restates(field, each, base.candidates) for each in statements)
             if is_unchanged and base.state >= state:  # saying a value again does not weaken it
                 return base, contenders
         valid = [placed for placed in candidates if placed.value is not None]
@@ -283,6 +284,13 @@ def _before_amendments(base: Resolved) -> list[PlacedEvidence]:
 
 def _answer(field: Field, values: Sequence[PlacedEvidence]) -> frozenset[Value | None]:
     return frozenset(agreement_key(placed.value, field) for placed in values)
+
+
+def _restates(field: Field, statement: Statement, held: Sequence[PlacedEvidence]) -> bool:
+    """Whether it changes nothing. To put "three months" for "90 days" is a change."""
+    sides = (statement.values, held)
+    new, old = ({converted_length(field, placed.value, placed.item.words) for placed in side} for side in sides)
+    return new == old and _answer(field, statement.values) == _answer(field, held)
 
 
 def _shown(values: Sequence[PlacedEvidence]) -> str:

@@ -16,6 +16,7 @@ from ontology_packs.amendments import AMENDMENT
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.stated_lengths import converted_length
 
 Standing = Literal["active", "lapsed", "replaced", "undone"]
 
@@ -207,5 +208,9 @@ def _as_evidence(
         elif confirmed:
             path, item.line, item.page = confirmed.path, confirmed.item.line, confirmed.item.page
             item.quote, item.words, item.is_ocr = confirmed.item.quote, confirmed.item.words, confirmed.item.is_ocr
+        # A bare number that confirms "three months" still means those words.
+        said = decision.stated or (confirmed.item.words if confirmed else "")
+        if converted_length(field, value, said) != converted_length(field, value, item.words):
+            item.words = said
         placed.append(PlacedEvidence(path, item, value))
     return placed

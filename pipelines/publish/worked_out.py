@@ -91,7 +91,8 @@ class Workings:
 
     def _known(self, name: str) -> Known:
         candidates = self.fields[name].candidates if name in self.fields else []
-        return Known(self._state(name), [found.value for found in candidates if found.value is not None])
+        values = [found.value for found in candidates if found.value is not None]
+        return Known(self._state(name), values, [found.item.words for found in candidates if found.value is not None])
 
     def _is_overruled(self, name: str, outcome: Outcome) -> bool:
         """Whether a decision stands, whatever the formula gives on a later day."""
