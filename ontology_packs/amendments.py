@@ -24,6 +24,9 @@ def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
         return
     yield from _link_problems(type_name, spec, amendments)
     named = [("own", name) for name in amendments.own]
+    named += [("mentions", name) for name in amendments.mentions]
+    if amendments.ends:
+        named.append(("ends", amendments.ends))
     for clue, compared in amendments.named_by.items():
         named += [("namedBy", name) for name in (clue, *compared)]
     for key, name in named:
@@ -34,10 +37,13 @@ def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
         for name in names:
             if name not in rules:
                 yield f"amendments.{key}: unknown regex rule {name!r}. {suggestion(name, rules)}"
-    try:
-        compile_regex((amendments.unless or "").replace(VALUE_MARK, VALUE_SIGN))
-    except BadRegex as error:
-        yield f"amendments.unless: not a usable regular expression: {error}"
+    regexes = {f"mentions.{name}": source for name, source in amendments.mentions.items()}
+    regexes["unless"] = (amendments.unless or "").replace(VALUE_MARK, VALUE_SIGN)
+    for key, source in regexes.items():
+        try:
+            compile_regex(source)
+        except BadRegex as error:
+            yield f"amendments.{key}: not a usable regular expression: {error}"
 
 
 def _link_problems(type_name: str, spec: TypeSpec, amendments: Amendments) -> Iterator[str]:

@@ -140,6 +140,8 @@ class Amendments(Document):
     change_rules: tuple[str, ...] = ()  # regex rules that read a new value, beside which any other is an old one
     swap_rules: tuple[str, ...] = ()  # regex rules that read an old value and then a new one, of an unnamed thing
     unless: str | None = None  # a regex around a `{value}` that is the amendment's own, or the one before it
+    ends: str | None = None  # the field by which it ends what it amends
+    mentions: dict[str, str] = Field(default_factory=dict)  # by field, a regex for a sentence that may change it
 
 
 class TypeSpec(Document):

@@ -180,6 +180,75 @@ def test_a_termination_ends_the_deadlines_and_both_pages_show_it(tmp_path):
             assert "from 2023-05-04" in card
 
 
+EXPIRES = "The initial term of this Agreement is three (3) years. This Agreement expires on March 1, 2023."
+
+
+@pytest.mark.parametrize(
+    ("change", "field"),
+    [
+        ("The notice period for non-renewal is changed to ninety (90) business days.", NOTICE),
+        ("A party that wants no further year must tell the other 120 days ahead.", NOTICE),
+        ("Each renewal will last eighteen months.", "renewalTermMonths"),
+        ("The Agreement now runs to the end of the 2024 harvest.", "expirationDate"),
+        ("The Initial Term is changed from three (3) years to five (5) years.", "expirationDate"),
+        ("We hereby terminate Schedule 3 of the Agreement, effective July 1, 2022.", "terminatedOn"),
+        ("The Initial Term is changed to three (3) years.", None),
+        ("Invoices are due 45 days after notice. The notice period for breach is changed to 10 days.", None),
+        ("WHEREAS the Agreement requires notice 60 days before a renewal.", None),
+    ],
+)
+def test_a_change_that_is_not_understood_leaves_the_deadline_undecided(tmp_path, monkeypatch, change, field):
+    monkeypatch.setattr(days, "today", lambda: "2023-12-01")
+    vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: amendment(change)})
+    answer = vault.query(["noticeDeadline=2024-01-01"], schema="Contract", confidenceMinimum="INFERRED")
+    if field is None:
+        assert [hit.entity_id for hit in answer.hits] == [SUPPLY]
+        return
+    assert not answer.hits
+    [cause] = [entity.cause for entity in answer.undecided.entities if entity.entity_id == SUPPLY]
+    assert field in cause
+    vault.decide(FIRST, "termMonths" if "Initial" in change else field, none=True)
+    assert served(vault, field="noticeDeadline") == ("2024-01-01", "INFERRED")
+
+
+def test_to_terminate_an_amendment_does_not_end_the_contract(tmp_path, monkeypatch):
+    monkeypatch.setattr(days, "today", lambda: "2022-12-01")
+    ending = note(amends='"[[First]]"', effectiveDate="2022-09-01", terminatedOn="2022-10-01")
+    vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: declared(120), SECOND: ending})
+    assert served(vault, field="terminatedOn")[1] == served(vault)[1] == "AMBIGUOUS"
+    vault.decide(SUPPLY, "terminatedOn", none=True)
+    vault.decide(SUPPLY, NOTICE, 60)
+    assert served(vault, field="noticeDeadline") == ("2022-12-31", "INFERRED")
+
+
+def test_a_deadline_after_a_pending_amendment_is_undecided(tmp_path, monkeypatch):
+    monkeypatch.setattr(days, "today", lambda: "2022-10-01")
+    vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: declared(120, "2022-10-15")})
+    answer = vault.query(["noticeDeadline<2022-12-01"], schema="Contract", confidenceMinimum="INFERRED")
+    assert [entity.cause for entity in answer.undecided.entities] == [
+        f"an amendment changes its input {NOTICE} on 2022-10-15"
+    ]
+    monkeypatch.setattr(days, "today", lambda: "2022-10-15")
+    assert served(vault.publish(), field="noticeDeadline") == ("2022-11-01", "INFERRED")
+    vault.publish({FIRST: declared(120, "2023-02-01")})
+    assert served(vault, field="noticeDeadline") == ("2022-12-31", "INFERRED")
+
+
+def test_an_amendment_without_its_original_shows_in_an_answer_about_deadlines(tmp_path):
+    deed = amendment().replace("Amendment No. 1", "Deed of Variation").replace("This Amendment", "This Deed")
+    vault = published(tmp_path, {FIRST: deed, SECOND: declared(120, of="Suply")})
+    answer = vault.query(["noticeDeadline>2020-01-01"], schema="Contract", confidenceMinimum="INFERRED")
+    causes = [entity.cause.partition(",")[0] for entity in answer.undecided.entities]
+    assert causes == ["its input amends names no single Contract in the vault"] * 2
+
+
+def test_months_in_place_of_as_many_days_are_a_change(tmp_path, monkeypatch):
+    monkeypatch.setattr(days, "today", lambda: "2023-01-01")
+    original = note(contract(), expirationDate="2023-05-31", renewalNoticeDays=90)
+    vault = published(tmp_path, {SUPPLY: original, FIRST: declared("3 months")})
+    assert served(vault, field="noticeDeadline")[0] == "2023-02-28"
+
+
 def read(text):
     [entity_type] = load_catalog((read_pack("contracts"),))
     extraction = extract_patterns(parse_note(text.encode()), entity_type)

@@ -17,6 +17,26 @@ objectTypes:
       changeRules: [law-changed-to, term-changed-to, end-changed-to, end-restated, renewal-changed-to, notice-changed-to,
         notice-restated]
       swapRules: [days-swapped, days-replaced, months-swapped, date-swapped, date-replaced]
+      ends: terminatedOn
+      # Where these words stand and no value was read, the original's is undecided.
+      mentions:
+        renewalNoticeDays: |
+          (?x)\b(?:days?|weeks?|months?)\b
+          (?: (?<=\b(?:noti[cf]|ahead|advance|before|prior).*) | (?=.*\b(?:noti[cf]|ahead|advance|before|prior)) )
+          (?: (?<=(?:renew|expir|\bend\sof\sthe\s[\w\s-]{0,20}term).*) | (?=.*(?:renew|expir|\bend\sof\sthe\s[\w\s-]{0,20}term))
+            | (?<!\b(?:breach|cure|default|convenience|pay|invoic|deliver|order|pric|fee|audit|inspect|insur|hereby\sterminat).*)
+              (?!.*\b(?:breach|cure|default|convenience|pay|invoic|deliver|order|pric|fee|audit|inspect|insur))
+              (?: (?<=\bnotice\speriod.*) | (?=['’]?\s(?:ahead|in\sadvance|notice\speriod)) ) )
+        renewalTermMonths: |
+          (?x)\b(?:renewals?\s(?:(?:term|period)s?\s)?(?:shall|will|is|are|now)|renews?\s(?:for|by))\b
+          (?:(?!noti[cf]|ahead|advance|before|prior|fee|pric).){0,50}\K\b(?:months?|years?)\b
+          (?<!\bnoti[cf].*)
+        expirationDate: |
+          (?x)\b(?:term|agreement|contract)\s(?:(?:of|the|this|agreement|contract|shall|will|is|be|hereby|now|further)\s){0,6}
+          (?:\K(?:extended|prolonged|shortened)\b(?!.*\b(?:to\s\S+(?:\s\(\d+\))?\s(?:years?|months)|successive|automatic))
+            | (?<=\bnow\s)\K(?:expire|end|run|continue)s?\b )
+        terminatedOn: |
+          (?x)\b(?: (?:hereby|we)\s(?:terminate|cancel)s? | (?:is|are)\shereby\s(?:terminated|cancell?ed) )\b
       # The amendment's own clauses, its recitals, and the words that it strikes out.
       unless: |
         (?x) \bthis\s(?:\w+\s){0,2}(?:amendment|addendum|letter|notice|termination\sagreement)\b(?:\s\w+\.?\s?\d)?
@@ -24,6 +44,7 @@ objectTypes:
           | \b(?:whereas|currently|presently|originally|previously|formerly)\b(?!.*\b(?:now|hereby)\b.*{value}).*{value}
           | \b(?:is|hereby)\sextended\s(?:for|by)\s(?:\w+\s){0,4}{value}
           | \b(?:instead\sof|rather\sthan)\s(?:\w+\s){0,2}{value}
+          | \bterminates?\s(?:only\s)?(?:the\s|our\s)?(?:statement\sof\swork|sow|(?:work|purchase)\sorder|order\sform|schedule|exhibit|section|amendment|addendum)\b.*{value}
           | \b(?:replacing|deleting|striking)\b(?!.*\b(?:with|insert\w*|substitut\w+|following|follows)\b.*{value}).*{value}
           | {value}(?:[^"“”]*["”](?!\w))?(?:\s(?:in|of|where)\s(?:[^.;]|\.\d)*?)?,?\s(?:is|are|shall\sbe)\s(?:hereby\s)?(?:deleted|replaced|struck)
     fields:
@@ -767,6 +788,8 @@ objectTypes:
                       \b(?: (?<!\b(?:any|an|no|by|or|and|with|including)\s)(?-i:A)(?:mendment|ddendum)\s(?:no\b|number\b|\#|\d|[IVX]+\b|to\b|agreement\b)
                           | (?:first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|\d+(?:st|nd|rd|th))\s(?:amendment|addendum)\b
                           | this\s(?:amendment|addendum)\b
+                          | (?<!\b(?:any|an?|no|by|or|and|with|including)\s)
+                            (?:deed\sof\s(?:variation|amendment|termination) | (?:variation|amending|extension)\s(?:agreement|letter) | side\sletter)\b
                           | (?:notice|letter|agreement)\sof\stermination | termination\s(?:agreement|notice|letter|and\srelease)
                           | (?:re|subject):\s(?:\w+\s){0,2}(?:termination|amendment)\b )
                     | (?!.*\bthis\s(?:[\w-]+\s){0,4}(?:agreement|contract|lease|licen[cs]e|deed|order)\b)

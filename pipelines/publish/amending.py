@@ -16,7 +16,9 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State, Value
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.formulas.trees import formulas_in_order, inputs_of
 from ontology_packs.stated_lengths import converted_length
+from pipelines.publish.mentions import NO_VALUE
 from pipelines.publish.rulings import values_of
 
 PROSE = "pattern"  # the method of the pack's rules
@@ -52,6 +54,18 @@ def passed_on(entity_type: EntityType) -> list[str]:
     assert spec
     own = {spec.of, spec.start, *spec.own, *spec.named_by}
     return [name for name, field in entity_type.fields.items() if name not in own and field is not entity_type.id_field]
+
+
+def unsettling(name: str, cause: Statement, doubt: str) -> Statement:
+    """A statement about another field, as one that leaves this field in doubt from the same day."""
+    source = cause.values[0]
+    item = msgspec.structs.replace(source.item, field=name, value=None, rule=NO_VALUE, problem=f"it {doubt}")
+    words = PlacedEvidence(source.path, item, None)
+    return Statement(cause.amendment, name, [words], State.AMBIGUOUS, cause.earliest, cause.latest, doubt)
+
+
+def in_order(statements: list[Statement]) -> list[Statement]:
+    return sorted(statements, key=lambda statement: (statement.latest, statement.earliest, statement.amendment))
 
 
 def pass_over_old_values(entity_type: EntityType, extraction: Extraction) -> None:
@@ -105,6 +119,33 @@ class Amended:
                 held += values_of(self._type.fields[name], entry.decision)
             if statement.replaces is None or statement.replaces in held:
                 self._statements.setdefault(name, []).append(statement)
+        self._doubt_what_follows(fields)
+
+    def _doubt_what_follows(self, fields: Mapping[str, Resolved]) -> None:
+        """A value that is stated, and so not worked out, may not outlast a change to an input of its formula."""
+        changes = {
+            name: [each for each in statements if not self._is_no_change(each, fields)]
+            for name, statements in self._statements.items()
+        }
+        for name in formulas_in_order(self._type):
+            own = self._statements.get(name, [])
+            inputs = inputs_of(self._type.fields[name].spec)
+            causes = {each.amendment: each for source in inputs for each in changes.get(source, [])}
+            for statement in own:  # an amendment that gives the value itself leaves no doubt
+                causes.pop(statement.amendment, None)
+            changes[name] = [*changes.get(name, []), *causes.values()]
+            doubts = [
+                unsettling(name, cause, f"changes {cause.field}, from which it follows")
+                for cause in causes.values()
+                if name in fields or any(statement.earliest <= cause.latest for statement in own)
+            ]
+            if doubts:
+                self._statements[name] = in_order([*own, *doubts])
+
+    def _is_no_change(self, statement: Statement, fields: Mapping[str, Resolved]) -> bool:
+        name = statement.field
+        is_first = statement is self._statements[name][0]
+        return is_first and name in fields and _restates(self._type.fields[name], statement, fields[name].candidates)
 
     def evidence(self, name: str) -> list[PlacedEvidence]:
         """Of the amendments whose day may have come, the latest first."""

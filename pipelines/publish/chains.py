@@ -1,9 +1,7 @@
 """From the entities that may amend each other, to what each of them is told by the others."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,19 +12,16 @@ from extractors.patterns.derived import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved, Target
 from index_store.days import NEVER
 from index_store.tables import FindingRow
-from ontology_packs.amendments import AMENDMENT, VALUE_SIGN
+from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State
 from ontology_packs.errors import shorten
-from ontology_packs.regexes import compile_regex
-from ontology_packs.rules import VALUE_MARK
-from pipelines.publish.amending import LINK_BY_WORDS, PROSE, Amending, Statement, passed_on
+from pipelines.publish.amending import LINK_BY_WORDS, PROSE, Amending, Statement, in_order, passed_on, unsettling
 from pipelines.publish.entity_rows import Entity, Setting, fields_of
+from pipelines.publish.mentions import NO_VALUE, SENTENCE_END, first_mention, is_excluded
 from pipelines.publish.originals import Match, best_of, naming_clues
 
 _CONTEXT = 300  # characters on each side of a value
-_SENTENCE_END = re.compile(r"(?:[.;]\s|\n[ \t\r]*\n)\s*+(?=[A-Z\d(])")
-_REGEX_SECONDS = 1
 _MAX_LISTED = 5
 _ANY_DAY = ["", NEVER]
 
@@ -73,7 +68,7 @@ class Chains:
         for entity_id in self._links:
             self._pass_on(entity_id)
         for amending in self._told.values():
-            amending.statements.sort(key=lambda statement: (statement.latest, statement.earliest, statement.amendment))
+            amending.statements = in_order(amending.statements)
         return dict(self._told)
 
     def _link(self, entity: Entity, ties: Ties) -> None:
@@ -138,12 +133,28 @@ class Chains:
         is_unread = "unreadable" in self._entities[entity_id].attached.values()
         for original, link_state in reached.items():
             told = self._told[original]
-            told.statements += [self._about(original, statement, link_state) for statement in statements]
+            own = self._for_original(original, statements, reached)
+            told.statements += [self._about(original, statement, link_state) for statement in own]
             if is_unread:
                 told.unread.append(entity_id)
         if reached and any(statement.earliest != statement.latest for statement in statements):
             message = "The day from which it amends is not known, so what it changes is undecided. Decide the day."
             self._report("unclear_amendment", entity_id, self._spec.start, message)
+
+    def _for_original(
+        self, original: str, statements: list[Statement], reached: Mapping[str, State]
+    ) -> Iterator[Statement]:
+        """To end an amendment may end the contract, or undo the amendment's changes, or neither."""
+        between = [other for other in reached if other != original and original in self._reached(other)]
+        for statement in statements:
+            if statement.field != self._spec.ends or not between:
+                yield statement
+                continue
+            yield structs.replace(statement, doubt=f"may end only {between[0]}")
+            for other in between:
+                changed = dict.fromkeys(each.field for each in self._statements(other))
+                for name in changed:
+                    yield unsettling(name, statement, f"may undo what {other} changed")
 
     def _about(self, original: str, statement: Statement, link_state: State) -> Statement:
         if link_state == State.AMBIGUOUS:
@@ -165,11 +176,10 @@ class Chains:
         days = self._days(fields)
         for name in passed_on(self._type):
             resolved = fields.get(name)
-            if not resolved or resolved.method not in self._setting.confidences:
-                if words := self._words_without_value(entity_id, name):
-                    yield Statement(entity_id, name, [words], State.AMBIGUOUS, days[0], days[-1], "gives no value")
+            if resolved and resolved.state == State.ABSENT and resolved.method in self._setting.confidences:
                 continue
-            if resolved.state == State.ABSENT:
+            if not resolved or resolved.method not in self._setting.confidences:
+                yield from self._without_value(entity_id, name, days)
                 continue
             swapped = [placed for placed in resolved.evidence if placed.item.rule in self._spec.swap_rules]
             if resolved.method == PROSE and swapped and len(swapped) % 2 == 0:
@@ -181,6 +191,12 @@ class Chains:
                 is_left_alone = len(values) == 1 < len(resolved.candidates)
                 state = self._setting.confidences[resolved.method] if is_left_alone else resolved.state
                 yield Statement(entity_id, name, list(map(_passed, values)), state, days[0], days[-1])
+            else:
+                yield from self._without_value(entity_id, name, days)
+
+    def _without_value(self, entity_id: str, name: str, days: list[str]) -> Iterator[Statement]:
+        if words := self._words_without_value(entity_id, name):
+            yield Statement(entity_id, name, [words], State.AMBIGUOUS, days[0], days[-1], "gives no value")
 
     def _words_without_value(self, entity_id: str, name: str) -> PlacedEvidence | None:
         """Words such as "extended by a year", which say that the field changes, but not to what."""
@@ -188,8 +204,10 @@ class Chains:
             for words in extraction.passed_over:
                 if words.field == name and words.reason.endswith(NOTHING_STANDS_IN):
                     place = (words.line, words.quote, words.words)
-                    item = Evidence(name, None, *place, AMENDMENT, "no-value", "it gives no value", page=words.page)
+                    item = Evidence(name, None, *place, AMENDMENT, NO_VALUE, "it gives no value", page=words.page)
                     return PlacedEvidence(path, item, None)
+            if name in self._spec.mentions and (mention := first_mention(self._spec, name, self._text_of(path))):
+                return PlacedEvidence(path, mention, None)
         return None
 
     def _days(self, fields: Mapping[str, Resolved]) -> list[str]:
@@ -223,12 +241,9 @@ class Chains:
         text = self._text_of(placed.path)
         line_start = sum(len(line) + 1 for line in text.split("\n")[: item.line - 1])
         start = max(text.find(item.quote, line_start), line_start) + max(item.quote.find(item.words), 0)
-        before = _SENTENCE_END.split(text[:start][-_CONTEXT:])[-1]
+        before = SENTENCE_END.split(text[:start][-_CONTEXT:])[-1]
         after = text[start + len(item.words) :][:_CONTEXT]
-        pattern = compile_regex(self._spec.unless.replace(VALUE_MARK, VALUE_SIGN), ignore_case=True)
-        with suppress(TimeoutError):
-            return bool(pattern.search(" ".join(f"{before}{VALUE_SIGN}{after}".split()), timeout=_REGEX_SECONDS))
-        return False
+        return is_excluded(self._spec, before, after)
 
     def _report(self, kind: str, entity_id: str, name: str, message: str) -> None:
         resolved = self._fields[entity_id].get(name)

@@ -39,13 +39,16 @@ class Workings:
     day: str
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # of the fields that a formula was left to fill
     unmet: dict[str, list[str]] = field(default_factory=dict)  # by field, the sources that its derived rule lacked
+    overtaken: dict[str, str] = field(default_factory=dict)  # by field, how an amendment comes before its date
 
     def fill(self, decided: Collection[str], rejudge: Rejudge) -> None:
+        pending = dict(self.changes_on)  # so far, it has only the days of amendments
         for name, formulas in formulas_in_order(self.owner).items():
             if name not in decided and not self._is_left_to_formula(name):
                 continue
             inputs = {other: self._known(other) for other in self.owner.fields}
             outcome = work_out(self.owner, self.owner.fields[name], formulas, inputs, self.day)
+            self._doubt_if_overtaken(name, outcome, pending)
             evidence = [self._as_evidence(name, value, outcome) for value in outcome.values]
             rejected = rejudge(name, evidence) if name in decided else ()
             if not self._is_overruled(name, outcome):
@@ -56,7 +59,7 @@ class Workings:
     def rows(self, entity_id: str) -> Iterator[WorkedOutRow]:
         for name, outcome in self.outcomes.items():
             doubted = self._doubted(name)
-            causes = [self._doubt_of(other, name) for other in doubted]
+            causes = [self._doubt_of(other, name) for other in sorted(doubted, key=self._state)]
             yield WorkedOutRow(
                 entity_type=self.owner.name,
                 entity_id=entity_id,
@@ -75,7 +78,23 @@ class Workings:
                 found += [further for further in self.outcomes[other].inputs if further not in found]
         return found
 
+    def _doubt_if_overtaken(self, name: str, outcome: Outcome, pending: Mapping[str, str]) -> None:
+        """A date that is counted from today will not hold, if an amendment changes an input before it comes."""
+        if not (outcome.uses_day and outcome.values and self.owner.fields[name].cast == "datetime"):
+            return
+        latest = max(map(str, outcome.values))
+        for other in outcome.inputs:
+            if other in pending and pending[other] <= latest:
+                outcome.state = State.AMBIGUOUS
+                self.overtaken[name] = f"an amendment changes its input {other} on {pending[other]}"
+
+    def _leads_nowhere(self, name: str) -> bool:
+        candidates = self.fields[name].candidates if name in self.fields else []
+        return len(candidates) == 1 and candidates[0].unresolved
+
     def _state(self, name: str) -> State:
+        if self._leads_nowhere(name):
+            return State.INVALID
         state = self.fields[name].state if name in self.fields else State.MISSING
         return State.UNREAD if state == State.MISSING and self._may_be_unread(name) else state
 
@@ -139,12 +158,16 @@ class Workings:
     def _doubted(self, name: str) -> list[str]:
         """The fields to look at, so that this one becomes EXTRACTED. It is one of them if no other is to blame."""
         outcome = self.outcomes.get(name)
-        if outcome is None or (outcome.failure and not outcome.lacking):
+        if outcome is None or name in self.overtaken or (outcome.failure and not outcome.lacking):
             return [name]
         weak = [other for other in outcome.inputs if self._state(other) in (State.AMBIGUOUS, State.INFERRED)]
         return list(dict.fromkeys(root for other in outcome.lacking or weak for root in self._doubted(other)))
 
     def _doubt_of(self, doubted: str, name: str) -> str:
+        if self._leads_nowhere(doubted):
+            return f"its input {doubted} names no single {self.owner.fields[doubted].spec.to} in the vault"
+        if doubted in self.outcomes and doubted in self.overtaken:
+            return self.overtaken[doubted]
         if doubted in self.outcomes:
             whose = "its formula" if doubted == name else f"the formula of {doubted}"
             return f"{whose} fails: {self.outcomes[doubted].failure}"
