@@ -12,6 +12,7 @@ from ontology_packs.confidence import State
 from ontology_packs.fields import Field
 from recall.query import predicate as p
 from recall.query.error_counts import Exposure, estimate_errors
+from recall.query.periods import date_address, period_in
 from recall.query.plan import Plan
 from recall.result import Accuracy, Estimate
 
@@ -35,7 +36,11 @@ def accuracy_of(plan: Plan) -> Accuracy | None:
     whole = p.all_of(plan.conditions)
     conditions: list[p.Node] = list(whole.parts) if isinstance(whole, p.All) else [whole]
     distant = [leaf.label for leaf in _distant(whole) if has_inferred_values(plan.snapshot, leaf.owner, leaf.field)]
-    totalled = _totalled(plan)
+    addresses = _totalled(plan)
+    totalled = [address.steps[0][1] for address in addresses]
+    for address in addresses:
+        if any(has_inferred_values(plan.snapshot, owner, field) for owner, field in address.steps[1:]):
+            distant.append(address.label)
     fields = [field for field in dict.fromkeys([*_fields_of(whole), *totalled]) if _is_inferred(plan, field)]
     groups = _groups(plan, conditions, fields) if fields else []
     counted = [(group, _counted(group, whole, totalled)) for group in groups]
@@ -58,6 +63,8 @@ def accuracy_of(plan: Plan) -> Accuracy | None:
         accuracy.checked = sum(found.checked for found in figures.values())
         accuracy.skipped = sum(found.skipped for found in figures.values())
         accuracy.level = LEVEL
+        if plan.query_type != "structured_predicate":
+            plan.notes.append("The spot check's figures are of all that meets the filters, whatever the query's words.")
     return accuracy
 
 
@@ -102,13 +109,15 @@ def _distant(node: p.Node, is_own: bool = True) -> Iterator[p.OnField]:
                 yield from _distant(predicate, is_own=False)
 
 
-def _totalled(plan: Plan) -> list[Field]:
+def _totalled(plan: Plan) -> list[p.FieldAddress]:
     asked = plan.request.aggregate
     if not (asked and plan.owner and plan.query_type == "structured_predicate"):
         return []
     names = [*asked.group_by, *(figure.field for figure in asked.metrics if figure.field)]
-    addresses = [plan.address(name, "aggregate") for name in names]
-    return [address.steps[0][1] for address in addresses if isinstance(address, p.FieldAddress)]
+    addresses = [
+        date_address(plan, name) if period_in(plan, name) else plan.address(name, "aggregate") for name in names
+    ]
+    return [address for address in addresses if isinstance(address, p.FieldAddress)]
 
 
 def _is_inferred(plan: Plan, field: Field) -> bool:
