@@ -19,6 +19,9 @@ _SIGNED_NAME = re.compile(r"\b(?:c\+\+|[cf]#(?!\w))", re.IGNORECASE)
 _GREEK = re.compile("[\u0386-\u03ce\u1f00-\u1ffc]+")
 _POINTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670\ufe0e\ufe0f]")
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200d\u2060\ufeff]")  # a soft hyphen, and joiners without width
+_PARTING = re.compile("[\u200b\u200c]")  # these also part words, as in Persian
+_PARTED_WORD = re.compile(rf"(?<!\w)\w++(?:{_PARTING.pattern}++\w++)+")
+_ENDING = re.compile(r"[a-z]\w*")  # as in [[cat]]s
 _LETTER = r"[^\W\d_]"
 _TAG = r"</?(?:b|i|u|em|strong|mark|span|font)(?: [^<>\n]{0,200})?>"
 _STYLE = re.compile(rf"\*|==|~~|{_TAG}")
@@ -34,6 +37,11 @@ def without_accents(text: str) -> str:
     text = _GREEK.sub(lambda word: unicodedata.normalize("NFD", word[0]), unicodedata.normalize("NFKC", text))
     text = _POINTS.sub("", _INVISIBLE.sub("", text))
     return _UNFOLDED_LETTER.sub(lambda letter: _UNFOLDED[letter[0]], text)
+
+
+def parted_words(text: str) -> list[str]:
+    """The words that hold a break without width, with a space in its place."""
+    return [_PARTING.sub(" ", word) for word in _PARTED_WORD.findall(text)] if _PARTING.search(text) else []
 
 
 def searchable(text: str) -> str:
@@ -53,13 +61,16 @@ def searchable_apart(texts: Iterable[str]) -> str:
 
 def as_read(markdown: str) -> str:
     """The words as a reader sees them. What that hides, such as a link's target, follows, each after a NUL."""
-    hidden: list[str] = []
+    hidden = parted_words(markdown)
 
     def link(found: re.Match[str]) -> str:
         label = readable(found[0])
         if found[0] != f"[[{label}]]":
             hidden.append(found[0].rpartition("](")[2].partition("|")[0])
-        return label
+        if ending := _ENDING.match(found.string, found.end()):
+            hidden.append(f"{label} {ending[0]}")
+            return f" {label}"
+        return f" {label} "  # or it would make one word with what it touches
 
     def styled_word(found: re.Match[str]) -> str:
         hidden.append(found[0])  # it may be code, such as a*b

@@ -24,6 +24,12 @@ def diary(tmp_path_factory):
         "m1 memo.md": matter(1, "A lighthouse."),
         "m2.md": matter(2, "A harbour.", escrow="5%"),
     }
+    files |= {
+        "touching.md": "See [[Oak]][[Elm]], [[pine]]wood, [[IP]]v4 and rows[2](x). Tagged #draft.",
+        "scripts.md": "کتاب\u200cها. किताबें",
+        "flags.md": "Use grep -v with [[touching]].",
+        "cut.md": "# Walnut\n\n" + "Filler words. " * 40 + "A force\n\nmajeure clause.",
+    }
     files |= {f"days/{day:02}.md": note("Kiln. " * day + "Rain. " * 9, day=day) for day in range(1, 31)}
     return Vault(tmp_path_factory.mktemp("diary")).publish(files)
 
@@ -59,6 +65,14 @@ def found(vault, query, **request):
         ('"Ada King" AND wheel', "linked"),
         ('"indemnification is unbelievable and very rare"', "styled"),
         ("height", "styled"),
+        ("oak AND elm AND pine AND wood AND pinewood AND v4 AND rows", "touching"),
+        ("کتاب", "scripts"),
+        ("किता*", "scripts"),
+        ("grep -v", "flags"),
+        ("grep(-use)", "flags"),
+        ("oak grep -#draft", "flags"),
+        ("oak grep -[[Elm|tree]]", "flags"),
+        ("w* grep", "flags"),
     ],
 )
 def test_operators_and_phrases(diary, query, expected):
@@ -68,6 +82,42 @@ def test_operators_and_phrases(diary, query, expected):
 def test_an_exclusion_is_named_and_may_stand_alone(diary):
     assert found(diary, "-cats", paths=["both.md", "dogs.md"]) == "dogs"
     assert "-cats leaves out" in diary.query(query="dogs -cats", mode="keyword").source_notes[0]
+
+
+@pytest.mark.parametrize(
+    ("query", "remark"),
+    [
+        ("cats -2025", "leaves nothing out"),
+        ("*ation", "wildcard only"),
+        ('"cats termin*"', "wildcard only"),
+        ("CATS AND DOGS TODAY", "holds (CATS AND DOGS)"),
+    ],
+)
+def test_a_query_that_may_be_misread_gets_a_remark(diary, query, remark):
+    assert remark in diary.query(query=query, mode="keyword").source_notes[0]
+
+
+def test_no_link_brings_back_what_was_excluded(diary):
+    assert found(diary, "grep", maxDepth=1) == "flags touching"
+    assert found(diary, "grep -oak", maxDepth=1) == "flags"
+
+
+def test_passages_find_a_heading_and_a_phrase_across_a_cut(diary):
+    for query, expected in (("walnut", [1]), ('"force majeure"', [3, 5]), ('"majeure clause"', [5])):
+        [hit] = diary.query(query=query, mode="keyword", passages=9).hits
+        assert [passage.line for passage in hit.passages] == expected
+    assert "no passage to show" in diary.query(query="soon", mode="keyword", passages=9).source_notes[0]
+
+
+def test_totals_count_inferred_values_by_period_and_through_a_reference(vault):
+    rules = {"regexRules": [{"name": "lit", "regex": r"lit on (?P<value>[\d-]+\d)"}]}
+    kiln = {"members": [{"folder": "Kilns"}], "fields": {"lit": {"type": "datetime", "prose": rules}}}
+    pot = {"members": [{"folder": "Pots"}], "fields": {"kiln": {"type": "reference", "to": "kiln"}}}
+    notes = {"Kilns/k.md": "It was lit on 2025-03-04.", "Pots/p.md": note(kiln='"[[k]]"')}
+    vault.publish(notes, packs=[vault.pack({"objectTypes": {"kiln": kiln, "pot": pot}})])
+    for schema, name in (("kiln", "lit"), ("pot", "kiln.lit")):
+        result = vault.query(schema=schema, confidenceMinimum="INFERRED", aggregate={"groupBy": f"{name}:month"})
+        assert (list(result.groups[0].key.values()), result.accuracy.unmeasured) == (["2025-03"], [name])
 
 
 def test_an_entity_holds_the_words_of_all_its_notes(diary):
@@ -81,7 +131,7 @@ def test_any_string_of_operators_is_answered(diary):
     with diary.open() as memory:
         for _ in range(300):
             query = "fish " + "".join(chance.choices(pieces, k=chance.randint(1, 10)))
-            assert memory.query({"query": query, "mode": "keyword"}).filtered_entities <= 41, query
+            assert memory.query({"query": query, "mode": "keyword"}).filtered_entities <= 45, query
 
 
 @pytest.mark.parametrize("asked", [{"mode": "keyword"}, {"mode": "regex"}, {"query": '"Kiln"'}])

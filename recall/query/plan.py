@@ -130,6 +130,8 @@ class Plan(Context):
             self.conditions.append(p.HasTag(fold(tag).strip("#/ ")))
             self._expect(self.conditions[-1], "the tag", tag, "SELECT DISTINCT tag FROM tags")
 
+        if request.passages and request.ids_only:
+            self.notes.append("passages had no effect, since idsOnly gives no hits.")
         if request.paths:
             self.paths = self._files_named(request.paths)
             self.conditions.append(p.HasFile(tuple(self.paths)))

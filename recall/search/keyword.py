@@ -15,6 +15,7 @@ MAX_COMPLETIONS = 2000  # words that one prefix may stand for
 _NAMED = 1.5  # BM25 saturates, so alone it ranks a long note that repeats a name over the note of that name
 _SCORED = f"""SELECT rowid AS id, -bm25(keyword_index, {", ".join(map(str, COLUMN_WEIGHTS))}) AS score
               FROM keyword_index WHERE keyword_index MATCH ?"""
+_VOWEL_SIGN = "[\u0900-\u0963\u0966-\u0dff]"  # with the letters of Indic scripts
 _ACCENTS = re.compile("[\u0300-\u036f]")
 
 
@@ -32,9 +33,10 @@ class KeywordSearch:
         """An FTS5 query for any of the terms. It is empty if there are none."""
         return " OR ".join(map(self._expression_of, terms))
 
-    def narrowed(self, scope: Scope) -> Scope:
+    def narrowed(self, scope: Scope, *, by_exclusions_alone: bool = False) -> Scope:
         """The part of a scope that meets the conditions. An entity holds the words of all its files."""
-        conditions = (*self.query.required, *self.query.excluded)
+        required = [] if by_exclusions_alone else self.query.required
+        conditions = (*required, *self.query.excluded)
         if not conditions:
             return scope
         paths = list(scope.subjects or ())
@@ -44,7 +46,7 @@ class KeywordSearch:
         passing = self._meeting(Combined("AND", conditions), scope, everything)
         pairs = [(path, subject) for path in paths for subject in scope.subjects_of(path) if subject in passing]
         # An entity is shown by a file that holds what was required, where it has one.
-        telling = {path for found in self.query.required for term in wanted_terms(found) for path in self._with(term)}
+        telling = {path for found in required for term in wanted_terms(found) for path in self._with(term)}
         told = {subject for path, subject in pairs if path in telling}
         return Scope.of((path, subject) for path, subject in pairs if path in telling or subject not in told)
 
@@ -87,7 +89,7 @@ class KeywordSearch:
         """The vault's words that start so. FTS5's own `*` sees only stems, so `terminat*` would miss "terminate"."""
         start = bare(prefix)
         # The look-behind comes second, so that the pattern starts with plain letters and is found quickly.
-        pattern = re.compile(rf"{re.escape(start)}(?<![^\W_].{{{len(start)}}})[^\W_]*")
+        pattern = re.compile(rf"{re.escape(start)}(?<![^\W_].{{{len(start)}}})(?:[^\W_]|{_VOWEL_SIGN})*")
         words: set[str] = set()
         for columns in self._snapshot.connection.execute("SELECT * FROM keyword_index"):
             words.update(pattern.findall(bare(" ".join(columns))))

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from index_store.keywords import TOKENIZER, searchable_apart
@@ -20,17 +21,36 @@ class Chunk(NamedTuple):
     key: int
     line: int
     text: str
+    is_heading: bool = False
 
 
+_SEAM = 200  # characters on each side of a cut, in which a phrase may cross it
+_HEADINGS = f"""SELECT notes.path, 0, h.value ->> 1, h.value ->> 2, 1
+                FROM notes JOIN note_texts t USING (id), json_each(t.headings) h WHERE notes.path {IN_LIST}"""
 Choice = Callable[[Sequence[Chunk]], list[Chunk]]  # those that match, the best first
 
 
-def add_passages(snapshot: Snapshot, hits: Sequence[Hit], scope: Scope, limit: int, choose: Choice = list) -> None:
+def add_passages(
+    snapshot: Snapshot,
+    hits: Sequence[Hit],
+    scope: Scope,
+    limit: int,
+    choose: Choice = list,
+    *,
+    with_headings: bool = False,
+) -> None:
+    """A chunk does not hold its heading. `with_headings` offers each as a passage of its own."""
     by_id = {hit.entity_id: hit for hit in hits}
     paths = [path for path in scope.subjects or by_id if by_id.keys() & scope.subjects_of(path)]
     sql = f"SELECT path, key, line, text FROM chunks WHERE path {IN_LIST} ORDER BY path, rowid"
     chosen: defaultdict[str, list[Chunk]] = defaultdict(list)
-    for chunk in choose([Chunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]):
+    chunks = [Chunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]
+    if with_headings:
+        taken = {(chunk.path, chunk.line) for chunk in chunks}
+        headings = (Chunk(*row) for row in snapshot.rows(_HEADINGS, [json_list(paths)]))
+        chunks += [heading for heading in headings if (heading.path, heading.line) not in taken]
+        chunks.sort(key=lambda chunk: (chunk.path, chunk.line))
+    for chunk in choose(chunks):
         for subject in scope.subjects_of(chunk.path):
             chosen[subject].append(chunk)
     pages_in = cache(lambda path: pages_of(snapshot, path))
@@ -46,10 +66,22 @@ def add_passages(snapshot: Snapshot, hits: Sequence[Hit], scope: Scope, limit: i
 
 
 def with_words(chunks: Sequence[Chunk], expression: str) -> list[Chunk]:
-    """Those that match an FTS5 query, by BM25."""
+    """Those that match an FTS5 query, by BM25, and then both sides of each cut that a phrase crosses."""
+    found = _matching([chunk.text for chunk in chunks], expression)
+    if " " in expression.replace('" OR "', ""):  # it has a phrase
+        cuts = [at for at, (first, second) in enumerate(pairwise(chunks)) if first.path == second.path]
+        ends = [chunks[at].text[-_SEAM:] for at in cuts]
+        starts = [chunks[at + 1].text[:_SEAM] for at in cuts]
+        across = _matching([f"{end} {start}" for end, start in zip(ends, starts, strict=True)], expression)
+        within = {*_matching(ends, expression), *_matching(starts, expression)}
+        found += [cuts[seam] + side for seam in across if seam not in within for side in (0, 1)]
+    return [chunks[position] for position in dict.fromkeys(found)]
+
+
+def _matching(texts: Sequence[str], expression: str) -> list[int]:
     with closing(sqlite3.connect(":memory:")) as index:
-        index.execute(f'CREATE VIRTUAL TABLE chunks USING fts5 (text, tokenize = "{TOKENIZER}")')
-        texts = (searchable_apart([chunk.text]) for chunk in chunks)
-        index.executemany("INSERT INTO chunks (rowid, text) VALUES (?, ?)", enumerate(texts))
-        found = index.execute("SELECT rowid FROM chunks WHERE chunks MATCH ? ORDER BY rank, rowid", [expression])
-        return [chunks[position] for (position,) in found]
+        index.execute(f'CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = "{TOKENIZER}")')
+        rows = enumerate(searchable_apart([text]) for text in texts)
+        index.executemany("INSERT INTO texts (rowid, text) VALUES (?, ?)", rows)
+        found = index.execute("SELECT rowid FROM texts WHERE texts MATCH ? ORDER BY rank, rowid", [expression])
+        return [position for (position,) in found]

@@ -53,7 +53,8 @@ def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunk
         plan.notes.append(_ORDERED_IN_PART)
     chosen = ranked[: plan.limit]
     if request.max_depth:
-        chosen = _templates_last(_with_linked(plan, scope, chosen), templates)
+        allowed = keywords.narrowed(scope, by_exclusions_alone=True)
+        chosen = _templates_last(_with_linked(plan, allowed, chosen), templates)
     if order:
         chosen = _reordered(plan, chosen, order)
     # Words match or do not. Vectors rank everything that passes the filters.
@@ -64,13 +65,19 @@ def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunk
     hits = [] if request.ids_only else _hits(plan, chosen, Snippets(plan.snapshot, keywords.query))
     if request.passages:
         choose = partial(_matching, plan, index_used, keywords, vectors)
-        add_passages(plan.snapshot, hits, scope, request.passages, choose)
+        add_passages(plan.snapshot, hits, scope, request.passages, choose, with_headings=index_used == "vault")
+        if without := [hit.entity_id for hit in hits if not (hit.passages_total or hit.via)]:
+            plan.notes.append(
+                f"{len(without):,} of the hits, such as {shorten(without[0])!r}, have no passage to show. "
+                "They may match by their title or properties, or across passages."
+            )
     return Page(index_used, [match.subject for match in chosen], hits, matches, truncated)
 
 
 def _narrowed(plan: Plan, keywords: KeywordSearch, scope: Scope) -> Scope:
     if excluded := " ".join(map(as_written, keywords.query.excluded)):
         plan.notes.append(f"{shorten(excluded)} leaves out what holds those words. To find them, put them in quotes.")
+    plan.notes += keywords.query.remarks
     return keywords.narrowed(scope)
 
 
@@ -81,7 +88,8 @@ def _matching(
     request, query = plan.request, keywords.query
     if request.mode == "regex":
         return with_pattern(chunks, request.query)
-    found = list(chunks) if query.is_exact and not query.ranking else []
+    is_any = query.is_exact and not query.ranking
+    found = [chunk for chunk in chunks if not chunk.is_heading] if is_any else []
     required = [term for condition in query.required for term in wanted_terms(condition)]
     if index_used != "vector" and (expression := keywords.expression(required or query.ranking)):
         found = with_words(chunks, expression)

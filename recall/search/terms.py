@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from index_store.keywords import EMOJI, UNSPACED, UNSPACED_CHARACTER, without_accents
-from ontology_packs.errors import BadUserInput
+from index_store.keywords import EMOJI, UNSPACED, UNSPACED_CHARACTER, parted_words, without_accents
+from ontology_packs.errors import BadUserInput, shorten
 
 MAX_TERMS = 256
 MAX_NESTING = 16
@@ -13,14 +13,23 @@ _OPERATORS = ("AND", "OR", "NOT")
 _UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
 _WORD = re.compile(r"[^\W_](?:[^\s\"“”,;:!?()\[\]{}<>|*=，。、；：！？\0]|(?<=\d)[,:](?=\d))*")
 _PART = re.compile(r"(?:[^\W_]|[\u0900-\u0963\u0966-\u0dff])+")  # the vowel signs of Indic scripts are letters too
+# A minus excludes neither a number, nor a flag such as -v, nor the x of f(-x).
 _TOKEN = re.compile(
-    rf"""(?P<minus>(?<![^\s(])-(?=[^\W\d_]|["“”(]))
+    rf"""(?P<minus>(?<![^\s(])(?<![^\s(-]\()-(?=[#@]?(?:[^\W\d_]\S|[{UNSPACED}])(?<![,.;:?!)])|["“”(]|\[\[))
        | ["“”](?P<phrase>[^"“”]+)["“”]
+       | (?<=-)\[\[(?P<link>[^\[\]|]++)[^\[\]]*+\]\]
        | (?P<bracket>[()])
        | (?P<word>{_WORD.pattern})(?P<star>\*(?![\w*]))?""",
     re.VERBOSE,
 )
 _EMPHASIS = re.compile(r"(?<![\w*])(\*+)(?=\w)([^*]+)(?<=\w)\1")  # as in pasted Markdown, where the star is no wildcard
+_UNHEEDED = re.compile(
+    rf"""(?P<minus>(?<!\S)-(?:\d|[^\W\d_](?!\w)(?<![{UNSPACED}])|{EMOJI.pattern})\S*)
+       | (?P<star>(?<![\w*])(?:\*\w+|\w\*(?!\w)|\w++\*\w+))""",
+    re.VERBOSE,
+)
+_PLAIN_MINUS = "A minus before a number or a single sign leaves nothing out. For that, write NOT and a word."
+_PLAIN_STAR = "A star is a wildcard only at the end of a word of two letters or more, and not in quotes."
 STOP_WORDS = frozenset(
     re.findall(
         r"\w+",
@@ -50,6 +59,7 @@ class Query:
     required: list[Condition] = field(default_factory=list)  # phrases, and what operators join
     excluded: list[Condition] = field(default_factory=list)
     left_out: int = 0
+    remarks: list[str] = field(default_factory=list)  # where it may be read otherwise than it was meant
 
     @property
     def is_exact(self) -> bool:
@@ -64,12 +74,13 @@ class _Item(NamedTuple):
 
 def parse_query(text: str) -> Query:
     """AND binds more tightly than OR. An operator without its operands is a word, and a stray bracket is nothing."""
-    tokens = _tokens(_EMPHASIS.sub(r"\2", without_accents(text)))
+    plain = _EMPHASIS.sub(r"\2", without_accents(text))
+    tokens = _tokens(plain)
     items = []
     while tokens:
         items += _sequence(tokens, 0)
         del tokens[:1]  # a bracket that closes nothing
-    query = Query()
+    query = Query(remarks=_remarks(plain, items))
     for condition, binds in items:
         if _is_negated(condition):
             query.excluded.append(condition)
@@ -78,11 +89,25 @@ def parse_query(text: str) -> Query:
     wanted = [term for item in items for term in wanted_terms(item.condition)]
     ranking = [*(term for term in wanted if term.kind != "word"), *map(Term, EMOJI.findall(text))]
     words = [term.text for term in wanted if term.kind == "word"]
+    parted = (without_accents(word) for word in parted_words(text))
+    words += [part for word in parted if word.replace(" ", "") in words for part in word.split()]
     for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
         ranking += (Term(piece.lower()) for piece in _pieces(word))
     ranking = list(dict.fromkeys(ranking))
     query.ranking, query.left_out = ranking[:MAX_TERMS], len(ranking[MAX_TERMS:])
     return query
+
+
+def _remarks(text: str, items: list[_Item]) -> list[str]:
+    remarks = [_PLAIN_MINUS if found["minus"] else _PLAIN_STAR for found in _UNHEEDED.finditer(text)]
+    terms = [term for item in items for term in wanted_terms(item.condition)]
+    if any(term.kind == "phrase" and re.search(r"\w\*", term.text) for term in terms):
+        remarks.append(_PLAIN_STAR)
+    joined = [found for found, _ in items if isinstance(found, Combined) and not _is_negated(found)]
+    if joined and not all(item.binds for item in items):
+        asked = shorten(" ".join(map(as_written, joined)))
+        remarks.append(f"Each hit holds {asked}, and the other words only rank. In lower case, and/or are plain words.")
+    return list(dict.fromkeys(remarks))
 
 
 def wanted_terms(condition: Condition) -> list[Term]:
@@ -124,7 +149,10 @@ def _tokens(text: str) -> _Tokens:
             tokens.append("NOT" if token["minus"] else token[0])
         elif token["word"]:
             word = re.sub(r"['’]s$", "", token["word"].rstrip(".'’-"))
-            tokens.append(Term(word, "prefix" if token["star"] else "word"))
+            is_prefix = token["star"] and len(word) > 1  # A* is a name
+            tokens.append(Term(word, "prefix" if is_prefix else "word"))
+        elif token["link"]:
+            tokens.append(Term(token["link"]))
         elif _PART.search(token["phrase"]):
             tokens.append(Term(token["phrase"], "phrase"))
     return tokens
