@@ -19,7 +19,8 @@ from vault_views.blocks import Block, blocks_of
 from vault_views.cells import Style, written
 from vault_views.entity_values import EntityValues, first_few
 from vault_views.files import Vault
-from vault_views.hosts import NAME_THIS, embedding, is_about_this, speaks_of_this
+from vault_views.hosts import embedding, is_about_this, speaks_of_this
+from vault_views.mistakes import NAME_THIS
 from vault_views.result import (
     BaseFile,
     NoteWithViews,

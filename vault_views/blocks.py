@@ -7,7 +7,8 @@ from typing import NamedTuple
 from vault_views.files import File
 
 _FENCE = re.compile(r"(`{3,}|~{3,})[ \t]*(\w+)[ \t]*\n")
-_SEARCH_FENCE = re.compile(r"(?:`{3,}|~{3,})[ \t]*(?:tasks|query)[ \t]*\n")
+_FENCE_LINE = re.compile(r"^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$", re.MULTILINE)
+_SEARCH_KINDS = ("tasks", "query")
 
 
 class Block(NamedTuple):
@@ -40,12 +41,13 @@ def blocks_of(file: File) -> Iterator[Block]:
         yield Block(kind, source, start, start + len(written), line, margin)
 
 
-def _search_spans(text: str) -> list[tuple[int, int]]:
+def _search_spans(text: str) -> Iterator[tuple[int, int]]:
     """The blocks of the Tasks plugin and of Obsidian's search. They are not run, so the index does not list them."""
-    if not _SEARCH_FENCE.search(text):
-        return []
-    from extractors.frontmatter_block import read_frontmatter
-    from extractors.markdown import read_structure
-
-    code_blocks = read_structure(text, read_frontmatter(text).body_start).code_blocks
-    return [(start, end) for start, end in code_blocks if _SEARCH_FENCE.match(text, start, end)]
+    opening = None
+    for line in _FENCE_LINE.finditer(text):
+        if opening is None:
+            opening = line
+        elif line[1].startswith(opening[1]) and not line[2].strip():
+            if opening[2].strip() in _SEARCH_KINDS:
+                yield opening.start(1), line.end()
+            opening = None

@@ -11,8 +11,6 @@ from vault_views.files import Vault
 if TYPE_CHECKING:
     from vault_views.bases.definition import Base, View
 
-NAME_THIS = "Name that note with --this."
-
 _STRING = re.compile(r"\"(?:[^\"\\]|\\.)*\"|'(?:[^'\\]|\\.)*'")
 _THIS = re.compile(r"(?<![\w.-])this(?![\w-])|\[\[#?\]\]")
 

@@ -7,6 +7,8 @@ from ontology_packs.errors import shorten
 from ontology_packs.expressions.syntax import Node, constant
 from vault_views.files import Vault
 
+NAME_THIS = "Name that note with --this."
+
 _FILE = Node("name", "file")
 _FOLDER = Node("index", None, (_FILE, constant("folder")))
 _IN_FOLDER = Node("index", None, (_FILE, constant("inFolder")))

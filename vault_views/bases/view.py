@@ -11,8 +11,7 @@ from ontology_packs.expressions.limits import Failure, spend
 from ontology_packs.expressions.syntax import Node, constant
 from vault_views.bases.definition import Base, Ordering, View
 from vault_views.files import Vault
-from vault_views.hosts import NAME_THIS
-from vault_views.mistakes import empty_folders, misspelt_keys
+from vault_views.mistakes import NAME_THIS, empty_folders, misspelt_keys
 from vault_views.table import FileName, Group, Table
 
 _NAME = Node("index", None, (Node("name", "file"), constant("name")))

@@ -14,8 +14,7 @@ from vault_views.dataview.functions import FUNCTIONS
 from vault_views.dataview.grammar import Named, Query, parse_expression, parse_query
 from vault_views.dataview.pages import Pages, TaskRow
 from vault_views.dataview.values import Extended, as_datum, as_text, is_true, type_of
-from vault_views.hosts import NAME_THIS
-from vault_views.mistakes import empty_folders
+from vault_views.mistakes import NAME_THIS, empty_folders
 from vault_views.table import Table
 
 

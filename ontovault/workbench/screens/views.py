@@ -101,8 +101,9 @@ def _giving_rows(visit: Visit, given: dict[str, Any], notes: list[str]) -> list[
     for note in notes:
         if time.monotonic() > deadline or len(found) == _FRUITFUL_NOTES:
             break
+        from_there: dict[str, Any] = {**given, "this": note}
         with suppress(BadUserInput):
-            if run_view(visit.desk.memory, **given | {"this": note}, limit=1).total_rows:
+            if run_view(visit.desk.memory, **from_there, limit=1).total_rows:
                 found.append(note)
     return found
 
