@@ -21,7 +21,6 @@ from extractors.note import MAX_QUOTE
 from extractors.patterns.anchored import MAX_SENTENCE
 from extractors.readers import limits as reader_limits
 from index_store import decisions
-from index_store.keywords import MAX_TERMS
 from index_store.listing import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from ontology_packs import format as pack_format
 from ontology_packs import plain_yaml, quantities, regexes, sources
@@ -31,6 +30,7 @@ from ontovault.decisions.checking import MAX_QUOTE_LENGTH
 from recall import request
 from recall.query import addresses, filters, operands, where
 from recall.query.compiler import MAX_JOINS
+from recall.search.terms import MAX_TERMS
 
 
 def _nested(depth: int, inner: object, wrap) -> object:
