@@ -1,12 +1,13 @@
 """Values read from prose by a model of one field, trained on the vault's own examples.
 
 NumPy and SciPy load with the first call that needs them, and scikit-learn only to train.
+docs/how-learning-works.md follows one example through the modules.
 """
 
 from collections.abc import Sequence
 
 from extractors.evidence import Evidence
-from extractors.learned.shapes import FORMAT_VERSION, Document, Example, FieldModel, Guess
+from extractors.learned.interface import FORMAT_VERSION, Document, Example, FieldModel, Guess
 from extractors.note import MAX_QUOTE
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
@@ -54,17 +55,27 @@ def teaching_value(guesses: Sequence[Guess]) -> float:
 
 
 def evidence_for(field: Field, guess: Guess, documents: Sequence[Document]) -> Evidence:
-    """Its rule gives the score. The caller adds the page."""
+    """A guess with its line and quote. Its rule gives the score, and the caller adds the page."""
     rule = f"score {guess.score:.2f}"
     if guess.document is None or guess.start is None or guess.end is None:
         return Evidence(field.name, guess.value, 1, "", "", METHOD, rule)
-    note, start = documents[guess.document].note, guess.start
-    text, end = note.text, min(guess.end, start + MAX_QUOTE)
-    first, last = start, end
-    if field.spec.type != "boolean":  # whose words are a passage already
-        room = (MAX_QUOTE - (end - start)) // 2
-        line_start, line_end = text.rfind("\n", 0, start) + 1, (text + "\n").find("\n", end)
-        first = line_start if start - line_start <= room else text.find(" ", start - room, start) + 1 or start
-        last = line_end if line_end - end <= room else max(end, text.rfind(" ", end, end + room))
-    line = text.count("\n", 0, start) + 1
-    return Evidence(field.name, guess.value, line, text[first:last].strip(), text[start:end].strip(), METHOD, rule)
+    text = documents[guess.document].note.text
+    end = min(guess.end, guess.start + MAX_QUOTE)
+    words = text[guess.start : end].strip()
+    # The words of a yes are a passage already.
+    quote = words if field.spec.type == "boolean" else _quote_around(text, guess.start, end)
+    line = text.count("\n", 0, guess.start) + 1
+    return Evidence(field.name, guess.value, line, quote, words, METHOD, rule)
+
+
+def _quote_around(text: str, start: int, end: int) -> str:
+    """The span's line, or as many of its words on either side as a quote has room for."""
+    room = (MAX_QUOTE - (end - start)) // 2
+    first = text.rfind("\n", 0, start) + 1
+    if start - first > room:
+        space = text.find(" ", start - room, start)
+        first = space + 1 if space >= 0 else start
+    last = (text + "\n").find("\n", end)
+    if last - end > room:
+        last = max(end, text.rfind(" ", end, end + room))
+    return text[first:last].strip()

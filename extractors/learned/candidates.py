@@ -28,7 +28,7 @@ _FIGURE = re.compile(r"\d[\d,.]*(?<=\d)|^[^\W\d]{4,}|^[^\W\d]+\b(?!\W*\d)")
 
 
 class Candidates:
-    """Fields of one type share the work. Only a form has a layout."""
+    """Finds one document's candidates. Fields of one type share the work, and only a form has a layout."""
 
     def __init__(self, prose: str, tokens: Tokens, layout: Layout | None) -> None:
         self.tokens = tokens
@@ -40,7 +40,7 @@ class Candidates:
         return conventions_of(self.tokens.text)
 
     def of(self, field: Field, date_order: DateOrder | None = None) -> list[Candidate]:
-        """`date_order` is for the dates that neither the pack nor the document settles."""
+        """A field's candidates. `date_order` is for the dates that neither the pack nor the document settles."""
         if field.spec.type == "boolean":
             return self._passages
         if field.spec.type == "enum":

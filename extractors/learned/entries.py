@@ -1,4 +1,4 @@
-"""What may have been filled into a form as one text: a cell, a part of one, or cells that stand under each other."""
+"""A form's entries: what may have been filled in as one text. That is a cell, a part of one, or a stack of cells."""
 
 import re
 from collections.abc import Iterator

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.layout import Layout
 from extractors.learned.spelling import is_text
-from extractors.learned.table import Table
 from extractors.learned.tokens import MEANINGFUL, Block, Hashes, Ints, Mask, block, hashed, shaped, size_of
 from extractors.note import PAGE_UNITS
 from ontology_packs.fields import Field
@@ -18,12 +18,17 @@ _MARGIN = 60  # by which a heading may stand beside its column
 _WORDS_OF_CELL = 4
 _WORDS_OF_ENTRY = 12
 _CENT = 0.011
+_GRID_COLUMNS = 5
+_GRID_ROWS = 8
 
 
 class FormFeatures:
-    """A place is an index into the layout. One more place, the last, stands for nowhere."""
+    """Blocks of features, each with a row for each candidate.
 
-    def __init__(self, table: Table) -> None:
+    A place is an index into the layout. One more place, the last, stands for nowhere.
+    """
+
+    def __init__(self, table: CandidateTable) -> None:
         self._table = table
         layout = table.layout
         self._layout = Layout(*(np.append(column, _NOWHERE) for column in layout))
@@ -97,7 +102,8 @@ class FormFeatures:
 
     def _column(self) -> Iterator[Block]:
         """The two nearest cells with words above it, and the nearest below."""
-        layout, first = self._layout, self._first
+        layout = self._layout
+        first = self._first
         earlier = self._within(layout.page, self._words_before(first, _WORDS_IN_SIGHT), first)
         in_column = self._overlaps(earlier)
         above = _nearest(earlier, in_column & (layout.row[earlier] < layout.row[first][:, None]))
@@ -131,7 +137,9 @@ class FormFeatures:
 
     def _setting_off(self) -> Iterator[Block]:
         """Whether it starts and ends where a word, a cell or a row does."""
-        layout, first, last = self._layout, self._first, self._last
+        layout = self._layout
+        first = self._first
+        last = self._last
         behind = np.minimum(last + 1, len(layout.row) - 1)
         parts = (layout.word, layout.cell, layout.row)
         opens = np.sum([part[first - 1] != part[first] for part in parts], axis=0)
@@ -143,10 +151,11 @@ class FormFeatures:
         yield block("lines", 1, np.clip(layout.row[last] - layout.row[first], 0, 6))
 
     def _place_on_page(self) -> Iterator[Block]:
-        layout, first = self._layout, self._first
+        layout = self._layout
+        first = self._first
         page = np.minimum(layout.page[first], 3)
-        across = layout.left[first] * 5 // PAGE_UNITS
-        down = layout.top[first] * 8 // PAGE_UNITS
+        across = layout.left[first] * _GRID_COLUMNS // PAGE_UNITS
+        down = layout.top[first] * _GRID_ROWS // PAGE_UNITS
         yield block("page", 0.8, page, layout.page[first] == layout.page.max())
         yield block("height on the page", 0.7, page == 1, down)
         yield block("cell of the grid", 0.7, page == 1, across, down)

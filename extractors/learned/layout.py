@@ -29,7 +29,7 @@ _FULL_PAGE = 60  # words. A first page with fewer may be the cover of anything
 
 
 class Layout(NamedTuple):
-    """An entry for each token that has a place, by page, then by row, then from left to right."""
+    """An element for each token that has a place, by page, then by row, then from left to right."""
 
     token: Ints  # its number in the order of the text
     page: Ints

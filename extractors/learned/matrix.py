@@ -3,19 +3,22 @@
 import numpy as np
 from scipy.sparse import csr_array
 
+from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.form_features import FormFeatures
 from extractors.learned.prose_features import ProseFeatures
-from extractors.learned.table import Table
-from extractors.learned.tokens import GRAMMAR, JOINER, MEANINGFUL, TITLE_GRAMMAR, Block, mixed, shaped
+from extractors.learned.tokens import GRAMMAR, JOINER, MEANINGFUL, TITLE_GRAMMAR, Block, Hashes, Ints, mixed, shaped
 from ontology_packs.fields import Field
 
 COLUMNS = 1 << 20
 _PAGE_IN_FORM = 1.5
 _PROSE_IN_FORM = 0.6  # in a form, the order of the text says less than the page does
+_RULE_SALT = 1  # keeps the feature of another field's rule apart from those of words
+_PASSAGE_SCALE = 4
+_PASSAGE_PADDING = 30  # features that are counted in, so that a short passage's few do not weigh too much
 
 
-def matrix_of(field: Field, table: Table, reads_forms: bool) -> csr_array:
-    """A model that does not read forms takes every document as prose."""
+def matrix_of(field: Field, table: CandidateTable, reads_forms: bool) -> csr_array:
+    """A row for each candidate. A model that does not read forms takes every document as prose."""
     if not len(table):
         return csr_array((0, COLUMNS), dtype=np.float32)
     if field.spec.type == "boolean":
@@ -29,7 +32,7 @@ def matrix_of(field: Field, table: Table, reads_forms: bool) -> csr_array:
 
 
 def _spans(count: int, blocks: list[Block]) -> csr_array:
-    """Each candidate has as many features as any other."""
+    """The blocks side by side. Each candidate has as many features as any other."""
     hashes = [each.hashes.reshape(count, -1) for each in blocks]
     columns = (np.hstack(hashes) & (COLUMNS - 1)).view(np.int32)
     scales = np.repeat(np.array([each.scale for each in blocks], np.float32), [each.shape[1] for each in hashes])
@@ -37,18 +40,28 @@ def _spans(count: int, blocks: list[Block]) -> csr_array:
     return csr_array((np.tile(scales, count), columns.ravel(), row_starts), (count, COLUMNS))
 
 
-def _passages(table: Table) -> csr_array:
-    """Each passage's words and pairs of words, once each."""
-    at = np.flatnonzero(shaped(table.shapes, MEANINGFUL, GRAMMAR, TITLE_GRAMMAR, JOINER))
-    stems, row = table.stems[at], np.bincount(table.first, minlength=len(table.stems)).cumsum()[at] - 1
-    meaningful = shaped(table.shapes[at], MEANINGFUL)
-    words = stems[meaningful]
-    rows = [row, row[1:], row[meaningful][1:], np.arange(len(table))]
-    hashes = [mixed(stems), mixed(stems[:-1], stems[1:]), mixed(words[:-1], words[1:]), mixed(1, table.other_rule)]
-    cells = np.concatenate(rows) * COLUMNS + (np.concatenate(hashes) & (COLUMNS - 1))
-    cells = np.sort(cells.astype(np.min_scalar_type(len(table) * COLUMNS)))
+def _passages(table: CandidateTable) -> csr_array:
+    """For a yes-or-no question: each passage's words and pairs of words, and any other field's rule that read it."""
+    tokens = np.flatnonzero(shaped(table.shapes, MEANINGFUL, GRAMMAR, TITLE_GRAMMAR, JOINER))
+    words = table.stems[tokens]
+    row = np.bincount(table.first, minlength=len(table.stems)).cumsum()[tokens] - 1  # the passage of each word
+    is_meaningful = shaped(table.shapes[tokens], MEANINGFUL)
+    meaningful = words[is_meaningful]
+    single_words = (row, mixed(words))
+    pairs = (row[1:], mixed(words[:-1], words[1:]))
+    meaningful_pairs = (row[is_meaningful][1:], mixed(meaningful[:-1], meaningful[1:]))
+    other_rules = (np.arange(len(table)), mixed(_RULE_SALT, table.other_rule))
+    rows, hashes = zip(single_words, pairs, meaningful_pairs, other_rules, strict=True)
+    return _once_each(len(table), np.concatenate(rows), np.concatenate(hashes))
+
+
+def _once_each(count: int, rows: Ints, hashes: Hashes) -> csr_array:
+    """A matrix in which a row has each of its features once. The more it has, the less each weighs."""
+    cells = rows * COLUMNS + (hashes & (COLUMNS - 1))  # a row and a column as one number, which sorts faster
+    cells = np.sort(cells.astype(np.min_scalar_type(count * COLUMNS)))
     cells = cells[np.append(True, cells[1:] != cells[:-1])]
-    row_starts = np.searchsorted(cells, np.arange(len(table) + 1, dtype=cells.dtype) * COLUMNS).astype(np.int32)
-    counts = np.diff(row_starts)
-    scales = np.repeat((4 * (counts + 30) ** -0.5).astype(np.float32), counts)
-    return csr_array((scales, (cells & (COLUMNS - 1)).astype(np.int32), row_starts), (len(table), COLUMNS))
+    row_starts = np.searchsorted(cells, np.arange(count + 1, dtype=cells.dtype) * COLUMNS).astype(np.int32)
+    sizes = np.diff(row_starts)
+    scales = (_PASSAGE_SCALE * (sizes + _PASSAGE_PADDING) ** -0.5).astype(np.float32)
+    columns = (cells & (COLUMNS - 1)).astype(np.int32)
+    return csr_array((np.repeat(scales, sizes), columns, row_starts), (count, COLUMNS))

@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
@@ -34,7 +35,7 @@ _Runs = set[tuple[int, int]]  # the first and the last token of each
 
 
 def names(tokens: Tokens) -> list[tuple[int, int, str]]:
-    """Offsets and texts."""
+    """The offsets and the text of each span that may be a name."""
     finder = _NameFinder(tokens)
     runs = finder.whole() | finder.trimmed() | finder.with_suffix()
     if len(tokens) <= _SHORT_TEXT:
@@ -56,6 +57,8 @@ def _before(mask: Mask, distance: int = 1) -> Mask:
 
 
 class _NameFinder:
+    """Masks of the tokens that may open a name, stand inside one, or close one, and the runs that these allow."""
+
     def __init__(self, tokens: Tokens) -> None:
         self._tokens = tokens
         shapes = tokens.shapes
@@ -64,9 +67,9 @@ class _NameFinder:
         self._capitals = shaped(shapes, UPPER)  # in which nothing shows where a name starts or ends
         shortened = shaped(shapes, INITIAL, SUFFIX) | (word & (tokens.ends - tokens.starts <= 3))
         self._dot = shaped(shapes, ".") & _after(shortened)
-        goes_on = _before(suffix | (shortened & self._capitals)) | _before(tokens.words == hashed("&"), 2)
-        self._comma = shaped(shapes, ",") & goes_on
-        follows_word = _after(word) & (tokens.gaps == SAME_LINE)
+        name_follows = _before(suffix | (shortened & self._capitals)) | _before(tokens.words == hashed("&"), 2)
+        self._comma = shaped(shapes, ",") & name_follows
+        follows_word = _after(word) & (tokens.spacing == SAME_LINE)
         number = shaped(shapes, NUMBER) & follows_word
         self._joined = word & follows_word & ((shapes == np.roll(shapes, 1)) | suffix)
         self._opens = word & ~self._joined
@@ -104,26 +107,27 @@ class _NameFinder:
         return _before(self._dot) & shaped(tokens.shapes, INITIAL, SUFFIX) & (tokens.ends - tokens.starts <= 5)
 
     def _runs(self, opens: Mask, closes: Mask, inside: Mask, longest: int) -> _Runs:
+        """Each run of up to `longest` tokens that opens, stays inside and closes. All grow a token at a time."""
         first = np.flatnonzero(opens)
-        goes_on = np.append(inside & (self._tokens.gaps != APART), False)
+        extends_run = np.append(inside & (self._tokens.spacing != APART), False)
         runs: _Runs = set()
         for extra in range(longest):
             closed = first[closes[first + extra]]
             runs.update(zip(closed.tolist(), (closed + extra).tolist(), strict=True))
-            first = first[goes_on[first + extra + 1]]
+            first = first[extends_run[first + extra + 1]]
         return runs
 
 
 def passages(tokens: Tokens) -> list[tuple[int, int]]:
     """The offsets of sentences. A very short one, such as a heading, goes with the next, and a very long one is cut."""
     shapes = tokens.shapes
-    goes_on = shaped(shapes, LOWER, GRAMMAR, LOWER_SUFFIX, ",", ")", '"') | _after(shaped(shapes, INITIAL), 2)
-    stopped = _after(shaped(shapes, ".", "!", "?")) & ~goes_on
-    listed = (tokens.gaps != SAME_LINE) & shaped(shapes, "-", "+", "#", "|")
-    apart = (tokens.gaps == APART) & ~shaped(shapes, LOWER, GRAMMAR, JOINER, "(")
+    opens_no_sentence = shaped(shapes, LOWER, GRAMMAR, LOWER_SUFFIX, ",", ")", '"') | _after(shaped(shapes, INITIAL), 2)
+    stopped = _after(shaped(shapes, ".", "!", "?")) & ~opens_no_sentence
+    listed = (tokens.spacing != SAME_LINE) & shaped(shapes, "-", "+", "#", "|")
+    apart = (tokens.spacing == APART) & ~shaped(shapes, LOWER, GRAMMAR, JOINER, "(")
     cuts = [0]
     for cut in [*np.flatnonzero(stopped | listed | apart).tolist(), len(tokens)]:
         if (length := cut - cuts[-1]) >= _PASSAGE.start or (length and cut == len(tokens)):
-            pieces = -(-length // _PASSAGE.stop)
+            pieces = ceil(length / _PASSAGE.stop)
             cuts += [cuts[-1] + length * piece // pieces for piece in range(1, pieces + 1)]
     return [(int(tokens.starts[first]), int(tokens.ends[after - 1])) for first, after in pairwise(cuts)]

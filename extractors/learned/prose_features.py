@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.spelling import is_text
-from extractors.learned.table import Table
 from extractors.learned.tokens import (
     APART,
     GRAMMAR,
@@ -34,30 +34,34 @@ from extractors.learned.tokens import (
 from ontology_packs.fields import Field
 
 _OPENING = 300  # tokens
+_INNER_TOKENS = 6  # of a candidate, that are looked at
+_OUT_OF_REACH = 5  # a size of distance at which a defined term is no longer the candidate's
 _TRAIT_SCALE = 0.8
 _SENTENCE_OPENERS = TITLE + UPPER + TITLE_GRAMMAR + NUMBER + JOINER
 
 
 class ProseFeatures:
-    def __init__(self, table: Table) -> None:
+    """Blocks of features, each with a row for each candidate. A trait is one small fact, such as a size or a flag."""
+
+    def __init__(self, table: CandidateTable) -> None:
         self._table = table
         self._first = table.first
         self._after = table.after
         self._last = np.maximum(table.after - 1, table.first)
-        self._inner = np.minimum(self._first[:, None] + np.arange(6), self._last[:, None])
+        self._inner = np.minimum(self._first[:, None] + np.arange(_INNER_TOKENS), self._last[:, None])
         # One more token stands for all that lies outside the text.
         self._stems = np.append(table.stems, np.uint32(0))
         self._shapes = np.append(table.shapes, np.uint8(0))
         self._kinds = np.where(self._shapes == ord(UPPER), ord(TITLE), self._shapes)
-        self._gaps = np.append(table.gaps, np.uint8(APART))
+        self._spacing = np.append(table.spacing, np.uint8(APART))
         _, word, counts = np.unique(self._stems, return_inverse=True, return_counts=True)
         self._frequency = counts[word]
         meaningful = shaped(self._shapes, MEANINGFUL)
         self._words = np.concatenate([[0], self._stems[meaningful], [0]]).astype(np.uint32)
         self._words_before = meaningful.cumsum() - meaningful
-        self._by_value = np.lexsort((table.first, table.group))
-        self._count = np.bincount(table.group)[table.group]
-        self._opening = np.searchsorted(table.group[self._by_value], table.group)
+        self._by_value = np.lexsort((table.first, table.group))  # the rows, with each value's mentions together
+        self._count = np.bincount(table.group)[table.group]  # of the mentions of each candidate's value
+        self._mentions_start = np.searchsorted(table.group[self._by_value], table.group)
 
     def near_blocks(self, field: Field) -> Iterator[Block]:
         """Those that do not reach far from the candidate, and so hold in a form too."""
@@ -72,6 +76,7 @@ class ProseFeatures:
             yield _traits("rank", self._rank(field))
 
     def far_blocks(self, field: Field) -> Iterator[Block]:
+        """Those that need running text."""
         yield from self._words_around()
         yield from self._openings()
         yield _traits("defined term", self._defined_term())
@@ -79,6 +84,7 @@ class ProseFeatures:
             yield from self._other_mentions()
 
     def _around(self, edge: Ints, steps: range) -> Ints:
+        """The tokens at these steps from each edge, and -1 for those outside the document."""
         at = edge[:, None] + np.array(steps)
         origin = self._table.origin[:, None]
         return np.where((at >= origin) & (at < origin + self._table.length[:, None]), at, -1)
@@ -90,7 +96,7 @@ class ProseFeatures:
 
     def _mention(self, number: Ints | int) -> Ints:
         """For each candidate, that mention of its value."""
-        return np.asarray(self._by_value[self._opening + np.minimum(number, self._count - 1)])
+        return np.asarray(self._by_value[self._mentions_start + np.minimum(number, self._count - 1)])
 
     def _own_words(self) -> Iterator[Block]:
         table = self._table
@@ -99,7 +105,8 @@ class ProseFeatures:
         yield block("last word", 0.7, self._stems[self._last])
 
     def _tokens_beside(self) -> Iterator[Block]:
-        stems, shapes = self._stems, self._shapes
+        stems = self._stems
+        shapes = self._shapes
         before = self._around(self._first, range(-1, -4, -1))
         behind = self._around(self._after, range(3))
         for side, near in (("before", before), ("behind", behind)):
@@ -119,8 +126,9 @@ class ProseFeatures:
 
     def _openings(self) -> Iterator[Block]:
         """How its paragraph and its sentence start, and how far back."""
-        shapes, first = self._shapes, self._first
-        paragraph = self._gaps == APART
+        shapes = self._shapes
+        first = self._first
+        paragraph = self._spacing == APART
         is_shortened = np.roll(shaped(shapes, SUFFIX, INITIAL), 2)
         stopped = np.roll(shaped(shapes, "."), 1) & shaped(shapes, _SENTENCE_OPENERS) & ~is_shortened
         for part, opens in (("paragraph", paragraph), ("sentence", paragraph | stopped)):
@@ -130,23 +138,24 @@ class ProseFeatures:
 
     def _place(self) -> list[Trait]:
         """Where in the text it stands, how often, and near what."""
-        table, first = self._table, self._first
+        table = self._table
+        first = self._first
         place = first - table.origin
         earliest = first[self._mention(0)]
         latest = first[self._mention(self._count)]
         return [
             np.zeros_like(place),  # which all candidates share
-            size_of(place // 16),
-            size_of(place // 24) // 2,
-            place * 8 // table.length,
-            size_of((table.length - place) // 32),
+            size_of(place // 16),  # how far from the start
+            size_of(place // 24) // 2,  # the same, more coarsely
+            place * 8 // table.length,  # in which eighth of the text
+            size_of((table.length - place) // 32),  # how far from the end
             size_of(self._count),
-            np.minimum(np.argsort(self._by_value) - self._opening, 2),
+            np.minimum(np.argsort(self._by_value) - self._mentions_start, 2),  # the first, second or a later mention
             size_of(earliest // 32),
-            mixed(earliest < _OPENING, (latest - table.origin) * 4 // table.length),
-            np.minimum(table.hints * 4, 5).astype(np.int64),
+            mixed(earliest < _OPENING, (latest - table.origin) * 4 // table.length),  # how its mentions spread
+            np.minimum(table.hints * 4, 5).astype(np.int64),  # how near to the field's own words
             table.other_rule,
-            mixed(self._gaps[first], self._gaps[self._last + 1]),
+            mixed(self._spacing[first], self._spacing[self._last + 1]),
         ]
 
     def _rank(self, field: Field) -> list[Trait]:
@@ -157,13 +166,15 @@ class ProseFeatures:
 
     def _defined_term(self) -> list[Trait]:
         """What the text goes on to call it, as in `Acme Ltd, of Leeds (the "Builder")`."""
-        shapes, stems, table = self._shapes, self._stems, self._table
+        table = self._table
+        shapes = self._shapes
+        stems = self._stems
         led = np.roll(shaped(shapes, "(", GRAMMAR, JOINER), 2) | np.roll(shaped(shapes, "("), 3)
         is_term = led & np.roll(shaped(shapes, '"'), 1) & shaped(shapes, TITLE, UPPER, SUFFIX)
         terms = np.append(np.flatnonzero(is_term), -1)
         term = terms[np.searchsorted(terms[:-1], self._after)]
-        reach = np.where(term < 0, 5, np.minimum(size_of((term - self._after) // 3), 5))
-        term = np.where(reach < 5, term, -1)
+        reach = np.where(term < 0, _OUT_OF_REACH, np.minimum(size_of((term - self._after) // 3), _OUT_OF_REACH))
+        term = np.where(reach < _OUT_OF_REACH, term, -1)
         is_close = reach < 2
         is_its_own = stems[term] == stems[self._first]
         return [
@@ -179,19 +190,23 @@ class ProseFeatures:
     def _other_mentions(self) -> Iterator[Block]:
         """A name may be introduced in one place and sign in another, and neither says enough alone."""
         for other in (self._mention(0), self._mention(1), self._mention(self._count)):
-            first, after = self._first[other], self._after[other]
+            first = self._first[other]
+            after = self._after[other]
             shapes_behind = self._kinds.take(after[:, None] + np.arange(3), mode="clip")
             yield block("token before a mention", 0.3, self._stems[first - 1])
             yield block("token behind a mention", 0.3, self._stems[after])
             yield block("shapes behind a mention", 0.3, *shapes_behind.T)
             yield block("words before a mention", 0.3, self._words_from(first, -2))
             yield block("words behind a mention", 0.3, self._words_from(after, 2))
-            yield block("gaps around a mention", 0.3, self._gaps[first], self._gaps[after])
+            yield block("gaps around a mention", 0.3, self._spacing[first], self._spacing[after])
 
     def _shape_of_name(self) -> list[Trait]:
-        table, first, last, kinds, gaps = self._table, self._first, self._last, self._kinds, self._gaps
-        opens_line = gaps[first] != SAME_LINE
-        closes_line = gaps[last + 1] != SAME_LINE
+        table = self._table
+        first = self._first
+        last = self._last
+        kinds = self._kinds
+        opens_line = self._spacing[first] != SAME_LINE
+        closes_line = self._spacing[last + 1] != SAME_LINE
         inner_kinds = kinds[self._inner]
         return [
             table.wording,
@@ -210,27 +225,16 @@ class ProseFeatures:
 
     def _wholeness(self) -> list[Trait]:
         """Whether it is one whole name, a part of one, or two run together."""
-        table, first, after, shapes = self._table, self._first, self._after, self._shapes
-        size = len(self._stems)
-        suffix = shaped(shapes, SUFFIX)
-        ends_in_suffix = suffix[self._last] | (suffix[self._last - 1] & shaped(shapes, ".")[self._last])
-        ends_in_suffix &= self._last > first
-        runs_on = sums(suffix & np.roll(shaped(shapes, _SENTENCE_OPENERS), -1), first, self._last) > 0
+        table = self._table
+        first = self._first
+        after = self._after
+        ends_in_suffix, runs_on = self._suffixes()
         is_whole = ends_in_suffix & ~runs_on
-        reached = np.zeros(size + 1, np.int64)  # by a whole name that starts before each token
-        np.maximum.at(reached, first[is_whole] + 1, after[is_whole])
-        reached = np.maximum.accumulate(reached)
-        starts_late = reached[first] >= after
-        ends_early = reached[first + 1] > after
-        is_named = is_whole & ~starts_late & ~ends_early
-        introduced = np.full(table.kin.max() + 1, size)
-        np.minimum.at(introduced, table.kin[is_named], first[is_named])
+        starts_late, ends_early = self._cut_from(is_whole)
         has_suffix = _any_of(table.kin, ends_in_suffix)
-        rank = np.argsort(np.argsort(introduced, kind="stable"))
-        is_listed = introduced[table.kin] < size
-        name_word = shaped(shapes, NAME_WORD)
-        touched_before = name_word[first - 1] & (self._gaps[first] == SAME_LINE)
-        touched_behind = name_word[after] & (self._gaps[after] == SAME_LINE)
+        name_word = shaped(self._shapes, NAME_WORD)
+        touched_before = name_word[first - 1] & (self._spacing[first] == SAME_LINE)
+        touched_behind = name_word[after] & (self._spacing[after] == SAME_LINE)
         return [
             runs_on,
             ends_early,
@@ -240,8 +244,35 @@ class ProseFeatures:
             self._halves_of_mentions(~touched_behind),
             mixed(size_of(self._frequency[first] // 2), ends_in_suffix),
             mixed(size_of(np.bincount(table.kin)[table.kin]), has_suffix),
-            np.where(is_listed, 1 + np.minimum(rank[table.kin], 3), 0),
-            np.where(is_listed, size_of((introduced < size).sum()), 0),
+            *self._order_of_introduction(is_whole & ~starts_late & ~ends_early),
+        ]
+
+    def _suffixes(self) -> tuple[Mask, Mask]:
+        """Whether each candidate ends in a suffix such as `Ltd`, and whether it runs on past one into another name."""
+        last = self._last
+        suffix = shaped(self._shapes, SUFFIX)
+        ends_in_suffix = suffix[last] | (suffix[last - 1] & shaped(self._shapes, ".")[last])
+        before_name = suffix & np.roll(shaped(self._shapes, _SENTENCE_OPENERS), -1)
+        return ends_in_suffix & (last > self._first), sums(before_name, self._first, last) > 0
+
+    def _cut_from(self, is_whole: Mask) -> tuple[Mask, Mask]:
+        """Whether each candidate starts later than a whole name that holds it, and whether it ends sooner."""
+        reached = np.zeros(len(self._stems) + 1, np.int64)  # by a whole name that starts before each token
+        np.maximum.at(reached, self._first[is_whole] + 1, self._after[is_whole])
+        reached = np.maximum.accumulate(reached)
+        return reached[self._first] >= self._after, reached[self._first + 1] > self._after
+
+    def _order_of_introduction(self, is_name: Mask) -> list[Trait]:
+        """Whether it is the first, second, third or a later name that the text gives in full, and of how many."""
+        kin = self._table.kin
+        never = len(self._stems)
+        introduced = np.full(kin.max() + 1, never)
+        np.minimum.at(introduced, kin[is_name], self._first[is_name])
+        rank = np.argsort(np.argsort(introduced, kind="stable"))
+        is_introduced = introduced[kin] < never
+        return [
+            np.where(is_introduced, 1 + np.minimum(rank[kin], 3), 0),
+            np.where(is_introduced, size_of((introduced < never).sum()), 0),
         ]
 
     def _halves_of_mentions(self, holds: Mask) -> Ints:

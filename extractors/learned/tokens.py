@@ -1,4 +1,4 @@
-"""A document's prose as arrays, with an entry for each word or symbol."""
+"""A document's prose as arrays, with an element for each word or symbol."""
 
 import re
 from functools import lru_cache
@@ -27,8 +27,16 @@ _GRAMMAR = frozenset(
         "between among under upon than which who whose whereas",
     )
 )
-_STEM = 6
-SAME_LINE, NEW_LINE, APART = range(3)
+_STEM = 6  # letters
+_LONGEST_NUMBER = 4  # digits. A number's stem is its length, and longer ones all have the same
+_QUOTATION_MARKS = "“”‘’'«»"
+_GOLDEN_RATIO = np.uint32(0x9E3779B1)  # the usual constants for scattering the bits of a hash
+_SCATTER = np.uint32(0x7F4A7C15)
+
+# The spacing before a token.
+SAME_LINE = 0
+NEW_LINE = 1  # or a run of spaces
+APART = 2  # an empty line, or the start of the text
 
 # A token's shape is one character: a symbol is its own, and these are the others.
 TITLE = "T"  # Acme
@@ -53,6 +61,7 @@ class Block(NamedTuple):
 
 
 def hashed(text: str) -> int:
+    """A number that is the same in every process, as Python's own hash is not."""
     return crc32(text.encode("utf-8", "replace"))
 
 
@@ -60,7 +69,7 @@ def mixed(*parts: Trait | int) -> Hashes:
     """One hash for each combination of the parts."""
     total = np.zeros(1, np.uint32)
     for part in parts:
-        total = (total ^ np.asarray(part).astype(np.uint32, copy=False)) * np.uint32(0x9E3779B1) + np.uint32(0x7F4A7C15)
+        total = (total ^ np.asarray(part).astype(np.uint32, copy=False)) * _GOLDEN_RATIO + _SCATTER
         total ^= total >> np.uint32(15)
     return total
 
@@ -79,41 +88,65 @@ def size_of(counts: Ints) -> Ints:
 def _described(token: str) -> tuple[int, int, int]:
     """Hashes of its stem and of all of it, and its shape."""
     lower = token.casefold().replace(".", "") or token
-    if lower in _JOINING:
-        shape = JOINER
-    elif not token[0].isalnum():
-        lower = shape = '"' if token in "“”‘’'«»" else token if token.isascii() else "-"
-    elif lower in NAME_SUFFIXES:
-        shape = LOWER_SUFFIX if token.islower() and len(token) > 4 else SUFFIX
-    elif len(token) == 1 and token.isupper():
-        shape = INITIAL
-    elif lower in _GRAMMAR:
-        shape = GRAMMAR if token.islower() else TITLE_GRAMMAR
-    elif token[0].isdigit() and not token.isupper():
-        return hashed("0" * min(len(token), 4)), hashed(lower), ord(NUMBER)
+    if lower not in _JOINING and not token[0].isalnum():
+        symbol = _plain_symbol(token)
+        return hashed(symbol), hashed(symbol), ord(symbol)
+    shape = _shape_of_word(token, lower)
+    if shape == NUMBER:
+        stem = "0" * min(len(token), _LONGEST_NUMBER)
     else:
-        shape = LOWER if token.islower() else UPPER if token.isupper() else TITLE
-    return hashed((lower.removesuffix("s") if len(lower) > 3 else lower)[:_STEM]), hashed(lower), ord(shape)
+        singular = lower.removesuffix("s") if len(lower) > 3 else lower
+        stem = singular[:_STEM]
+    return hashed(stem), hashed(lower), ord(shape)
+
+
+def _plain_symbol(symbol: str) -> str:
+    """All quotation marks are one, and any other symbol outside ASCII is a dash."""
+    if symbol in _QUOTATION_MARKS:
+        return '"'
+    return symbol if symbol.isascii() else "-"
+
+
+def _shape_of_word(token: str, lower: str) -> str:
+    if lower in _JOINING:
+        return JOINER
+    if lower in NAME_SUFFIXES:
+        return LOWER_SUFFIX if token.islower() and len(token) > 4 else SUFFIX
+    if len(token) == 1 and token.isupper():
+        return INITIAL
+    if lower in _GRAMMAR:
+        return GRAMMAR if token.islower() else TITLE_GRAMMAR
+    if token.isupper():
+        return UPPER
+    if token[0].isdigit():
+        return NUMBER
+    return LOWER if token.islower() else TITLE
 
 
 @lru_cache(maxsize=1 << 12)
-def _gap(space: str) -> int:
-    return APART if space.count("\n") > 1 else NEW_LINE if "\n" in space or len(space) > 2 else SAME_LINE
+def _spacing(space: str) -> int:
+    if space.count("\n") > 1:
+        return APART
+    return NEW_LINE if "\n" in space or len(space) > 2 else SAME_LINE
 
 
 class Tokens:
-    """For each token: its offsets, hashes of its stem and of all of it, its shape, and the gap before it."""
+    """For each token: its offsets, hashes of its stem and of all of it, its shape, and the spacing before it."""
 
     def __init__(self, prose: str) -> None:
         self.text = without_markup(prose)
-        parts = _TOKEN.split(self.text)
-        edges = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
-        self.starts, self.ends = edges[:-1:2], edges[1::2]
-        numbers = {token: number for number, token in enumerate(dict.fromkeys(parts[1::2]))}
-        table = np.array(list(map(_described, numbers)), np.uint32).reshape(-1, 3)
-        self.stems, self.words, shapes = table[list(map(numbers.__getitem__, parts[1::2]))].T
+        parts = _TOKEN.split(self.text)  # a space and a token in turn, with a space at either end
+        tokens = parts[1::2]
+        spaces_between = parts[2:-1:2]
+        part_ends = np.cumsum(np.fromiter(map(len, parts), np.int64, len(parts)))
+        self.starts = part_ends[:-1:2]
+        self.ends = part_ends[1::2]
+        # Each different token is described once.
+        numbers = {token: number for number, token in enumerate(dict.fromkeys(tokens))}
+        descriptions = np.array(list(map(_described, numbers)), np.uint32).reshape(-1, 3)
+        self.stems, self.words, shapes = descriptions[list(map(numbers.__getitem__, tokens))].T
         self.shapes = shapes.astype(np.uint8)
-        self.gaps = np.array([APART, *map(_gap, parts[2:-1:2])][: len(shapes)], np.uint8)  # before each token
+        self.spacing = np.array([APART, *map(_spacing, spaces_between)][: len(tokens)], np.uint8)
 
     def __len__(self) -> int:
         return len(self.starts)

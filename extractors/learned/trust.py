@@ -9,8 +9,8 @@ from scipy.stats import beta
 from sklearn.linear_model import LogisticRegression
 
 from extractors.learned.guessing import chance, ranking
+from extractors.learned.interface import FieldModel
 from extractors.learned.lessons import Lesson
-from extractors.learned.shapes import FieldModel
 from extractors.learned.tokens import Floats, Mask
 from ontology_packs.fields import Field
 from ontology_packs.format import DEFAULT_PRECISION
@@ -34,90 +34,128 @@ class Cut(NamedTuple):
     holds: bool
 
 
+class _Trial(NamedTuple):
+    """One held-out guess."""
+
+    signs: list[float]
+    is_right: bool
+    weight: float
+
+
 class Trials:
     """The held-out guesses that a threshold might let through, where the rules found nothing."""
 
     def __init__(
         self, field: Field, lessons: Sequence[Lesson], shares: Floats, scores: Sequence[Floats], absence: float
     ) -> None:
-        self._field, self._stated = field, 0.0
+        self._field = field
+        self._asked = field.spec.asked_precision or DEFAULT_PRECISION
         self._examples = 0.0
-        trials = []
+        self._stated = 0.0  # how many values there are to find
+        trials: list[_Trial] = []
         for lesson, share, own in zip(lessons, shares, scores, strict=True):
             if lesson.example.has_rule_value:
                 continue
-            self._examples += share
             values = lesson.example.values
+            self._examples += share
             self._stated += share * (len(values) if field.spec.is_list else bool(values))
-            ranked = ranking(field, lesson.table, own)[: None if field.spec.is_list else 1]
-            trials += [(signs, lesson.right[row], share) for row, signs in ranked]
-            if absence and lesson.shown.any():
-                without = ranking(field, lesson.table, np.where(lesson.touched(), -np.inf, own))
-                trials += [(signs, False, share * absence) for _, signs in without[:1]]
-        self._signs, self._right, self._weight = map(np.array, zip(*trials, strict=True))
+            trials += _trials_of(field, lesson, own, share, absence)
+        self._signs = np.array([trial.signs for trial in trials])
+        self._right = np.array([trial.is_right for trial in trials])
+        self._weight = np.array([trial.weight for trial in trials])
 
     def average_precision(self) -> float:
+        """The area under the curve of precision and recall, which needs no threshold."""
         order = np.argsort(-self._signs[:, 0], kind="stable")
         right = (self._weight * self._right)[order]
         return float(right @ (right.cumsum() / self._weight[order].cumsum()) / self._stated)
 
     def judged(self, model: FieldModel) -> FieldModel:
-        asked = self._field.spec.asked_precision or DEFAULT_PRECISION
+        """The model with its calibration, its thresholds, its figures, and a status that tells of them."""
         model = replace(model, calibration=self._calibration())
         scores = np.array([chance(model.calibration, signs) for signs in self._signs])
-        cuts, caveat = [self._best_cut(scores, self._right, asked)], ""
+        cuts = [self._best_cut(scores, self._right, _LEAST_SCORE)]
         if self._field.spec.type == "boolean":
-            yes, no = cuts = [cuts[0], self._best_cut(1 - scores, ~self._right, asked, 1 - _LEAST_SCORE)]
+            cuts.append(self._best_cut(1 - scores, ~self._right, 1 - _LEAST_SCORE))
+            yes, no = cuts
             model.yes_no_thresholds = (yes.threshold if yes.holds else None, no.threshold if no.holds else None)
-            if yes.holds != no.holds:
-                answer, other = ("true", no) if yes.holds else ("false", yes)
-                caveat = f" It serves only {answer}: the other answer reaches {other.right / other.served:.2f}."
         holding = [cut for cut in cuts if cut.holds]
-        right, served = (sum(part) for part in zip(*((cut.right, cut.served) for cut in holding or cuts), strict=True))
-        model.precision = float(right / (served + _LUCKY_EXAMPLES / self._examples))
-        model.precision_range = low, high = _range(right, served, model.precision)
+        right = sum(cut.right for cut in holding or cuts)
+        served = sum(cut.served for cut in holding or cuts)
+        precision = float(right / (served + _LUCKY_EXAMPLES / self._examples))
+        low, high = _range(right, served, precision)
+        model.precision = precision
+        model.precision_range = (low, high)
         model.recall = float(min(right / self._stated, 1))
         model.threshold = min((cut.threshold for cut in holding), default=None)
-        figures = (
-            f"a precision of {model.precision:.2f} (likely {low:.2f} to {high:.2f}) at a recall of {model.recall:.2f}"
-        )
-        if holding and round(model.precision, 2) < asked:
-            caveat += f" Its examples reach the {asked:g} that is asked, but they are too few to promise it."
+        figures = f"a precision of {precision:.2f} (likely {low:.2f} to {high:.2f}) at a recall of {model.recall:.2f}"
         if holding:
-            model.status = f"It serves values, with {figures}.{caveat}"
-        elif right / served >= asked:
-            model.status = f"It serves nothing: it reaches {figures}, but on too few examples to be sure of {asked:g}."
+            model.status = f"It serves values, with {figures}.{self._caveats(cuts, precision)}"
         else:
-            model.status = f"It serves nothing: {asked:g} is asked, and the best it reaches is {figures}."
+            model.status = f"It serves nothing: {self._shortfall(figures, right / served)}."
         return model
 
+    def _caveats(self, cuts: list[Cut], precision: float) -> str:
+        """What the user of a model that serves should know."""
+        caveats = ""
+        if failing := next((cut for cut in cuts if not cut.holds), None):  # one answer of a yes-or-no question
+            answer = "true" if cuts[0].holds else "false"
+            caveats += f" It serves only {answer}: the other answer reaches {failing.right / failing.served:.2f}."
+        if round(precision, 2) < self._asked:
+            caveats += f" Its examples reach the {self._asked:g} that is asked, but they are too few to promise it."
+        return caveats
+
+    def _shortfall(self, figures: str, seen_precision: float) -> str:
+        """Why a model serves nothing."""
+        if seen_precision >= self._asked:
+            return f"it reaches {figures}, but on too few examples to be sure of {self._asked:g}"
+        return f"{self._asked:g} is asked, and the best it reaches is {figures}"
+
     def _calibration(self) -> list[float]:
-        """Platt's scaling. His softened labels keep a few clean examples from making it certain."""
-        yes, no = self._weight[self._right].sum(), self._weight[~self._right].sum()
-        soft = np.where(self._right, (yes + 1) / (yes + 2), 1 / (no + 2))
+        """What turns signs into a chance of being right. Empty if nothing shows where right turns into wrong.
+
+        It is Platt's scaling. His softened labels keep a few clean examples from making it certain.
+        """
+        right = self._weight[self._right].sum()
+        wrong = self._weight[~self._right].sum()
+        soft = np.where(self._right, (right + 1) / (right + 2), 1 / (wrong + 2))
+        # Each trial is given twice, as right and as wrong, with its soft label shared out between the two.
         weights = np.concatenate([self._weight * soft, self._weight * (1 - soft)])
         fitted = LogisticRegression(solver="newton-cholesky")
-        fitted.fit(np.vstack([self._signs] * 2), np.repeat([1, 0], len(soft)), sample_weight=weights)
-        if (
-            not (yes and no) or fitted.coef_[0, : 1 if self._field.spec.is_list else None].sum() <= 0
-        ):  # nothing shows where right turns into wrong
+        fitted.fit(np.vstack([self._signs, self._signs]), np.repeat([1, 0], len(soft)), sample_weight=weights)
+        slopes = fitted.coef_[0]
+        slope_in_score = slopes[0] if self._field.spec.is_list else slopes.sum()  # a list's other signs are no scores
+        if not (right and wrong) or slope_in_score <= 0:
             return []
-        return [float(fitted.intercept_[0]), *fitted.coef_[0].tolist()]
+        return [float(fitted.intercept_[0]), *slopes.tolist()]
 
-    def _best_cut(self, scores: Floats, is_right: Mask, asked: float, least: float = _LEAST_SCORE) -> Cut:
-        """The lowest threshold at which the asked precision holds, or else the one that comes nearest."""
+    def _best_cut(self, scores: Floats, is_right: Mask, least: float) -> Cut:
+        """The lowest threshold from `least` up at which the asked precision holds, or else the one nearest to it."""
         order = np.argsort(-scores, kind="stable")
-        scores, is_right, weight = scores[order], is_right[order], self._weight[order]
+        scores = scores[order]
+        is_right = is_right[order]
+        weight = self._weight[order]
         served = weight.cumsum()
         # The count alone has lucky streaks, and the best of many thresholds would find them. The scores are smooth.
         right = (weight * (is_right + scores) / 2).cumsum()
         cautious = right / (served + _CAUTION)
         below = np.append(scores[1:], 0)
         possible = (scores > below) & (scores >= min(least, scores[0]))
-        holding = np.flatnonzero(possible & (cautious >= asked) & (served >= _FEWEST_OF_A_KIND))
+        holding = np.flatnonzero(possible & (cautious >= self._asked) & (served >= _FEWEST_OF_A_KIND))
         at = holding[-1] if len(holding) else np.where(possible, cautious, -1).argmax()
         threshold = min(scores[at], max((scores[at] + below[at]) / 2, least))
         return Cut(float(threshold), float(served[at]), float(right[at]), bool(len(holding)))
+
+
+def _trials_of(field: Field, lesson: Lesson, scores: Floats, share: float, absence: float) -> list[_Trial]:
+    """A lesson's best guess, or all of a list's. With `absence`, also the best if its value were not there."""
+    ranked = ranking(field, lesson.table, scores)
+    contenders = ranked if field.spec.is_list else ranked[:1]
+    trials = [_Trial(value.signs, lesson.right[value.row], share) for value in contenders]
+    if absence and lesson.shown.any():
+        without_value = ranking(field, lesson.table, np.where(lesson.touched(), -np.inf, scores))
+        trials += [_Trial(value.signs, False, share * absence) for value in without_value[:1]]
+    return trials
 
 
 def _range(right: float, served: float, stated: float) -> tuple[float, float]:

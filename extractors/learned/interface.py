@@ -13,12 +13,14 @@ FORMAT_VERSION = 3  # of features and models alike: part of the key of any cache
 
 
 class Document(NamedTuple):
+    """One file of an entity, with what the rules found in it."""
+
     note: Note
     by_rules: list[Evidence]
 
 
 class Example(NamedTuple):
-    """A reference's value is its text as declared, such as `[[Acme]]`, and not the id that it resolves to."""
+    """An entity with its answer. A reference's value is a link, such as `[[Acme]]`, and not the id that it leads to."""
 
     features: bytes
     values: list[Value]  # empty if the text states none
@@ -28,6 +30,8 @@ class Example(NamedTuple):
 
 
 class Guess(Struct, array_like=True, gc=False):
+    """A value that a model picked, and where it stands."""
+
     value: Value
     score: float  # from 0 to 1
     is_served: bool = False
@@ -38,7 +42,7 @@ class Guess(Struct, array_like=True, gc=False):
 
 
 class FieldModel(Struct):
-    """Precision and recall are those of the examples in which the rules found nothing."""
+    """One field's model. Its precision and recall are those of the examples in which the rules found nothing."""
 
     examples: int
     status: str
