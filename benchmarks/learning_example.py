@@ -11,7 +11,7 @@ from benchmarks.learning_data import entity_type
 from extractors.learned import Document, Example, FieldModel, featurize, predict, train
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.guessing import BASE_SCORE
-from extractors.learned.matrix import matrix_of
+from extractors.learned.matrix import COLUMNS, matrix_of
 from extractors.parser import parse_note
 
 POT = entity_type({"fired": {"type": "date"}})
@@ -46,13 +46,13 @@ def show(model: FieldModel, text: str) -> None:
     features = features_of(text)
     table = CandidateTable(features)
     matrix = matrix_of(FIRED, table, model.reads_forms)
-    weighted = matrix[:, np.frombuffer(model.columns, np.int32)]
-    sums = weighted @ np.frombuffer(model.weights, np.float32) + table.prior
+    weights = np.zeros(COLUMNS, np.float32)
+    weights[np.frombuffer(model.columns, np.int32)] = np.frombuffer(model.weights, np.float32)
+    sums = matrix.times(weights) + table.prior
     odds = np.exp(sums + BASE_SCORE)
     guesses = {guess.value: guess for guess in predict(FIRED, model, features)}
-    print(
-        f"\n{text}\n{matrix.nnz // len(table)} features each. None of them has a share of {1 / (odds.sum() + 1):.2f}."
-    )
+    print(f"\n{text}\n{len(matrix.columns) // len(table)} features each")
+    print(f"none of them  share {1 / (odds.sum() + 1):.2f}")
     for row, number in enumerate(table.value):
         guess = guesses[table.values[number]]
         share = odds[row] / (odds.sum() + 1)

@@ -277,3 +277,8 @@ def test_fewer_examples_state_a_lower_precision_in_a_wider_range():
 def test_importing_it_loads_no_numerical_library():
     code = "import sys, extractors.learned; sys.exit(bool({'numpy', 'scipy', 'sklearn'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_guessing_loads_no_scipy():
+    code = "import sys, extractors.learned.guessing; sys.exit('scipy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -1,6 +1,6 @@
 """Values read from prose by a model of one field, trained on the vault's own examples.
 
-NumPy and SciPy load with the first call that needs them, and scikit-learn only to train.
+NumPy loads with the first call that needs it, and SciPy and scikit-learn only to train.
 docs/how-learning-works.md follows one example through the modules.
 """
 

@@ -15,7 +15,7 @@ from scipy.sparse import csc_array, csr_array, vstack
 
 from extractors.learned.guessing import BASE_SCORE, MAX_SCORE
 from extractors.learned.lessons import Lesson
-from extractors.learned.matrix import matrix_of
+from extractors.learned.matrix import COLUMNS, matrix_of
 from extractors.learned.tokens import Floats, Ints, Mask, mixed
 from ontology_packs.fields import Field
 
@@ -58,7 +58,7 @@ class Corpus:
         self._fewest_uses = _fewest_uses(field, len(lessons))
 
         self.reads_forms = bool(np.mean([lesson.table.is_form for lesson in lessons]) >= _FEWEST_FORMS)
-        matrix = vstack([matrix_of(field, lesson.table, self.reads_forms) for lesson in lessons], format="csr")
+        matrix = vstack([_sparse(field, lesson, self.reads_forms) for lesson in lessons], format="csr")
         self.columns, self._matrix = _without_rare(matrix, self._fewest_uses)
 
         sizes = [len(lesson.table) for lesson in lessons]
@@ -144,6 +144,11 @@ class Corpus:
             weight = np.append(weight, weight[again] * self._absence)
         _, first_member, bag = np.unique(bag, return_index=True, return_inverse=True)
         return _Bags(member, bag, is_right, weight[first_member], has_no_right=np.bincount(bag, is_right) == 0)
+
+
+def _sparse(field: Field, lesson: Lesson, reads_forms: bool) -> csr_array:
+    matrix = matrix_of(field, lesson.table, reads_forms)
+    return csr_array((matrix.scales, matrix.columns, matrix.row_starts), (len(lesson.table), COLUMNS))
 
 
 def _loss(

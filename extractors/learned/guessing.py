@@ -35,7 +35,7 @@ class Ranked(NamedTuple):
 def predict(field: Field, model: FieldModel, features: bytes) -> list[Guess]:
     table = CandidateTable(features, model.date_order)
     weights = _unfolded(model.columns, model.weights)
-    scores = matrix_of(field, table, model.reads_forms) @ weights + table.prior + BASE_SCORE
+    scores = matrix_of(field, table, model.reads_forms).times(weights) + table.prior + BASE_SCORE
     guesses = guesses_from(field, model, table, ranking(field, table, scores))
     return served(field, model, guesses)
 

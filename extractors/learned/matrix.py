@@ -1,7 +1,9 @@
 """What a model sees of each candidate: a row of hashed features."""
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.form_features import FormFeatures
@@ -17,10 +19,25 @@ _PASSAGE_SCALE = 4
 _PASSAGE_PADDING = 30  # features that are counted in, so that a short passage's few do not weigh too much
 
 
-def matrix_of(field: Field, table: CandidateTable, reads_forms: bool) -> csr_array:
+class FeatureMatrix(NamedTuple):
+    """A sparse matrix, in the three arrays of SciPy's CSR format. Guessing needs no SciPy, which is slow to load."""
+
+    scales: NDArray[np.float32]  # of each feature, row after row
+    columns: NDArray[np.int32]  # of each feature
+    row_starts: NDArray[np.int32]  # each row's first feature, and then the number of features
+
+    def times(self, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The weighted sum of each row."""
+        sizes = np.diff(self.row_starts)
+        sums = np.zeros(len(sizes), np.float32)
+        np.add.at(sums, np.repeat(np.arange(len(sizes)), sizes), self.scales * weights[self.columns])
+        return sums
+
+
+def matrix_of(field: Field, table: CandidateTable, reads_forms: bool) -> FeatureMatrix:
     """A row for each candidate. A model that does not read forms takes every document as prose."""
     if not len(table):
-        return csr_array((0, COLUMNS), dtype=np.float32)
+        return FeatureMatrix(np.zeros(0, np.float32), np.zeros(0, np.int32), np.zeros(1, np.int32))
     if field.spec.type == "boolean":
         return _passages(table)
     prose = ProseFeatures(table)
@@ -31,16 +48,16 @@ def matrix_of(field: Field, table: CandidateTable, reads_forms: bool) -> csr_arr
     return _spans(len(table), [*near, *page])
 
 
-def _spans(count: int, blocks: list[Block]) -> csr_array:
+def _spans(count: int, blocks: list[Block]) -> FeatureMatrix:
     """The blocks side by side. Each candidate has as many features as any other."""
     hashes = [each.hashes.reshape(count, -1) for each in blocks]
     columns = (np.hstack(hashes) & (COLUMNS - 1)).view(np.int32)
     scales = np.repeat(np.array([each.scale for each in blocks], np.float32), [each.shape[1] for each in hashes])
     row_starts = np.arange(count + 1, dtype=np.int32) * len(scales)
-    return csr_array((np.tile(scales, count), columns.ravel(), row_starts), (count, COLUMNS))
+    return FeatureMatrix(np.tile(scales, count), columns.ravel(), row_starts)
 
 
-def _passages(table: CandidateTable) -> csr_array:
+def _passages(table: CandidateTable) -> FeatureMatrix:
     """For a yes-or-no question: each passage's words and pairs of words, and any other field's rule that read it."""
     tokens = np.flatnonzero(shaped(table.shapes, MEANINGFUL, GRAMMAR, TITLE_GRAMMAR, JOINER))
     words = table.stems[tokens]
@@ -51,11 +68,13 @@ def _passages(table: CandidateTable) -> csr_array:
     pairs = (row[1:], mixed(words[:-1], words[1:]))
     meaningful_pairs = (row[is_meaningful][1:], mixed(meaningful[:-1], meaningful[1:]))
     other_rules = (np.arange(len(table)), mixed(_RULE_SALT, table.other_rule))
-    rows, hashes = zip(single_words, pairs, meaningful_pairs, other_rules, strict=True)
-    return _once_each(len(table), np.concatenate(rows), np.concatenate(hashes))
+    kinds: list[tuple[Ints, Hashes]] = [single_words, pairs, meaningful_pairs, other_rules]
+    all_rows = np.concatenate([rows for rows, _ in kinds])
+    all_hashes = np.concatenate([hashes for _, hashes in kinds])
+    return _once_each(len(table), all_rows, all_hashes)
 
 
-def _once_each(count: int, rows: Ints, hashes: Hashes) -> csr_array:
+def _once_each(count: int, rows: Ints, hashes: Hashes) -> FeatureMatrix:
     """A matrix in which a row has each of its features once. The more it has, the less each weighs."""
     cells = rows * COLUMNS + (hashes & (COLUMNS - 1))  # a row and a column as one number, which sorts faster
     cells = np.sort(cells.astype(np.min_scalar_type(count * COLUMNS)))
@@ -64,4 +83,4 @@ def _once_each(count: int, rows: Ints, hashes: Hashes) -> csr_array:
     sizes = np.diff(row_starts)
     scales = (_PASSAGE_SCALE * (sizes + _PASSAGE_PADDING) ** -0.5).astype(np.float32)
     columns = (cells & (COLUMNS - 1)).astype(np.int32)
-    return csr_array((np.repeat(scales, sizes), columns, row_starts), (count, COLUMNS))
+    return FeatureMatrix(np.repeat(scales, sizes), columns, row_starts)
