@@ -43,6 +43,7 @@ class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True)
     undoes: str | None = None
     candidates: list[Value] = []  # that it was made against
     invalid: list[str] = []  # words that it was made against, which did not coerce
+    amended: list[str] = []  # on a field with a formula, the amendments' changes that it was made against
     path: str = ""  # of the entity's primary file, and that file's hash
     hash: str | None = None
     document: Fingerprint | None = None  # of that file, where its path is the entity's id

@@ -18,6 +18,11 @@ def usable_amendments(type_name: str, spec: TypeSpec) -> Amendments | None:
     return None
 
 
+def change_mark(field_name: str, new_value_as_json: str) -> str:
+    """How a decision records a change that its maker saw."""
+    return f"{field_name}={new_value_as_json}"
+
+
 def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
     """What is wrong with a type's `amendments`, each as `place: message`."""
     if not (amendments := spec.amendments):
@@ -38,6 +43,7 @@ def amendment_problems(type_name: str, spec: TypeSpec) -> Iterator[str]:
             if name not in rules:
                 yield f"amendments.{key}: unknown regex rule {name!r}. {suggestion(name, rules)}"
     regexes = {f"mentions.{name}": source for name, source in amendments.mentions.items()}
+    regexes["section"] = (amendments.section or "").replace(VALUE_MARK, VALUE_SIGN)
     regexes["unless"] = (amendments.unless or "").replace(VALUE_MARK, VALUE_SIGN)
     for key, source in regexes.items():
         try:

@@ -142,6 +142,7 @@ class Amendments(Document):
     unless: str | None = None  # a regex around a `{value}` that is the amendment's own, or the one before it
     ends: str | None = None  # the field by which it ends what it amends
     mentions: dict[str, str] = Field(default_factory=dict)  # by field, a regex for a sentence that may change it
+    section: str | None = None  # a regex around the `{value}` by which it cites a section of its original
 
 
 class TypeSpec(Document):

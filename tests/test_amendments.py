@@ -192,6 +192,9 @@ EXPIRES = "The initial term of this Agreement is three (3) years. This Agreement
         ("The Agreement now runs to the end of the 2024 harvest.", "expirationDate"),
         ("The Initial Term is changed from three (3) years to five (5) years.", "expirationDate"),
         ("We hereby terminate Schedule 3 of the Agreement, effective July 1, 2022.", "terminatedOn"),
+        ("The current term shall end on the 31st of next March.", "expirationDate"),
+        ("The Agreement will no longer renew by itself.", "autoRenews"),
+        ("Section 21 is deleted. Clause 3.2 is deleted.", None),
         ("The Initial Term is changed to three (3) years.", None),
         ("Invoices are due 45 days after notice. The notice period for breach is changed to 10 days.", None),
         ("WHEREAS the Agreement requires notice 60 days before a renewal.", None),
@@ -209,6 +212,28 @@ def test_a_change_that_is_not_understood_leaves_the_deadline_undecided(tmp_path,
     assert field in cause
     vault.decide(FIRST, "termMonths" if "Initial" in change else field, none=True)
     assert served(vault, field="noticeDeadline") == ("2024-01-01", "INFERRED")
+
+
+def test_an_unread_change_to_a_section_leaves_what_stands_in_it_undecided(tmp_path):
+    original = contract(more="3. This Agreement expires on March 1, 2023.")
+    vault = published(tmp_path, {SUPPLY: original, FIRST: amendment("Clause 2.1 is struck out.")})
+    assert served(vault)[1] == served(vault, field="autoRenews")[1] == "AMBIGUOUS"
+    assert served(vault, field="expirationDate") == ("2023-03-01", "INFERRED")
+    vault.decide(FIRST, NOTICE, none=True)
+    assert served(vault) == (60, "INFERRED")
+
+
+def test_a_decided_deadline_lapses_when_an_amendment_changes_its_input(tmp_path, monkeypatch):
+    monkeypatch.setattr(days, "today", lambda: "2022-10-01")
+    vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES)})
+    vault.decide(SUPPLY, "noticeDeadline", "2022-12-30")
+    vault.publish({FIRST: declared(120)})
+    assert served(vault, field="noticeDeadline") == (None, None)
+    assert (SUPPLY, "noticeDeadline", "lapsed") in vault.review()
+    vault.decide(SUPPLY, "noticeDeadline", undo=True)
+    assert served(vault, field="noticeDeadline") == ("2022-11-01", "INFERRED")
+    vault.decide(SUPPLY, "noticeDeadline", "2022-10-31")
+    assert served(vault, field="noticeDeadline") == ("2022-10-31", "EXTRACTED")
 
 
 def test_to_terminate_an_amendment_does_not_end_the_contract(tmp_path, monkeypatch):

@@ -18,23 +18,30 @@ objectTypes:
         notice-restated]
       swapRules: [days-swapped, days-replaced, months-swapped, date-swapped, date-replaced]
       ends: terminatedOn
+      section: '\b(?:section|clause|article|paragraph)s? {value}'
       # Where these words stand and no value was read, the original's is undecided.
       mentions:
+        # A period of notice counts unless its sentence shows it to be for something else.
         renewalNoticeDays: |
-          (?x)\b(?:days?|weeks?|months?)\b
-          (?: (?<=\b(?:noti[cf]|ahead|advance|before|prior).*) | (?=.*\b(?:noti[cf]|ahead|advance|before|prior)) )
-          (?: (?<=(?:renew|expir|\bend\sof\sthe\s[\w\s-]{0,20}term).*) | (?=.*(?:renew|expir|\bend\sof\sthe\s[\w\s-]{0,20}term))
-            | (?<!\b(?:breach|cure|default|convenience|pay|invoic|deliver|order|pric|fee|audit|inspect|insur|hereby\sterminat).*)
-              (?!.*\b(?:breach|cure|default|convenience|pay|invoic|deliver|order|pric|fee|audit|inspect|insur))
-              (?: (?<=\bnotice\speriod.*) | (?=['’]?\s(?:ahead|in\sadvance|notice\speriod)) ) )
+          (?x)(?(DEFINE)
+            (?P<warning> \b(?:noti[cf]|ahead|advance|before|prior|warning) )
+            (?P<renewal> renew | expir | \bend\sof\sthe\s[\w\s-]{0,20}term )
+            (?P<other> \b(?:breach|cure|default|convenience|pay|invoic|deliver|order|pric|fee|audit|inspect|insur
+                           |report|warrant|outage|maintenance|forecast|hereby\sterminat|we\sterminat) ) )
+          \b(?: (?:days|weeks)\b | (?:day|week|months?|year(?=['’]s))\b (?: (?<=(?&warning).*) | (?=.*(?&warning)) ) )
+          (?: (?<=(?&renewal).*) | (?=.*(?&renewal)) | (?<!(?&other).*)(?!.*(?&other)) )
+          | \b(?:opt[\s-]out|non-?renewal)\b(?=.*\d)
+        autoRenews: |
+          (?x)\b(?:no\slonger|not|ceases?\sto|only)\s(?:be\s|automatically\s){0,2}renew(?:s|ed)?\b(?<=\b(?:agreement|contract|term)\s(?:\w+\s){1,5}\w+)
         renewalTermMonths: |
           (?x)\b(?:renewals?\s(?:(?:term|period)s?\s)?(?:shall|will|is|are|now)|renews?\s(?:for|by))\b
           (?:(?!noti[cf]|ahead|advance|before|prior|fee|pric).){0,50}\K\b(?:months?|years?)\b
           (?<!\bnoti[cf].*)
         expirationDate: |
-          (?x)\b(?:term|agreement|contract)\s(?:(?:of|the|this|agreement|contract|shall|will|is|be|hereby|now|further)\s){0,6}
-          (?:\K(?:extended|prolonged|shortened)\b(?!.*\b(?:to\s\S+(?:\s\(\d+\))?\s(?:years?|months)|successive|automatic))
-            | (?<=\bnow\s)\K(?:expire|end|run|continue)s?\b )
+          (?x)\b(?:term|agreement|contract|(?:expiry|expiration|end)\sdate)\s(?:(?:of|the|this|agreement|contract|shall|will|is|be|hereby|now|further)\s){0,6}
+          (?:\K(?:extended|prolonged|shortened|reduced|moved|postponed|brought\sforward)\b
+               (?!.*\b(?:to\s\S+(?:\s\(\d+\))?\s(?:years?|months)|successive|automatic))
+            | (?: (?<=\bnow\s) | (?=\w+\s(?:on|until|through)\s[^,;]{0,20}\d) )\K(?:expire|end|run|continue|finish|cease|last)s?\b )
         terminatedOn: |
           (?x)\b(?: (?:hereby|we)\s(?:terminate|cancel)s? | (?:is|are)\shereby\s(?:terminated|cancell?ed) )\b
       # The amendment's own clauses, its recitals, and the words that it strikes out.

@@ -18,11 +18,12 @@ from index_store.listing import is_attachment
 from index_store.quotes import find_quote
 from index_store.seen_text import as_seen, passages_of
 from index_store.snapshot import Snapshot
-from ontology_packs.amendments import AMENDMENT
+from ontology_packs.amendments import AMENDMENT, change_mark
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, Value
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import Field, as_typed
+from ontology_packs.formula_text import is_worked_out
 from ontology_packs.party_names import legal_form_of, name_key_of
 from ontology_packs.stated_lengths import stated_length
 from ontovault.decisions.request import DecisionRequest, ExportedRequest
@@ -171,6 +172,10 @@ class Checker:
             sql = "SELECT path FROM entity_notes WHERE path = ? AND entity_id = path AND entity_type = ?"
             named = (self._snapshot.one(sql, [value, field.spec.to]) for value in (*values, *decision.candidates))
             decision.targets = {path: self._fingerprint(field.spec.to, path) for path in named if path}
+        if is_worked_out(field.spec):
+            sql = "SELECT field_name, after FROM _amended WHERE entity_type = ? AND entity_id = ? ORDER BY position"
+            changes = self._snapshot.rows(sql, [decision.entity_type, decision.entity_id])
+            decision.amended = [change_mark(name, after) for name, after in changes]
         if decision.action == "none" and not field.spec.prose:
             decision.seen = as_seen(passages_of(self._snapshot.connection, paths))
         elif decision.action == "value" and not field.spec.prose:

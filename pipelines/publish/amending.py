@@ -11,7 +11,7 @@ from extractors.resolution import PlacedEvidence, Resolved, agreement_key, decid
 from index_store.days import NEVER
 from index_store.decisions import Recorded
 from index_store.tables import AmendedRow, FindingRow, Rows
-from ontology_packs.amendments import AMENDMENT
+from ontology_packs.amendments import AMENDMENT, change_mark
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State, Value
 from ontology_packs.errors import shorten
@@ -19,7 +19,7 @@ from ontology_packs.fields import Field, as_typed
 from ontology_packs.formulas.trees import formulas_in_order, inputs_of
 from ontology_packs.stated_lengths import converted_length
 from pipelines.publish.mentions import NO_VALUE
-from pipelines.publish.rulings import values_of
+from pipelines.publish.rulings import live, values_of
 
 PROSE = "pattern"  # the method of the pack's rules
 LINK_BY_WORDS = "names-its-original"  # the rule of a link that matching has found
@@ -119,10 +119,10 @@ class Amended:
                 held += values_of(self._type.fields[name], entry.decision)
             if statement.replaces is None or statement.replaces in held:
                 self._statements.setdefault(name, []).append(statement)
-        self._doubt_what_follows(fields)
+        self._doubt_what_follows(fields, decisions)
 
-    def _doubt_what_follows(self, fields: Mapping[str, Resolved]) -> None:
-        """A value that is stated, and so not worked out, may not outlast a change to an input of its formula."""
+    def _doubt_what_follows(self, fields: Mapping[str, Resolved], decisions: Mapping[str, list[Recorded]]) -> None:
+        """A stated or decided value is not worked out, so it may not outlast a change to an input of its formula."""
         changes = {
             name: [each for each in statements if not self._is_no_change(each, fields)]
             for name, statements in self._statements.items()
@@ -137,10 +137,17 @@ class Amended:
             doubts = [
                 unsettling(name, cause, f"changes {cause.field}, from which it follows")
                 for cause in causes.values()
-                if name in fields or any(statement.earliest <= cause.latest for statement in own)
+                if name in fields
+                or any(statement.earliest <= cause.latest for statement in own)
+                or self._was_decided_without(cause, decisions.get(name, []))
             ]
             if doubts:
                 self._statements[name] = in_order([*own, *doubts])
+
+    def _was_decided_without(self, change: Statement, recorded: Sequence[Recorded]) -> bool:
+        settling = [made for made in live([entry.decision for entry in recorded]) if made.action != "reject"]
+        mark = change_mark(change.field, _as_json(self._type.fields[change.field], change.values))
+        return bool(settling) and mark not in settling[-1].amended
 
     def _is_no_change(self, statement: Statement, fields: Mapping[str, Resolved]) -> bool:
         name = statement.field

@@ -18,7 +18,7 @@ from ontology_packs.confidence import DECLARED, STEWARD, State
 from ontology_packs.errors import shorten
 from pipelines.publish.amending import LINK_BY_WORDS, PROSE, Amending, Statement, in_order, passed_on, unsettling
 from pipelines.publish.entity_rows import Entity, Setting, fields_of
-from pipelines.publish.mentions import NO_VALUE, SENTENCE_END, first_mention, is_excluded
+from pipelines.publish.mentions import NO_VALUE, SENTENCE_END, citing, first_mention, is_excluded, section_at
 from pipelines.publish.originals import Match, best_of, naming_clues
 
 _CONTEXT = 300  # characters on each side of a value
@@ -133,7 +133,8 @@ class Chains:
         is_unread = "unreadable" in self._entities[entity_id].attached.values()
         for original, link_state in reached.items():
             told = self._told[original]
-            own = self._for_original(original, statements, reached)
+            own = list(self._for_original(original, statements, reached))
+            own += self._by_section(entity_id, original, {statement.field for statement in statements})
             told.statements += [self._about(original, statement, link_state) for statement in own]
             if is_unread:
                 told.unread.append(entity_id)
@@ -155,6 +156,34 @@ class Chains:
                 changed = dict.fromkeys(each.field for each in self._statements(other))
                 for name in changed:
                     yield unsettling(name, statement, f"may undo what {other} changed")
+
+    def _by_section(self, entity_id: str, original: str, stated: set[str]) -> Iterator[Statement]:
+        """It cites the section that the original's value stands in, and no change to that section was read."""
+        if not self._spec.section or original in self._links:
+            return
+        fields = self._fields[entity_id]
+        days = self._days(fields)
+        sections = self._sections_of(original)
+        understood = {sections[name] for name in stated if name in sections}
+        for name, section in sections.items():
+            is_denied = name in fields and fields[name].state == State.ABSENT
+            if name not in self._spec.mentions or name in stated or section in understood or is_denied:
+                continue
+            for path in self._entities[entity_id].files:
+                if mention := first_mention(citing(self._spec, section), name, self._text_of(path)):
+                    words = [PlacedEvidence(path, mention, None)]
+                    doubt = f"may change section {section}, where it stands"
+                    yield Statement(entity_id, name, words, State.AMBIGUOUS, days[0], days[-1], doubt)
+                    break
+
+    def _sections_of(self, original: str) -> dict[str, str]:
+        """By field, the number of the section whose prose gives it."""
+        sections: dict[str, str] = {}
+        for path, extraction in self._entities[original].files.items():
+            for item in extraction.evidence:
+                if item.method != DECLARED and (section := section_at(self._text_of(path), item.line)):
+                    sections.setdefault(item.field, section)
+        return sections
 
     def _about(self, original: str, statement: Statement, link_state: State) -> Statement:
         if link_state == State.AMBIGUOUS:
@@ -206,7 +235,8 @@ class Chains:
                     place = (words.line, words.quote, words.words)
                     item = Evidence(name, None, *place, AMENDMENT, NO_VALUE, "it gives no value", page=words.page)
                     return PlacedEvidence(path, item, None)
-            if name in self._spec.mentions and (mention := first_mention(self._spec, name, self._text_of(path))):
+            regex = self._spec.mentions.get(name)
+            if regex and (mention := first_mention(regex, name, self._text_of(path), self._spec.unless)):
                 return PlacedEvidence(path, mention, None)
         return None
 
@@ -243,7 +273,7 @@ class Chains:
         start = max(text.find(item.quote, line_start), line_start) + max(item.quote.find(item.words), 0)
         before = SENTENCE_END.split(text[:start][-_CONTEXT:])[-1]
         after = text[start + len(item.words) :][:_CONTEXT]
-        return is_excluded(self._spec, before, after)
+        return is_excluded(self._spec.unless, before, after)
 
     def _report(self, kind: str, entity_id: str, name: str, message: str) -> None:
         resolved = self._fields[entity_id].get(name)

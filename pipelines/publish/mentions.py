@@ -14,16 +14,32 @@ from ontology_packs.rules import VALUE_MARK
 SENTENCE_END = re.compile(r"(?:[.;]\s|\n[ \t\r]*\n)\s*+(?=[A-Z\d(])")
 NO_VALUE = "no-value"  # the rule of words that change a field, and do not say to what
 _REGEX_SECONDS = 1
+_NUMBERED_LINE = re.compile(r"[\s#*_>]*(?:[A-Za-z]+ (?=\d+[.:]))?(\d{1,3}(?:\.\d+)*)[.):*]*\s+[*_]*[A-Z(]")
 
 
-def first_mention(spec: Amendments, name: str, text: str) -> Evidence | None:
-    """As evidence without a value. A sentence that takes too long to search counts as one."""
-    pattern = compile_regex(spec.mentions[name], ignore_case=True)
+def section_at(text: str, line: int) -> str | None:
+    """The number of the section that a line stands in."""
+    headings = map(_NUMBERED_LINE.match, reversed(text.split("\n")[:line]))
+    return next((heading[1] for heading in headings if heading), None)
+
+
+def citing(spec: Amendments, section: str) -> str:
+    """A regex for a citation of this section, of a part of it, or of one that it is part of."""
+    assert spec.section
+    parts = section.split(".")
+    wider = [r"\.".join(parts[:count]) for count in range(1, len(parts))]
+    numbers = "|".join([re.escape(section) + r"(?:\.\d+)*", *wider])
+    return spec.section.replace(VALUE_MARK, rf"(?:{numbers})(?!\.?\d)")
+
+
+def first_mention(regex: str, name: str, text: str, unless: str | None = None) -> Evidence | None:
+    """As evidence for a field, without a value. A sentence that takes too long to search counts as one."""
+    pattern = compile_regex(regex, ignore_case=True)
     for start, sentence in _sentences(text):
         flat = " ".join(sentence.split())
         with suppress(TimeoutError):
             found = pattern.search(flat, timeout=_REGEX_SECONDS)
-            if not found or is_excluded(spec, flat[: found.start()], flat[found.end() :]):
+            if not found or is_excluded(unless, flat[: found.start()], flat[found.end() :]):
                 continue
         quote = sentence[:MAX_QUOTE].rstrip()
         line = text.count("\n", 0, start) + 1
@@ -31,11 +47,11 @@ def first_mention(spec: Amendments, name: str, text: str) -> Evidence | None:
     return None
 
 
-def is_excluded(spec: Amendments, before: str, after: str) -> bool:
+def is_excluded(unless: str | None, before: str, after: str) -> bool:
     """Whether what stands between these words is the amendment's own, or how things stood before."""
-    if not spec.unless:
+    if not unless:
         return False
-    pattern = compile_regex(spec.unless.replace(VALUE_MARK, VALUE_SIGN), ignore_case=True)
+    pattern = compile_regex(unless.replace(VALUE_MARK, VALUE_SIGN), ignore_case=True)
     with suppress(TimeoutError):
         return bool(pattern.search(" ".join(f"{before}{VALUE_SIGN}{after}".split()), timeout=_REGEX_SECONDS))
     return False

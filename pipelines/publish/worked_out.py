@@ -59,7 +59,8 @@ class Workings:
     def rows(self, entity_id: str) -> Iterator[WorkedOutRow]:
         for name, outcome in self.outcomes.items():
             doubted = self._doubted(name)
-            causes = [self._doubt_of(other, name) for other in sorted(doubted, key=self._state)]
+            gravest_first = sorted(doubted, key=lambda other: self._state(other) == State.INFERRED)
+            causes = [self._doubt_of(other, name) for other in gravest_first]
             yield WorkedOutRow(
                 entity_type=self.owner.name,
                 entity_id=entity_id,
