@@ -9,9 +9,14 @@ NOTHING_STANDS_IN = "; nothing stands in for it"  # ends their reason
 
 
 def mark_own_words(sightings: list[Sighting], entity_type: EntityType) -> None:
-    """Says so on each of the field's sightings, since only the first few are kept."""
-    for name, field in entity_type.fields.items():
-        own = [sighting for sighting in sightings if sighting.field == name] if is_worked_out(field.spec) else []
+    """Marks the sightings of each formula's field that has words of its own and no value.
+
+    Every one of them says so, since only the first few are kept.
+    """
+    for name in {sighting.field for sighting in sightings}:
+        if not is_worked_out(entity_type.fields[name].spec):
+            continue
+        own = [sighting for sighting in sightings if sighting.field == name]
         if any(sighting.stands for sighting in own) or not any(map(_gives_no_value, own)):
             continue
         for sighting in own:

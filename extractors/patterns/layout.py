@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from extractors.note import Span
 
 # "task" is an open one, and "header" is the first row of a table.
-RunKind = Literal["blank", "text", "heading", "callout", "item", "task", "ticked", "header", "row"]
+LineKind = Literal["blank", "text", "heading", "callout", "item", "task", "ticked", "header", "row"]
 
 _MAX_LABEL = 200  # characters
 _MAX_COLUMNS = 60
@@ -57,7 +57,7 @@ class Block(NamedTuple):
     scopes: tuple[Scope, ...]  # from the outermost
     row: Span | None = None  # for a cell, whose last two scopes are its row's name and its column's head
     remarks: tuple[Span, ...] = ()  # the row's other cells
-    kind: RunKind = "text"
+    kind: LineKind = "text"
 
 
 class Wording(Enum):
@@ -69,10 +69,10 @@ class Wording(Enum):
     NOTHING = auto()  # a figure, or a remark such as "rejected" or "Final"
 
 
-class _Run(NamedTuple):
+class _LineGroup(NamedTuple):
     """A line without its marker, and the lines that continue it."""
 
-    kind: RunKind
+    kind: LineKind
     depth: int  # a heading's level, the indentation of an item or of text, or the quote marks on a blank line
     start: int
     end: int
@@ -102,7 +102,7 @@ def blocks_of(prose: str, wording_of: Callable[[str], Wording]) -> Iterator[Bloc
     rows = _Rows(prose, wording_of)
     in_callout = False
     follows_lead_in = False  # with only blank lines between
-    for kind, depth, start, end in _runs(prose):
+    for kind, depth, start, end in _line_groups(prose):
         if kind == "blank":
             rows.end_table()
             if in_callout and depth == 0:
@@ -133,7 +133,7 @@ def blocks_of(prose: str, wording_of: Callable[[str], Wording]) -> Iterator[Bloc
             in_callout = in_callout or kind == "callout"
 
 
-def _rank(kind: RunKind, depth: int) -> int:
+def _rank(kind: LineKind, depth: int) -> int:
     if kind == "heading":
         return depth
     return _CALLOUT if kind == "callout" else _ITEM + depth
@@ -145,63 +145,63 @@ def _leads_in(line: str) -> bool:
     return line.rstrip("*_").endswith(":") or (line.endswith(("*", "_")) and bool(_BOLD_LINE.fullmatch(line)))
 
 
-def _runs(prose: str) -> list[_Run]:
+def _line_groups(prose: str) -> list[_LineGroup]:
     """Each line, with the lines that continue a paragraph or an item joined to it."""
-    runs: list[_Run] = []
+    groups: list[_LineGroup] = []
     end = -1
     for line in prose.split("\n"):
         start = end + 1
         end = start + len(line)
-        previous = runs[-1].kind if runs else "blank"
+        previous = groups[-1].kind if groups else "blank"
         if not line:
-            runs.append(_Run("blank", 0, start, end))
+            groups.append(_LineGroup("blank", 0, start, end))
         elif "|" in line and previous in ("row", "text") and _TABLE_RULE.fullmatch(line):
-            runs[-1:] = _with_header(prose, runs[-1])
-        elif previous == "text" and _UNDERLINE.fullmatch(line) and "\n" not in prose[runs[-1].start : start - 1]:
-            runs[-1] = runs[-1]._replace(kind="heading", depth=1 if line[0] == "=" else 2)
+            groups[-1:] = _with_header(prose, groups[-1])
+        elif previous == "text" and _UNDERLINE.fullmatch(line) and "\n" not in prose[groups[-1].start : start - 1]:
+            groups[-1] = groups[-1]._replace(kind="heading", depth=1 if line[0] == "=" else 2)
         elif "|" in line and previous in ("row", "header"):
-            runs.append(_Run("row", 0, start, end))
+            groups.append(_LineGroup("row", 0, start, end))
         else:
-            run = _by_marker(line, start, end)
-            if run.kind == "text" and previous in ("text", "item", "task", "ticked"):
-                run = _Run(previous, runs[-1].depth, runs.pop().start, end)
-            runs.append(run)
-    return runs
+            group = _by_marker(line, start, end)
+            if group.kind == "text" and previous in ("text", "item", "task", "ticked"):
+                group = _LineGroup(previous, groups[-1].depth, groups.pop().start, end)
+            groups.append(group)
+    return groups
 
 
-def _with_header(prose: str, above_rule: _Run) -> list[_Run]:
-    """The run above a table's rule, with its last line as the table's header."""
+def _with_header(prose: str, above_rule: _LineGroup) -> list[_LineGroup]:
+    """The group above a table's rule, with its last line as the table's header."""
     last_line = max(above_rule.start, prose.rfind("\n", above_rule.start, above_rule.end) + 1)
-    header = _Run("header", 0, last_line, above_rule.end)
+    header = _LineGroup("header", 0, last_line, above_rule.end)
     if last_line == above_rule.start:
         return [header]
     return [above_rule._replace(end=last_line - 1), header]
 
 
-def _by_marker(line: str, start: int, end: int) -> _Run:
+def _by_marker(line: str, start: int, end: int) -> _LineGroup:
     """A line as its own first characters show it."""
     if line[0].isalpha():  # most lines, so they are spared the regex
-        return _Run("text", 0, start, end)
+        return _LineGroup("text", 0, start, end)
     marker = _MARKER.match(line)
     assert marker
     after_marker = start + marker.end()
     match marker.lastgroup:
         case "heading":
-            return _Run("heading", len(marker["heading"]), after_marker, end)
+            return _LineGroup("heading", len(marker["heading"]), after_marker, end)
         case "item" | "task":
             indentation = len(line[: marker.start("item")].expandtabs(_TAB))
-            return _Run(_kind_of_item(marker["task"]), indentation, after_marker, end)
+            return _LineGroup(_kind_of_item(marker["task"]), indentation, after_marker, end)
         case "callout":
-            return _Run("callout", 0, start + marker.start("callout"), end)
+            return _LineGroup("callout", 0, start + marker.start("callout"), end)
         case "row":
-            return _Run("row", 0, start + marker.start("row"), end)
+            return _LineGroup("row", 0, start + marker.start("row"), end)
         case "rule" | "blank":
-            return _Run("blank", line.count(">"), start, end)
+            return _LineGroup("blank", line.count(">"), start, end)
     indentation = 0 if ">" in marker[0] else len(marker[0].expandtabs(_TAB))
-    return _Run("text", indentation, after_marker, end)
+    return _LineGroup("text", indentation, after_marker, end)
 
 
-def _kind_of_item(box: str | None) -> RunKind:
+def _kind_of_item(box: str | None) -> LineKind:
     if not box:
         return "item"
     return "ticked" if box.lower().startswith("[x]") else "task"

@@ -259,6 +259,8 @@ class Sentence:
             needs_whole=bool(field.rules.share_of),
             is_about_it=is_about_it,
         )
+        if not shift:
+            return list(links)
         return [link._replace(position=link.position - shift) for link in links]
 
     def _token_rule_at(self, position: int, field: FieldGrammar, roles: str) -> str | None:
