@@ -182,6 +182,9 @@ def test_emphasis_and_a_forms_line_are_no_blank_digits(words):
     [
         *(("dollars", f"$750{factor}") for factor in (" x 12", "x12", " × 12 months", " * 12", " times twelve")),
         *(("dollars", f"{factor}$750") for factor in ("12 x ", "12x ", "12 * ", "12 months × ")),
+        *(("dollars", f"$750{factor}") for factor in ("  x  12", " ✕ 12", r" \* 12", " x (12)", " x\n12")),
+        ("dollars", "**$750** x 12"),
+        ("share", "2% x 3"),
         ("dollars", "750 USD X 12"),
         ("dollars", "$1.5 million x 2"),
         ("count", "3 x 4"),

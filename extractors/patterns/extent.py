@@ -46,6 +46,7 @@ _SPLIT = rf"[.,]?[{SEAM}{UNSEEN}\xad\u2060]++[.,]?"  # between digits that look 
 # Not over a blank line, or a gap between columns.
 _NEAR = rf"{_OVER_A_SEAM}[^\S\n]{{0,3}}\n?[^\S\n]{{0,3}}[{UNSEEN}]{{0,2}}"
 _SPACES = rf"{_OVER_A_SEAM}[ \xa0\u202f{UNSEEN}]{{0,3}}"
+_BESIDE_TIMES = rf"[ \xa0\u2009\u202f{SEAM}]{{0,4}}"
 _WORD = r"[^\s\d,;:()\[\]|\"“”!?/=+*<>—–−-]{1,24}"
 _DASH = r"(?:[-‐‑~]|\s?–\s?)"
 _OR = r"\s(?:to|or|through)\s"
@@ -88,7 +89,9 @@ _BEFORE_TIME = _ending(
     rf"(?<![\w.,])(?:{NUMBER}|an?){GAP}{TIME_ADJECTIVES}(?P<unit>{ANY_TIME_UNIT}),?\s(?:and\s|plus\s)?"
 )
 # "12 x", or only the sign of "12 months x", whose first factor is a quantity of its own.
-_FACTOR_BEFORE = _ending(rf"(?<![\w.,]){DIGITS}[ ]?{TIMES}[ ]?", r"(?<=s[ ])[x×][ ]")
+_FACTOR_BEFORE = _ending(
+    rf"(?<![\w.,]){DIGITS}{_BESIDE_TIMES}{TIMES}{_BESIDE_TIMES}", rf"(?<=s[ ]){TIMES}{_BESIDE_TIMES}"
+)
 _OPENING_BRACKET = _ending(rf"\({_SPACES}")
 _BEFORE_A_LOSS = _ending(r"(?:^|[:|=\n]|\s\s|\b(?:is|was|of|be|are|were|total|balance))\s*")
 _LONG_WORD_BEFORE = _ending(r"[a-z]{4}\s?")
@@ -150,7 +153,10 @@ _RESTATED = _regex(
 _UPPER_END = _regex(rf"(?:{_DASH}|{_OR})(?:[a-z]{{0,3}}\s?{SYMBOL}?)\s?{NUMBER}")
 _UPPER_PERCENT = _regex(rf"{_DASH}{DIGITS}\s?%")
 # "x 12", or only the sign of "x 12 months", whose second factor is a quantity of its own.
-_FACTOR_AFTER = _regex(rf"[ ]?{TIMES}(?=[ ]?(?:\d|{SMALL}\b))(?:[ ]?(?>{NUMBER})(?!{GAP}(?:%|{ANY_TIME_UNIT}\b)))?")
+_FACTOR_AFTER = _regex(
+    rf"""{_BESIDE_TIMES} {TIMES} (?= {_BESIDE_TIMES} \n? \(? (?:\d|{SMALL}\b) )
+         (?P<factor> {_BESIDE_TIMES} \n? (?>{NUMBER}) (?! {GAP} (?:%|{ANY_TIME_UNIT}\b) ) )?"""
+)
 _LETTERS = _regex(r"[^\W\d_]+")
 _CLOSING_BRACKET = _regex(rf"\.?{_SPACES}\)")
 _WORD_AFTER = _regex(rf"{_NEAR}-?({_WORD})")
@@ -277,8 +283,8 @@ def _step_on(text: str, match: Mention) -> int:
         return digits.end()
     if kind == "duration":
         return _after_duration(text, start, end)
-    # After a percentage, as in "10% x 18 months", the sign means "for".
-    if kind != "percent" and (factor := _FACTOR_AFTER.match(text, end)):
+    factor = _FACTOR_AFTER.match(text, end)
+    if factor and (factor["factor"] or kind != "percent"):  # in "10% x 18 months", the sign means "for"
         return factor.end()
     if kind == "number":
         return _after_number(text, end)

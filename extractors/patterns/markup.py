@@ -26,7 +26,7 @@ _MARKUP = re.compile(
 _DIGIT = re.compile(r"\d")
 _NEXT_TO = 3  # characters
 _BLANK_DIGITS = re.compile(rf"{BLANK_AFTER_DIGITS}|{BLANK_BEFORE_DIGITS}(?=\d)")
-_TIMES_SIGN = re.compile(rf"\*(?<=\d \*)(?= (?:\d|{SYMBOL}))")
+_TIMES_SIGN = re.compile(rf"(?<=\d )\\?\*(?= (?:\d|{SYMBOL}))")
 _EMPHASIS = re.compile(r"(?<![\w*.,\\])(_{1,3}|\*{3})(?=[^\s_*,])[^_*]{1,500}(?<=\S)\1(?!\w)")
 # Code, HTML, struck words, a comment or a machine-readable field.
 _HIDDEN_ON_PURPOSE = re.compile(r"^[`<]|~~|%%|<!--|::|^[A-Z][A-Z0-9_]*\s*=")
@@ -139,7 +139,7 @@ def _within_numbers(text: str) -> set[int]:
     if offsets:
         for emphasis in _EMPHASIS.finditer(text):
             offsets.difference_update(range(*emphasis.span()))
-    return offsets | {sign.start() for sign in _TIMES_SIGN.finditer(text)}
+    return offsets | {offset for sign in _TIMES_SIGN.finditer(text) for offset in range(*sign.span())}
 
 
 def lowered(text: str) -> str:

@@ -61,7 +61,7 @@ BLANK_AFTER_DIGITS = one_of(
 )
 BLANK_BEFORE_DIGITS = rf"(?:{_UNDERSCORE}{{1,12}}|{_PLACEHOLDER})[.,]"  # __,500
 
-TIMES = r"(?:[x×*]|times)"
+TIMES = r"(?:[x×✕✖]|\\?\*|times)"
 TIME_ADJECTIVES = r"(?:(?:full|calendar|consecutive|additional)\s){0,2}"
 ANY_TIME_UNIT = any_of(DURATION_UNITS)
 # A day and a year around a word, which makes a date if some language has it for a month.
