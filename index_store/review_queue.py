@@ -38,3 +38,9 @@ SELECT entity_type, entity_id, field_name, iif(max(rank = {_LAPSED}), {_LAPSED},
 
 def queue_size(snapshot: Snapshot) -> int:
     return int(snapshot.one(f"SELECT count(*) FROM ({QUEUE})"))
+
+
+def queue_counts(snapshot: Snapshot) -> list[tuple[Reason, str, str, int]]:
+    """For each reason, type and field, how many items wait. The most pressing come first."""
+    sql = f"SELECT rank, entity_type, field_name, count(*) FROM ({QUEUE}) GROUP BY 1, 2, 3 ORDER BY 1"
+    return [(REASONS[rank], type_name, name, count) for rank, type_name, name, count in snapshot.rows(sql)]

@@ -11,6 +11,7 @@ from recall.inspect.freshness import FreshnessProbe, lag_notes
 from recall.query.casts import register_functions
 from recall.query.exact_page import list_matches
 from recall.query.hits import add_notes
+from recall.query.known_values import near_misses
 from recall.query.match_counts import count_matches
 from recall.query.plan import make_plan
 from recall.query.shorthand import with_conditions
@@ -96,6 +97,8 @@ class Recall:
                 page = search(plan, counts, self._vectors, freshness.pending_chunks)
             if with_notes:
                 add_notes(snapshot, page.hits)
+            if not counts.matched:
+                plan.notes += near_misses(snapshot, plan.owner, plan.predicate)
             plan.notes += lag_notes(snapshot, freshness, is_typed=plan.owner is not None)
             accuracy = None
             if request.confidence_minimum != "EXTRACTED":

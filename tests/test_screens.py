@@ -16,7 +16,7 @@ from test_workbench import browser, fetch, press, started  # noqa: F401
 
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.reading import audit
-from ontovault.workbench.own_values import listed_values
+from recall.query.known_values import listed_values
 
 TOKEN = "sesame"
 MATTERS = "/ask?schema=legal.Matter"

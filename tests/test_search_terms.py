@@ -185,3 +185,10 @@ def test_the_command_shows_passages_and_chooses_fields(diary):
     assert diary.json("recall", "--schema", "legal.Matter", "--fields", "escrow")["hits"][1]["fields"] == {
         "escrowPct": 5
     }
+
+
+def test_a_list_keeps_a_known_value_whole_and_a_near_miss_gets_a_suggestion(vault):
+    files = {"a.md": note(maker='"Acme, Inc."', city="New York"), "m.md": matter(1, counterparty='"Bolt, Ltd"')}
+    assert vault.publish(files).ids(["maker in Acme, Inc., Zed"]) == ["a.md"]
+    assert vault.ids(["counterparty in Zed,Bolt, Ltd"], schema="legal.Matter") == ["MAT-0001"]
+    assert "Did you mean 'New York'?" in vault.query(["city=new york"]).source_notes[0]

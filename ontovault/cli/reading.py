@@ -125,9 +125,12 @@ def recall(
     if is_export and request.get("passages"):
         raise BadUserInput("passages: a CSV or a workbook has no place for them. Use --json.")
     with opened(vault, index) as memory:
+        if as_json and fields:
+            from ontovault.exports.gathering import field_names
+
+            with memory.snapshot() as snapshot:
+                request = _merged(request, {"fields": field_names(snapshot, fields)})
         if as_json:
-            names = [name.strip() for given in fields for name in given.split(",") if name.strip()]
-            request = _merged(request, {"fields": names} if fields else {})
             return show_json(memory.query(request, conditions=conditions))
         if ics is not None:
             return _show_calendar(memory, request, conditions, ics)

@@ -116,12 +116,18 @@ def _pages(memory: Recall, asked: Request, conditions: Sequence[str], every_page
     return result
 
 
-def _choose(snapshot: Snapshot, owner: EntityType | None, fields: Sequence[str], hits: list[Hit]) -> list[str]:
-    """Without a type they are properties, which this adds to the hits."""
+def field_names(snapshot: Snapshot, fields: Sequence[str]) -> list[str]:
+    """Each may hold several names with commas between them, unless it is one property's."""
     names = []
     for given in map(checked_text, fields):
-        is_one = owner.field_for_key(given) if owner else is_property(snapshot, given)
+        is_one = "," in given and is_property(snapshot, given)
         names += [given] if is_one else [name.strip() for name in given.split(",") if name.strip()]
+    return names
+
+
+def _choose(snapshot: Snapshot, owner: EntityType | None, fields: Sequence[str], hits: list[Hit]) -> list[str]:
+    """Without a type they are properties, which this adds to the hits."""
+    names = field_names(snapshot, fields)
     if not names:
         raise BadUserInput("fields: name at least one.")
     if owner:

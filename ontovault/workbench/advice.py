@@ -8,10 +8,11 @@ from ontology_packs.catalog import EntityType
 from ontovault.workbench.columns import Column, Columns
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.names import referred, titles_of
-from ontovault.workbench.own_values import nearest_value, own_values
+from ontovault.workbench.own_values import own_values
 from ontovault.workbench.question import OPERATORS, Question, condition_of, parts_of
 from ontovault.workbench.wording import without_place
 from recall.query.casts import kind_of
+from recall.query.known_values import nearest_value
 
 _MOST_SUGGESTIONS = 5
 

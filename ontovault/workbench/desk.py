@@ -5,7 +5,7 @@ from threading import Thread
 from typing import Any, NamedTuple, TypeVar, cast
 
 from index_store.decisions import Decision
-from index_store.review_queue import QUEUE, REASONS
+from index_store.review_queue import queue_counts
 from index_store.settings import load_settings
 from index_store.snapshot import Publication
 from index_store.statistics import coverage
@@ -107,8 +107,7 @@ class Desk:
 
         def count() -> list[Waiting]:
             with self.memory.snapshot() as snapshot:
-                sql = f"SELECT rank, entity_type, field_name, count(*) FROM ({QUEUE}) GROUP BY 1, 2, 3 ORDER BY 1"
-                return [Waiting(REASONS[rank], *rest) for rank, *rest in snapshot.rows(sql)]
+                return [Waiting(*row) for row in queue_counts(snapshot)]
 
         return self.kept("waiting", count)
 

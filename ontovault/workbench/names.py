@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from index_store.sql import IN_LIST, json_list, quoted
+from index_store.browsing import entity_titles
 from ontology_packs.fields import Field
 from ontovault.workbench.desk import Desk
 
@@ -18,10 +18,8 @@ def titles_of(desk: Desk, entities: Iterable[tuple[str, Any]]) -> Titles:
     titles: Titles = {}
     with desk.memory.snapshot() as snapshot:
         for type_name in by_type.keys() & snapshot.catalog.types.keys():
-            table = quoted(snapshot.catalog.types[type_name].table)
-            sql = f"""SELECT e.id, n.title FROM {table} e CROSS JOIN notes n ON n.path = e.vault_note_path
-                      WHERE e.id {IN_LIST}"""
-            titles |= {(type_name, id_): title for id_, title in snapshot.rows(sql, [json_list(by_type[type_name])])}
+            found = entity_titles(snapshot, snapshot.catalog.types[type_name], by_type[type_name])
+            titles |= {(type_name, entity_id): title for entity_id, title in found.items()}
     return titles
 
 

@@ -9,8 +9,8 @@ from starlette.datastructures import QueryParams
 
 from index_store.locations import Locations, locate
 from ontology_packs.errors import BadUserInput, unknown
-from ontovault.workbench.own_values import listed_values, without_quotes
 from ontovault.workbench.rendering import url
+from recall.query.known_values import listed_values, without_quotes
 
 TOTALS = {"sum": "Sum", "avg": "Average", "median": "Median", "min": "Least", "max": "Greatest"}
 MODES = {"keyword": "By words", "hybrid": "By words and meaning", "regex": "By regular expression"}

@@ -1,6 +1,5 @@
 """A file's text as it was indexed, with the words of each value marked."""
 
-import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
@@ -10,6 +9,7 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
+from index_store.browsing import file_text
 from index_store.snapshot import Snapshot
 from ontology_packs.confidence import DECLARED
 from ontology_packs.errors import shorten
@@ -64,12 +64,8 @@ class Source:
 
     @classmethod
     def of(cls, snapshot: Snapshot, path: str) -> "Source":
-        sql = """SELECT coalesce(hash, ''), text, pages, attachment
-                 FROM notes JOIN files USING (path) JOIN note_texts USING (id) WHERE path = ?"""
-        for file_hash, text, pages, attachment in snapshot.rows(sql, [path]):
-            why = "SELECT group_concat(message, ' ') FROM findings WHERE entity_id IS NULL AND path = ?"
-            unread = None if attachment in (None, "whole") else snapshot.one(why, [path]) or "It is yet to be read."
-            return cls(path, file_hash, text, json.loads(pages or "[]"), unread)
+        if found := file_text(snapshot, path):
+            return cls(path, *found)
         raise NotFound(f"No indexed file has the path {shorten(path)!r}. It may have been moved: search for it.")
 
     @cached_property

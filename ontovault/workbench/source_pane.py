@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from index_store.browsing import is_decisions_file
 from index_store.snapshot import Snapshot
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.deciding import files_of
@@ -84,8 +85,7 @@ def pane_of(
 
 def _holds_decisions(snapshot: Snapshot, entity: Explanation, path: str) -> bool:
     """Whether it is a file of decisions. A value that was typed has its place there, and no pane shows that."""
-    sql = "SELECT 1 FROM _decisions WHERE entity_type = ? AND entity_id = ? AND path = ?"
-    return bool(snapshot.one(sql, [entity.entity_type, entity.entity_id, path]))
+    return is_decisions_file(snapshot, entity.entity_type, entity.entity_id, path)
 
 
 def _cited(entity: Explanation | None, focus: str | None) -> Iterator[tuple[str, Cited]]:

@@ -13,6 +13,7 @@ from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import PLAIN_FIELDS, Field
 from recall.query.addresses import field_address
 from recall.query.casts import is_code
+from recall.query.known_values import listed_values, texts_of_field, texts_of_property
 from recall.query.operands import ORDERED
 from recall.request import MAX_QUERY_LENGTH, Request
 
@@ -25,7 +26,6 @@ _OPERATOR = re.compile(
 )
 _QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
 _JOINED = re.compile(r" (?:and|or|&&|\|\|) [\w .-]{1,80}?(?:[!^]?[=<>~≤≥≠]| is (?:not )?null$)", re.IGNORECASE)
-_ITEM = re.compile(r"(?:\[\[.*?\]\]|\"[^\"]*\"|[^,])+")
 _THOUSANDS = re.compile(r"(?<!\w)[1-9]\d{0,2},000(?!\d)|[$€£]\d{1,3},\d{3}(?!\d)")  # unlike the list 100,200
 _MAX_SPLITS = 8
 SYNTAX = "FIELD then =, !=, >, >=, <, <=, ~ (contains), ^= (starts with), in A,B, not in A,B, between A..B, or is null"
@@ -41,7 +41,13 @@ def with_conditions(request: Request, conditions: Sequence[str], snapshot: Snaps
             return bool(owner.field_for_key(name.partition(".")[0]))
         return bool(snapshot.one("SELECT 1 FROM properties WHERE key_fold = ?", [path_fold(tuple(name.split(".")))]))
 
-    parsed = [(_split(text, is_known), f"filter {shorten(text)!r}") for text in conditions]
+    def texts_of(name: str) -> list[str]:
+        if owner is None:
+            return texts_of_property(snapshot, tuple(name.split(".")))
+        address = field_address(catalog, owner, [name], "filter")
+        return texts_of_field(snapshot, *address.steps[-1]) if address.field.cast == "text" else []
+
+    parsed = [(_split(text, is_known, texts_of), f"filter {shorten(text)!r}") for text in conditions]
     if owner is None:
         leaves = [*([request.where] if request.where else []), *(_leaf(*parts, place) for parts, place in parsed)]
         return request.model_copy(update={"where": leaves[0] if len(leaves) == 1 else {"and": leaves}})
@@ -54,7 +60,7 @@ def with_conditions(request: Request, conditions: Sequence[str], snapshot: Snaps
     return request.model_copy(update={"schema": owner.schema, "filters": filters})
 
 
-def _split(text: str, is_known: Callable[[str], bool]) -> tuple[str, str, Any]:
+def _split(text: str, is_known: Callable[[str], bool], texts_of: Callable[[str], list[str]]) -> tuple[str, str, Any]:
     """A name may hold a word such as `in`, so the longest name that the vault knows wins."""
     text, splits = text.strip(), []
     if len(text) <= MAX_QUERY_LENGTH and text.isprintable():
@@ -81,7 +87,7 @@ def _split(text: str, is_known: Callable[[str], bool]) -> tuple[str, str, Any]:
                     f"filter {shorten(text)!r}: the comma in {number[0]} would end a value. "
                     "Leave it out, or put that value in double quotes."
                 )
-            return name, operator, [_unquoted(item) for item in _ITEM.findall(operand)]
+            return name, operator, listed_values(operand, texts_of(name))
         if operand and operand[0] not in "<>=~":
             return name, operator, _unquoted(operand)
     raise BadUserInput(f"filter {shorten(text)!r} is not a condition. Write {SYNTAX}; quote it in a shell.")

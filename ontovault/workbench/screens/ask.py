@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
-from index_store.entity_tables import state_column
-from index_store.sql import IN_LIST, json_list, quoted
+from index_store.browsing import field_states, indexed_among
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, StaleCursor
@@ -17,13 +16,14 @@ from ontovault.workbench import advice
 from ontovault.workbench.columns import Column, Columns
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.names import referred, titles_of
-from ontovault.workbench.own_values import listed_values, own_values
+from ontovault.workbench.own_values import own_values
 from ontovault.workbench.question import CONFIDENCES, MODES, OPERATORS, TOTALS, Question, condition_of
 from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.visit import Visit, download, redirect
 from ontovault.workbench.wording import named
 from recall import Hit, Result
 from recall.query.cursors import cursor_at
+from recall.query.known_values import NO_SUCH_VALUE, listed_values
 from recall.query.plan import make_plan
 from recall.query.shorthand import with_conditions
 from recall.request import MAX_LIMIT, parse_request
@@ -159,6 +159,7 @@ def _answer(desk: Desk, question: Question, columns: Columns, page: int) -> dict
         "uncounted": uncounted,
         "inferred_change": changed_by_inferred(desk.memory, parse_request(first_page), question.filter, result),
         "inferring_types": [] if owner else list(advice.types_that_infer(desk, question)),
+        "remarks": [note for note in result.source_notes if not note.startswith(NO_SUCH_VALUE)],  # shown as links:
         "suggestions": advice.suggestions(desk, question, columns),
     }
 
@@ -187,12 +188,10 @@ def _page(desk: Desk, question: Question, request: dict[str, Any], page: int) ->
 
 
 def _entity_cells(desk: Desk, owner: EntityType, columns: list[Column], hits: list[Hit]) -> list[list[Cell]]:
-    selected = "".join(f", {quoted(state_column(column.field))}" for column in columns if column.field)
+    fields = [column.field for column in columns if column.field]
     with desk.memory.snapshot() as snapshot:
-        sql = f"SELECT id {selected} FROM {quoted(owner.table)} WHERE id {IN_LIST}"
-        states = {row[0]: row[1:] for row in snapshot.rows(sql, [json_list(hit.entity_id for hit in hits)])}
-        cited = json_list({source.path for hit in hits for source in (hit.evidence or {}).values()})
-        indexed = {path for (path,) in snapshot.rows(f"SELECT path FROM notes WHERE path {IN_LIST}", [cited])}
+        states = field_states(snapshot, owner, fields, (hit.entity_id for hit in hits))
+        indexed = indexed_among(snapshot, {source.path for hit in hits for source in (hit.evidence or {}).values()})
 
     def cell(hit: Hit, name: str, state: int) -> Cell:
         source = (hit.evidence or {}).get(name)

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from index_store.sql import IN_LIST, json_list
+from index_store.browsing import indexed_among
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect
 from recall.inspect.audit import Finding
@@ -27,8 +27,7 @@ def audit(visit: Visit) -> Response:
     whole = visit.desk.kept("audit", lambda: memory.audit(limit=0)) if kind else found
     with memory.snapshot() as snapshot:
         methods, unread = snapshot.publication.methods, snapshot.publication.pending.get("attachments")
-        paths = json_list(finding.path for finding in found.findings)
-        indexed = {path for (path,) in snapshot.rows(f"SELECT path FROM notes WHERE path {IN_LIST}", [paths])}
+        indexed = indexed_among(snapshot, (finding.path for finding in found.findings))
 
     def address(item: Finding | Evidence) -> str | None:
         is_shown = isinstance(item, Evidence) or item.path in indexed

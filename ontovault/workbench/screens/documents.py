@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from index_store.browsing import listed_attachments
 from ontovault.workbench.question import Question
 from ontovault.workbench.visit import Visit
 
@@ -13,8 +14,7 @@ def documents(visit: Visit) -> Response:
     page = visit.number("page") or 1
     offset = (page - 1) * _PAGE_ROWS
     with visit.desk.memory.snapshot() as snapshot:
-        sql = "SELECT path, attachment FROM notes WHERE attachment NOTNULL ORDER BY path LIMIT ? OFFSET ?"
-        rows = snapshot.rows(sql, [_PAGE_ROWS, offset])
+        rows = listed_attachments(snapshot, _PAGE_ROWS, offset)
         total = sum(snapshot.publication.attachments.values())
     return visit.page(
         "ask_documents.html",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from index_store.browsing import owner_of_attachment
 from index_store.references import entity_of_note
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
@@ -82,8 +83,7 @@ def note(visit: Visit) -> Response:
     pane = asked_pane(visit, None)
     path = pane.source.path
     with visit.desk.memory.snapshot() as snapshot:
-        sql = "SELECT entity_type, entity_id FROM _attached WHERE path = ? ORDER BY 1, 2"
-        owners = entity_of_note(snapshot.connection, path) or next(iter(snapshot.rows(sql, [path])), None)
+        owners = entity_of_note(snapshot.connection, path) or owner_of_attachment(snapshot, path)
     if owners:
         return redirect(entity_url(*owners, path=path, line=pane.line, page=pane.page))
     return visit.page("note.html", pane=pane, note=visit.desk.memory.read_note(path, end_line=1))

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from index_store.browsing import latest_name_answers
 from index_store.name_answers import NameAction
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.rendering import url
@@ -14,8 +15,7 @@ _ACTIONS: dict[str, NameAction] = {"same": "same", "different": "different", "un
 def pairs(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
     review = visit.desk.memory.review(limit=_LISTED)
     with visit.desk.memory.snapshot() as snapshot:
-        sql = "SELECT first, second, is_same FROM _name_answers ORDER BY position DESC LIMIT ?"
-        answered = snapshot.rows(sql, [_LISTED])
+        answered = latest_name_answers(snapshot, _LISTED)
     return visit.page("name_pairs.html", status, review=review, answered=answered, problem=problem)
 
 

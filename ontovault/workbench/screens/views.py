@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from starlette.responses import Response
 
+from index_store.browsing import most_linked_notes
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.question import place_flags
 from ontovault.workbench.visit import Visit, download
@@ -112,10 +113,7 @@ def _most_linked(visit: Visit) -> list[str]:
     """A view about a note mostly lists what links to it."""
 
     def find() -> list[str]:
-        sql = """SELECT n.path FROM notes n LEFT JOIN (SELECT target_path, count(*) AS uses FROM links GROUP BY 1)
-                 ON target_path = n.path WHERE n.attachment ISNULL AND NOT n.is_template
-                 ORDER BY uses DESC, 1 LIMIT ?"""
         with visit.desk.memory.snapshot() as snapshot:
-            return [path for (path,) in snapshot.rows(sql, [_OFFERED_NOTES])]
+            return most_linked_notes(snapshot, _OFFERED_NOTES)
 
     return visit.desk.kept("most linked", find)
