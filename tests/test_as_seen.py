@@ -94,7 +94,7 @@ def values(note, entity_type):
         (f"{LAW} Oregon².", OREGON),
         (
             "This Agreement is dated March 4<sup>th</sup>, 2025.",
-            {f"{kind}Date": ["2025-03-04"] for kind in ("agreement", "effective", "commencement")},
+            {"agreementDate": ["2025-03-04"]},
         ),
         ('The fee is <DEL datetime="x">$900\nor so</DEL> $750.', FEE),
         ('The fee is <span style="text-decoration: line-through"><span>$900</span></span> $750.', FEE),

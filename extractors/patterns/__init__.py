@@ -3,9 +3,9 @@
 from extractors.evidence import Extraction
 from extractors.note import Note, Problem
 from extractors.patterns.anchored import anchored_sightings
-from extractors.patterns.derived import mark_own_words
 from extractors.patterns.grammar import grammar_for
 from extractors.patterns.markup import prose_with_indented, stated_prose
+from extractors.patterns.own_words import mark_own_words
 from extractors.patterns.parts import independent_parts
 from extractors.patterns.regex_rules import regex_sightings
 from extractors.patterns.scales import pass_over_scaled

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from extractors.evidence import Evidence
-from extractors.patterns.derived import NOTHING_STANDS_IN
+from extractors.patterns.own_words import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved, Target
 from index_store.days import NEVER
 from index_store.tables import FindingRow

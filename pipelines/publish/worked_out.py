@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from extractors.evidence import Evidence, Extraction
-from extractors.patterns.derived import NOTHING_STANDS_IN
+from extractors.patterns.own_words import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved
 from index_store.sql import json_list
 from index_store.tables import WorkedOutRow
