@@ -163,7 +163,7 @@ def _loss(
     push_down = (bags.weight / all_odds)[bags.bag]
     push_up = bags.is_right * (bags.weight / right_odds)[bags.bag]
     slope_by_row = np.bincount(bags.row, odds * (push_down - push_up))
-    return loss, transposed @ slope_by_row.astype(np.float32) + penalty * weights
+    return float(loss), transposed @ slope_by_row.astype(np.float32) + penalty * weights
 
 
 def _fewest_uses(field: Field, lessons: int) -> int:
