@@ -11,6 +11,8 @@ from support import note
 
 from ontovault.serving.mcp_server import build_server
 from ontovault.serving.service import Service
+from pipelines.stages.run import Run
+from pipelines.update import update_facts
 
 PACK = {
     "objectTypes": {
@@ -159,6 +161,12 @@ def test_an_agent_is_told_when_its_correction_does_not_count_and_how_to_make_it_
     assert "still given" in propose(False)[0]
     assert len(deals.explain("Deals/a.md", "audit").evidence) == 1
     assert (propose(False, reader="ada"), audit(deals)) == ([], (False, "INFERRED"))
+
+
+def test_a_field_that_is_added_while_a_server_takes_up_its_pack_stays(deals):
+    Agent(deals).add()
+    update_facts(Run(deals.locations), [deals.pack(PACK)])
+    assert Agent(deals).unread() == ["Deals/a.md", "Deals/b.pdf"]
 
 
 def test_two_agents_at_once_lose_nothing(deals):

@@ -71,10 +71,6 @@ def index(
     from pipelines.update import index_vault, update_facts
 
     started, locations = time.monotonic(), locate(vault, index)
-    if options["packs"]:
-        from pipelines.stored_pack import with_added_fields
-
-        options["packs"] = with_added_fields(locations, options["packs"])
     with closing(Workers(scheduler)) as workers, suppress(*[KeyboardInterrupt] * watch):
         runner = Runner(Bars(), workers)
         run = Run(locations, runner, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)

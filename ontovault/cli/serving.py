@@ -28,9 +28,9 @@ def _checked_packs(locations: "Locations", packs: tuple[str, ...]) -> list[str]:
     from pipelines.options import with_options
     from pipelines.stored_pack import with_added_fields
 
-    if chosen := with_added_fields(locations, packs):
-        load_catalog(with_options(load_settings(locations), chosen).pack_sources())
-    return chosen
+    if packs:
+        load_catalog(with_options(load_settings(locations), with_added_fields(locations, packs)).pack_sources())
+    return list(packs)
 
 
 @click.command("open")
