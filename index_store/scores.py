@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -61,41 +61,55 @@ class Said(NamedTuple):
     page: int | None
 
 
-def known_values(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> dict[str, Known]:
-    """By entity: what is declared or decided. An empty key counts as none beside another learned field's value."""
-    state, column = quoted(state_column(field)), quoted(field.column)
+def known_values(
+    snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1, among: Collection[str] | None = None
+) -> dict[str, Known]:
+    """By entity, what is declared or decided. With `among`, it costs only the entities with those ids."""
+    is_among, listed = _is_among("id", among)
     source = """(SELECT json_array(path, line, quote, page) FROM field_evidence
                  WHERE entity_type = ?1 AND entity_id = e.id AND field_name = ?2 ORDER BY position)"""
-    worked_out = "SELECT entity_id FROM _worked_out WHERE entity_type = ?1 AND field_name = ?2"
-    sql = f"""SELECT id, {column}, {source} FROM {quoted(owner.table)} e
-              WHERE {state} >= {State.EXTRACTED} AND id NOT IN ({worked_out}) ORDER BY id"""
-    known = {
-        entity_id: Known(_values(field, value), *json.loads(place))
-        for entity_id, value, place in snapshot.rows(f"{sql} LIMIT {limit}", [owner.name, field.name])
-    }
-    return dict(sorted((dict(_empty_keys(snapshot, owner, field)) | known).items()))
+    worked_out = "SELECT 1 FROM _worked_out WHERE entity_type = ?1 AND entity_id = e.id AND field_name = ?2"
+    sql = f"""SELECT id, {quoted(field.column)}, {source} FROM {quoted(owner.table)} e
+              WHERE {quoted(state_column(field))} >= {State.EXTRACTED} AND NOT EXISTS ({worked_out}) AND {is_among}
+              ORDER BY id LIMIT {limit}"""
+    known = dict(_empty_keys(snapshot, owner, field, among))
+    for entity_id, value, place in snapshot.rows(sql, [owner.name, field.name, *listed]):
+        known[entity_id] = Known(_values(field, value), *json.loads(place))
+    return dict(sorted(known.items()))
 
 
 def _values(field: Field, cell: Any) -> list[Value]:
-    values = [] if cell is None else json.loads(cell) if field.spec.is_list else [cell]
+    if cell is None:
+        return []
+    values = json.loads(cell) if field.spec.is_list else [cell]
     return [bool(value) for value in values] if field.cast == "boolean" else values
 
 
-def _empty_keys(snapshot: Snapshot, owner: EntityType, field: Field) -> Iterator[tuple[str, Known]]:
-    others = [
-        f"{owner.name}.{other.name}" for other in owner.fields.values() if other.spec.learn and other is not field
-    ]
+def _empty_keys(
+    snapshot: Snapshot, owner: EntityType, field: Field, among: Collection[str] | None
+) -> Iterator[tuple[str, Known]]:
+    """An empty key says "none" in a note that fills in another learned field."""
+    others = [other for other in owner.fields.values() if other.spec.learn and other is not field]
     if not (field.spec.learn and others):
         return
+    is_among, listed = _is_among("entity_id", among)
     sql = f"""SELECT entity_id, m.path, t.properties FROM entity_notes m
               CROSS JOIN {quoted(owner.table)} e ON e.id = entity_id CROSS JOIN notes n USING (path)
               CROSS JOIN note_texts t ON t.id = n.id
               WHERE entity_type = ? AND role != 'mention' AND e.{quoted(state_column(field))} != {State.INVALID}
-              AND EXISTS (SELECT 1 FROM properties p WHERE p.path = m.path AND p.field {IN_LIST})"""
-    for entity_id, path, properties in snapshot.rows(sql, [owner.name, json_list(others)]):
+              AND EXISTS (SELECT 1 FROM properties p WHERE p.path = m.path AND p.field {IN_LIST}) AND {is_among}"""
+    labels = json_list(f"{owner.name}.{other.name}" for other in others)
+    for entity_id, path, properties in snapshot.rows(sql, [owner.name, labels, *listed]):
         given = [value for key, value in json.loads(properties).items() if owner.field_for_key(key) is field]
         if given and all(value in (None, "", [], [None]) for value in given):
             yield entity_id, Known([], path, 1, "")
+
+
+def _is_among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]:
+    """A condition and its parameters. Without ids, it holds for all."""
+    if ids is None:
+        return "TRUE", []
+    return f"{column} {IN_LIST}", [json_list(ids)]
 
 
 def score(

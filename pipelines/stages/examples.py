@@ -4,23 +4,20 @@ They are read from a generation, since only publishing knows which decisions hol
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from index_store.cache import Cache
-from index_store.entity_tables import state_column
-from index_store.scores import Known
+from index_store.scores import Known, known_values
 from index_store.snapshot import Snapshot
 from index_store.sql import IN_LIST, json_list, quoted
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import State, Value
+from ontology_packs.confidence import Value
 from ontology_packs.fields import Field
 from ontology_packs.names import digest, note_name
 from pipelines.stages.entity_files import staged_entities
 from pipelines.stages.features import learned_fields
 from pipelines.stages.method import StagedEntity
-
-_EMPTY: tuple[object, ...] = (None, "", [], [None])
 
 
 class PublishedExample(NamedTuple):
@@ -42,7 +39,7 @@ def read_examples(
     snapshot: Snapshot, cache: Cache, entity_type: EntityType, among: Collection[str] | None = None
 ) -> dict[Field, list[PublishedExample]]:
     """For each learned field of a type, in the order of their ids. `among` limits them to the entities with these."""
-    answers = {field: _answers(snapshot, entity_type, field, among) for field in learned_fields(entity_type)}
+    answers = {field: known_values(snapshot, entity_type, field, among=among) for field in learned_fields(entity_type)}
     answered_ids = {entity_id for by_entity in answers.values() for entity_id in by_entity}
     entities = list(staged_entities(cache, entity_type.name, answered_ids))
     quotes = _stewards_quotes(snapshot, entity_type, answered_ids)
@@ -94,52 +91,3 @@ def _stewards_quotes(snapshot: Snapshot, entity_type: EntityType, ids: set[str])
               ORDER BY entity_id, position"""
     rows = snapshot.rows(sql, [entity_type.name, json_list(ids)])
     return {(entity_id, field_name): quote for entity_id, field_name, quote in rows}
-
-
-def _answers(
-    snapshot: Snapshot, entity_type: EntityType, field: Field, among: Collection[str] | None
-) -> dict[str, Known]:
-    """By entity, what `known_values` gives, at the cost of just those entities."""
-    answers = dict(_empty_keys(snapshot, entity_type, field, among))
-    is_among, listed = _is_among("id", among)
-    place = """SELECT json_array(path, line, quote, page) FROM field_evidence
-               WHERE entity_type = ? AND entity_id = e.id AND field_name = ? ORDER BY position"""
-    sql = f"""SELECT id, {quoted(field.column)}, ({place}) FROM {quoted(entity_type.table)} e
-              WHERE {quoted(state_column(field))} >= {State.EXTRACTED} AND {is_among}"""
-    for entity_id, cell, given_at in snapshot.rows(sql, [entity_type.name, field.name, *listed]):
-        answers[entity_id] = Known(_values_in(field, cell), *json.loads(given_at))
-    return answers
-
-
-def _values_in(field: Field, cell: Any) -> list[Value]:
-    if cell is None:
-        return []
-    values = json.loads(cell) if field.spec.is_list else [cell]
-    return list(map(bool, values)) if field.cast == "boolean" else values
-
-
-def _empty_keys(
-    snapshot: Snapshot, entity_type: EntityType, field: Field, among: Collection[str] | None
-) -> Iterator[tuple[str, Known]]:
-    """An empty key says "none" in a note that fills in another learned field."""
-    others = [other for other in entity_type.fields.values() if other.spec.learn and other is not field]
-    if not others:
-        return
-    is_among, listed = _is_among("entity_id", among)
-    sql = f"""SELECT entity_id, m.path, t.properties FROM entity_notes m
-              CROSS JOIN {quoted(entity_type.table)} e ON e.id = entity_id CROSS JOIN notes n USING (path)
-              CROSS JOIN note_texts t ON t.id = n.id
-              WHERE entity_type = ? AND role != 'mention' AND e.{quoted(state_column(field))} != {State.INVALID}
-              AND EXISTS (SELECT 1 FROM properties p WHERE p.path = m.path AND p.field {IN_LIST}) AND {is_among}"""
-    labels = json_list(f"{entity_type.name}.{other.name}" for other in others)
-    for entity_id, path, properties in snapshot.rows(sql, [entity_type.name, labels, *listed]):
-        given = [value for key, value in json.loads(properties).items() if entity_type.field_for_key(key) is field]
-        if given and all(value in _EMPTY for value in given):
-            yield entity_id, Known([], path, 1, "")
-
-
-def _is_among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]:
-    """A condition and its parameters. Without ids, it holds for all."""
-    if ids is None:
-        return "TRUE", []
-    return f"{column} {IN_LIST}", [json_list(ids)]
