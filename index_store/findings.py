@@ -80,7 +80,7 @@ def _of_kind(snapshot: Snapshot, kind: str, limit: int | None) -> list[FindingRo
             FindingRow(kind, path, line, None, f"The link to {shorten(target)!r} is broken. Mend it or add that file.")
             for path, line, target in snapshot.rows(sql, [limit or -1])
         ]
-    owner = """coalesce(f.{0}, (SELECT {0} FROM entity_notes WHERE path = f.path AND role != 'mention'),
+    owner = """coalesce(f.{0}, (SELECT {0} FROM _members WHERE path = f.path),
                         (SELECT {0} FROM _attached WHERE path = f.path ORDER BY entity_type, entity_id))"""
     sql = f"""SELECT kind, path, line, field_name, message, {owner.format("entity_type")}, {owner.format("entity_id")}
               FROM findings f WHERE kind = ? ORDER BY path, line, field_name, message LIMIT ?"""

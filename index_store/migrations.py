@@ -170,6 +170,7 @@ CREATE TABLE _worked_out (
 CREATE TABLE _name_answers (
     position INTEGER PRIMARY KEY, first TEXT NOT NULL, second TEXT NOT NULL, is_same INTEGER NOT NULL
 );
+CREATE VIEW _members AS SELECT path, entity_type, entity_id, role FROM entity_notes WHERE role != 'mention';
 PRAGMA user_version = 3
 """
 

@@ -9,7 +9,7 @@ from ontology_packs.names import fold
 
 def entity_of_note(connection: sqlite3.Connection, path: str) -> tuple[str, str] | None:
     """The type and id of the entity that a note belongs to."""
-    sql = "SELECT entity_type, entity_id FROM entity_notes WHERE path = ? AND role != 'mention'"
+    sql = "SELECT entity_type, entity_id FROM _members WHERE path = ?"
     found: tuple[str, str] | None = connection.execute(sql, [path]).fetchone()
     return found
 

@@ -93,10 +93,10 @@ def _empty_keys(
     if not (field.spec.learn and others):
         return
     is_among, listed = _is_among("entity_id", among)
-    sql = f"""SELECT entity_id, m.path, t.properties FROM entity_notes m
+    sql = f"""SELECT entity_id, m.path, t.properties FROM _members m
               CROSS JOIN {quoted(owner.table)} e ON e.id = entity_id CROSS JOIN notes n USING (path)
               CROSS JOIN note_texts t ON t.id = n.id
-              WHERE entity_type = ? AND role != 'mention' AND e.{quoted(state_column(field))} != {State.INVALID}
+              WHERE entity_type = ? AND e.{quoted(state_column(field))} != {State.INVALID}
               AND EXISTS (SELECT 1 FROM properties p WHERE p.path = m.path AND p.field {IN_LIST}) AND {is_among}"""
     labels = json_list(f"{owner.name}.{other.name}" for other in others)
     for entity_id, path, properties in snapshot.rows(sql, [owner.name, labels, *listed]):

@@ -38,7 +38,7 @@ class EntityValues:
     @cached_property
     def members(self) -> dict[str, tuple[str, str]]:
         """The type and id of each file's entity."""
-        sql = "SELECT path, entity_type, entity_id FROM entity_notes WHERE role != 'mention'"
+        sql = "SELECT path, entity_type, entity_id FROM _members"
         return {path: (type_name, entity_id) for path, type_name, entity_id in self._snapshot.rows(sql)}
 
     def field_for(self, path: str, key: str) -> "Field | None":

@@ -209,7 +209,7 @@ class Checker:
 
     def _paths(self, owner: EntityType, entity_id: str) -> list[str]:
         own = "entity_type = ?1 AND entity_id = ?2"
-        sql = f"""SELECT path, role != 'primary' FROM entity_notes WHERE {own} AND role != 'mention'
+        sql = f"""SELECT path, role != 'primary' FROM _members WHERE {own}
                   UNION SELECT path, 1 FROM _attached WHERE {own} AND path != ?2 ORDER BY 2, 1"""
         return [path for path, _ in self._snapshot.rows(sql, [owner.name, entity_id])]
 

@@ -16,7 +16,7 @@ from recall.query.plan import Plan, make_plan
 from recall.request import parse_request
 
 _OF_ENTITY = "entity_type = {type} AND entity_id = e.id"
-_FILES = f"""SELECT path FROM entity_notes WHERE {_OF_ENTITY} AND role != 'mention'
+_FILES = f"""SELECT path FROM _members WHERE {_OF_ENTITY}
              UNION SELECT path FROM _attached WHERE {_OF_ENTITY}"""
 
 
@@ -52,7 +52,7 @@ def unread_entities(
 
 
 def text_of(snapshot: Snapshot, cache: Cache, owner: EntityType, entity_id: str) -> EntityText:
-    sql = """SELECT path FROM entity_notes WHERE entity_type = ? AND entity_id = ? AND role != 'mention'
+    sql = """SELECT path FROM _members WHERE entity_type = ? AND entity_id = ?
              ORDER BY role != 'primary', path"""
     paths = [path for (path,) in snapshot.rows(sql, [owner.name, entity_id])]
     paths += attachments_of(snapshot.connection, owner.name, [entity_id]).get(entity_id, {})

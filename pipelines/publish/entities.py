@@ -178,8 +178,8 @@ class EntityPublisher:
         writer = self._writer
         paths_of = defaultdict(list)
         for entity_id, path in writer.rows(
-            f"""SELECT entity_id, path FROM entity_notes WHERE entity_type = ? AND entity_id {IN_LIST}
-                AND role != 'mention' ORDER BY entity_id, role != 'primary', path""",
+            f"""SELECT entity_id, path FROM _members WHERE entity_type = ? AND entity_id {IN_LIST}
+                ORDER BY entity_id, role != 'primary', path""",
             [entity_type.name, json_list(ids)],
         ):
             paths_of[entity_id].append(path)

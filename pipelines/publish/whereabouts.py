@@ -91,7 +91,7 @@ class Whereabouts:
         }
 
     def _owners_of(self, paths: Collection[str]) -> dict[tuple[str, str], list[str]]:
-        sql = f"""SELECT entity_type, path, entity_id FROM entity_notes WHERE path {IN_LIST} AND role != 'mention'
+        sql = f"""SELECT entity_type, path, entity_id FROM _members WHERE path {IN_LIST}
                   UNION SELECT entity_type, path, entity_id FROM _attached WHERE path {IN_LIST} ORDER BY 3"""
         owners = defaultdict(list)
         for type_name, path, entity_id in self._writer.rows(sql, [json_list(paths)] * 2):

@@ -116,7 +116,7 @@ def explain(snapshot: Snapshot, entity_id: str, field_name: str | None) -> Expla
             JOIN generations g ON g.indexed_at = e.last_ingested_at WHERE e.id = ?""",
         [entity_id],
     )
-    notes = "SELECT path FROM entity_notes WHERE entity_type = ? AND entity_id = ? AND role != 'mention'"
+    notes = "SELECT path FROM _members WHERE entity_type = ? AND entity_id = ?"
     paths = [path for (path,) in snapshot.rows(f"{notes} ORDER BY role != 'primary', path", entity)]
     attached = attachments_of(snapshot.connection, owner.name, [entity_id]).get(entity_id, {})
     decisions, passed_over = decisions_of(snapshot, owner, entity_id), passed_over_of(snapshot, owner, entity_id)

@@ -13,7 +13,7 @@ def files_versions(snapshot: Snapshot, type_name: str, ids: Collection[str]) -> 
     """By entity, the version of its files' content."""
     own = f"entity_type = ?1 AND entity_id {IN_LIST.replace('?', '?2')}"
     sql = f"""SELECT entity_id, coalesce(hash, '') FROM (
-                  SELECT entity_id, path FROM entity_notes WHERE {own} AND role != 'mention'
+                  SELECT entity_id, path FROM _members WHERE {own}
                   UNION SELECT entity_id, path FROM _attached WHERE {own}
               ) CROSS JOIN files USING (path)"""
     hashes = defaultdict(list)

@@ -180,11 +180,11 @@ class Compiler:
             case p.IdTrusted():
                 return f"nullif({row.identity} >= {self.minimum.value}, 0)"
             case p.InFolder() | p.HasTag() if row.owner:  # of any of the entity's notes
-                own = f"m.entity_type = {self.bind(row.owner.name)} AND m.entity_id = {row.id} AND m.role != 'mention'"
-                return f"EXISTS (SELECT 1 FROM entity_notes m WHERE {own} AND {self._leaf(leaf, Row('m', None))})"
+                own = f"m.entity_type = {self.bind(row.owner.name)} AND m.entity_id = {row.id}"
+                return f"EXISTS (SELECT 1 FROM _members m WHERE {own} AND {self._leaf(leaf, Row('m', None))})"
             case p.HasFile(paths) if row.owner:
                 among = f"entity_type = {self.bind(row.owner.name)} AND path {self.in_list(paths)}"
-                notes = f"SELECT entity_id FROM entity_notes WHERE {among} AND role != 'mention'"
+                notes = f"SELECT entity_id FROM _members WHERE {among}"
                 return f"({row.id} IN ({notes} UNION SELECT entity_id FROM _attached WHERE {among}))"
             case p.HasFile(paths):
                 return f"({row.path} {self.in_list(paths)})"
@@ -252,7 +252,7 @@ class Compiler:
         return _any(self._test(test, cell), rows)
 
     def _on_entity(self, node: p.OnEntity, row: Row, column: str, otherwise: str) -> str:
-        membership = f"FROM entity_notes m WHERE m.path = {row.path} AND m.role != 'mention'"
+        membership = f"FROM _members m WHERE m.path = {row.path}"
         cases = []
         for owner, predicate in node.by_type:
             hop = self._hop(p.Through(owner, p.All((p.IdTrusted(node.label), predicate)), node.label), own=True)

@@ -19,7 +19,7 @@ _MOST_NAMED = 5
 _HOW_TO_ANSWER = "Say in Review whether they are the same, or with `ontovault decide --same A B` or `--different A B`."
 _TEXTS_OF_ENTITY = """
     SELECT text FROM notes JOIN note_texts USING (id) WHERE path IN (
-        SELECT path FROM entity_notes WHERE entity_type = ?1 AND entity_id = ?2 AND role != 'mention'
+        SELECT path FROM _members WHERE entity_type = ?1 AND entity_id = ?2
         UNION SELECT path FROM _attached WHERE entity_type = ?1 AND entity_id = ?2)"""
 
 

@@ -38,8 +38,8 @@ def values_at(address: FieldAddress | PropertyAddress, row: Row, compiler: Compi
     value = None
     if row.owner is None:
         member = compiler.alias()
-        of_type = f"{member}.entity_type = {compiler.bind(address.steps[0][0].name)} AND {member}.role != 'mention'"
-        join(f"entity_notes {member} WHERE {member}.path = {row.path} AND {of_type}")
+        of_type = f"{member}.entity_type = {compiler.bind(address.steps[0][0].name)}"
+        join(f"_members {member} WHERE {member}.path = {row.path} AND {of_type}")
         value = f"{member}.entity_id"
     for owner, field in address.steps:
         if value:

@@ -37,7 +37,7 @@ def scope_of(plan: Plan) -> Scope:
     if plan.owner:
         own = f"m.entity_type = {plan.compiler.bind(plan.owner.name)} AND m.entity_id = e.id AND {plan.truth}"
         select = f"SELECT m.path, e.id FROM {plan.row.table} CROSS JOIN"
-        pairs = plan.rows(f"{select} entity_notes m WHERE m.role != 'mention' AND {own}")
+        pairs = plan.rows(f"{select} _members m WHERE {own}")
         if plan.snapshot.publication.attachments:
             pairs += plan.rows(f"{select} _attached m WHERE m.path != e.id AND {own}")
         return Scope.of(pair for pair in pairs if plan.paths is None or pair[0] in plan.paths)
