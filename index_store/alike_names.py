@@ -122,10 +122,10 @@ def _resembling(shape: _Shape, others: list[_Shape]) -> Iterator[_Shape]:
         if longer.startswith(shorter) or fuzz.ratio(shorter, longer) >= _FIRST_WORDS_ALIKE:
             yield others[at]
     for other in others:
-        if other.words[0] == shape.words[0] and (_goes_on(shape, other) or _goes_on(other, shape)):
+        if other.words[0] == shape.words[0] and (_is_start_of(shape, other) or _is_start_of(other, shape)):
             yield other
 
 
-def _goes_on(shorter: _Shape, longer: _Shape) -> bool:
+def _is_start_of(shorter: _Shape, longer: _Shape) -> bool:
     """As Acme Holdings does from Acme."""
     return len(shorter.letters) >= _SHORTEST_START and longer.words[: len(shorter.words)] == shorter.words

@@ -16,7 +16,7 @@ from pipelines.runtime.runner import Runner
 from pipelines.stages.encoding import as_result, decode_extraction, merged_extraction
 from pipelines.stages.entity_files import files_of, staged_entities
 from pipelines.stages.guessing import guess_field
-from pipelines.stages.method import EntityFile, Filling, Gap
+from pipelines.stages.method import EntityFile, Filling, UnfilledEntity
 from pipelines.stages.methods import LLM, quick_methods
 from pipelines.stages.models import stored_models
 from pipelines.stages.recipe import Recipe
@@ -61,24 +61,24 @@ def score_llm(
     said: defaultdict[tuple[str, str], dict[str, list[Said]]] = defaultdict(lambda: defaultdict(list))
     unanswered: set[tuple[str, str]] = set()
 
-    def gaps() -> Iterator[Gap]:
+    def unfilled_entities() -> Iterator[UnfilledEntity]:
         for owner in dict.fromkeys(owner for owner, _ in known):
             by_field = {field: ids for (other, field), ids in known.items() if other is owner}
             for entity in staged_entities(cache, owner.name, set().union(*by_field.values())):
                 if files := files_of(cache, snapshot.catalog, entity, []):
-                    yield Gap(
+                    yield UnfilledEntity(
                         owner, entity, files, [field for field, ids in by_field.items() if entity.entity_id in ids]
                     )
 
-    def save(gap: Gap, entry: EntityFile, found: Extraction) -> None:
+    def save(unfilled: UnfilledEntity, entry: EntityFile, found: Extraction) -> None:
         result = as_result(LLM.name, "", found, entry.note)
-        unanswered.update([] if result.is_final else [(gap.entity_type.name, gap.entity.entity_id)])
+        unanswered.update([] if result.is_final else [(unfilled.entity_type.name, unfilled.entity.entity_id)])
         for item in decode_extraction(result.encoded).evidence:
             place = (entry.file.path, item.line, item.quote, item.page)
-            said[gap.entity_type.name, item.field][gap.entity.entity_id].append(Said(item.value, *place))
+            said[unfilled.entity_type.name, item.field][unfilled.entity.entity_id].append(Said(item.value, *place))
 
     with open_cache(snapshot.locations) as cache:
-        LLM.fill(Filling(snapshot.locations, recipe, cache, runner, []), gaps(), save)
+        LLM.fill(Filling(snapshot.locations, recipe, cache, runner, []), unfilled_entities(), save)
     for (owner, field), examples in known.items():
         answered = {name: example for name, example in examples.items() if (owner.name, name) not in unanswered}
         yield owner, field, score(LLM.name, field, answered, said[owner.name, field.name])

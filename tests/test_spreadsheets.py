@@ -14,7 +14,7 @@ from ontovault.decisions import sheets
 from ontovault.decisions.from_file import read_requests
 from ontovault.exports import gathering
 from ontovault.exports.marks import cell_digest
-from ontovault.exports.table import Table, to_csv
+from ontovault.exports.table import ExportTable, to_csv
 from ontovault.exports.workbook import to_xlsx
 from recall import BadUserInput
 
@@ -125,7 +125,7 @@ def test_fields_choose_the_columns(deals, tmp_path):
 
 def test_text_stays_text():
     texts = ["=1+1", "0042", "{=A1}", "<r>&</r>", "a\x00b", "😀" * 20_000]
-    table = Table(["=text", "number"], [[text, -(10**17) - 1] for text in texts])
+    table = ExportTable(["=text", "number"], [[text, -(10**17) - 1] for text in texts])
     rows = list(openpyxl.load_workbook(io.BytesIO(to_xlsx(table))).active.rows)
     assert {cell.data_type for row in rows for cell in row} == {"s"}
     assert [row[0].value.strip() for row in rows[1:6]] == [*texts[:4], "a\ufffdb"]
@@ -314,7 +314,7 @@ def as_released(mark):
 def test_a_cell_overrules_only_the_value_that_was_exported(vault, tmp_path, before, marked):
     vault.publish({"a.md": matter(1, **before)})
     header, row = csv.reader(recall(vault, *MATTERS, "--fields", "escrow", "--csv").splitlines())
-    (file := tmp_path / "a.csv").write_bytes(to_csv(Table(header, [[*row[:3], "6%", marked(row[4])]])))
+    (file := tmp_path / "a.csv").write_bytes(to_csv(ExportTable(header, [[*row[:3], "6%", marked(row[4])]])))
 
     def imported():
         arguments = ["decide", "--from", str(file), *vault.places]

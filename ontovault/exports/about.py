@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from ontovault.exports.gathering import Gathered
-from ontovault.exports.table import Table
+from ontovault.exports.table import ExportTable
 
 ABOUT_COLUMNS = ("About this answer", "Detail")
 
@@ -19,7 +19,7 @@ _TRUST = {
 }
 
 
-def about_table(gathered: Gathered) -> Table:
+def about_table(gathered: Gathered) -> ExportTable:
     result = gathered.result
     asked = gathered.request.model_dump(exclude_defaults=True, exclude=_SAID_ELSEWHERE)
     rows = [[_LABELS.get(key, key), _said(value)] for key, value in asked.items()]
@@ -36,7 +36,7 @@ def about_table(gathered: Gathered) -> Table:
     if gathered.owner:
         rows += [["Values trusted", _TRUST[result.confidence_minimum]]]
         rows += [["Empty cells", "No trusted value is known. (none) means that a person found the text to state none."]]
-    return Table(ABOUT_COLUMNS, rows, "About")
+    return ExportTable(ABOUT_COLUMNS, rows, "About")
 
 
 def completeness(gathered: Gathered) -> str:

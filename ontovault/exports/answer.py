@@ -12,7 +12,7 @@ from ontology_packs.format import FieldSpec
 from ontovault.exports.about import about_table, completeness
 from ontovault.exports.gathering import Gathered, values_of
 from ontovault.exports.marks import MARK_COLUMN, mark_of
-from ontovault.exports.table import Table, Typed, as_text, to_csv
+from ontovault.exports.table import ExportTable, Typed, as_text, to_csv
 from ontovault.exports.wording import NONE_WORD, why_undecided
 from ontovault.exports.workbook import to_xlsx
 from recall import Hit, Result
@@ -48,14 +48,14 @@ def undecided_csv(gathered: Gathered) -> bytes:
     return to_csv(_undecided_table(gathered))
 
 
-def _with_remark(gathered: Gathered, table: Table) -> Table:
+def _with_remark(gathered: Gathered, table: ExportTable) -> ExportTable:
     """It stands in every row, so that no sort or filter loses it, and before the marks, which stay last."""
     if not (remark := completeness(gathered)):
         return table
     at = len(table.columns) - (MARK_COLUMN in table.columns)
     rows = table.rows or [[None] * len(table.columns)]
     columns = [*table.columns[:at], REMARK_COLUMN, *table.columns[at:]]
-    return Table(columns, [[*row[:at], remark, *row[at:]] for row in rows])
+    return ExportTable(columns, [[*row[:at], remark, *row[at:]] for row in rows])
 
 
 def answer_xlsx(gathered: Gathered) -> bytes:
@@ -64,30 +64,30 @@ def answer_xlsx(gathered: Gathered) -> bytes:
     if gathered.totals is not None:
         sheets.append(_totals_table(gathered))
     if rows := list(_evidence_rows(gathered)):
-        sheets.append(Table(EVIDENCE_COLUMNS, rows, "Evidence"))
+        sheets.append(ExportTable(EVIDENCE_COLUMNS, rows, "Evidence"))
     return to_xlsx(*sheets, _undecided_table(gathered), about_table(gathered))
 
 
-def group_table(result: Result) -> Table:
+def group_table(result: Result) -> ExportTable:
     return _plain_groups(result.groups or [])
 
 
-def _plain_groups(groups: list[Group]) -> Table:
+def _plain_groups(groups: list[Group]) -> ExportTable:
     columns = [*(groups[0].key if groups else ()), "count"]
     rows: list[list[Any]] = [[*group.key.values(), group.count] for group in groups]
     for at, figure in enumerate(groups[0].figures if groups else ()):
         columns += [f"{figure.op} {figure.field or ''}".strip(), "left out"]
         for row, group in zip(rows, groups, strict=True):
             row += [group.figures[at].value, group.figures[at].left_out]
-    return Table(columns, rows)
+    return ExportTable(columns, rows)
 
 
-def _main_table(gathered: Gathered, *, for_csv: bool) -> Table:
+def _main_table(gathered: Gathered, *, for_csv: bool) -> ExportTable:
     result = gathered.result
     if result.groups is not None:
         return _csv_groups(gathered) if for_csv else _typed_groups(gathered, result.groups)
     if result.entity_ids is not None:
-        return Table(["entityId"], [[entity_id] for entity_id in result.entity_ids])
+        return ExportTable(["entityId"], [[entity_id] for entity_id in result.entity_ids])
     values = [values_of(hit) for hit in result.hits]
     names = list(dict.fromkeys(name for own in values for name in own)) if gathered.chosen is None else gathered.chosen
     columns = _csv_columns(gathered, values, names) if for_csv else _sheet_columns(gathered, values, names)
@@ -107,9 +107,9 @@ def _mark(gathered: Gathered, entity_id: str, cells: dict[str, Any], *, for_csv:
 Columns = list[tuple[str, list[Any]]]
 
 
-def _by_columns(columns: Columns) -> Table:
+def _by_columns(columns: Columns) -> ExportTable:
     rows = list(zip(*(cells for _, cells in columns), strict=True))
-    return Table([name for name, _ in columns], rows, hidden=[MARK_COLUMN])
+    return ExportTable([name for name, _ in columns], rows, hidden=[MARK_COLUMN])
 
 
 def _csv_columns(gathered: Gathered, values: list[dict[str, Any]], names: list[str]) -> Columns:
@@ -195,7 +195,7 @@ def _naturally_typed(cells: list[Any]) -> list[Any]:
     return cells
 
 
-def _csv_groups(gathered: Gathered) -> Table:
+def _csv_groups(gathered: Gathered) -> ExportTable:
     table = group_table(gathered.result)
     columns: Columns = [(name, [row[at] for row in table.rows]) for at, name in enumerate(table.columns)]
     for name, cells in list(columns):
@@ -203,15 +203,15 @@ def _csv_groups(gathered: Gathered) -> Table:
     return _by_columns(columns)
 
 
-def _totals_table(gathered: Gathered) -> Table:
+def _totals_table(gathered: Gathered) -> ExportTable:
     """No header is a field's name, so `decide --from` takes nothing from it."""
     table = _typed_groups(gathered, gathered.totals or [])
     keys = len(table.columns) - 1 - list(reversed(table.columns)).index("count")
     columns = [*(f"by {name}" for name in table.columns[:keys]), "number of matches", *table.columns[keys + 1 :]]
-    return Table(columns, table.rows, "Totals")
+    return ExportTable(columns, table.rows, "Totals")
 
 
-def _typed_groups(gathered: Gathered, groups: list[Group]) -> Table:
+def _typed_groups(gathered: Gathered, groups: list[Group]) -> ExportTable:
     table = _plain_groups(groups)
     keys = list(groups[0].key) if groups else []
     sources = [*keys, None]
@@ -237,7 +237,7 @@ def _evidence_rows(gathered: Gathered) -> Iterator[list[Any]]:
                 yield [*row, (hit.field_confidence or {}).get(name), *place]
 
 
-def _undecided_table(gathered: Gathered) -> Table:
+def _undecided_table(gathered: Gathered) -> ExportTable:
     """Its last three visible columns are left for a steward to fill in."""
     rows = []
     for entity in gathered.result.undecided.entities:
@@ -245,7 +245,7 @@ def _undecided_table(gathered: Gathered) -> Table:
         quotes = "\n".join(dict.fromkeys(f"“{item.quote}” ({_place(item)})" for item in found)) or None
         row = [entity.entity_id, _name(gathered, entity.entity_id), entity.field, entity.reason, why_undecided(entity)]
         rows.append([*row, quotes, None, None, None, _mark(gathered, entity.entity_id, {}, for_csv=False)])
-    return Table([*UNDECIDED_COLUMNS, MARK_COLUMN], rows, "Undecided", hidden=[MARK_COLUMN])
+    return ExportTable([*UNDECIDED_COLUMNS, MARK_COLUMN], rows, "Undecided", hidden=[MARK_COLUMN])
 
 
 def _place(source: Source) -> str:

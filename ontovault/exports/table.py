@@ -22,7 +22,7 @@ class Typed:
 
 
 @dataclass(frozen=True)
-class Table:
+class ExportTable:
     """A cell is text, a number, a boolean, a list, None or `Typed`."""
 
     columns: Sequence[str]
@@ -41,7 +41,7 @@ def as_text(value: Any) -> str:
     return "" if value is None else harmless(str(value))
 
 
-def to_csv(table: Table) -> bytes:
+def to_csv(table: ExportTable) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in [table.columns, *table.rows])
     return text.getvalue().encode()

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ontology_packs.errors import BadUserInput
-from ontovault.exports.table import Table, to_csv
+from ontovault.exports.table import ExportTable, to_csv
 from ontovault.exports.workbook import to_xlsx
 from vault_views import ViewResult, ViewTable, cell_text, flat_table, remarks
 
@@ -18,7 +18,7 @@ def view_csv(result: ViewResult) -> bytes:
 def view_xlsx(result: ViewResult) -> bytes:
     sheets = _tables(result)
     if said := all_remarks(result):
-        sheets.append(Table(["Remarks"], [[remark] for remark in said], "About"))
+        sheets.append(ExportTable(["Remarks"], [[remark] for remark in said], "About"))
     return to_xlsx(*sheets)
 
 
@@ -31,11 +31,11 @@ def scalar_rows(rows: list[list[Any]]) -> list[list[Any]]:
     return [[cell_text(cell) if isinstance(cell, list | dict) else cell for cell in row] for row in rows]
 
 
-def _tables(result: ViewResult) -> list[Table]:
+def _tables(result: ViewResult) -> list[ExportTable]:
     sheets: dict[str, ViewTable] = {"Results": result}
     if result.markdown is not None:
         sheets = {f"Line {block.line}": block for block in result.blocks if block.kind != "inline" and not block.error}
     if not sheets:
         raise BadUserInput("The note has 0 tables, so there is nothing to export.")
     flat = {name: flat_table(sheet) for name, sheet in sheets.items()}
-    return [Table(columns, scalar_rows(rows), name) for name, (columns, rows) in flat.items()]
+    return [ExportTable(columns, scalar_rows(rows), name) for name, (columns, rows) in flat.items()]

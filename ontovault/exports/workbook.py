@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from ontology_packs.errors import BadUserInput
-from ontovault.exports.table import Table, Typed, as_text
+from ontovault.exports.table import ExportTable, Typed, as_text
 
 MAX_ROWS = 1_048_575  # Excel's, less the header
 MAX_CELL = 32_767  # Excel's, in UTF-16 units
@@ -21,7 +21,7 @@ _HEADER = {"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F3864", "valign
 _TINT = {"bg_color": "#FFF2CC", "italic": True}
 
 
-def to_xlsx(*tables: Table) -> bytes:
+def to_xlsx(*tables: ExportTable) -> bytes:
     import xlsxwriter
 
     for table in tables:
@@ -41,7 +41,7 @@ def fitted(text: str) -> str:
     return units[: 2 * (MAX_CELL - len(_CUT))].decode("utf-16-le", "ignore") + _CUT
 
 
-def _write_sheet(book: Any, table: Table) -> None:
+def _write_sheet(book: Any, table: ExportTable) -> None:
     @cache
     def style(number_format: str, wraps: bool, doubtful: bool) -> Any:
         shape = {"num_format": number_format, "valign": "top", "text_wrap": wraps, "indent": 1}

@@ -19,7 +19,7 @@ from pipelines.runtime.runner import Runner
 from pipelines.stages.encoding import add_pages
 from pipelines.stages.entity_files import files_of, staged_entities
 from pipelines.stages.llm import ask_llm
-from pipelines.stages.method import EntityFile, Filling, Gap
+from pipelines.stages.method import EntityFile, Filling, UnfilledEntity
 from pipelines.stages.recipe import LlmOptions, Recipe
 from pipelines.stored_pack import add_field
 
@@ -75,18 +75,20 @@ def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[st
     tried: list[TriedFile] = []
     sizes: list[int] = []
 
-    def save(gap: Gap, entry: EntityFile, found: Extraction) -> None:
+    def save(unfilled: UnfilledEntity, entry: EntityFile, found: Extraction) -> None:
         add_pages(found, entry.note)
         if size := len(" ".join(prose_to_read(entry.note).split())):
-            tried.append(TriedFile(gap.entity.entity_id, entry.file.path, found))
+            tried.append(TriedFile(unfilled.entity.entity_id, entry.file.path, found))
             sizes.append(_INSTRUCTION_CHARACTERS + (size if size <= WHOLE_CHARACTERS else FIELD_CHARACTERS))
 
     with open_cache(locations) as cache:
         ids = sorted(cache.entity_ids(owner.name))
         spread = ids[:: max(1, len(ids) // TRIED_DOCUMENTS)][:TRIED_DOCUMENTS]
         entities = staged_entities(cache, owner.name, spread)
-        gaps = [Gap(owner, entity, files_of(cache, recipe.catalog, entity, []), [field]) for entity in entities]
-        ask_llm(Filling(locations, recipe, cache, Runner(), []), gaps, save)
+        unfilled_entities = [
+            UnfilledEntity(owner, entity, files_of(cache, recipe.catalog, entity, []), [field]) for entity in entities
+        ]
+        ask_llm(Filling(locations, recipe, cache, Runner(), []), unfilled_entities, save)
     scale = len(ids) / max(1, len(spread))
     return Preview(
         field=field,

@@ -31,7 +31,7 @@ SNIPPET_LENGTH = 160
 _FIELD_LINE = re.compile(r"^(?:[A-Z][A-Z0-9_]*+=|[^\n:]{1,80}+::|```).*$", re.MULTILINE)
 
 
-class Entry(NamedTuple):
+class FileToPublish(NamedTuple):
     file: StagedFile
     parsed: bytes | None  # None also for an attachment that is still pending
     results: list[bytes]  # of the extractors
@@ -42,7 +42,7 @@ class RowBatch(NamedTuple):
     packs: str
     packs_chosen: bool  # by the user, so that an undeclared type is a violation
     first_id: int
-    entries: list[Entry]
+    entries: list[FileToPublish]
 
 
 def note_rows(batch: RowBatch) -> bytes:
@@ -70,7 +70,7 @@ def note_rows(batch: RowBatch) -> bytes:
     return encode(rows)
 
 
-def _add_attachment(rows: Rows, note_id: int, entry: Entry, catalog: Catalog) -> None:
+def _add_attachment(rows: Rows, note_id: int, entry: FileToPublish, catalog: Catalog) -> None:
     """One that is not read is listed all the same: its name can be found, and its entity is undecided."""
     path, skipped = entry.file.path, entry.file.skipped
     note = decode_note(entry.parsed) if entry.parsed and not skipped else parse_note(b"")

@@ -12,7 +12,7 @@ from index_store.sql import IN_LIST, json_list
 from index_store.tables import AttachedRow, LinkRow, MemberRow
 from index_store.writer import Writer
 from ontology_packs.names import name_key
-from pipelines.publish.note_rows import Entry, RowBatch, note_rows
+from pipelines.publish.note_rows import FileToPublish, RowBatch, note_rows
 from pipelines.runtime.workers import Workers
 from pipelines.stages.extraction import results_of
 from pipelines.stages.methods import quick_methods
@@ -93,7 +93,7 @@ class NotePublisher:
         self.paths.update(paths)
         files = self._cache.files(paths)
         entries = {
-            file.path: Entry(file, None if file.path in self._pending else parsed, [], [])
+            file.path: FileToPublish(file, None if file.path in self._pending else parsed, [], [])
             for file, parsed in zip(files, parsed_of(self._cache, files), strict=True)
         }
         members = [file for file in files if file.text_hash] + self._cache.members(

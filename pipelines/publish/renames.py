@@ -26,7 +26,7 @@ def find_renames(cache: Cache, writer: Writer, removed: Sequence[str], changed: 
     if copied := [path for path, content in rewritten.items() if content in arrived]:
         old, new = _published_lines(writer, copied), _staged_lines(cache, cache.members(set(copied)))
         form = _form_lines(writer, copied)
-        gone |= {path: rewritten[path] for path in new if not _goes_on(old[path] - form, new[path], _BARELY)}
+        gone |= {path: rewritten[path] for path in new if not _is_mostly_kept(old[path] - form, new[path], _BARELY)}
     renames: dict[str, str] = {}
 
     def pair(key: Callable[[str, str | None], Hashable]) -> None:
@@ -51,12 +51,12 @@ def _edited(cache: Cache, writer: Writer, gone: list[str], come: list[StagedFile
     """Only notes, and only by whole lines: two contracts on one form share nearly all their words."""
     old, new, form = _published_lines(writer, gone), _staged_lines(cache, come), _form_lines(writer, gone)
     share = _ALIKE if form else 1  # with no other note of the type, nothing tells its form from what was filled in
-    pairs = [(a, b) for a in old for b in new if old[a] - form and _goes_on(old[a] - form, new[b], share)]
+    pairs = [(a, b) for a in old for b in new if old[a] - form and _is_mostly_kept(old[a] - form, new[b], share)]
     uses = Counter(path for both in pairs for path in both)
     return {a: b for a, b in pairs if uses[a] == uses[b] == 1}
 
 
-def _goes_on(old: set[str], new: set[str], share: float) -> bool:
+def _is_mostly_kept(old: set[str], new: set[str], share: float) -> bool:
     return len(old & new) >= share * len(old)
 
 

@@ -11,7 +11,7 @@ from ontology_packs.names import digest
 from pipelines.runtime.workers import batched
 from pipelines.stages import versions
 from pipelines.stages.entity_files import staged_entities
-from pipelines.stages.method import EntityFile, Gap, Method, StagedEntity
+from pipelines.stages.method import EntityFile, Method, StagedEntity, UnfilledEntity
 
 FEATURES = StageKey("features", versions.LEARNER.version)
 HEAVY_ENTITIES = 40  # from which the workers pay
@@ -50,7 +50,7 @@ def read_by_model(files: list[EntityFile]) -> list[EntityFile]:
     return [file for file in files if file.role != "mention"]
 
 
-def in_batches(entities: Iterable[Gap]) -> Iterator[list[Gap]]:
+def in_batches(entities: Iterable[UnfilledEntity]) -> Iterator[list[UnfilledEntity]]:
     """Each is about as much work as a batch of notes to parse."""
     return batched(entities, lambda entity: _COST * sum(len(file.note.text) for file in entity.files))
 

@@ -13,10 +13,10 @@ from pipelines.stages.extraction import content_version, notes_are_extracted, pe
 from pipelines.stages.method import (
     EntityFile,
     Filling,
-    Gap,
     Method,
     SlowMethod,
     StagedEntity,
+    UnfilledEntity,
     quick_among,
     slow_among,
     stronger_than,
@@ -25,7 +25,7 @@ from pipelines.stages.outcome import Metadata
 from pipelines.stages.recipe import Recipe
 
 
-def fill_gaps(method: SlowMethod, filling: Filling) -> Metadata:
+def fill_empty_fields(method: SlowMethod, filling: Filling) -> Metadata:
     """Has the method read each entity for which it lacks a final result, once the stronger methods are done."""
     recipe = filling.recipe
     cache = filling.cache
@@ -56,7 +56,7 @@ def count_pending(method: SlowMethod, recipe: Recipe, cache: Cache, methods: Seq
 
 def _read_in_turn(
     method: SlowMethod, filling: Filling, due: list[StagedEntity], advance: Callable[[int], None]
-) -> Iterator[Gap]:
+) -> Iterator[UnfilledEntity]:
     """Each entity with its files and its empty fields, until the run is stopped."""
     for entity in due:
         if filling.runner.stop.is_set():
@@ -66,7 +66,9 @@ def _read_in_turn(
         advance(1)
 
 
-def _save(method: SlowMethod, cache: Cache, variant: str, unfilled: Gap, source: EntityFile, found: Extraction) -> None:
+def _save(
+    method: SlowMethod, cache: Cache, variant: str, unfilled: UnfilledEntity, source: EntityFile, found: Extraction
+) -> None:
     """Saves one file's result, unless its entity has changed since it was read."""
     with cache.transaction():
         if is_unchanged(cache, unfilled.entity):
@@ -104,8 +106,10 @@ def _due_entities(method: SlowMethod, filling: Filling, variant: str) -> list[St
     return due
 
 
-def _with_empty_fields(method: SlowMethod, recipe: Recipe, entity: StagedEntity, files: list[EntityFile]) -> Gap:
+def _with_empty_fields(
+    method: SlowMethod, recipe: Recipe, entity: StagedEntity, files: list[EntityFile]
+) -> UnfilledEntity:
     entity_type = recipe.catalog.types[entity.type_name]
     filled = {item.field for file in files for item in file.evidence if counts_for_entity(item, file.role)}
     empty = [f for f in entity_type.fields.values() if f.name not in filled and method.reads(entity_type, f)]
-    return Gap(entity_type, entity, files, empty)
+    return UnfilledEntity(entity_type, entity, files, empty)

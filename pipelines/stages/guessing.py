@@ -12,7 +12,7 @@ from ontology_packs.catalog import catalog_from_document
 from ontology_packs.fields import Field
 from pipelines.stages.features import HEAVY_ENTITIES, Features, FeatureTask, in_batches, read_by_model
 from pipelines.stages.first_guesses import FEW_EXAMPLES, first_guesses
-from pipelines.stages.method import Filling, Gap, Save
+from pipelines.stages.method import Filling, Save, UnfilledEntity
 from pipelines.stages.models import label_of, stored_models
 
 _SUGGESTIONS = 5
@@ -26,7 +26,7 @@ class _Guessed(NamedTuple):
     new_features: dict[str, bytes]  # by the cache's key
 
 
-def guess_values(filling: Filling, entities: Iterable[Gap], save: Save) -> dict[str, int]:
+def guess_values(filling: Filling, entities: Iterable[UnfilledEntity], save: Save) -> dict[str, int]:
     """Has the workers apply the models to the empty fields, and saves a batch at a time."""
     cache = filling.cache
     catalog = filling.recipe.catalog
@@ -35,7 +35,7 @@ def guess_values(filling: Filling, entities: Iterable[Gap], save: Save) -> dict[
     models = {label: found.model for label, found in trained.items()}
     example_ids = {label: set(found.example_ids) for label, found in trained.items()}
 
-    def task_for(unfilled: Gap) -> FeatureTask:
+    def task_for(unfilled: UnfilledEntity) -> FeatureTask:
         entity = unfilled.entity
         fields = [f for f in unfilled.fields if entity.entity_id not in example_ids[label_of(entity.type_name, f)]]
         return features.task(entity, unfilled.files, fields)
@@ -55,7 +55,7 @@ def guess_values(filling: Filling, entities: Iterable[Gap], save: Save) -> dict[
     return {"values learned": count}
 
 
-def _save_entity(unfilled: Gap, extractions: list[Extraction], save: Save) -> None:
+def _save_entity(unfilled: UnfilledEntity, extractions: list[Extraction], save: Save) -> None:
     """A file that only mentions the entity is not read, and gets an empty result to show that it is done."""
     for file, extraction in zip(read_by_model(unfilled.files), extractions, strict=True):
         save(unfilled, file, extraction)

@@ -19,7 +19,7 @@ from index_store.examples import published_quotes
 from index_store.llm_cache import LlmCache, open_llm_cache
 from ontology_packs.fields import Field
 from pipelines.stages.llm_answers import RANKED, Answer, Answers
-from pipelines.stages.method import EntityFile, Filling, Gap, Save
+from pipelines.stages.method import EntityFile, Filling, Save, UnfilledEntity
 from pipelines.stages.nearness import VectorNearness
 from pipelines.stages.recipe import LlmOptions
 
@@ -49,7 +49,7 @@ class _Call(NamedTuple):
             [(field, [position])] = self.shown.items()
             return simple_question(field, passages, position)
         texts = [passages.text_at(span) for span in passages.joined(self.positions)]
-        return question_for(self.reading.gap.entity_type, list(self.shown), texts)
+        return question_for(self.reading.unfilled.entity_type, list(self.shown), texts)
 
     def answer_for(self, field: Field, reply: dict[str, Any]) -> Any:
         if self.is_simple:
@@ -66,19 +66,21 @@ class _Call(NamedTuple):
 class FileReading:
     """One file, the fields that it is read for, and the calls that this still takes."""
 
-    def __init__(self, gap: Gap, entry: EntityFile, options: LlmOptions, cache: LlmCache, nearness: Nearness) -> None:
-        self.gap = gap
+    def __init__(
+        self, unfilled: UnfilledEntity, entry: EntityFile, options: LlmOptions, cache: LlmCache, nearness: Nearness
+    ) -> None:
+        self.unfilled = unfilled
         self.entry = entry
         self.passages = Passages(entry.note, prose_to_read(entry.note), nearness)
         # The two questions keep their answers apart, or one's "not found" would stand for the other's.
         asked = f"{options.model} (simple)" if options.simple else options.model
-        self.answers = Answers(cache, asked, gap, entry, self.passages.prose)
+        self.answers = Answers(cache, asked, unfilled, entry, self.passages.prose)
         self.open_calls = 0
         self.failure: str | None = None
         self._is_whole = options.whole
         self._is_simple = options.simple
         # Only the primary note gives the keys that any note might use for itself.
-        wanted = [field for field in gap.fields if options.reads(gap.entity_type.name, field.name)]
+        wanted = [field for field in unfilled.fields if options.reads(unfilled.entity_type.name, field.name)]
         own = [field for field in wanted if entry.role == "primary" or field.name not in NOTE_KEYS]
         self.fields = own if entry.role != "mention" and self.passages.size else []
 
@@ -95,7 +97,7 @@ class FileReading:
         yield from self._simple_calls(simple, quotes)
         call = _Call(self, RANKED, {})
         for field in (field for field in self.fields if field not in simple and not self.answers.get(field, RANKED)):
-            chosen = self.passages.chosen_for(field, quotes.get((self.gap.entity_type.name, field.name), ()))
+            chosen = self.passages.chosen_for(field, quotes.get((self.unfilled.entity_type.name, field.name), ()))
             if call.shown and self.passages.share_of(call.positions | chosen) * self.passages.size > CALL_CHARACTERS:
                 yield call
                 call = _Call(self, RANKED, {})
@@ -119,7 +121,7 @@ class FileReading:
             answer = self.answers.get(field, RANKED)
             if answer and answer.share:  # where nothing was shown, a new alias may find a passage
                 continue
-            position = passage_for(field, self.passages, quotes.get((self.gap.entity_type.name, field.name), ()))
+            position = passage_for(field, self.passages, quotes.get((self.unfilled.entity_type.name, field.name), ()))
             if position is not None:
                 yield _Call(self, RANKED, {field: {position}}, is_simple=True)
             elif not answer:
@@ -160,15 +162,15 @@ class FileReading:
         return len(claims) - len(evidence)
 
 
-def ask_llm(filling: Filling, gaps: Iterable[Gap], save: Save) -> dict[str, int]:
+def ask_llm(filling: Filling, unfilled_entities: Iterable[UnfilledEntity], save: Save) -> dict[str, int]:
     options = filling.recipe.llm
     assert options
     nearness = VectorNearness(filling.locations, filling.recipe.settings, embeds_missing=True)
     with open_llm_cache(filling.locations) as cache:
         session = _Session(options, filling.runner.stop, published_quotes(filling.locations), save)
-        for gap in gaps:
-            for entry in gap.files:
-                session.read(FileReading(gap, entry, options, cache, nearness))
+        for unfilled in unfilled_entities:
+            for entry in unfilled.files:
+                session.read(FileReading(unfilled, entry, options, cache, nearness))
         session.finish()
     counts = session.counts
     warn = filling.runner.progress.warn
@@ -283,4 +285,4 @@ class _Session:
         extraction, rejected = reading.extraction()
         self.counts["accepted"] += len(extraction.evidence)
         self.counts["rejected"] += rejected
-        self._save(reading.gap, reading.entry, extraction)
+        self._save(reading.unfilled, reading.entry, extraction)

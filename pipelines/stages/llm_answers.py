@@ -11,7 +11,7 @@ from index_store.llm_cache import LlmCache
 from ontology_packs.confidence import DECLARED
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
-from pipelines.stages.method import EntityFile, Gap
+from pipelines.stages.method import EntityFile, UnfilledEntity
 
 RANKED = "ranked"  # the portion of a document that holds a field's best passages. A whole reading numbers its parts
 FIELD_KEY_PREFIX = "field "  # which no key of an earlier release has
@@ -29,12 +29,12 @@ class Answers:
     So new vectors, examples and other fields cost no second reading.
     """
 
-    def __init__(self, cache: LlmCache, model: str, gap: Gap, entry: EntityFile, prose: str) -> None:
+    def __init__(self, cache: LlmCache, model: str, unfilled: UnfilledEntity, entry: EntityFile, prose: str) -> None:
         self._cache = cache
         self._model = model
-        self._gap = gap
+        self._gap = unfilled
         self._entry = entry
-        self._document = digest(model, gap.entity_type.name, " ".join(prose.split()))
+        self._document = digest(model, unfilled.entity_type.name, " ".join(prose.split()))
 
     def get(self, field: Field, portion: str) -> Answer | None:
         stored = self._cache.get(self._key(field, portion))

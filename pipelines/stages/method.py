@@ -32,7 +32,7 @@ class EntityFile(NamedTuple):
     role: Role
 
 
-class Gap(NamedTuple):
+class UnfilledEntity(NamedTuple):
     """An entity, with the fields that stronger methods left empty."""
 
     entity_type: EntityType
@@ -45,7 +45,7 @@ def _whole(entity_type: EntityType) -> list[EntityType]:
     return [entity_type]
 
 
-Save = Callable[[Gap, EntityFile, Extraction], None]
+Save = Callable[[UnfilledEntity, EntityFile, Extraction], None]
 
 
 class Filling(NamedTuple):
@@ -130,7 +130,7 @@ class QuickMethod(Method):
 class SlowMethod(Method):
     """Its input is a whole entity, of which it fills what stronger methods left empty. Its values follow later."""
 
-    fill: Callable[[Filling, Iterable[Gap], Save], Metadata]  # saves a result for each file
+    fill: Callable[[Filling, Iterable[UnfilledEntity], Save], Metadata]  # saves a result for each file
     pending_note: str  # tells a reader of the work that is left; it may have a place for `{count}` files
     needs: tuple[str, ...] = ()  # the assets that it reads beside those of the stronger methods
     is_costly: bool = False  # what it leaves undone waits for the next change, and is not tried again by itself

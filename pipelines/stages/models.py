@@ -33,7 +33,7 @@ from pipelines.stages.features import (
     learned_types,
     read_by_model,
 )
-from pipelines.stages.method import EntityFile, Gap, QuickMethod
+from pipelines.stages.method import EntityFile, QuickMethod, UnfilledEntity
 from pipelines.stages.outcome import Metadata
 
 MODELS = StageKey("field_models", versions.LEARNER.version)
@@ -174,11 +174,11 @@ class _Trainer:
         examples = (example for each in due for example in each.examples)
         entities = {(example.entity.type_name, example.entity.entity_id): example.entity for example in examples}
 
-        def with_files() -> Iterator[Gap]:
+        def with_files() -> Iterator[UnfilledEntity]:
             for entity in entities.values():
                 owner = self._catalog.types[entity.type_name]
                 if files := files_of(self._cache, self._catalog, entity, self._quick):
-                    yield Gap(owner, entity, files, learned_fields(owner))
+                    yield UnfilledEntity(owner, entity, files, learned_fields(owner))
 
         to_send, to_keep = tee(in_batches(with_files()))
         tasks = ([self._features.task(each.entity, each.files, each.fields) for each in batch] for batch in to_send)

@@ -12,7 +12,7 @@ from pipelines.stages import jobs
 from pipelines.stages.attachments import read_attachments
 from pipelines.stages.decisions import stage_decisions
 from pipelines.stages.extraction import extract_from_attachments, extract_from_notes, forget_time_outs
-from pipelines.stages.gaps import fill_gaps
+from pipelines.stages.gaps import fill_empty_fields
 from pipelines.stages.method import Filling, Method, QuickMethod, SlowMethod, slow_among, stronger_than
 from pipelines.stages.methods import DECIDED, active_methods, quick_methods, ranked_methods
 from pipelines.stages.models import MODELS, train_models
@@ -94,7 +94,7 @@ def _quick_stage(method: QuickMethod) -> Stage:
 def _slow_stage(method: SlowMethod) -> Stage:
     def fill(run: Run, cache: Cache) -> Metadata:
         stronger = stronger_than(method, active_methods(run.recipe))
-        return fill_gaps(method, Filling(run.locations, run.recipe, cache, run.runner, stronger))
+        return fill_empty_fields(method, Filling(run.locations, run.recipe, cache, run.runner, stronger))
 
     upstream = [other.stage.name for other in stronger_than(method, ranked_methods()) if other is not DECIDED]
     return _stage_of(method, [Step(fill, Lock.FILLING, is_slow=True)], [*upstream, *method.needs])

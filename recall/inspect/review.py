@@ -61,20 +61,20 @@ class Review(Answer):
     alike_names_total: int | None = None
 
 
-class _Entry(NamedTuple):
+class _QueuedField(NamedTuple):
     entity_type: str
     entity_id: str
     field: str
     rank: int
 
 
-_Entries = dict[tuple[str, str, str], _Entry]
+_Entries = dict[tuple[str, str, str], _QueuedField]
 
 
 def review(snapshot: Snapshot, plan: Plan, field: str | None, limit: int | None, offset: int) -> Review:
     """With conditions, just what keeps that question from a complete answer."""
     _check_page(limit, offset)
-    queued = entries = {row[:3]: _Entry(*row) for row in snapshot.rows(QUEUE)}
+    queued = entries = {row[:3]: _QueuedField(*row) for row in snapshot.rows(QUEUE)}
     if plan.conditions:
         if plan.owner is None:
             raise BadUserInput("A filter of the review needs a schema, since only an entity's fields can be decided.")
@@ -112,7 +112,7 @@ def review_sample(
     entries = []
     for item in spot_check(snapshot, schema, field, size):
         sql = "SELECT 1 FROM field_confidence WHERE entity_type = ? AND entity_id = ? AND field_name = ?"
-        entries.append(_Entry(*item, REASONS.index("inferred" if snapshot.one(sql, item) else "missing")))
+        entries.append(_QueuedField(*item, REASONS.index("inferred" if snapshot.one(sql, item) else "missing")))
     return _page(snapshot, entries, limit, offset)
 
 
@@ -121,7 +121,7 @@ def _check_page(limit: int | None, offset: int) -> None:
         raise BadUserInput("limit and offset cannot be negative.")
 
 
-def _page(snapshot: Snapshot, ordered: list[_Entry], limit: int | None, offset: int) -> Review:
+def _page(snapshot: Snapshot, ordered: list[_QueuedField], limit: int | None, offset: int) -> Review:
     page = ordered[offset:][:limit]
     return Review(
         total=len(ordered),
@@ -153,7 +153,7 @@ def basis_of(evidence: list[Evidence], decision_ids: list[str]) -> str:
     return digest(*values, "", *sorted(decision_ids))
 
 
-def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_Entry]:
+def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_QueuedField]:
     """Each field whose own condition is unknown for these rows. Through a reference, that of the entity referred to."""
     owner, compiler = row.owner, plan.compiler
     assert owner
@@ -172,27 +172,27 @@ def _blocking(plan: Plan, row: Row, predicate: p.Node, among: str) -> Iterator[_
         sql = f"SELECT {row.id}, {row.state(field)}, {row.value(field)}, {listed} FROM {row.table} WHERE {unknown_here}"
         for entity_id, state, value, values in plan.rows(sql):
             if state < compiler.minimum:
-                yield _Entry(owner.name, entity_id, field.name, REASONS.index(_OF_STATE.get(state, "missing")))
+                yield _QueuedField(owner.name, entity_id, field.name, REASONS.index(_OF_STATE.get(state, "missing")))
                 continue
             if field.spec.type == "name" and state < State.EXTRACTED:  # its list may lack the name
-                yield _Entry(owner.name, entity_id, field.name, REASONS.index(_OF_STATE[state]))
+                yield _QueuedField(owner.name, entity_id, field.name, REASONS.index(_OF_STATE[state]))
                 continue
             targets = json.loads(values) or [value]
             referred.update(targets)
             if field.spec.to and not (
                 hops and all(_exists(plan.snapshot, hops[0].target, target) for target in targets)
             ):
-                yield _Entry(owner.name, entity_id, field.name, REASONS.index("unresolved"))
+                yield _QueuedField(owner.name, entity_id, field.name, REASONS.index("unresolved"))
         for hop in hops:
             trusted = p.All((hop.predicate, p.IdTrusted(hop.label)))
             yield from _blocking(plan, Row("e", hop.target), trusted, f"e.id {compiler.in_list(referred)}")
 
 
-def _doubted_formulas(snapshot: Snapshot, names: set[tuple[str, str]]) -> Iterator[_Entry]:
+def _doubted_formulas(snapshot: Snapshot, names: set[tuple[str, str]]) -> Iterator[_QueuedField]:
     sql = "SELECT entity_id FROM _worked_out WHERE entity_type = ? AND field_name = ? AND cause NOTNULL"
     for type_name, name in names:
         for (entity_id,) in snapshot.rows(sql, [type_name, name]):
-            yield _Entry(type_name, entity_id, name, REASONS.index("missing"))
+            yield _QueuedField(type_name, entity_id, name, REASONS.index("missing"))
 
 
 def _among_fields(snapshot: Snapshot, entries: _Entries, names: set[tuple[str, str]], minimum: State) -> _Entries:
@@ -205,7 +205,7 @@ def _among_fields(snapshot: Snapshot, entries: _Entries, names: set[tuple[str, s
     return of_named | named(_to_inputs(snapshot, entries.values(), minimum))
 
 
-def _to_inputs(snapshot: Snapshot, entries: Iterable[_Entry], minimum: State) -> _Entries:
+def _to_inputs(snapshot: Snapshot, entries: Iterable[_QueuedField], minimum: State) -> _Entries:
     """In place of a formula's field, the inputs that keep it undecided. A value of another day needs no person."""
     found = {entry[:3]: entry for entry in entries}
     for owner in snapshot.catalog:
@@ -262,7 +262,7 @@ def _spelling_key(value: Value, field: Field) -> str:
     return f"{name_key_of(str(value))} {legal_form_of(str(value))}" if field.spec.is_list else name_key_of(str(value))
 
 
-def _item(snapshot: Snapshot, entry: _Entry) -> ReviewItem:
+def _item(snapshot: Snapshot, entry: _QueuedField) -> ReviewItem:
     owner, reason = snapshot.catalog.types[entry.entity_type], REASONS[entry.rank]
     field: Field = owner.fields[entry.field]
     evidence = evidence_of(snapshot, owner, entry.entity_id).get(field.name, [])

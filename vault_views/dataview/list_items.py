@@ -65,14 +65,14 @@ def list_items(file: File) -> list[ListItem]:
         if not (found := _ITEM.match(text, start)):
             continue
         line, position = line + text.count("\n", position, start), start
-        goes_on = bool(around) and not text[around[0][1] : start].strip(" \t\n>")
+        continues_item = bool(around) and not text[around[0][1] : start].strip(" \t\n>")
         while around and around[-1][1] <= start:
             around.pop()
         parent = around[-1][0] if around else None
         status = (
             found[2] if found[2] and (found[3] is not None or text[found.end() : found.end() + 1] == "\n") else None
         )
-        first_line = items[-1].first_line if goes_on else line
+        first_line = items[-1].first_line if continues_item else line
         item = ListItem(text, start, end, line, first_line, found[1], status, found.end(), parent)
         if parent:
             parent.end = min(parent.end, start)

@@ -30,7 +30,7 @@ _UNDOABLE = 20
 
 
 @dataclass(frozen=True)
-class Sitting:
+class ReviewSession:
     """Each attribute is a key of the address."""
 
     schema: str
@@ -45,7 +45,7 @@ class Sitting:
     back: str  # `entity` if the item was opened from its entity's page
 
     @classmethod
-    def from_query(cls, query: QueryParams) -> "Sitting":
+    def from_query(cls, query: QueryParams) -> "ReviewSession":
         texts = {key: query.get(key, "") for key in cls.__annotations__ if key != "filter"}
         return cls(filter=query.getlist("filter"), **texts)
 
@@ -53,7 +53,7 @@ class Sitting:
         return url("/review", **vars(self) | changes)
 
     @property
-    def onward(self) -> "Sitting":
+    def onward(self) -> "ReviewSession":
         return replace(self, item="", of="", back="")
 
 
@@ -63,7 +63,7 @@ def review(visit: Visit) -> Response:
         return redirect(url("/review", schema=schema, field=field))
     if visit.query.get("field") and visit.desk.awaits_packs():  # it may be the field that was just added
         return visit.page("loading.html")
-    sitting = Sitting.from_query(visit.query)
+    sitting = ReviewSession.from_query(visit.query)
     type_name, _, entity_id = sitting.item.partition(":")
     if (type_name, entity_id, sitting.of) in deciding.unpublished(visit.desk):  # Back, to what was just decided
         visit.desk.publish()
@@ -71,7 +71,7 @@ def review(visit: Visit) -> Response:
 
 
 def decide(visit: Visit) -> Response:
-    desk, form, sitting = visit.desk, visit.form, Sitting.from_query(visit.query)
+    desk, form, sitting = visit.desk, visit.form, ReviewSession.from_query(visit.query)
     here = replace(sitting, item=form.get("entity", ""), of=form.get("field", ""))
     if form.get("action") == "draw":
         return _draw(visit, sitting)
@@ -94,7 +94,7 @@ def decide(visit: Visit) -> Response:
     return redirect(sitting.onward.url(made=made))
 
 
-def _draw(visit: Visit, sitting: Sitting) -> Response:
+def _draw(visit: Visit, sitting: ReviewSession) -> Response:
     size = number_in(visit.form, "size") or USUAL_SAMPLE
     if not visit.desk.memory.review(sitting.schema or None, sitting.field or None, sample=size, limit=0).total:
         raise BadUserInput("There is nothing to spot-check, since no value here is inferred.")
@@ -148,7 +148,7 @@ def _chosen(form: QueryParams) -> list[tuple[Any, Any]]:
     return chosen
 
 
-def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None = None) -> Response:
+def _page(visit: Visit, sitting: ReviewSession, status: int = 200, problem: str | None = None) -> Response:
     desk, skipped = visit.desk, set(filter(None, sitting.skipped.split(".")))
     unpublished = deciding.unpublished(desk)  # before the queue is read, or an item could slip between the two
     with desk.memory.snapshot() as snapshot:
@@ -207,7 +207,7 @@ def _page(visit: Visit, sitting: Sitting, status: int = 200, problem: str | None
     )
 
 
-def _queue(desk: Desk, sitting: Sitting, limit: int) -> Review:
+def _queue(desk: Desk, sitting: ReviewSession, limit: int) -> Review:
     if sitting.sample:
         return desk.memory.review(sitting.schema or None, sitting.field or None, limit=limit, sample=0)
     asked: dict[str, Any] = {"conditions": sitting.filter, "confidence_minimum": sitting.confidence or "EXTRACTED"}
