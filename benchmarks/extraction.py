@@ -21,7 +21,7 @@ from extractors.note import Note
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
 from extractors.resolution import PlacedEvidence, decide_field
-from index_store import days
+from index_store.generation import days
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.loading import load_catalog

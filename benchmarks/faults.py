@@ -22,11 +22,11 @@ from pathlib import Path
 from benchmarks.compare import content_of
 from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command
-from index_store.decisions import read_decisions
-from index_store.ledger import open_ledger
-from index_store.locations import Locations, locate
-from index_store.settings import Settings
-from index_store.vectors import VectorTable
+from index_store.disk.locations import Locations, locate
+from index_store.disk.settings import Settings
+from index_store.search.ledger import open_ledger
+from index_store.search.vectors import VectorTable
+from index_store.stewardship.decisions import read_decisions
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import IndexMissing, Recall

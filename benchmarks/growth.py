@@ -7,7 +7,7 @@ from pathlib import Path
 
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
-from index_store.locations import locate
+from index_store.disk.locations import locate
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
 from pipelines.runtime.runner import Runner

@@ -20,8 +20,8 @@ from extractors.inline_fields import MAX_BRACKETED
 from extractors.note import MAX_QUOTE
 from extractors.patterns.anchored import MAX_SENTENCE
 from extractors.readers import limits as reader_limits
-from index_store import decisions
-from index_store.listing import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
+from index_store.stewardship import decisions
+from index_store.vault.listing import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from ontology_packs import format as pack_format
 from ontology_packs import plain_yaml, quantities, regexes, sources
 from ontology_packs.expressions import limits as view_limits

@@ -22,11 +22,11 @@ import lancedb
 from benchmarks.datasets import json_lines
 from benchmarks.firm import write_firm
 from benchmarks.timing import command, warm_seconds
-from index_store.chunk_keys import embedding_text
-from index_store.embedder import BATCH, load_embedder
-from index_store.ledger import Model
-from index_store.locations import locate
-from index_store.settings import DEFAULT_EMBEDDING_MODEL
+from index_store.disk.locations import locate
+from index_store.disk.settings import DEFAULT_EMBEDDING_MODEL
+from index_store.search.chunk_keys import embedding_text
+from index_store.search.embedder import BATCH, load_embedder
+from index_store.search.ledger import Model
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import Recall

@@ -35,11 +35,11 @@ import psutil
 from benchmarks.compare import content_of
 from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command
-from index_store.decisions import read_decisions
-from index_store.ledger import open_ledger
-from index_store.locations import locate
-from index_store.outbox import waiting_runs
-from index_store.settings import load_settings
+from index_store.disk.locations import locate
+from index_store.disk.settings import load_settings
+from index_store.generation.outbox import waiting_runs
+from index_store.search.ledger import open_ledger
+from index_store.stewardship.decisions import read_decisions
 from pipelines.runtime.ui import HOST
 from recall import Recall
 

@@ -21,9 +21,9 @@ from pathlib import Path
 
 from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command, process_seconds, seconds_and_memory, warm_seconds
-from index_store.listing import list_vault
-from index_store.locations import locate
-from index_store.settings import Settings
+from index_store.disk.locations import locate
+from index_store.disk.settings import Settings
+from index_store.vault.listing import list_vault
 from recall import Recall
 
 TARGETS = {

@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from index_store.spot_checks import Drawn, FieldSample, Frame, Stratum
-from index_store.spot_figures import FieldFigures
-from index_store.spot_strata import Member
-from index_store.spot_verdicts import JudgedSample, Verdict
+from index_store.accuracy.spot_checks import Drawn, FieldSample, Frame, Stratum
+from index_store.accuracy.spot_figures import FieldFigures
+from index_store.accuracy.spot_strata import Member
+from index_store.accuracy.spot_verdicts import JudgedSample, Verdict
 from pipelines.publish.spot_intervals import field_figures
 from pipelines.publish.spot_tallies import tallies_of
 from recall.inspect.spot_check import choose

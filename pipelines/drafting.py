@@ -16,10 +16,10 @@ from extractors.membership import classify
 from extractors.note import Note, texts_of
 from extractors.parser import UnreadableNote, parse_note
 from extractors.readers import read_attachment
-from index_store.listing import Listing, list_vault, read_note_file
-from index_store.locations import Locations
-from index_store.settings import load_settings
-from index_store.vault_config import VaultConfig
+from index_store.disk.locations import Locations
+from index_store.disk.settings import load_settings
+from index_store.vault.listing import Listing, list_vault, read_note_file
+from index_store.vault.obsidian_config import VaultConfig
 from ontology_packs.catalog import EntityType
 from ontology_packs.format import MemberRule
 from ontology_packs.loading import load_catalog

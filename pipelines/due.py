@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from index_store import days
-from index_store.decision_files import decisions_version
-from index_store.listing import size_of
-from index_store.outbox import waiting_runs
-from index_store.proposals import proposals_version
-from index_store.snapshot import Publication, last_publication
-from index_store.sql import connect
+from index_store.disk.sql import connect
+from index_store.generation import days
+from index_store.generation.outbox import waiting_runs
+from index_store.generation.snapshot import Publication, last_publication
+from index_store.stewardship.decision_files import decisions_version
+from index_store.stores.proposals import proposals_version
+from index_store.vault.listing import size_of
 from ontology_packs.names import digest
 from pipelines.runtime.workers import HEAVY_BYTES
 from pipelines.stages import jobs

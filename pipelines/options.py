@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from index_store.settings import Settings
+from index_store.disk.settings import Settings
 from ontology_packs.errors import BadUserInput
 from ontology_packs.sources import read_pack
 

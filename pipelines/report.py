@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from index_store.ledger import open_ledger
-from index_store.locations import Locations
-from index_store.snapshot import last_publication
-from index_store.sql import storage_errors
+from index_store.disk.locations import Locations
+from index_store.disk.sql import storage_errors
+from index_store.generation.snapshot import last_publication
+from index_store.search.ledger import open_ledger
 
 Done = dict[str, dict[str, Any]]  # one run's metadata, by asset
 Report = dict[str, Any]  # as `ontovault index --json` prints it

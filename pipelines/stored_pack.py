@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from index_store.files import write_atomically
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.settings import load_settings, save_settings
-from index_store.sql import storage_errors
+from index_store.disk.files import write_atomically
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings, save_settings
+from index_store.disk.sql import storage_errors
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog, merged_packs

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from extractors import learned
 from extractors.evidence import Extraction
 from extractors.parser import parse_note
-from index_store.cache import open_cache
-from index_store.locations import Locations
-from index_store.scores import MethodScore, Said, known_values, score
-from index_store.snapshot import Snapshot
+from index_store.accuracy.scores import MethodScore, Said, known_values, score
+from index_store.disk.locations import Locations
+from index_store.generation.snapshot import Snapshot
+from index_store.stores.cache import open_cache
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
 from pipelines.runtime.runner import Runner
-from pipelines.stages.encoding import as_result, decode_extraction, merged_extraction
-from pipelines.stages.entity_files import files_of, staged_entities
-from pipelines.stages.guessing import guess_field
-from pipelines.stages.method import EntityFile, Filling, UnfilledEntity
+from pipelines.stages.extracting.declaration import EntityFile, Filling, UnfilledEntity
+from pipelines.stages.extracting.entity_files import files_of, staged_entities
+from pipelines.stages.learning.guessing import guess_field
+from pipelines.stages.learning.models import stored_models
 from pipelines.stages.methods import LLM, quick_methods
-from pipelines.stages.models import stored_models
+from pipelines.stages.reading.encoding import as_result, decode_extraction, merged_extraction
 from pipelines.stages.recipe import Recipe
 
 

@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from index_store.files import remove_database
-from index_store.locks import Lock, locked
-from index_store.settings import Settings, load_settings, save_settings
-from index_store.sql import storage_errors
+from index_store.disk.files import remove_database
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import Settings, load_settings, save_settings
+from index_store.disk.sql import storage_errors
 from pipelines.due import Attempt, Due, seconds_until_lull, work_due
 from pipelines.options import with_options
 from pipelines.report import Done, Report, report_of
@@ -112,7 +112,7 @@ def _restore_packs(run: Run, failed: Settings, before: Settings) -> None:
 
 def _prepare(run: Run, due: Due) -> None:
     if run.rebuild:
-        from index_store.writer import discard_if_damaged
+        from index_store.generation.writer import discard_if_damaged
 
         discard_if_damaged(run.locations)
         remove_database(run.locations.cache)
@@ -139,7 +139,7 @@ def _directly(run: Run) -> Done:
     else:
         from pipelines.publish.generation import publish
         from pipelines.stages.order import stages
-        from pipelines.stages.parsed import NOTES
+        from pipelines.stages.reading.parsed import NOTES
 
         due = [stage for stage in stages() if run.job == jobs.FACTS or stage.key != NOTES]
         outcomes = {stage.key.name: stage.run(run) for stage in due}

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Self
 
-from index_store.locations import Locations, PathLike, locate
-from index_store.snapshot import Reader, Snapshot
+from index_store.disk.locations import Locations, PathLike, locate
+from index_store.generation.snapshot import Reader, Snapshot
 from ontology_packs.errors import BadUserInput
 from recall.inspect.freshness import FreshnessProbe, lag_notes
 from recall.query.casts import register_functions

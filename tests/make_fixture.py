@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from threading import Thread
 
-from index_store.locations import locate
-from index_store.snapshot import FORMAT_VERSION
+from index_store.disk.locations import locate
+from index_store.generation.snapshot import FORMAT_VERSION
 from ontovault.cli import cli
 from pipelines.stages.run import Run
 from pipelines.update import index_vault

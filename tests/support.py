@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.compare import content_of
-from index_store.locations import locate
+from index_store.disk.locations import locate
 from ontovault.decisions.request import DecisionRequest
 from ontovault.decisions.settling import settle
 from pipelines.stages.run import Run

@@ -10,7 +10,7 @@ from test_workbench import started
 
 from extractors.parser import parse_note
 from extractors.patterns import extract_patterns
-from index_store import days
+from index_store.generation import days
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack

@@ -18,8 +18,8 @@ import pytest
 from support import COMMAND, MARKET, Vault, eventually, free_port, matter
 
 from extractors.evidence import Evidence, Extraction
-from index_store.locks import Lock, locked
-from index_store.outbox import waiting_runs
+from index_store.disk.locks import Lock, locked
+from index_store.generation.outbox import waiting_runs
 from ontology_packs.confidence import State
 from pipelines.defs.instance import index_tags, prune_runs
 from pipelines.defs.launch import launch, record_runs, tidy
@@ -29,7 +29,7 @@ from pipelines.deployment import vault_definitions
 from pipelines.publish.generation import publish
 from pipelines.runtime.ui import is_alive
 from pipelines.stages.checks import CHECKS
-from pipelines.stages.method import QuickMethod
+from pipelines.stages.extracting.declaration import QuickMethod
 from pipelines.stages.methods import METHODS
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
@@ -308,7 +308,7 @@ def test_a_run_that_dies_after_its_publish_loses_no_materialization(vault, monke
 
 
 def test_the_schedule_reads_a_note_whose_stamp_did_not_change(vault, monkeypatch):
-    monkeypatch.setattr("index_store.listing.stamp_of", lambda status: "1 100 1")
+    monkeypatch.setattr("index_store.vault.listing.stamp_of", lambda status: "1 100 1")
     vault.publish({"a.md": matter(1, escrow=12)}, embed=False)
     assert escrow(vault.publish({"a.md": matter(1, escrow=13)})) == [12]
     definitions = vault_definitions(vault.root, vault.index, cron="5 4 * * *")

@@ -11,7 +11,7 @@ import click
 import pytest
 from support import COMMAND, EXAMPLES, ROOT
 
-from index_store.findings import KINDS
+from index_store.reads.findings import KINDS
 from ontology_packs import format as pack_format
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from index_store.settings import Settings, load_settings
+from index_store.disk.settings import Settings, load_settings
 from ontology_packs.catalog import catalog_from_document
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog

@@ -9,8 +9,8 @@ from support import COMMAND, Vault, matter
 from test_learning import PACK, pot, studio
 
 from benchmarks.faults import kill_rounds
-from index_store import listing
-from index_store.locks import Lock, locked
+from index_store.disk.locks import Lock, locked
+from index_store.vault import listing
 from recall import IndexUnavailable
 
 
@@ -99,7 +99,7 @@ def test_notes_that_change_between_listing_and_reading_are_caught_up(vault, monk
 
 def test_a_note_that_keeps_changing_while_it_is_read_is_skipped(vault, monkeypatch):
     stamps = iter(range(100))
-    monkeypatch.setattr("index_store.listing.stamp_of", lambda status: f"{next(stamps)} 1 1")
+    monkeypatch.setattr("index_store.vault.listing.stamp_of", lambda status: f"{next(stamps)} 1 1")
     assert "kept changing" in vault.publish({"a.md": "text"}).findings("skipped_file")[0].message
 
 

@@ -215,7 +215,7 @@ def test_a_view_has_the_values_of_its_own_day(bills):
 
 @pytest.fixture
 def set_day(monkeypatch):
-    return lambda day: monkeypatch.setattr("index_store.days.today", lambda: day)
+    return lambda day: monkeypatch.setattr("index_store.generation.days.today", lambda: day)
 
 
 LEASES = """

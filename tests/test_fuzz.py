@@ -16,7 +16,7 @@ from ontology_packs.fields import PLAIN_FIELDS
 from ontology_packs.format import FieldSpec
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource, read_pack
-from pipelines.stages.encoding import encode
+from pipelines.stages.reading.encoding import encode
 from recall import Request
 from recall.query.filters import OPERATORS
 

@@ -110,7 +110,10 @@ CONTRACT_CHANGES = st.one_of(
 @settings(max_examples=max(15, settings.default.max_examples // 10))
 @given(st.dictionaries(CONTRACT_PATHS, CONTRACT_TEXTS, min_size=3), st.lists(CONTRACT_CHANGES, min_size=2, max_size=5))
 def test_formulas_amendments_and_days_equal_a_rebuild(start, changes):
-    with tempfile.TemporaryDirectory() as folder, patch("index_store.days.today", return_value="2030-01-30") as today:
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        patch("index_store.generation.days.today", return_value="2030-01-30") as today,
+    ):
         vault = Vault(Path(folder)).publish(start | {"stays.md": "text"}, packs=["contracts"])
         for number, change in enumerate(changes):
             match change:

@@ -5,15 +5,16 @@ from contextlib import closing
 import pytest
 from support import Vault, note
 
-from index_store.cache import open_cache
-from index_store.scores import known_values
-from index_store.snapshot import Reader, last_publication
-from index_store.writer import Writer
+from index_store.accuracy.scores import known_values
+from index_store.generation.snapshot import Reader, last_publication
+from index_store.generation.writer import Writer
+from index_store.stores.cache import open_cache
 from pipelines import update
 from pipelines.due import Attempt
-from pipelines.stages import example_hashes, jobs
-from pipelines.stages.examples import read_examples
-from pipelines.stages.gaps import count_pending
+from pipelines.stages import jobs
+from pipelines.stages.extracting.slow import count_pending
+from pipelines.stages.learning import example_hashes
+from pipelines.stages.learning.examples import read_examples
 from pipelines.stages.methods import active_methods
 from pipelines.stages.run import Run
 

@@ -8,7 +8,7 @@ from support import matter
 
 from extractors.llm.endpoint import Endpoint, NoAnswer
 from extractors.llm.question import Question
-from index_store.embedder import API_KEY_VARIABLE, EndpointEmbedder
+from index_store.search.embedder import API_KEY_VARIABLE, EndpointEmbedder
 
 QUESTION = Question(
     [{"role": "user", "content": "They keep 12% back. Answer in JSON."}],

@@ -8,7 +8,7 @@ from test_spot_checks import form_in
 from test_workbench import fetch, started
 
 from extractors.llm.question import described
-from index_store.same_names import SameNames
+from index_store.generation.same_names import SameNames
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
 from ontology_packs.name_mentions import mentions_any, spelling_in

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from support import matter
 
-from index_store.settings import Settings
+from index_store.disk.settings import Settings
 from ontovault.cli import cli
 from pipelines.options import with_options
 from recall import BadUserInput

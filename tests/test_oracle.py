@@ -246,7 +246,7 @@ def test_the_deepest_and_widest_requests_compile(world, path):
 
 def test_a_query_that_runs_too_long_is_an_error(world, monkeypatch):
     monkeypatch.setattr("recall.api.MAX_QUERY_SECONDS", 0)
-    monkeypatch.setattr("index_store.snapshot._STEPS_BETWEEN_CLOCK_READS", 100)
+    monkeypatch.setattr("index_store.generation.snapshot._STEPS_BETWEEN_CLOCK_READS", 100)
     with pytest.raises(BadUserInput, match="timed out"):
         world[0].query(
             {"schema": "p.item", "filters": {"peers.peers.load": {"or": [{"eq": -n} for n in range(1, 30)]}}}

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from index_store.sql import connect, uri_of
+from index_store.disk.sql import connect, uri_of
 from recall import OntovaultError, Recall
 
 

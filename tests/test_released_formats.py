@@ -8,12 +8,12 @@ import tarfile
 import pytest
 from support import ROOT, Vault
 
-from index_store.settings import load_settings
+from index_store.disk.settings import load_settings
 
 RELEASED = range(1, len(list((ROOT / "tests" / "fixtures").glob("format-*.tar.xz"))) + 1)
 KILLED_MIDWAY = """
 import os, sys
-from index_store import migrations
+from index_store.schema import migrations
 from recall import Recall
 
 def half(database, script):

@@ -11,7 +11,7 @@ from support import Vault, eventually, note
 from test_learning import pot
 from test_workbench import decisions, press, select_words, started
 
-from index_store.locks import Lock, locked
+from index_store.disk.locks import Lock, locked
 from ontovault.cli.reports import show_changes
 from ontovault.cli.review_steps import step_through
 

@@ -6,7 +6,7 @@ import time
 import pytest
 from support import matter
 
-from index_store.locks import Lock, LockOrderError, locked
+from index_store.disk.locks import Lock, LockOrderError, locked
 from pipelines.due import Attempt, Due, work_due
 from pipelines.stages import jobs
 from pipelines.stages.run import Run

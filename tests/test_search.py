@@ -6,9 +6,9 @@ from threading import Event
 import pytest
 from support import Vault, matter, note
 
-from index_store.embedder import embed_chunks, load_embedder
-from index_store.ledger import Model, open_ledger
-from index_store.settings import DEFAULT_EMBEDDING_MODEL
+from index_store.disk.settings import DEFAULT_EMBEDDING_MODEL
+from index_store.search.embedder import embed_chunks, load_embedder
+from index_store.search.ledger import Model, open_ledger
 from pipelines.runtime.runner import Runner
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
@@ -299,7 +299,7 @@ def test_a_large_table_gets_an_index_and_still_finds_the_nearest(vault):
     import lancedb
     import numpy as np
 
-    from index_store.vectors import VectorTable
+    from index_store.search.vectors import VectorTable
 
     vectors = np.random.default_rng(1).normal(size=(2000, 16)).astype("float32")
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

@@ -5,7 +5,7 @@ import subprocess
 from support import COMMAND, eventually, free_port, matter
 
 from benchmarks.soak import soak
-from index_store.outbox import waiting_runs
+from index_store.generation.outbox import waiting_runs
 
 
 def test_a_watcher_the_workbench_and_the_daemon_share_an_index(tmp_path):

@@ -5,7 +5,7 @@ from support import matter, note
 
 from extractors.membership import classify
 from extractors.parser import parse_note
-from index_store.settings import Settings
+from index_store.disk.settings import Settings
 from ontology_packs.loading import load_catalog
 
 

@@ -7,7 +7,7 @@ import sqlite3
 import pytest
 from support import Vault, note
 
-from index_store.listing import MAX_NOTE_BYTES
+from index_store.vault.listing import MAX_NOTE_BYTES
 
 
 def having(vault, key, value):

@@ -7,10 +7,10 @@ from datetime import datetime, tzinfo
 from typing import Protocol, get_args
 from zoneinfo import ZoneInfo
 
-from index_store.freshness import changed_notes
-from index_store.listing import list_vault
-from index_store.settings import load_settings
-from index_store.snapshot import Snapshot
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.freshness import changed_notes
+from index_store.vault.listing import list_vault
 from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, unknown
 from ontology_packs.expressions.javascript import characters

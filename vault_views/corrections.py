@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.confidence import DECLARED, STEWARD, State
 from vault_views.entity_values import EntityValues, first_few
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.confidence import State
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ class EntityValues:
         return self._on_the_day[key]
 
     def _column(self, owner: "EntityType", field: "Field") -> dict[str, tuple[Any, int]]:
-        from index_store.entity_tables import state_column  # which a view without entities need not wait for
+        from index_store.schema.entity_tables import state_column  # which a view without entities need not wait for
 
         if field not in self._columns:
             sql = f"SELECT id, {quoted(field.column)}, {quoted(state_column(field))} FROM {quoted(owner.table)}"

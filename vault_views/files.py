@@ -9,10 +9,10 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from index_store.links import LinkResolver
-from index_store.settings import load_settings
-from index_store.snapshot import Snapshot
-from index_store.vault_config import VaultConfig
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.links import LinkResolver
+from index_store.vault.obsidian_config import VaultConfig
 from ontology_packs.confidence import State
 from ontology_packs.errors import IndexUnavailable
 from ontology_packs.expressions import world

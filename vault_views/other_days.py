@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from index_store.entity_tables import state_column
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
-from index_store.worked_out import outdated_causes, workings_of
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.worked_out import outdated_causes, workings_of
+from index_store.schema.entity_tables import state_column
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State, Value
 from ontology_packs.formulas.trees import formulas_in_order

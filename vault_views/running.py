@@ -5,8 +5,8 @@ from functools import cached_property
 from math import inf
 from typing import TYPE_CHECKING
 
-from index_store.listing import read_note_file
-from index_store.settings import load_settings
+from index_store.disk.settings import load_settings
+from index_store.vault.listing import read_note_file
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.expressions.limits import MAX_SOURCE, OverLimit, spend
 from ontology_packs.expressions.links import wikilink

@@ -61,8 +61,8 @@ def index(
 
     Packs, globs, and the embedding and LLM options are remembered for later commands.
     """
-    from index_store.locations import locate
-    from index_store.settings import load_settings
+    from index_store.disk.locations import locate
+    from index_store.disk.settings import load_settings
     from ontovault.cli.bars import Bars
     from pipelines.report import report_of
     from pipelines.runtime.runner import Runner

@@ -35,7 +35,7 @@ def score_pack(
 
 
 def _add_llm(memory: "Recall", found: "Scores", schema: str | None, name: str | None, llm: bool | None) -> None:
-    from index_store.settings import load_settings
+    from index_store.disk.settings import load_settings
     from pipelines.runtime.progress import Progress
     from pipelines.runtime.runner import Runner
     from pipelines.stages.recipe import Recipe
@@ -125,7 +125,7 @@ def try_pack(
     as_json: bool,
 ) -> None:
     """Show what a field reads from one sentence, and what it passes over and why."""
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from ontology_packs.loading import load_catalog
     from ontovault.cli.pack_sources import with_active
     from ontovault.cli.tables import cell

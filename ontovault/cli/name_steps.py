@@ -7,7 +7,7 @@ from typing import Any
 import click
 import msgspec
 
-from index_store.name_answers import NameAction, NameAnswer
+from index_store.stewardship.name_answers import NameAction, NameAnswer
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, say, show
 from recall import Recall, Review

@@ -11,7 +11,7 @@ from ontovault.cli.common import json_option, location_options, say, show
 from ontovault.cli.reading import opened
 
 if TYPE_CHECKING:
-    from index_store.locations import Locations
+    from index_store.disk.locations import Locations
     from ontovault.reading.preview import Preview
 
 

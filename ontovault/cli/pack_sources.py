@@ -7,8 +7,8 @@ from ontology_packs.sources import PackSource, base_of, builtin_names, read_pack
 
 
 def active_packs(vault: str | None, index: str | None) -> tuple[PackSource, ...]:
-    from index_store.locations import locate
-    from index_store.settings import Settings, load_settings
+    from index_store.disk.locations import locate
+    from index_store.disk.settings import Settings, load_settings
 
     try:
         locations = locate(vault, index)

@@ -98,7 +98,7 @@ def check_pack(names: tuple[str, ...], vault: str | None, index: str | None, as_
 def infer_pack(vault: str | None, index: str | None, output: Path | None, as_json: bool) -> None:
     """Draft a commented pack from the conventions of a vault, and print it."""
     from extractors.inference.draft import LEFT_OUT
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from ontology_packs.loading import load_catalog
     from pipelines.drafting import draft_pack
 

@@ -42,7 +42,7 @@ def opened(vault: str | None, index: str | None, decisions: str | None = None) -
 
 
 def _index(vault: str | None, index: str | None, decisions: str | None, *, is_first: bool) -> None:
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from ontovault.cli.bars import Bars
     from pipelines.runtime.runner import Runner
     from pipelines.stages import jobs
@@ -165,7 +165,7 @@ def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: tuple[
 
 
 def _write(file: Path, data: bytes) -> None:
-    from index_store.files import write_atomically
+    from index_store.disk.files import write_atomically
 
     try:
         write_atomically(file.expanduser(), data)

@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from index_store.findings import KINDS
-from index_store.pages import page_link
+from index_store.reads.findings import KINDS
+from index_store.reads.pages import page_link
 from ontology_packs.formula_text import FORMULA
 from ontovault.cli.common import counted, show
 from ontovault.cli.tables import cell, show_table

@@ -10,7 +10,7 @@ from ontovault.cli.common import decisions_option, location_options, say
 
 TOKEN_VARIABLE = "ONTOVAULT_TOKEN"
 if TYPE_CHECKING:
-    from index_store.locations import Locations
+    from index_store.disk.locations import Locations
 
 _PORT = click.IntRange(1, 65535)
 _token_option = click.option(
@@ -23,7 +23,7 @@ _pack_option = click.option(
 
 def _checked_packs(locations: "Locations", packs: tuple[str, ...]) -> list[str]:
     """With those that hold their added fields. A bad pack is refused here, and not on a page or in a tool."""
-    from index_store.settings import load_settings
+    from index_store.disk.settings import load_settings
     from ontology_packs.loading import load_catalog
     from pipelines.options import with_options
     from pipelines.stored_pack import with_added_fields
@@ -53,7 +53,7 @@ def open_workbench(
     **options: Any,
 ) -> None:
     """Ask, check and decide in a browser. It keeps the index fresh, and never changes a note."""
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from ontovault.serving.http import serve_workbench
     from ontovault.serving.service import Service
     from ontovault.workbench.app import build_workbench
@@ -88,7 +88,7 @@ def serve(
     packs: tuple[str, ...],
 ) -> None:
     """Serve the vault to agents, and keep its index fresh."""
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from ontovault.serving.service import Service
 
     locations = locate(vault, index)
@@ -123,7 +123,7 @@ def serve(
 @click.option("--digest-cron", envvar="ONTOVAULT_DIGEST_CRON", help="When, in UTC. [default: 0 5 * * 1, on Mondays]")
 def ui(vault: str | None, index: str | None, port: int, **options: Any) -> None:
     """Start Dagster's web server and daemon on loopback. They keep the index fresh."""
-    from index_store.locations import locate
+    from index_store.disk.locations import locate
     from pipelines.defs.deployment import prepare_ui
     from pipelines.runtime.ui import Automation, serve_ui
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from index_store.spot_figures import LEVEL
+from index_store.accuracy.spot_figures import LEVEL
 from ontovault.cli.common import show
 from ontovault.cli.tables import show_table
 from recall.inspect.scores import MethodScore

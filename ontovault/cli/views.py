@@ -38,8 +38,8 @@ def view(
     vault: str | None, index: str | None, markdown: bool, as_csv: bool, xlsx: Path | None, as_json: bool, **asked: Any
 ) -> None:
     """Run a .base file, a Dataview query, or the queries in a note. With none, list what the vault has."""
-    from index_store.locations import locate
-    from index_store.snapshot import Reader
+    from index_store.disk.locations import locate
+    from index_store.generation.snapshot import Reader
     from vault_views import list_views, run_view
 
     if markdown + as_csv + as_json + bool(xlsx) > 1:

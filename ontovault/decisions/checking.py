@@ -11,13 +11,13 @@ from typing import Any, cast
 from extractors.machine_readable import listed_value
 from extractors.note import Property
 from extractors.resolution import agreement_key
-from index_store.decisions import FORMAT_VERSION, Action, Decision, DecisionLog
-from index_store.documents import Documents
-from index_store.links import LinkResolver
-from index_store.listing import is_attachment
-from index_store.quotes import find_quote
-from index_store.seen_text import as_seen, passages_of
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.links import LinkResolver
+from index_store.stewardship.decisions import FORMAT_VERSION, Action, Decision, DecisionLog
+from index_store.stewardship.documents import Documents
+from index_store.stewardship.quotes import find_quote
+from index_store.stewardship.seen_text import as_seen, passages_of
+from index_store.vault.listing import is_attachment
 from ontology_packs.amendments import AMENDMENT, change_mark
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, Value

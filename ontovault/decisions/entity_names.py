@@ -1,7 +1,7 @@
 """The entities that a file names, each looked up once."""
 
-from index_store.references import entities_named, entity_of_note
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.references import entities_named, entity_of_note
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.names import link_target

@@ -4,12 +4,12 @@ from contextlib import closing
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
-from index_store.decisions import append_decisions, read_decisions
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.name_answers import FORMAT_VERSION, NameAction, NameAnswer, answers_in_force
-from index_store.settings import load_settings
-from index_store.snapshot import Reader, Snapshot
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import Reader, Snapshot
+from index_store.stewardship.decisions import append_decisions, read_decisions
+from index_store.stewardship.name_answers import FORMAT_VERSION, NameAction, NameAnswer, answers_in_force
 from ontology_packs.errors import BadUserInput, shorten, suggestion
 from ontology_packs.names import unlinked
 from ontology_packs.party_names import name_key_of

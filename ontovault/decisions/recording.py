@@ -9,14 +9,21 @@ from functools import cache
 
 from msgspec.structs import replace
 
-from index_store.decisions import Decision, DecisionLog, append_decisions, has_fingerprints, read_decisions, writer_name
-from index_store.documents import Documents
-from index_store.history import carried_decisions, open_history
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.settings import load_settings
-from index_store.snapshot import Reader, Snapshot
-from index_store.sql import IN_LIST, json_list
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.snapshot import Reader, Snapshot
+from index_store.stewardship.decisions import (
+    Decision,
+    DecisionLog,
+    append_decisions,
+    has_fingerprints,
+    read_decisions,
+    writer_name,
+)
+from index_store.stewardship.documents import Documents
+from index_store.stores.history import carried_decisions, open_history
 from ontology_packs.errors import BadUserInput
 from ontovault.decisions.checking import Checker
 from ontovault.decisions.request import DecisionRequest

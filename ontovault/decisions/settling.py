@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from index_store.name_answers import NameAction, NameAnswer
+from index_store.stewardship.name_answers import NameAction, NameAnswer
 from ontology_packs.errors import OntovaultError
 from ontovault.decisions.names import record_name_answer
 from ontovault.decisions.recording import record_decisions

@@ -1,6 +1,6 @@
 """Whether a field is still as a steward was shown it."""
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontovault.decisions.request import DecisionRequest, ExportedRequest

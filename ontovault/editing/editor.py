@@ -14,13 +14,13 @@ from extractors.frontmatter_block import read_frontmatter
 from extractors.membership import Membership, classify, counted_properties
 from extractors.note import Note, Property
 from extractors.parser import UnreadableNote, parse_note
-from index_store.files import write_atomically
-from index_store.listing import MAX_NOTE_BYTES, read_note_file
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.settings import load_settings
-from index_store.snapshot import Reader
-from index_store.vault_config import VaultConfig
+from index_store.disk.files import write_atomically
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import Reader
+from index_store.vault.listing import MAX_NOTE_BYTES, read_note_file
+from index_store.vault.obsidian_config import VaultConfig
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
 from ontology_packs.loading import load_catalog

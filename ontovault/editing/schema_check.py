@@ -12,18 +12,18 @@ from extractors.membership import Membership, classify
 from extractors.note import Note
 from extractors.parser import UnreadableNote, parse_note
 from extractors.resolution import Claim, Resolved, Target, count_declared, resolve, roles
-from index_store.findings import KINDS
-from index_store.links import LinkResolver
-from index_store.listing import read_note_file
-from index_store.settings import Settings
-from index_store.snapshot import Snapshot
+from index_store.disk.settings import Settings
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.findings import KINDS
+from index_store.reads.links import LinkResolver
+from index_store.vault.listing import read_note_file
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.errors import BadUserInput, shorten, suggestion
 from ontology_packs.fields import Field
 from ontology_packs.names import fold, link_target, name_key
 from pipelines.publish.references import References
-from pipelines.stages.encoding import encode, merged_extraction
 from pipelines.stages.methods import confidences, quick_methods
+from pipelines.stages.reading.encoding import encode, merged_extraction
 
 _LINE_NUMBER = re.compile(r":\d+\)")
 

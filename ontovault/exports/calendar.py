@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 
 from icalendar import Calendar, Event
 
-from index_store.snapshot import Snapshot
-from index_store.worked_out import outdated_causes, workings_of
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.worked_out import outdated_causes, workings_of
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field
 from ontology_packs.names import digest

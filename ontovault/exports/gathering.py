@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from index_store.entity_tables import state_column
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list, quoted
+from index_store.disk.sql import IN_LIST, json_list, quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.entity_tables import state_column
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, OntovaultError, StaleCursor, shorten

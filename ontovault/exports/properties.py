@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from index_store.property_keys import path_fold
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.property_keys import path_fold
 from ontology_packs.errors import BadUserInput
 from recall import Request
 from recall.query.addresses import property_address

@@ -10,21 +10,21 @@ from threading import Lock
 from extractors.llm.claims import Claim, Ungrounded
 from extractors.llm.passages import Nearness, Passages
 from extractors.llm.question import askable, described
-from index_store.cache import Cache, open_cache
-from index_store.entity_tables import state_column
-from index_store.examples import example_quotes
-from index_store.proposals import Proposal, add_proposals
-from index_store.settings import load_settings
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
+from index_store.disk.settings import load_settings
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.examples import example_quotes
+from index_store.schema.entity_tables import state_column
+from index_store.stores.cache import Cache, open_cache
+from index_store.stores.proposals import Proposal, add_proposals
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State, Value
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field, as_typed
 from ontovault.reading import shapes
 from ontovault.reading.unread import text_of, unread_entities
-from pipelines.stages.entity_text import EntityText
-from pipelines.stages.nearness import VectorNearness
+from pipelines.stages.llm.entity_text import EntityText
+from pipelines.stages.llm.nearness import VectorNearness
 from pipelines.stored_pack import add_field
 from recall import Recall
 from recall.inspect.explain import find_entity

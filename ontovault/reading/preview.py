@@ -7,19 +7,19 @@ from typing import Any, NamedTuple
 from extractors.evidence import Extraction
 from extractors.llm.claims import prose_to_read
 from extractors.llm.passages import FIELD_CHARACTERS, WHOLE_CHARACTERS
-from index_store.cache import open_cache
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.settings import load_settings, save_settings
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings, save_settings
+from index_store.stores.cache import open_cache
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
 from ontology_packs.validation import validated
 from pipelines.runtime.runner import Runner
-from pipelines.stages.encoding import add_pages
-from pipelines.stages.entity_files import files_of, staged_entities
-from pipelines.stages.llm import ask_llm
-from pipelines.stages.method import EntityFile, Filling, UnfilledEntity
+from pipelines.stages.extracting.declaration import EntityFile, Filling, UnfilledEntity
+from pipelines.stages.extracting.entity_files import files_of, staged_entities
+from pipelines.stages.llm.endpoint import ask_llm
+from pipelines.stages.reading.encoding import add_pages
 from pipelines.stages.recipe import LlmOptions, Recipe
 from pipelines.stored_pack import add_field
 

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from extractors.llm.claims import AGENT, METHOD, not_found_reason
-from index_store.cache import Cache
-from index_store.references import attachments_of
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.references import attachments_of
+from index_store.stores.cache import Cache
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field
-from pipelines.stages.entity_text import EntityText
+from pipelines.stages.llm.entity_text import EntityText
 from recall.query.match_counts import count_matches
 from recall.query.plan import Plan, make_plan
 from recall.request import parse_request

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, StrictBool, StrictInt
 
-from index_store.findings import KINDS
+from index_store.reads.findings import KINDS
 from ontology_packs.confidence import Confidence
 from ontology_packs.validation import Document
 from ontovault.editing.editor import NewNote, NoteChange, Written

@@ -8,9 +8,9 @@ from functools import cached_property
 from threading import Thread
 from typing import TYPE_CHECKING, Any
 
-from index_store.locations import Locations
-from index_store.settings import load_settings
-from index_store.snapshot import last_publication
+from index_store.disk.locations import Locations
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import last_publication
 from ontology_packs.catalog import Catalog
 from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
 from ontology_packs.loading import load_catalog

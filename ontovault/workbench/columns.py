@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from index_store.entity_tables import value_fields
+from index_store.schema.entity_tables import value_fields
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key

@@ -2,8 +2,8 @@
 
 from contextlib import suppress
 
-from index_store.decisions import Decision
-from index_store.freshness import changed_notes
+from index_store.reads.freshness import changed_notes
+from index_store.stewardship.decisions import Decision
 from ontology_packs.errors import BadUserInput
 from ontovault.decisions.request import DecisionRequest
 from ontovault.workbench.desk import Desk, FieldKey

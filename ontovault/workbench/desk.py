@@ -4,11 +4,11 @@ from collections.abc import Callable
 from threading import Thread
 from typing import Any, NamedTuple, TypeVar, cast
 
-from index_store.decisions import Decision
-from index_store.review_queue import queue_counts
-from index_store.settings import load_settings
-from index_store.snapshot import Publication
-from index_store.statistics import coverage
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import Publication
+from index_store.reads.review_queue import queue_counts
+from index_store.reads.statistics import coverage
+from index_store.stewardship.decisions import Decision
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.errors import OntovaultError
 from ontology_packs.loading import load_catalog

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from index_store.browsing import entity_titles
+from index_store.reads.browsing import entity_titles
 from ontology_packs.fields import Field
 from ontovault.workbench.desk import Desk
 

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from threading import Lock
 
-from index_store.listing import content_hash, read_note_file
-from index_store.locations import Locations
-from index_store.settings import load_settings
+from index_store.disk.locations import Locations
+from index_store.disk.settings import load_settings
+from index_store.vault.listing import content_hash, read_note_file
 from ontology_packs.errors import BadUserInput, OntovaultError
 from ontovault.workbench.lettering import locate
 from ontovault.workbench.pdf_drawing import Picture, Word, draw

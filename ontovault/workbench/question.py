@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from starlette.datastructures import QueryParams
 
-from index_store.locations import Locations, locate
+from index_store.disk.locations import Locations, locate
 from ontology_packs.errors import BadUserInput, unknown
 from ontovault.workbench.rendering import url
 from recall.query.known_values import listed_values, without_quotes

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 import jinja2
 from markupsafe import Markup, escape
 
-from index_store.findings import KINDS
+from index_store.reads.findings import KINDS
 from ontology_packs.confidence import DECLARED, STEWARD
 from ontology_packs.names import digest, note_name
 from ontovault.workbench import wording

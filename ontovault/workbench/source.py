@@ -9,8 +9,8 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Protocol
 
-from index_store.browsing import file_text
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.browsing import file_text
 from ontology_packs.confidence import DECLARED
 from ontology_packs.errors import shorten
 from ontology_packs.quoting import quote_span

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from index_store.browsing import is_decisions_file
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.browsing import is_decisions_file
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.deciding import files_of
 from ontovault.workbench.desk import Desk

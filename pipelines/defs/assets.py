@@ -6,7 +6,7 @@ from typing import Any
 
 import dagster as dg
 
-from index_store.outbox import Record
+from index_store.generation.outbox import Record
 from ontology_packs.catalog import Catalog
 from pipelines.defs.lineage import table_specs
 from pipelines.defs.staleness import left_out, not_up_to_date, refuse_unread_changes

@@ -6,13 +6,13 @@ from typing import Any
 
 import dagster as dg
 
-from index_store.locations import Locations
+from index_store.disk.locations import Locations
 from ontology_packs.errors import OntovaultError
 from pipelines.defs.launch import tidy
 from pipelines.defs.liveness import busy_jobs
 from pipelines.due import Attempt, work_due
 from pipelines.stages import jobs
-from pipelines.stages.parsed import ATTACHMENTS, NOTES
+from pipelines.stages.reading.parsed import ATTACHMENTS, NOTES
 from pipelines.stages.run import Run
 
 _JOBS = (jobs.FACTS, jobs.SLOW_FACTS, jobs.VECTORS)

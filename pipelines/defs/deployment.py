@@ -7,7 +7,7 @@ from pathlib import Path
 
 import dagster as dg
 
-from index_store.locations import Locations, PathLike, locate
+from index_store.disk.locations import Locations, PathLike, locate
 from ontology_packs.errors import BadUserInput
 from pipelines.defs.automation import vault_sensor, verify_schedule
 from pipelines.defs.digest import check_digest_file, digest_definitions

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import dagster as dg
 
-from index_store.files import write_atomically
-from index_store.locations import Locations
+from index_store.disk.files import write_atomically
+from index_store.disk.locations import Locations
 from ontology_packs.errors import BadUserInput
 from recall import Recall
 from recall.inspect.digest import MARK

@@ -12,10 +12,10 @@ from pathlib import Path
 import dagster as dg
 from sqlalchemy.exc import SQLAlchemyError
 
-from index_store.files import write_atomically
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.sql import storage_errors
+from index_store.disk.files import write_atomically
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.sql import storage_errors
 from ontology_packs.errors import OntovaultError
 from ontology_packs.names import digest
 from pipelines.stages import jobs

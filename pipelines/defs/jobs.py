@@ -10,7 +10,7 @@ from pipelines.defs.assets import assets_for
 from pipelines.stages import jobs
 from pipelines.stages.embedding import EMBEDDINGS
 from pipelines.stages.order import VAULT
-from pipelines.stages.parsed import NOTES
+from pipelines.stages.reading.parsed import NOTES
 
 _NOTES, _VECTORS = dg.AssetSelection.assets(NOTES.name), dg.AssetSelection.assets(EMBEDDINGS)
 _ALL = dg.AssetSelection.assets(VAULT).downstream(include_self=False)

@@ -7,14 +7,14 @@ from uuid import uuid4
 
 import dagster as dg
 
-from index_store.locations import Locations
+from index_store.disk.locations import Locations
 from ontology_packs.catalog import Catalog
 from pipelines.defs.assets import RecordedFailure
 from pipelines.defs.instance import QUIET, open_instance, prune_runs
 from pipelines.defs.jobs import core_definitions
 from pipelines.defs.liveness import fail_dead_runs, run_lock
 from pipelines.defs.outbox import drain_outbox
-from pipelines.stages.method import Method
+from pipelines.stages.extracting.declaration import Method
 from pipelines.stages.methods import ranked_methods
 from pipelines.stages.run import Run
 

@@ -4,15 +4,15 @@ from typing import Any
 
 import dagster as dg
 
-from index_store.entity_tables import columns_of
-from index_store.tables import TABLES, Table
+from index_store.schema.entity_tables import columns_of
+from index_store.schema.tables import TABLES, Table
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.formula_text import FORMULA, is_worked_out
 from ontology_packs.formulas.trees import inputs_of
 from pipelines.publish.summary import asset_of
 from pipelines.stages import versions
 from pipelines.stages.methods import ranked_methods
-from pipelines.stages.parsed import ATTACHMENTS, NOTES
+from pipelines.stages.reading.parsed import ATTACHMENTS, NOTES
 
 _Column = tuple[dg.TableColumn, list[dg.TableColumnDep]]
 

@@ -13,7 +13,7 @@ import dagster as dg
 import psutil
 from filelock import FileLock, Timeout
 
-from index_store.locations import Locations
+from index_store.disk.locations import Locations
 from pipelines.defs.instance import INDEX_TAG, UNFINISHED, index_tags, is_own_instance
 from pipelines.runtime.ui import is_alive
 

@@ -12,10 +12,10 @@ from dagster._core.execution.api import create_execution_plan
 from dagster._core.execution.plan.objects import StepSuccessData
 from dagster._core.snap import snapshot_from_execution_plan
 
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.outbox import Record, Waiting, remove_records, waiting_records
-from index_store.snapshot import last_publication
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.generation.outbox import Record, Waiting, remove_records, waiting_records
+from index_store.generation.snapshot import last_publication
 from pipelines.defs.assets import check_result, materialization
 from pipelines.defs.instance import index_tags
 from pipelines.defs.lineage import table_specs

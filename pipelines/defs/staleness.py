@@ -4,15 +4,15 @@ from collections.abc import Collection
 
 import dagster as dg
 
-from index_store.cache import open_cache
-from index_store.decision_files import decisions_version
-from index_store.listing import list_vault
-from index_store.locations import Locations
-from index_store.settings import Settings
+from index_store.disk.locations import Locations
+from index_store.disk.settings import Settings
+from index_store.stewardship.decision_files import decisions_version
+from index_store.stores.cache import open_cache
+from index_store.vault.listing import list_vault
 from pipelines.stages import jobs
-from pipelines.stages.decisions import DECISIONS, staged_decisions
 from pipelines.stages.methods import quick_methods
-from pipelines.stages.parsed import NOTES
+from pipelines.stages.reading.decisions import DECISIONS, staged_decisions
+from pipelines.stages.reading.parsed import NOTES
 
 _ADVICE = f"Select the assets upstream too, or launch the job `{jobs.FACTS}`."
 

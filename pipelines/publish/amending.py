@@ -8,9 +8,9 @@ import msgspec
 
 from extractors.evidence import Extraction, PassedOver
 from extractors.resolution import PlacedEvidence, Resolved, agreement_key, decide_field
-from index_store.days import NEVER
-from index_store.decisions import Recorded
-from index_store.tables import AmendedRow, FindingRow, Rows
+from index_store.generation.days import NEVER
+from index_store.schema.tables import AmendedRow, FindingRow, Rows
+from index_store.stewardship.decisions import Recorded
 from ontology_packs.amendments import AMENDMENT, change_mark
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State, Value

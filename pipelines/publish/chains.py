@@ -10,8 +10,8 @@ from msgspec import structs
 from extractors.evidence import Evidence
 from extractors.patterns.own_words import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved, Target
-from index_store.days import NEVER
-from index_store.tables import FindingRow
+from index_store.generation.days import NEVER
+from index_store.schema.tables import FindingRow
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from index_store.decisions import Decision, DecisionLog, Recorded
-from index_store.fingerprints import Fingerprint
-from index_store.sql import IN_LIST, json_list
-from index_store.tables import FindingRow
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.schema.tables import FindingRow
+from index_store.stewardship.decisions import Decision, DecisionLog, Recorded
+from index_store.stewardship.fingerprints import Fingerprint
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.fields import Field
 from pipelines.publish.notes import EntityKey

@@ -10,15 +10,15 @@ from msgspec import msgpack
 
 from extractors.evidence import Extraction
 from extractors.resolution import Claim, roles
-from index_store.cache import Cache, Member, StagedFile
-from index_store.decisions import DecisionLog, Recorded
-from index_store.links import LinkResolver
-from index_store.proposals import Proposals
-from index_store.quotes import find_quote
-from index_store.references import attachments_of
-from index_store.seen_text import passages_of
-from index_store.sql import IN_LIST, json_list
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.reads.links import LinkResolver
+from index_store.reads.references import attachments_of
+from index_store.stewardship.decisions import DecisionLog, Recorded
+from index_store.stewardship.quotes import find_quote
+from index_store.stewardship.seen_text import passages_of
+from index_store.stores.cache import Cache, Member, StagedFile
+from index_store.stores.proposals import Proposals
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import State
 from ontology_packs.names import name_key
@@ -34,10 +34,10 @@ from pipelines.publish.references import References
 from pipelines.publish.rulings import depends_on_text, values_of
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
-from pipelines.stages.encoding import encode
-from pipelines.stages.extraction import awaiting_slow_work, extractions
-from pipelines.stages.method import Method
+from pipelines.stages.extracting.declaration import Method
+from pipelines.stages.extracting.quick import awaiting_slow_work, extractions
 from pipelines.stages.methods import confidences, guessing_methods
+from pipelines.stages.reading.encoding import encode
 
 _HEAVY = 1500  # entities, from which workers pay
 

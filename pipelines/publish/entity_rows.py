@@ -9,15 +9,15 @@ import msgspec
 from extractors.conformance import violations
 from extractors.evidence import Extraction
 from extractors.resolution import PlacedEvidence, Resolved, Target, agreement_key, resolve
-from index_store import tables
-from index_store.decisions import Recorded
-from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
-from index_store.listing import is_attachment
-from index_store.quotes import Quoted
-from index_store.references import unread_cause
-from index_store.seen_text import Passage
-from index_store.sql import json_list
-from index_store.tables import FindingRow, Rows
+from index_store.disk.sql import json_list
+from index_store.reads.references import unread_cause
+from index_store.schema import tables
+from index_store.schema.entity_tables import IDENTITY_STATE, state_column, unresolved_column
+from index_store.schema.tables import FindingRow, Rows
+from index_store.stewardship.decisions import Recorded
+from index_store.stewardship.quotes import Quoted
+from index_store.stewardship.seen_text import Passage
+from index_store.vault.listing import is_attachment
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType, catalog_from_document
 from ontology_packs.confidence import STEWARD, State, Value
@@ -28,7 +28,7 @@ from pipelines.publish.amending import Amended, Amending, pass_over_old_values
 from pipelines.publish.history import EntityState, Served
 from pipelines.publish.rulings import Grounds, Ruling, rule, values_of
 from pipelines.publish.worked_out import Workings
-from pipelines.stages.encoding import encode
+from pipelines.stages.reading.encoding import encode
 
 
 class Entity(msgspec.Struct, array_like=True, gc=False):

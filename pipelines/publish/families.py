@@ -7,10 +7,10 @@ from functools import cache
 
 import msgspec
 
-from index_store.references import entities_named
-from index_store.sql import IN_LIST, json_list
-from index_store.tables import MatchKeyRow, ProfileRow, TieRow
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.reads.references import entities_named
+from index_store.schema.tables import MatchKeyRow, ProfileRow, TieRow
 from ontology_packs.catalog import EntityType
 from ontology_packs.names import link_target, note_name
 from pipelines.publish.amending import Amending

@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Hashable, Mapping
 from posixpath import basename
 from typing import NamedTuple
 
-from index_store.history import FILES_STARTED, FileChangeRow
-from index_store.listing import modified_ns, size_of
-from index_store.sql import IN_LIST, json_list
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.stores.history import FILES_STARTED, FileChangeRow
+from index_store.vault.listing import modified_ns, size_of
 
 
 class _File(NamedTuple):

@@ -7,22 +7,22 @@ from typing import NamedTuple
 
 import msgspec
 
-from index_store import days
-from index_store.cache import Cache, open_cache
-from index_store.decisions import DecisionLog
-from index_store.findings import UNREADABLE_KINDS
-from index_store.history import open_history
-from index_store.listing import modified_ns, size_of
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.name_answers import answers_in_force
-from index_store.outbox import Record, add_record
-from index_store.proposals import Proposals, open_proposals
-from index_store.settings import load_settings
-from index_store.snapshot import Publication, Snapshot
-from index_store.sql import IN_LIST, json_list, transaction
-from index_store.tables import FileRow, ModelRow, NameAnswerRow
-from index_store.writer import Writer, type_versions, writing
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import load_settings
+from index_store.disk.sql import IN_LIST, json_list, transaction
+from index_store.generation import days
+from index_store.generation.outbox import Record, add_record
+from index_store.generation.snapshot import Publication, Snapshot
+from index_store.generation.writer import Writer, type_versions, writing
+from index_store.reads.findings import UNREADABLE_KINDS
+from index_store.schema.tables import FileRow, ModelRow, NameAnswerRow
+from index_store.stewardship.decisions import DecisionLog
+from index_store.stewardship.name_answers import answers_in_force
+from index_store.stores.cache import Cache, open_cache
+from index_store.stores.history import open_history
+from index_store.stores.proposals import Proposals, open_proposals
+from index_store.vault.listing import modified_ns, size_of
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import Catalog
 from ontology_packs.confidence import STEWARD
@@ -38,16 +38,16 @@ from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import HEAVY_BYTES, batched
 from pipelines.stages import versions
-from pipelines.stages.attaching import could_not_be_opened
-from pipelines.stages.decisions import staged_decisions
-from pipelines.stages.extraction import notes_are_extracted, pending_attachments
-from pipelines.stages.features import learned_types
-from pipelines.stages.gaps import count_pending
-from pipelines.stages.method import slow_among
+from pipelines.stages.extracting.declaration import slow_among
+from pipelines.stages.extracting.quick import notes_are_extracted, pending_attachments
+from pipelines.stages.extracting.slow import count_pending
+from pipelines.stages.learning.features import learned_types
+from pipelines.stages.learning.models import MODELS, count_untrained, stored_models
 from pipelines.stages.methods import active_methods, guessing_methods, method_phrases, quick_methods
-from pipelines.stages.models import MODELS, count_untrained, stored_models
 from pipelines.stages.outcome import Outcome
-from pipelines.stages.parsed import ATTACHMENTS, NOTES
+from pipelines.stages.reading.attachment_owners import could_not_be_opened
+from pipelines.stages.reading.decisions import staged_decisions
+from pipelines.stages.reading.parsed import ATTACHMENTS, NOTES
 from pipelines.stages.recipe import Recipe
 
 

@@ -9,11 +9,11 @@ from typing import Any
 from msgspec import Struct, field, msgpack
 from msgspec.json import encode as json_encode
 
-from index_store.days import DatedKey
-from index_store.decisions import Decision
-from index_store.history import CARRIED, ChangeRow, carried_decisions
-from index_store.snapshot import Publication
-from index_store.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.days import DatedKey
+from index_store.generation.snapshot import Publication
+from index_store.stewardship.decisions import Decision
+from index_store.stores.history import CARRIED, ChangeRow, carried_decisions
 from ontology_packs.confidence import DECLARED, STEWARD
 from pipelines.stages.methods import guessing_methods
 

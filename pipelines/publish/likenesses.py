@@ -6,12 +6,12 @@ The table `_likenesses` keeps this from one generation to the next, so a run com
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from index_store.documents import Documents
-from index_store.fingerprints import Fingerprint, Likeness, likeness
-from index_store.listing import is_attachment
-from index_store.sql import IN_LIST, json_list
-from index_store.tables import LikenessRow
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.schema.tables import LikenessRow
+from index_store.stewardship.documents import Documents
+from index_store.stewardship.fingerprints import Fingerprint, Likeness, likeness
+from index_store.vault.listing import is_attachment
 
 RESEMBLES = 0.4  # the share of a document's own phrases from which a file elsewhere may be it
 _SEARCHED = ""  # in place of a path: the row which says that a fingerprint was searched for

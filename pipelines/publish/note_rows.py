@@ -14,18 +14,18 @@ from extractors.note import Note, Problem, Property, blanked, texts_of
 from extractors.outline import typed_frontmatter
 from extractors.parser import parse_note
 from extractors.resolution import count_declared
-from index_store import tables
-from index_store.cache import StagedFile
-from index_store.chunk_keys import chunk_key
-from index_store.findings import ATTACHMENT_KINDS
-from index_store.keywords import searchable_apart
-from index_store.listing import FOREIGN, modified_ns
-from index_store.property_keys import path_fold, path_text
-from index_store.tables import FindingRow, PropertyRow, Rows
+from index_store.reads.findings import ATTACHMENT_KINDS
+from index_store.schema import tables
+from index_store.schema.property_keys import path_fold, path_text
+from index_store.schema.tables import FindingRow, PropertyRow, Rows
+from index_store.search.chunk_keys import chunk_key
+from index_store.search.keywords import searchable_apart
+from index_store.stores.cache import StagedFile
+from index_store.vault.listing import FOREIGN, modified_ns
 from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
 from ontology_packs.errors import shorten, suggestion
 from ontology_packs.names import fold, fold_key, name_key, note_name, readable
-from pipelines.stages.encoding import decode_membership, decode_note, encode, merged_extraction
+from pipelines.stages.reading.encoding import decode_membership, decode_note, encode, merged_extraction
 
 SNIPPET_LENGTH = 160
 _FIELD_LINE = re.compile(r"^(?:[A-Z][A-Z0-9_]*+=|[^\n:]{1,80}+::|```).*$", re.MULTILINE)

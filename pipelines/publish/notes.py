@@ -6,17 +6,17 @@ from typing import Any
 
 from msgspec import msgpack
 
-from index_store.cache import Cache
-from index_store.links import LinkResolver
-from index_store.sql import IN_LIST, json_list
-from index_store.tables import AttachedRow, LinkRow, MemberRow
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.reads.links import LinkResolver
+from index_store.schema.tables import AttachedRow, LinkRow, MemberRow
+from index_store.stores.cache import Cache
 from ontology_packs.names import name_key
 from pipelines.publish.note_rows import FileToPublish, RowBatch, note_rows
 from pipelines.runtime.workers import Workers
-from pipelines.stages.extraction import results_of
+from pipelines.stages.extracting.quick import results_of
 from pipelines.stages.methods import quick_methods
-from pipelines.stages.parsed import parsed_of
+from pipelines.stages.reading.parsed import parsed_of
 from pipelines.stages.recipe import Recipe
 
 EntityKey = tuple[str, str]  # type name and id

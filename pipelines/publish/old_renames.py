@@ -4,10 +4,10 @@ from collections import defaultdict
 
 from msgspec.structs import replace
 
-from index_store.decisions import Decision, DecisionLog, has_fingerprints
-from index_store.documents import Documents
-from index_store.fingerprints import Fingerprint
-from index_store.writer import Writer
+from index_store.generation.writer import Writer
+from index_store.stewardship.decisions import Decision, DecisionLog, has_fingerprints
+from index_store.stewardship.documents import Documents
+from index_store.stewardship.fingerprints import Fingerprint
 from pipelines.publish.history import History
 
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from extractors.evidence import Extraction
 from extractors.llm.claims import AGENT, Claim, Ungrounded, not_found
 from extractors.llm.question import askable, described
-from index_store.cache import Cache, StagedFile
-from index_store.proposals import Proposal, Proposals
-from index_store.sql import IN_LIST, json_list
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.stores.cache import Cache, StagedFile
+from index_store.stores.proposals import Proposal, Proposals
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
-from pipelines.stages.encoding import add_pages
-from pipelines.stages.entity_text import EntityText, file_hashes_of
+from pipelines.stages.llm.entity_text import EntityText, file_hashes_of
+from pipelines.stages.reading.encoding import add_pages
 
 _Found = dict[str, Extraction]  # by path, the primary file first
 

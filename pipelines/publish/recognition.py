@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from posixpath import basename
 from typing import NamedTuple
 
-from index_store.documents import MAX_TWINS
-from index_store.fingerprints import Fingerprint, Likeness
-from index_store.listing import is_attachment
+from index_store.stewardship.documents import MAX_TWINS
+from index_store.stewardship.fingerprints import Fingerprint, Likeness
+from index_store.vault.listing import is_attachment
 
 _MAX_ASKED = 10
 _DISTINCTIVE = 3  # own phrases, below which two texts may agree by chance

@@ -4,8 +4,8 @@ import sqlite3
 from functools import lru_cache, partial
 
 from extractors.resolution import Target
-from index_store.links import LinkResolver
-from index_store.references import entities_named, entity_of_note
+from index_store.reads.links import LinkResolver
+from index_store.reads.references import entities_named, entity_of_note
 from ontology_packs.fields import Field
 from ontology_packs.names import link_target, note_name
 

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 
-from index_store.cache import Cache, StagedFile
-from index_store.sql import IN_LIST, json_list
-from index_store.writer import Writer
-from pipelines.stages.encoding import decode_note
-from pipelines.stages.parsed import parsed_of
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.stores.cache import Cache, StagedFile
+from pipelines.stages.reading.encoding import decode_note
+from pipelines.stages.reading.parsed import parsed_of
 
 _COMPARED = 50  # files each way, whose text is compared because they were edited as well
 _ALIKE, _BARELY = 0.8, 0.5  # shares of a note's own lines that are still there

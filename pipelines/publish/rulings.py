@@ -8,10 +8,10 @@ from typing import Literal, NamedTuple
 from extractors.evidence import Evidence
 from extractors.note import MAX_QUOTE
 from extractors.resolution import PlacedEvidence, Resolved, agreement_key, decide_field
-from index_store.decisions import Decision, Recorded
-from index_store.listing import is_attachment
-from index_store.quotes import Quoted
-from index_store.seen_text import Passage, unseen
+from index_store.stewardship.decisions import Decision, Recorded
+from index_store.stewardship.quotes import Quoted
+from index_store.stewardship.seen_text import Passage, unseen
+from index_store.vault.listing import is_attachment
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import shorten

@@ -4,14 +4,14 @@ from collections import defaultdict
 
 import msgspec
 
-from index_store.decisions import DecisionLog
-from index_store.settings import Settings
-from index_store.snapshot import Snapshot
-from index_store.spot_checks import read_spot_checks
-from index_store.spot_strata import strata_of
-from index_store.spot_verdicts import JudgedSample, judged_samples
-from index_store.tables import FindingRow, SpotCheckRow
-from index_store.writer import Writer
+from index_store.accuracy.spot_checks import read_spot_checks
+from index_store.accuracy.spot_strata import strata_of
+from index_store.accuracy.spot_verdicts import JudgedSample, judged_samples
+from index_store.disk.settings import Settings
+from index_store.generation.snapshot import Snapshot
+from index_store.generation.writer import Writer
+from index_store.schema.tables import FindingRow, SpotCheckRow
+from index_store.stewardship.decisions import DecisionLog
 from ontology_packs.names import digest
 from pipelines.publish.spot_tallies import tallies_of
 

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from scipy.stats import binomtest, hypergeom
 
-from index_store.spot_checks import Kind
-from index_store.spot_figures import LEVEL, Errors, FieldFigures, MethodFigures, Share
+from index_store.accuracy.spot_checks import Kind
+from index_store.accuracy.spot_figures import LEVEL, Errors, FieldFigures, MethodFigures, Share
 from pipelines.publish.spot_tallies import Tally
 
 _TAIL = (1 - LEVEL) / 2

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import msgspec
 
-from index_store.spot_checks import Stratum
-from index_store.spot_verdicts import JudgedSample, Verdict
+from index_store.accuracy.spot_checks import Stratum
+from index_store.accuracy.spot_verdicts import JudgedSample, Verdict
 
 _SHARED_TO_POOL = 0.9  # of a newer frame that an older one must hold, for the two samples to count as one
 

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from index_store.cache import Cache
-from index_store.outbox import Record
-from index_store.review_queue import queue_size
-from index_store.scores import published_scores
-from index_store.snapshot import Snapshot
-from index_store.statistics import coverage, row_count
-from index_store.tables import TABLES
+from index_store.accuracy.scores import published_scores
+from index_store.generation.outbox import Record
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.review_queue import queue_size
+from index_store.reads.statistics import coverage, row_count
+from index_store.schema.tables import TABLES
+from index_store.stores.cache import Cache
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.names import digest
 from pipelines.stages.checks import evaluate_checks
-from pipelines.stages.extraction import content_version
+from pipelines.stages.extracting.quick import content_version
 from pipelines.stages.order import stages
 from pipelines.stages.outcome import Outcome
 

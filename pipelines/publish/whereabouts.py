@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
-from index_store.documents import Documents
-from index_store.fingerprints import Fingerprint, Likeness, likeness
-from index_store.sql import IN_LIST, json_list
-from index_store.writer import Writer
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.writer import Writer
+from index_store.stewardship.documents import Documents
+from index_store.stewardship.fingerprints import Fingerprint, Likeness, likeness
 from pipelines.publish.likenesses import update_likenesses
 from pipelines.publish.recognition import Sighting, Verdict, recognise
 

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 from extractors.evidence import Evidence, Extraction
 from extractors.patterns.own_words import NOTHING_STANDS_IN
 from extractors.resolution import PlacedEvidence, Resolved
-from index_store.sql import json_list
-from index_store.tables import WorkedOutRow
+from index_store.disk.sql import json_list
+from index_store.schema.tables import WorkedOutRow
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.formula_text import FORMULA

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 from threading import Event
 
-from index_store.locations import Locations
-from index_store.vault_config import CONFIG_FILES
+from index_store.disk.locations import Locations
+from index_store.vault.obsidian_config import CONFIG_FILES
 
 RETRY_SECONDS = 3
 _QUIET_MS = 50  # a burst of saves has ended after this long without one

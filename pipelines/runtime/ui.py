@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import psutil
 
-from index_store.locations import Locations
+from index_store.disk.locations import Locations
 from ontology_packs.errors import BadUserInput, OntovaultError
 
 HOST = "127.0.0.1"

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from index_store import findings
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads import findings
 
 OFFENDER_COLUMNS = ("path", "line", "entity", "field", "message")
 _FIRST_OFFENDERS = 20

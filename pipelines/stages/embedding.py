@@ -9,22 +9,22 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING
 
-from index_store.chunk_keys import embedding_text
-from index_store.ledger import Ledger, Model, open_ledger
-from index_store.locations import Locations
-from index_store.locks import Lock, locked
-from index_store.outbox import Record, add_record
-from index_store.settings import Settings, load_settings
-from index_store.snapshot import Reader, last_publication
-from index_store.sql import connect, is_damage, storage_errors
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.disk.settings import Settings, load_settings
+from index_store.disk.sql import connect, is_damage, storage_errors
+from index_store.generation.outbox import Record, add_record
+from index_store.generation.snapshot import Reader, last_publication
+from index_store.search.chunk_keys import embedding_text
+from index_store.search.ledger import Ledger, Model, open_ledger
 from ontology_packs.names import digest
 from pipelines.runtime.runner import Runner
 from pipelines.stages.checks import evaluate_checks
 from pipelines.stages.outcome import Outcome
 
 if TYPE_CHECKING:
-    from index_store.embedder import Embedded, Vectors
-    from index_store.vectors import VectorTable
+    from index_store.search.embedder import Embedded, Vectors
+    from index_store.search.vectors import VectorTable
 
 EMBEDDINGS = "note_embeddings"
 _BATCH_CHUNKS = 32
@@ -49,7 +49,7 @@ def embed(locations: Locations, settings: Settings, runner: Runner, run_id: str)
     if chunks_due(locations, settings) is None:
         with storage_errors(locations.index), open_ledger(locations) as ledger:
             return _record(locations, settings, ledger, 0) if last_publication(locations) else None
-    from index_store.embedder import EmbeddingFailed
+    from index_store.search.embedder import EmbeddingFailed
 
     with (
         storage_errors(locations.index),
@@ -87,7 +87,7 @@ def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
     """Before a rebuild. Sound vectors stay, unless their model now gives another dimension."""
     if not locations.vectors.exists():
         return
-    from index_store.vectors import VectorsUnavailable, VectorTable
+    from index_store.search.vectors import VectorsUnavailable, VectorTable
 
     with storage_errors(locations.index), locked(locations, Lock.EMBEDDING, runner.progress.say):
         try:
@@ -107,7 +107,7 @@ def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
 
 
 def _has_new_dimension(locations: Locations, runner: Runner, model: Model, table: "VectorTable") -> bool:
-    from index_store.embedder import PROBE, EmbeddingFailed, embed_chunks
+    from index_store.search.embedder import PROBE, EmbeddingFailed, embed_chunks
 
     settings = load_settings(locations)
     if not settings.embed or model != _model(settings):  # a model that is not in use is not asked
@@ -133,8 +133,8 @@ class _Embedding:
 
     def run(self) -> bool:
         """Whether it came to its end."""
-        from index_store.embedder import PROBE, load_embedder
-        from index_store.vectors import VectorTable
+        from index_store.search.embedder import PROBE, load_embedder
+        from index_store.search.vectors import VectorTable
 
         ledger = self._ledger
         if ledger.model != self._model and not self._runner.workers.scheduler:
@@ -155,7 +155,7 @@ class _Embedding:
         return True
 
     def _embed_pending(self, table: "VectorTable") -> None:
-        from index_store.embedder import embed_around_refusals
+        from index_store.search.embedder import embed_around_refusals
 
         runner = self._runner
         pending = self._ledger.pending_keys()

@@ -8,12 +8,12 @@ from extractors.patterns import extract_patterns, independent_parts
 from ontology_packs.confidence import DECLARED, STEWARD, State
 from ontology_packs.formula_text import FORMULA
 from pipelines.stages import versions
-from pipelines.stages.decisions import DECISIONS
-from pipelines.stages.features import learned_fields, learned_types
-from pipelines.stages.guessing import guess_values
-from pipelines.stages.llm import ask_llm
-from pipelines.stages.method import Method, QuickMethod, SlowMethod, quick_among
-from pipelines.stages.models import MODELS, models_version
+from pipelines.stages.extracting.declaration import Method, QuickMethod, SlowMethod, quick_among
+from pipelines.stages.learning.features import learned_fields, learned_types
+from pipelines.stages.learning.guessing import guess_values
+from pipelines.stages.learning.models import MODELS, models_version
+from pipelines.stages.llm.endpoint import ask_llm
+from pipelines.stages.reading.decisions import DECISIONS
 from pipelines.stages.recipe import Recipe
 
 DECIDED = Method(

@@ -5,20 +5,20 @@ from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
-from index_store.cache import Cache, StageKey, open_cache
-from index_store.listing import read_note_file
-from index_store.locks import Lock, locked
+from index_store.disk.locks import Lock, locked
+from index_store.stores.cache import Cache, StageKey, open_cache
+from index_store.vault.listing import read_note_file
 from pipelines.stages import jobs
-from pipelines.stages.attachments import read_attachments
-from pipelines.stages.decisions import stage_decisions
-from pipelines.stages.extraction import extract_from_attachments, extract_from_notes, forget_time_outs
-from pipelines.stages.gaps import fill_empty_fields
-from pipelines.stages.method import Filling, Method, QuickMethod, SlowMethod, slow_among, stronger_than
+from pipelines.stages.extracting.declaration import Filling, Method, QuickMethod, SlowMethod, slow_among, stronger_than
+from pipelines.stages.extracting.quick import extract_from_attachments, extract_from_notes, forget_time_outs
+from pipelines.stages.extracting.slow import fill_empty_fields
+from pipelines.stages.learning.models import MODELS, train_models
 from pipelines.stages.methods import DECIDED, active_methods, quick_methods, ranked_methods
-from pipelines.stages.models import MODELS, train_models
-from pipelines.stages.notes import read_notes
 from pipelines.stages.outcome import Metadata, Outcome
-from pipelines.stages.parsed import ATTACHMENTS, NOTES, ReadFile
+from pipelines.stages.reading.attachments import read_attachments
+from pipelines.stages.reading.decisions import stage_decisions
+from pipelines.stages.reading.notes import read_notes
+from pipelines.stages.reading.parsed import ATTACHMENTS, NOTES, ReadFile
 from pipelines.stages.run import Run
 
 VAULT = "vault"

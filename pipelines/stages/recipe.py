@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from index_store.settings import Settings
+from index_store.disk.settings import Settings
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 from ontology_packs.sources import PackSource

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from index_store.decision_files import require_decision_folders
-from index_store.listing import Listing, list_vault
-from index_store.locations import Locations
-from index_store.settings import Settings, load_settings
-from index_store.snapshot import last_publication
+from index_store.disk.locations import Locations
+from index_store.disk.settings import Settings, load_settings
+from index_store.generation.snapshot import last_publication
+from index_store.stewardship.decision_files import require_decision_folders
+from index_store.vault.listing import Listing, list_vault
 from ontology_packs.errors import BadUserInput
 from pipelines.runtime.runner import Runner
 from pipelines.stages import jobs

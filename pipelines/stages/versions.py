@@ -56,21 +56,21 @@ READERS = (
     + Code(("extractors.readers",), ("chardet", "inscriptis", "lxml", "numpy", "pypdfium2", "rapidocr"))
 )
 MEMBERSHIP = _VALUES + Code(
-    _within("extractors", "membership templates") + _within("pipelines.stages", "notes attaching")
+    _within("extractors", "membership templates") + _within("pipelines.stages.reading", "notes attachment_owners")
 )
-DECISION_LOG = Code(_within("index_store", "decisions decision_files name_answers"), ("msgspec",))
+DECISION_LOG = Code(_within("index_store.stewardship", "decisions decision_files name_answers"), ("msgspec",))
 
-_METHOD = _VALUES + Code(("pipelines.stages.encoding", "index_store.pages"))
+_METHOD = _VALUES + Code(("pipelines.stages.reading.encoding", "index_store.reads.pages"))
 MACHINE_READABLE = _METHOD + Code(_within("extractors", "machine_readable membership templates"))
 PATTERNS = _METHOD + Code(("extractors.patterns",), ("spacy",))
 LEARNER = _METHOD + Code(
     _within("extractors.patterns", "extent lazy_regex spellings")
     + _within("extractors", "learned llm.passages patterns.markup patterns.tick_boxes patterns.mentions")
-    + _within("pipelines.stages", "features examples example_hashes models guessing first_guesses")
-    + _within("index_store", "quotes"),
+    + _within("pipelines.stages", "learning")
+    + _within("index_store.stewardship", "quotes"),
     ("numpy", "scikit_learn", "scipy"),
 )
-LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm", "pipelines.stages.llm_answers"))
+LLM = PATTERNS + Code(("extractors.llm", "pipelines.stages.llm.endpoint", "pipelines.stages.llm.answers"))
 PUBLISHER = (
     PARSER
     + MACHINE_READABLE
@@ -79,7 +79,7 @@ PUBLISHER = (
         ("pipelines.publish", "index_store", "extractors.resolution", "extractors.conformance", "extractors.llm.claims")
     )
 )
-EMBEDDER = Code(("pipelines.stages.embedding", "index_store.embedder"), ("fastembed", "onnxruntime"))
+EMBEDDER = Code(("pipelines.stages.embedding", "index_store.search.embedder"), ("fastembed", "onnxruntime"))
 
 
 def ocr_is_installed() -> bool:

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from recall.query.hits import source_from
 from recall.result import Source

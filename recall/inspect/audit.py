@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from index_store.findings import KINDS, Severity, count, find
-from index_store.snapshot import Snapshot
-from index_store.tables import FindingRow
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.findings import KINDS, Severity, count, find
+from index_store.schema.tables import FindingRow
 from ontology_packs.errors import BadUserInput, unknown
 from recall.inspect.explain import Evidence, evidence_of
 from recall.result import Answer

@@ -6,8 +6,8 @@ import sqlite3
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from index_store.history import FILES_STARTED, ChangeRow, FileAction, FileChangeRow, open_history
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.stores.history import FILES_STARTED, ChangeRow, FileAction, FileChangeRow, open_history
 from ontology_packs.confidence import Confidence
 from ontology_packs.dates import has_time, is_relative, read_date, read_datetime, read_relative
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten

@@ -3,9 +3,9 @@
 from datetime import date
 from typing import NamedTuple
 
-from index_store.entity_tables import state_column, value_fields
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.entity_tables import state_column, value_fields
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field

@@ -3,9 +3,9 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from index_store.scores import model_score
-from index_store.snapshot import Snapshot
-from index_store.statistics import coverage
+from index_store.accuracy.scores import model_score
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.statistics import coverage
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field

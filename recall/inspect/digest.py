@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.fields import as_typed
 from recall.inspect.changes import Change, Changes, FileChange, changes
 from recall.inspect.coming_dates import coming_dates

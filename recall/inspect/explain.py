@@ -4,13 +4,13 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from index_store.entity_tables import state_column
-from index_store.links import LinkResolver
-from index_store.references import attachments_of, entities_named, entity_of_note, unread_cause
-from index_store.scores import MethodScore, model_score
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
-from index_store.worked_out import Working, outdated_causes, workings_of
+from index_store.accuracy.scores import MethodScore, model_score
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.links import LinkResolver
+from index_store.reads.references import attachments_of, entities_named, entity_of_note, unread_cause
+from index_store.reads.worked_out import Working, outdated_causes, workings_of
+from index_store.schema.entity_tables import state_column
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Confidence, State

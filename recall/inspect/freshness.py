@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator
 
-from index_store.decision_files import vanished_decisions
-from index_store.freshness import changed_notes, changed_packs
-from index_store.ledger import ledger_stamp, open_ledger
-from index_store.settings import load_settings
-from index_store.snapshot import Snapshot
-from index_store.sql import storage_errors
+from index_store.disk.settings import load_settings
+from index_store.disk.sql import storage_errors
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.freshness import changed_notes, changed_packs
+from index_store.search.ledger import ledger_stamp, open_ledger
+from index_store.stewardship.decision_files import vanished_decisions
 from ontology_packs.errors import IndexUnavailable
 from recall.result import Freshness
 

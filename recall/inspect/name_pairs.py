@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from index_store.alike_names import Party
-from index_store.snapshot import Snapshot
+from index_store.generation.alike_names import Party
+from index_store.generation.snapshot import Snapshot
 from recall.query.names import names_asked, names_in
 from recall.query.plan import Plan
 from recall.result import Answer

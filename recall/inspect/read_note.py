@@ -4,11 +4,11 @@ import json
 import re
 from typing import Any
 
-from index_store.links import links_from, links_to
-from index_store.pages import page_link, pages_of
-from index_store.references import entity_of_note
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.links import links_from, links_to
+from index_store.reads.pages import page_link, pages_of
+from index_store.reads.references import entity_of_note
 from ontology_packs.errors import BadUserInput, shorten, unknown
 from ontology_packs.names import WIKILINK, fold, link_target
 from recall.inspect.explain import SeveralEntities, find_entity, notes_linked

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from index_store.entity_tables import state_column
-from index_store.references import attachments_of, unread_cause
-from index_store.review_queue import QUEUE, REASONS, Reason
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
-from index_store.worked_out import outdated_causes, workings_of
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.references import attachments_of, unread_cause
+from index_store.reads.review_queue import QUEUE, REASONS, Reason
+from index_store.reads.worked_out import outdated_causes, workings_of
+from index_store.schema.entity_tables import state_column
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import STEWARD, State, Value
 from ontology_packs.errors import BadUserInput

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
-from index_store import scores as stored
-from index_store.snapshot import Snapshot
+from index_store.accuracy import scores as stored
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import unknown
 from ontology_packs.fields import Field

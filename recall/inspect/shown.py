@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.confidence import STEWARD
 from ontology_packs.names import digest
 

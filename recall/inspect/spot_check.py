@@ -7,10 +7,7 @@ from datetime import UTC, datetime
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from index_store.decisions import read_decisions
-from index_store.settings import load_settings
-from index_store.snapshot import Snapshot
-from index_store.spot_checks import (
+from index_store.accuracy.spot_checks import (
     FORMAT_VERSION,
     Drawn,
     FieldSample,
@@ -20,9 +17,12 @@ from index_store.spot_checks import (
     read_spot_checks,
     write_spot_check,
 )
-from index_store.spot_strata import Member, definition_of, has_inferred_values, strata_of
-from index_store.spot_verdicts import judged_samples
-from index_store.sql import quoted
+from index_store.accuracy.spot_strata import Member, definition_of, has_inferred_values, strata_of
+from index_store.accuracy.spot_verdicts import judged_samples
+from index_store.disk.settings import load_settings
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.stewardship.decisions import read_decisions
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field

@@ -1,7 +1,7 @@
 """A method's precision and recall by the spot checks, as readers are given them."""
 
-from index_store import spot_figures as stored
-from index_store.snapshot import Snapshot
+from index_store.accuracy import spot_figures as stored
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
 from recall.result import Answer

@@ -1,9 +1,9 @@
 """The state of an index, with every note that was skipped or only partly read."""
 
-from index_store.findings import UNREADABLE_KINDS, find
-from index_store.settings import load_settings
-from index_store.snapshot import FORMAT_VERSION, Snapshot
-from index_store.statistics import row_count
+from index_store.disk.settings import load_settings
+from index_store.generation.snapshot import FORMAT_VERSION, Snapshot
+from index_store.reads.findings import UNREADABLE_KINDS, find
+from index_store.reads.statistics import row_count
 from recall.result import Answer, Freshness
 
 

@@ -1,6 +1,6 @@
 """Telling an undo from the other decisions in the history, which gives both the cause `decision`."""
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 
 
 def is_undo(snapshot: Snapshot, entity_type: str, entity_id: str, field: str, at: str) -> bool:

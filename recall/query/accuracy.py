@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import NamedTuple
 
-from index_store.spot_checks import Kind
-from index_store.spot_figures import LEVEL, Errors, FieldFigures, spot_figures
-from index_store.spot_strata import has_inferred_values, is_yes_or_no
+from index_store.accuracy.spot_checks import Kind
+from index_store.accuracy.spot_figures import LEVEL, Errors, FieldFigures, spot_figures
+from index_store.accuracy.spot_strata import has_inferred_values, is_yes_or_no
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field
 from recall.query import predicate as p

@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from index_store.alike_names import usual_spelling
+from index_store.generation.alike_names import usual_spelling
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import fold

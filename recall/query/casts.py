@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.confidence import Value
 from ontology_packs.dates import local_instant
 from ontology_packs.errors import InvalidValue

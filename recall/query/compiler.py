@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any, NamedTuple
 
-from index_store.entity_tables import IDENTITY_STATE, state_column, unresolved_column
-from index_store.property_keys import path_fold, path_text
-from index_store.sql import json_list, quoted
+from index_store.disk.sql import json_list, quoted
+from index_store.schema.entity_tables import IDENTITY_STATE, state_column, unresolved_column
+from index_store.schema.property_keys import path_fold, path_text
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, STEWARD, State
 from ontology_packs.errors import BadUserInput

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 
 
 @dataclass

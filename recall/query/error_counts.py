@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from index_store.spot_figures import Errors
+from index_store.accuracy.spot_figures import Errors
 from recall.result import Estimate
 
 _MOST_UNMEASURED = 0.25  # of the entities at stake, over which there is an interval and no estimate

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from index_store.entity_tables import IDENTITY_STATE, state_column, value_fields
-from index_store.pages import page_link
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list, quoted
+from index_store.disk.sql import IN_LIST, json_list, quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.pages import page_link
+from index_store.schema.entity_tables import IDENTITY_STATE, state_column, value_fields
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import DECLARED, State
 from ontology_packs.fields import Field

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Collection, Iterator
 
-from index_store.property_keys import path_fold
-from index_store.snapshot import Snapshot
-from index_store.sql import quoted
+from index_store.disk.sql import quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.property_keys import path_fold
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import shorten
 from ontology_packs.fields import Field

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from index_store.references import attachments_of, unread_cause
-from index_store.worked_out import outdated_causes, workings_of
+from index_store.reads.references import attachments_of, unread_cause
+from index_store.reads.worked_out import outdated_causes, workings_of
 from recall.query.compiler import LABELS
 from recall.query.names import NOT_LISTED, labels_of_names
 from recall.query.plan import Plan

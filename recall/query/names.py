@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import Catalog
 from ontology_packs.errors import shorten
 from ontology_packs.name_mentions import mentions_any

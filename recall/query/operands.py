@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from index_store.links import LinkResolver
-from index_store.references import entities_named, entity_of_note
+from index_store.reads.links import LinkResolver
+from index_store.reads.references import entities_named, entity_of_note
 from ontology_packs.dates import has_time, is_relative, local_instant, read_datetime, read_relative
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import PLAIN_FIELDS, Cast, Field, as_typed

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from index_store.property_keys import path_fold
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.property_keys import path_fold
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, shorten, suggestion

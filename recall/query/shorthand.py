@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from itertools import islice
 from typing import Any
 
-from index_store.property_keys import path_fold
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.property_keys import path_fold
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.dates import is_relative
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten

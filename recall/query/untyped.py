@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice
 from typing import Any
 
-from index_store.property_keys import path_fold
+from index_store.schema.property_keys import path_fold
 from ontology_packs.dates import is_relative
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.fields import Cast

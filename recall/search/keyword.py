@@ -4,8 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from index_store.keywords import COLUMN_WEIGHTS, UNSPACED_CHARACTER, searchable, without_accents
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.search.keywords import COLUMN_WEIGHTS, UNSPACED_CHARACTER, searchable, without_accents
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.names import fold
 from recall.search.scope import Match, Scope, best_per_subject

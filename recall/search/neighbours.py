@@ -1,7 +1,7 @@
 """Following links and backlinks from the hits of a search."""
 
-from index_store.links import links_from, links_to
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.links import links_from, links_to
 from recall.search.scope import Match, Scope
 
 MAX_PER_NOTE = 5  # so that a hub cannot flood the answer

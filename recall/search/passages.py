@@ -8,10 +8,10 @@ from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from index_store.keywords import TOKENIZER, searchable_apart
-from index_store.pages import pages_of
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, json_list
+from index_store.generation.snapshot import Snapshot
+from index_store.reads.pages import pages_of
+from index_store.search.keywords import TOKENIZER, searchable_apart
 from recall.result import Hit, Passage
 from recall.search.scope import Scope
 

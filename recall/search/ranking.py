@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from index_store.pages import page_link, pages_of
-from index_store.sql import json_list
+from index_store.disk.sql import json_list
+from index_store.reads.pages import page_link, pages_of
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
 from recall.query.exact_page import Page
 from recall.query.hits import hits_for

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from itertools import islice
 
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
 from ontology_packs.errors import BadUserInput
 from ontology_packs.regexes import BadRegex, compile_regex
 from recall.search.passages import Chunk

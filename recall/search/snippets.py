@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from index_store.keywords import as_read
-from index_store.snapshot import Snapshot
+from index_store.generation.snapshot import Snapshot
+from index_store.search.keywords import as_read
 from ontology_packs.names import readable
 from recall.search.keyword import bare
 from recall.search.scope import Match

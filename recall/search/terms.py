@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from index_store.keywords import EMOJI, UNSPACED, UNSPACED_CHARACTER, parted_words, without_accents
+from index_store.search.keywords import EMOJI, UNSPACED, UNSPACED_CHARACTER, parted_words, without_accents
 from ontology_packs.errors import BadUserInput, shorten
 
 MAX_TERMS = 256

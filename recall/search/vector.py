@@ -4,16 +4,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from index_store.ledger import Model, ledger_stamp, open_ledger
-from index_store.locations import Locations
-from index_store.snapshot import Snapshot
-from index_store.sql import IN_LIST, json_list, storage_errors
+from index_store.disk.locations import Locations
+from index_store.disk.sql import IN_LIST, json_list, storage_errors
+from index_store.generation.snapshot import Snapshot
+from index_store.search.ledger import Model, ledger_stamp, open_ledger
 from ontology_packs.errors import OntovaultError
 from recall.search.scope import Match, Scope, best_per_subject
 
 if TYPE_CHECKING:
-    from index_store.embedder import Vectors
-    from index_store.vectors import VectorTable
+    from index_store.search.embedder import Vectors
+    from index_store.search.vectors import VectorTable
 
 _NARROW_NOTES = 2000  # up to here, naming the chunks costs less than fetching more and discarding
 _CHUNKS_PER_NOTE = 3
@@ -41,7 +41,7 @@ class VectorSearch:
 
         def first_pass() -> "tuple[VectorTable, Vectors, list[tuple[int, float]]]":
             model, table = self._table()
-            from index_store.embedder import load_embedder
+            from index_store.search.embedder import load_embedder
 
             vector = load_embedder(model).query(query)
             return table, vector, table.nearest(vector, fetched, among)
@@ -62,7 +62,7 @@ class VectorSearch:
     def nearness(self, query: str, keys: list[int]) -> dict[int, float]:
         """By chunk, of those that have a vector. Raises `OntovaultError`."""
         model, table = self._table()
-        from index_store.embedder import load_embedder
+        from index_store.search.embedder import load_embedder
 
         return dict(table.nearest(load_embedder(model).query(query), len(keys), keys)) if keys else {}
 
@@ -73,7 +73,7 @@ class VectorSearch:
                 model, (embedded, _) = ledger.model, ledger.summary()
             if model is None or not embedded:
                 raise NoVectors("Nothing is embedded yet; `ontovault index --embed` does that.")
-            from index_store.vectors import VectorTable
+            from index_store.search.vectors import VectorTable
 
             table = VectorTable(self._locations, model)
             if table.version is None:

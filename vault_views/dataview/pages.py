@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import cached_property
 from typing import Any
 
-from index_store.vault_config import VaultConfig
+from index_store.vault.obsidian_config import VaultConfig
 from ontology_packs.expressions.durations import midnight
 from ontology_packs.expressions.links import Link
 from vault_views.dataview import literals

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from starlette.responses import Response
 
-from index_store.browsing import field_states, indexed_among
+from index_store.reads.browsing import field_states, indexed_among
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, StaleCursor

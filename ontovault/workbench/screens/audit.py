@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from index_store.browsing import indexed_among
+from index_store.reads.browsing import indexed_among
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect
 from recall.inspect.audit import Finding

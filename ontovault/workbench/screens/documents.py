@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from index_store.browsing import listed_attachments
+from index_store.reads.browsing import listed_attachments
 from ontovault.workbench.question import Question
 from ontovault.workbench.visit import Visit
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from index_store.browsing import owner_of_attachment
-from index_store.references import entity_of_note
+from index_store.reads.browsing import owner_of_attachment
+from index_store.reads.references import entity_of_note
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.desk import Desk

@@ -5,7 +5,7 @@ from typing import Any, get_args
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
-from index_store.scores import MAX_MISSES
+from index_store.accuracy.scores import MAX_MISSES
 from ontology_packs.errors import BadUserInput
 from ontology_packs.format import FieldSpec
 from ontology_packs.names import digest

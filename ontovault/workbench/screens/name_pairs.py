@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from index_store.browsing import latest_name_answers
-from index_store.name_answers import NameAction
+from index_store.reads.browsing import latest_name_answers
+from index_store.stewardship.name_answers import NameAction
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect

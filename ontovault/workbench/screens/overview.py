@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from index_store import findings
+from index_store.reads import findings
 from ontology_packs.errors import BadUserInput
 from ontology_packs.names import digest
 from ontovault.workbench.desk import BRIEF_SECONDS

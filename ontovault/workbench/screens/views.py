@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from starlette.responses import Response
 
-from index_store.browsing import most_linked_notes
+from index_store.reads.browsing import most_linked_notes
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.question import place_flags
 from ontovault.workbench.visit import Visit, download

@@ -1,0 +1,76 @@
+"""What the stewards' decisions say of the values that spot checks drew, as those were served then."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from index_store.accuracy.spot_checks import Drawn, FieldSample, SpotCheck
+from index_store.accuracy.spot_strata import definition_of, is_yes_or_no
+from index_store.stewardship.decisions import Decision, DecisionLog
+from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.confidence import Value
+from ontology_packs.fields import Field
+from ontology_packs.names import fold, unlinked
+from ontology_packs.party_names import name_key_of
+
+
+class Verdict(NamedTuple):
+    is_right: bool
+    is_stated: bool | None  # whether the text states a value, or a yes. A rejection may leave that open
+
+
+class JudgedSample(NamedTuple):
+    owner: EntityType
+    field: Field
+    at: str
+    sample: FieldSample
+    verdicts: list[Verdict | None]  # for each that was drawn
+
+
+def judged_samples(checks: Sequence[SpotCheck], log: DecisionLog, catalog: Catalog) -> Iterator[JudgedSample]:
+    """Oldest first. A sample of a field whose description or rules have changed since is left out."""
+    undone = {entry.decision.undoes for entry in log.recorded}
+    decided: defaultdict[tuple[str, str, str], list[Decision]] = defaultdict(list)
+    for decision in (entry.decision for entry in log.recorded):
+        if decision.action != "undo" and decision.id not in undone:
+            decided[decision.entity_type, decision.field, decision.entity_id].append(decision)
+    for check in checks:
+        for sample in check.samples:
+            owner = catalog.types.get(sample.entity_type)
+            field = owner.fields.get(sample.field) if owner else None
+            if not (owner and field and definition_of(field) == sample.definition):
+                continue
+            verdicts = []
+            for drawn in sample.drawn:
+                since = [made for made in decided[owner.name, field.name, drawn.entity_id] if made.at > check.at]
+                verdicts.append(_verdict(field, drawn, since))
+            yield JudgedSample(owner, field, check.at, sample, verdicts)
+
+
+def _verdict(field: Field, drawn: Drawn, decisions: list[Decision]) -> Verdict | None:
+    """The last word on the text that was first judged. A decision after an edit answers another question."""
+    verdict = None
+    served = _keys(field, drawn.served)
+    for decision in decisions:
+        if verdict and decision.hash != decisions[0].hash:
+            break
+        decided = _keys(field, decision.value)
+        if decision.action != "reject" and is_yes_or_no(field):  # a text that is silent says no
+            verdict = Verdict(is_right=(True in decided) == (True in served), is_stated=True in decided)
+        elif decision.action != "reject":
+            verdict = Verdict(is_right=decided == served, is_stated=bool(decided))
+        elif decided & served:
+            verdict = Verdict(is_right=False, is_stated=False in served if is_yes_or_no(field) else None)
+    return verdict
+
+
+def _keys(field: Field, given: Value | list[Value] | None) -> set[Value]:
+    values = given if isinstance(given, list) else [given]
+    return {comparable(field, value) for value in values if value is not None}
+
+
+def comparable(field: Field, value: Value) -> Value:
+    """Without the case, the brackets and the spacing of a text. Of a name, its key."""
+    if field.spec.type == "name":
+        return name_key_of(unlinked(str(value)))
+    return " ".join(fold(unlinked(value)).split()) if isinstance(value, str) else value

@@ -1,0 +1,1 @@
+"""What every file of the index needs: its place, its locks, the settings, and safe writes."""

@@ -1,0 +1,1 @@
+"""Writing and reading one generation of `ontology.db`."""

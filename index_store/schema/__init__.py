@@ -1,0 +1,1 @@
+"""The tables of `ontology.db`, and their migrations."""

@@ -1,0 +1,1 @@
+"""The stewards' decisions on disk, and what ties each to its document."""

@@ -1,0 +1,1 @@
+"""The databases beside `ontology.db`."""

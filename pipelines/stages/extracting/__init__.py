@@ -1,0 +1,1 @@
+"""What declares a method, and the stages that run a quick or a slow one."""

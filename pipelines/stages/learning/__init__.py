@@ -1,0 +1,1 @@
+"""The learned method: features, training, and applying the models."""

@@ -1,0 +1,1 @@
+"""The stages that read files: notes, attachments and decisions."""

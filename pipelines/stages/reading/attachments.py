@@ -1,0 +1,120 @@
+"""The stage that reads attachments. It is slow, so the notes are published without waiting for it."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing
+from functools import partial
+from itertools import chain
+
+from extractors.parser import UnreadableNote
+from extractors.readers import read_attachment
+from index_store.disk.locations import Locations
+from index_store.disk.locks import Lock, locked
+from index_store.stores.cache import Cache, Result, StagedFile
+from index_store.vault.listing import content_hash, size_of, unreadable
+from ontology_packs.names import digest
+from pipelines.runtime.runner import Runner
+from pipelines.runtime.workers import Workers, batched
+from pipelines.stages.outcome import Metadata
+from pipelines.stages.reading.encoding import encode
+from pipelines.stages.reading.parsed import ATTACHMENTS, ReadFile
+from pipelines.stages.versions import ocr_is_installed
+
+OCR_SECONDS = 1800  # for one file, where scans are read
+_CLUSTER_BATCH_MB = 5
+
+_Item = tuple[StagedFile, bytes]
+
+
+def read_attachments(
+    locations: Locations, cache: Cache, read_file: ReadFile, runner: Runner, *, verify: bool
+) -> Metadata:
+    """The text of each PDF, Word file, e-mail, Canvas and text file. One that was read before is not read again."""
+    due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
+    due.sort(key=lambda file: size_of(file.stamp or ""))
+
+    def settle(file: StagedFile, result: Result | str) -> None:
+        _save(locations, cache, file, result)
+        advance(1)
+
+    read = 0
+    with runner.progress.track("Reading attachments", len(due)) as advance:
+        wanted = (file for file in due if not runner.stop.is_set())
+        with closing(_read(runner.workers, _not_cached(cache, read_file, wanted, settle))) as results:
+            for file, result in results:
+                if runner.stop.is_set():
+                    break
+                settle(file, result)
+                read += 1
+    cache.set_data_version(ATTACHMENTS, digest(*(file.path + file.signature for file in cache.attachments())))
+    return {"attachments read": read}
+
+
+def _not_cached(
+    cache: Cache, read_file: ReadFile, files: Iterable[StagedFile], settle: Callable[[StagedFile, Result | str], None]
+) -> Iterator[_Item]:
+    """The files that need a reader, with their bytes. It settles the others on the way."""
+    for file in files:
+        try:
+            data = read_file(file.path)
+        except FileNotFoundError:  # it was moved, which the next listing shows
+            continue
+        except OSError as error:
+            settle(file._replace(hash=None), unreadable(error))
+            continue
+        file_hash = content_hash(file.path, data)
+        if parsed := cache.results(ATTACHMENTS, [file_hash]).get(file_hash):
+            settle(file, Result(file_hash, True, parsed))
+        else:
+            yield file._replace(hash=file_hash), data
+
+
+def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, Result | str], None, None]:
+    if (first := next(items, None)) is None:
+        return
+    items = chain([first], items)
+    ocr = ocr_is_installed()
+    if workers.scheduler:
+        batches = batched(items, lambda item: len(item[1]) // _CLUSTER_BATCH_MB)
+        yield from chain.from_iterable(workers.map(partial(_read_on_cluster, ocr), batches, heavy=True))
+    else:
+        yield from _guarded(items, ocr, workers.processes)
+
+
+def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, Result | str]]:
+    from multiprocessing import current_process
+
+    current_process().daemon = False  # Dask's nanny marks its worker so, and such a process may start no other
+    return list(_guarded(batch, ocr, 1))
+
+
+def _guarded(items: Iterable[_Item], ocr: bool, processes: int) -> Iterator[tuple[StagedFile, Result | str]]:
+    from pipelines.runtime.sandbox import SECONDS, Failure, guarded_map
+
+    seconds = OCR_SECONDS if ocr else SECONDS
+    with closing(guarded_map(partial(_read_file, ocr), items, processes=processes, seconds=seconds)) as results:
+        for (file, _), result in results:
+            yield (
+                file,
+                f"{result.cause} `ontovault index --verify` tries it again." if isinstance(result, Failure) else result,
+            )
+
+
+def _read_file(ocr: bool, item: _Item) -> Result | str:
+    """Runs in the sandbox. Gives the parsed file, or why there is none."""
+    file, data = item
+    try:
+        return Result(file.hash or "", True, encode(read_attachment(file.path, data, ocr=ocr)))
+    except UnreadableNote as cause:
+        return str(cause)
+
+
+def _save(locations: Locations, cache: Cache, file: StagedFile, result: Result | str) -> None:
+    if isinstance(result, str):
+        done = file._replace(signature=digest(result), skipped=result, parsed=None)
+    else:
+        parsed = digest(result.encoded)
+        done = file._replace(signature=digest(parsed, result.input), hash=result.input, skipped=None, parsed=parsed)
+    with locked(locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
+        now = next(iter(cache.files([file.path])), None)
+        if now and now.stamp == file.stamp and now != done:
+            cache.save(ATTACHMENTS, [] if isinstance(result, str) else [result], [done])

@@ -1,0 +1,133 @@
+"""The first stage: from the vault's files to parsed notes, each with its type."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+
+from extractors.membership import Membership, classify
+from extractors.note import Note
+from extractors.parser import UnreadableNote, parse_note
+from index_store.stores.cache import Cache, Result, StagedFile
+from index_store.vault.listing import Listing, size_of, unreadable
+from ontology_packs.catalog import Catalog, catalog_from_document
+from ontology_packs.names import digest
+from pipelines.runtime.runner import Runner
+from pipelines.runtime.workers import HEAVY_BYTES, batched
+from pipelines.stages import versions
+from pipelines.stages.outcome import Metadata
+from pipelines.stages.reading.attachment_owners import attached_targets, changed_attachments, owners
+from pipelines.stages.reading.encoding import decode_note, encode, our_fault
+from pipelines.stages.reading.parsed import NOTES, ReadFile
+
+_Batch = list[tuple[StagedFile, bytes, bool]]  # each file with its bytes, or (if True) with its cached `Note`
+
+
+def read_notes(
+    cache: Cache, listing: Listing, read_file: ReadFile, catalog: Catalog, runner: Runner, *, verify: bool
+) -> Metadata:
+    """Each note parsed and given its type. Only notes that changed are read. Attachments are only listed here."""
+    rules = digest(_version(catalog), *listing.template_folders)
+    cache.set_state(NOTES.name, None)  # until it ends, the cache holds no whole vault
+    cache.save(NOTES, (), list(changed_attachments(cache, listing, read_file)))
+    due = _due_notes(cache, listing, rules, verify=verify)
+    work = partial(_read_batch, catalog.document, listing.template_folders)
+    heavy = sum(size_of(listing.notes[path]) for path in due) > HEAVY_BYTES
+    parsed = 0
+    with runner.progress.track("Reading notes", len(due)) as advance:
+        for files, notes in runner.workers.map(work, _batches(read_file, cache, listing, due, rules), heavy=heavy):
+            cache.save(NOTES, notes, files)
+            parsed += len(notes)
+            advance(len(files))
+    cache.attach(owners(cache, listing, catalog))
+    [(content, failed)] = cache.rows(
+        "SELECT group_concat(path || signature), sum(stamp NOTNULL AND hash ISNULL) FROM files WHERE NOT is_attachment"
+    )
+    cache.set_data_version(NOTES, digest(content or ""))
+    cache.set_state(NOTES.name, {"version": _version(catalog), "listing": listing.version, "retry": bool(failed)})
+    return {"notes parsed": parsed}
+
+
+def are_read(cache: Cache, catalog: Catalog) -> bool:
+    """Whether the cache holds a whole vault, as these packs see it."""
+    return bool((state := cache.state(NOTES.name)) and state["version"] == _version(catalog))
+
+
+def _version(catalog: Catalog) -> str:
+    return digest(NOTES.version, versions.MEMBERSHIP.version, catalog.document)
+
+
+def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> list[str]:
+    """Also settles the files that need no reading: those that are gone, skipped, or not notes."""
+    sql = "SELECT path, CASE WHEN stamp IS NULL THEN signature WHEN rules = ? THEN stamp END FROM files"
+    known = dict(cache.rows(sql, [rules]))
+    not_notes = [StagedFile(path, "other") for path in listing.others]
+    not_notes += [_skipped(StagedFile(path), reason) for path, reason in listing.skipped.items()]
+    changed = [file for file in not_notes if known.pop(file.path, None) != file.signature]
+    cache.save(NOTES, (), changed)
+    due = sorted(path for path, stamp in listing.notes.items() if known.pop(path, None) != stamp or verify)
+    cache.remove_files(known.keys() - listing.attachments.keys() - listing.unreadable_attachments.keys())
+    return due
+
+
+def _batches(read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], rules: str) -> Iterator[_Batch]:
+    for paths in batched(due, lambda path: size_of(listing.notes[path])):
+        before = {file.path: file for file in cache.files(paths)}
+        contents: dict[StagedFile, bytes] = {}
+        settled = []
+        for path in paths:
+            stamp, old = listing.notes[path], before.get(path)
+            try:
+                data = read_file(path)
+            except OSError as error:
+                settled.append(_skipped(StagedFile(path, stamp=stamp), unreadable(error)))
+                continue
+            file = StagedFile(path, stamp=stamp, hash=digest(data), rules=rules)
+            if old and (old.hash, old.rules) == (file.hash, rules):
+                settled.append(old._replace(stamp=stamp))
+            else:
+                contents[file] = data
+        cache.save(NOTES, (), settled)
+        cached = cache.results(NOTES, (file.hash for file in contents))
+        if contents:
+            yield [(file, cached.get(file.hash or "", data), file.hash in cached) for file, data in contents.items()]
+
+
+def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[StagedFile], list[Result]]:
+    """Runs in a worker. Gives the files as classified, and the notes that it had to parse."""
+    catalog, files, notes = catalog_from_document(packs), [], []
+    for file, data, is_parsed in batch:
+        try:
+            note = decode_note(data) if is_parsed else parse_note(data)
+            membership = classify(file.path, note, catalog, templates)
+            parsed = data if is_parsed else encode(note)
+        except UnreadableNote as cause:
+            files.append(_skipped(file, str(cause)))
+        except TimeoutError:  # without its hash, it is read again next time
+            reason = "A pack's id format timed out on it. Simplify that regular expression."
+            files.append(_skipped(StagedFile(file.path, stamp=file.stamp), reason))
+        except Exception as error:  # one bad note never stops a run
+            files.append(_skipped(file, our_fault(error)))
+        else:
+            files.append(_classified(file, note, parsed, membership, catalog))
+            notes += [] if is_parsed else [Result(file.hash or "", True, parsed)]
+    return files, notes
+
+
+def _classified(file: StagedFile, note: Note, parsed: bytes, membership: Membership, catalog: Catalog) -> StagedFile:
+    name, encoded = membership.type_name, encode(membership)
+    text_hash = digest(parsed)
+    type_version = catalog.types[name].version if name else ""
+    type_names = list(catalog.types) if membership.undeclared_line else ()  # its finding lists them
+    targets = attached_targets(note) if name and catalog.types[name].spec.attachments else None
+    return file._replace(
+        signature=digest(text_hash, type_version, encoded, *catalog.key_prefixes, "", *type_names),
+        membership=encoded,
+        type_name=name,
+        entity_id=membership.entity_id,
+        text_hash=text_hash if name else None,
+        attaches=json.dumps(targets) if targets else None,
+    )
+
+
+def _skipped(file: StagedFile, reason: str) -> StagedFile:
+    return file._replace(signature=digest(reason, file.hash or ""), skipped=reason)
