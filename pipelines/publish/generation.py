@@ -16,17 +16,17 @@ from index_store.generation.outbox import Record, add_record
 from index_store.generation.snapshot import Publication, Snapshot
 from index_store.generation.writer import Writer, type_versions, writing
 from index_store.reads.findings import UNREADABLE_KINDS
-from index_store.schema.tables import FileRow, ModelRow, NameAnswerRow
+from index_store.schema.tables import ModelRow, NameAnswerRow
 from index_store.stewardship.decisions import DecisionLog
 from index_store.stewardship.name_answers import answers_in_force
 from index_store.stores.cache import Cache, open_cache
 from index_store.stores.history import open_history
 from index_store.stores.proposals import Proposals, open_proposals
-from index_store.vault.listing import modified_ns, size_of
 from ontology_packs.amendments import AMENDMENT
 from ontology_packs.catalog import Catalog
 from ontology_packs.confidence import STEWARD
-from ontology_packs.names import digest, name_key
+from ontology_packs.names import digest
+from pipelines.publish.changed_files import ChangedFiles
 from pipelines.publish.entities import EntityPublisher
 from pipelines.publish.file_history import FileHistory
 from pipelines.publish.history import History
@@ -36,7 +36,6 @@ from pipelines.publish.renames import find_renames
 from pipelines.publish.spot_checks import publish_spot_checks
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
-from pipelines.runtime.workers import HEAVY_BYTES, batched
 from pipelines.stages import versions
 from pipelines.stages.extracting.declaration import slow_among
 from pipelines.stages.extracting.quick import notes_are_extracted, pending_attachments
@@ -62,15 +61,12 @@ class _Publishing(NamedTuple):
     proposals: Proposals
 
 
-class _Change(NamedTuple):
-    path: str
-    stamp: str | None
-    hash: str | None
-    signature: str
-    is_note: bool
-    is_read: bool  # of an attachment
-    has_new_content: bool  # and not just a new stamp
-    has_new_slow_result: bool
+class _Identity(NamedTuple):
+    """Which generation it is."""
+
+    generation: int
+    indexed_at: str
+    run_id: str | None
 
 
 def publish(
@@ -98,7 +94,7 @@ def publish(
             transaction(past),
         ):
             asked = _Publishing(locations, recipe, runner, run_id, rebuild, proposals)
-            record = _publish(asked, cache, writer, past, *decisions)
+            record = _Generation(asked, cache, writer, *decisions).publish(past)
             record["assets"] = {**(unreported or {}), **record["assets"]}  # of stages that ran without Dagster
             add_record(writer.connection, run_id, record)
         parts = [part.version for method in quick for owner in recipe.catalog for part in method.parts(owner)]
@@ -106,101 +102,152 @@ def publish(
     return record
 
 
-def _publish(
-    asked: _Publishing, cache: Cache, writer: Writer, past: sqlite3.Connection, decisions: str, log: DecisionLog
-) -> Record:
-    recipe = asked.recipe
-    last = writer.previous
-    revision = cache.revision
-    methods = active_methods(recipe)
-    ranking = [(method.stage, method.confidence.name) for method in methods]
-    publisher = digest(versions.PUBLISHER.version, repr([recipe.settings.packs is None, ranking]))
-    goes_on = last and not asked.rebuild and last.publisher == publisher and last.revision <= revision
-    goes_on = goes_on and last and last.proposals <= asked.proposals.version  # or their store was deleted
-    pending = pending_attachments(cache, recipe.catalog, quick_methods())
-    changes = _changes(cache, last.revision if last and goes_on else 0)
-    removed = _removed(cache, writer, changes)
-    changes = changes if asked.rebuild else _with_last_hashes(writer, changes, pending)
-    counts = _count(writer, changes, removed, pending, afresh=asked.rebuild)
-    renames = find_renames(cache, writer, removed, [change.path for change in changes])
-    files = FileHistory(past, writer)
-    if last and not goes_on:
-        writer.clear()
-    writer.fit_tables(recipe.catalog)
-    day = days.today()
-    outdated = days.outdated_values(writer.connection, last.day, day) if last else set()
-    is_same = (
-        last
-        and goes_on
-        and not (changes or removed or outdated)
-        and (last.packs, last.decisions, last.proposals)
-        == (recipe.catalog.document, decisions, asked.proposals.version)
-    )
-    generation, indexed_at, run_id = (
-        (last.generation, last.indexed_at, last.run_id) if last and is_same else _next(last, asked)
-    )
-    cause = "note" if not last or goes_on or asked.rebuild else "upgrade"
-    if last and last.packs != recipe.catalog.document:
-        cause = "pack"
-    history = History(past, last, indexed_at, cause, outdated)
-    history.rename(renames)
-    written = _write(asked, cache, writer, changes, removed, pending)
-    touched_files = [*removed, *(change.path for change in changes)]
-    files.record(indexed_at, touched_files if goes_on and history.is_in_step else None, renames)
-    entities = EntityPublisher(
-        recipe.catalog, methods, asked.runner, cache, writer, history, written.links, asked.proposals, day
-    )
-    written.touched.update((type_name, entity_id) for type_name, entity_id, _ in outdated)
-    entities.run(written.touched | newly_proposed(asked.proposals, writer), written.changed_names(), written.paths, log)
-    counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
-    [(notes, chunks, skipped, unreadable)] = writer.rows(
-        f"""SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks),
-                   (SELECT count(*) FROM findings WHERE kind = 'skipped_file'),
-                   (SELECT count(DISTINCT path) FROM findings WHERE kind {IN_LIST})""",
-        [json_list(UNREADABLE_KINDS)],
-    )
-    attachments = dict(writer.rows("SELECT attachment, count(*) FROM notes WHERE attachment NOTNULL GROUP BY 1"))
-    waiting = {method.name: count_pending(method, recipe, cache, methods) for method in slow_among(methods)}
-    reading, notes = cache.state(NOTES.name), notes - sum(attachments.values())
-    publication = Publication(
-        generation=generation,
-        indexed_at=indexed_at,
-        run_id=run_id,
-        vault=str(asked.locations.vault),
-        packs=recipe.catalog.document,
-        type_versions=type_versions(recipe.catalog),
-        inputs=recipe.version,
-        listing=reading["listing"],
-        retry=reading["retry"] or _has_passing_failures(cache),
-        notes=notes,
-        chunks=chunks,
-        skipped=skipped,
-        unreadable=unreadable,
-        decisions=decisions,
-        proposals=asked.proposals.version,
-        publisher=publisher,
-        revision=revision,
-        methods=_with_amendments(method_phrases(), recipe.catalog),
-        guessing=sorted(guessing_methods()),
-        pending={
-            name: count for name, count in ({"attachments": attachments.get("pending")} | waiting).items() if count
-        },
-        costly=[method.name for method in slow_among(methods) if method.is_costly],
-        pack_hashes={source.location: digest(source.text) for source in recipe.packs},
-        attachments=attachments,
-        day=day,
-        changes_on=writer.rows("SELECT min(changes_on) FROM _dated")[0][0],
-    )
-    snapshot = Snapshot(asked.locations, writer.connection, publication)
-    untrained = _publish_models(snapshot, recipe, cache, writer)
-    for method in slow_among(methods):
-        if waiting[method.name] or (untrained and MODELS.name in method.needs):
-            publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
-    publish_spot_checks(snapshot, writer, recipe.settings, log)
-    _publish_name_answers(writer, log)
-    writer.record(publication)
-    counts |= {"notes total": notes, "notes skipped": skipped}
-    return summarize(snapshot, cache, counts)
+class _Generation:
+    """One publish, step by step, within its transaction."""
+
+    def __init__(self, asked: _Publishing, cache: Cache, writer: Writer, decisions: str, log: DecisionLog) -> None:
+        """`decisions` is the version of the decisions' files, and `log` what they hold."""
+        self._asked = asked
+        self._recipe = asked.recipe
+        self._cache = cache
+        self._writer = writer
+        self._decisions = decisions
+        self._log = log
+        self._last = writer.previous
+        self._revision = cache.revision
+        self._day = days.today()
+        self._methods = active_methods(asked.recipe)
+        ranking = [(method.stage, method.confidence.name) for method in self._methods]
+        self._publisher = digest(versions.PUBLISHER.version, repr([asked.recipe.settings.packs is None, ranking]))
+        self._base = self._last if self._can_build_on_last() else None
+
+    def publish(self, past: sqlite3.Connection) -> Record:
+        """`past` is the history's connection."""
+        cache = self._cache
+        writer = self._writer
+        files = self._changed_files()
+        counts = files.counts(writer, afresh=self._asked.rebuild)
+        renames = find_renames(cache, writer, files.removed, files.changed_paths)
+        file_history = FileHistory(past, writer)
+
+        if self._last and not self._base:
+            writer.clear()
+        writer.fit_tables(self._recipe.catalog)
+        outdated = days.outdated_values(writer.connection, self._last.day, self._day) if self._last else set()
+        identity = self._identity(has_changes=bool(files.paths or outdated))
+        history = History(past, self._last, identity.indexed_at, self._other_cause(), outdated)
+        history.rename(renames)
+
+        notes = files.write(self._recipe, self._asked.runner, cache, writer)
+        file_history.record(identity.indexed_at, files.paths if self._base and history.is_in_step else None, renames)
+        notes.touched.update((type_name, entity_id) for type_name, entity_id, _ in outdated)
+        self._write_entities(notes, history)
+
+        snapshot = self._finish(identity)
+        counts |= {f"values {how}": history.counts[how] for how in ("appeared", "changed", "went")}
+        counts |= {"notes total": snapshot.publication.notes, "notes skipped": snapshot.publication.skipped}
+        return summarize(snapshot, cache, counts)
+
+    def _can_build_on_last(self) -> bool:
+        """Not if other code made its rows, or if the cache or the proposals were deleted since."""
+        last = self._last
+        if last is None or self._asked.rebuild or last.publisher != self._publisher:
+            return False
+        return last.revision <= self._revision and last.proposals <= self._asked.proposals.version
+
+    def _changed_files(self) -> ChangedFiles:
+        pending = pending_attachments(self._cache, self._recipe.catalog, quick_methods())
+        files = ChangedFiles.since(self._base.revision if self._base else 0, self._cache, self._writer, pending)
+        if not self._asked.rebuild:
+            files.keep_last_hashes(self._writer)
+        return files
+
+    def _identity(self, *, has_changes: bool) -> _Identity:
+        """The last generation's own, if readers would see nothing new."""
+        base = self._base
+        inputs = (self._recipe.catalog.document, self._decisions, self._asked.proposals.version)
+        if base and not has_changes and (base.packs, base.decisions, base.proposals) == inputs:
+            return _Identity(base.generation, base.indexed_at, base.run_id)
+        return _next(self._last, self._asked.run_id)
+
+    def _other_cause(self) -> str:
+        """Of a change that an entity's own files and decisions do not explain."""
+        if self._last and self._last.packs != self._recipe.catalog.document:
+            return "pack"
+        return "upgrade" if self._last and not (self._base or self._asked.rebuild) else "note"
+
+    def _write_entities(self, notes: NotePublisher, history: History) -> None:
+        asked = self._asked
+        entities = EntityPublisher(
+            self._recipe.catalog,
+            self._methods,
+            asked.runner,
+            self._cache,
+            self._writer,
+            history,
+            notes.links,
+            asked.proposals,
+            self._day,
+        )
+        touched = notes.touched | newly_proposed(asked.proposals, self._writer)
+        entities.run(touched, notes.changed_names(), notes.paths, self._log)
+
+    def _finish(self, identity: _Identity) -> Snapshot:
+        """Writes what needs the entities in place, and then what says that the generation is whole."""
+        slow = slow_among(self._methods)
+        waiting = {method.name: count_pending(method, self._recipe, self._cache, self._methods) for method in slow}
+        publication = self._publication(identity, waiting)
+        snapshot = Snapshot(self._asked.locations, self._writer.connection, publication)
+        untrained = _publish_models(snapshot, self._recipe, self._cache, self._writer)
+        for method in slow:
+            if waiting[method.name] or (untrained and MODELS.name in method.needs):
+                publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
+        publish_spot_checks(snapshot, self._writer, self._recipe.settings, self._log)
+        _publish_name_answers(self._writer, self._log)
+        self._writer.record(publication)
+        return snapshot
+
+    def _publication(self, identity: _Identity, waiting: Mapping[str, int]) -> Publication:
+        """`waiting` counts the files that each slow method has yet to read."""
+        recipe = self._recipe
+        rows = self._writer.rows
+        [(files, chunks, skipped, unreadable, changes_on)] = rows(
+            f"""SELECT (SELECT count(*) FROM notes), (SELECT count(*) FROM chunks),
+                       (SELECT count(*) FROM findings WHERE kind = 'skipped_file'),
+                       (SELECT count(DISTINCT path) FROM findings WHERE kind {IN_LIST}),
+                       (SELECT min(changes_on) FROM _dated)""",
+            [json_list(UNREADABLE_KINDS)],
+        )
+        attachments = dict(rows("SELECT attachment, count(*) FROM notes WHERE attachment NOTNULL GROUP BY 1"))
+        pending = {"attachments": attachments.get("pending", 0), **waiting}
+        reading = self._cache.state(NOTES.name)
+        return Publication(
+            generation=identity.generation,
+            indexed_at=identity.indexed_at,
+            run_id=identity.run_id,
+            vault=str(self._asked.locations.vault),
+            packs=recipe.catalog.document,
+            type_versions=type_versions(recipe.catalog),
+            inputs=recipe.version,
+            listing=reading["listing"],
+            retry=reading["retry"] or _has_passing_failures(self._cache),
+            notes=files - sum(attachments.values()),
+            chunks=chunks,
+            skipped=skipped,
+            unreadable=unreadable,
+            decisions=self._decisions,
+            proposals=self._asked.proposals.version,
+            publisher=self._publisher,
+            revision=self._revision,
+            methods=_with_amendments(method_phrases(), recipe.catalog),
+            guessing=sorted(guessing_methods()),
+            pending={name: count for name, count in pending.items() if count},
+            costly=[method.name for method in slow_among(self._methods) if method.is_costly],
+            pack_hashes={source.location: digest(source.text) for source in recipe.packs},
+            attachments=attachments,
+            day=self._day,
+            changes_on=changes_on,
+        )
 
 
 def _with_amendments(phrases: dict[str, str], catalog: Catalog) -> dict[str, str]:
@@ -233,71 +280,9 @@ def _publish_name_answers(writer: Writer, log: DecisionLog) -> None:
     writer.insert("_name_answers", [NameAnswerRow(at, *made.names, made.action == "same") for at, made in answers])
 
 
-def _next(last: Publication | None, asked: _Publishing) -> tuple[int, str, str | None]:
+def _next(last: Publication | None, run_id: str) -> _Identity:
     now = datetime.now(UTC)
     if last:  # entities find their run by this time, so it must rise even if the clock does not
         now = max(now, datetime.fromisoformat(last.indexed_at) + timedelta(milliseconds=1))
     indexed_at = now.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    return (last.generation if last else 0) + 1, indexed_at, asked.run_id
-
-
-def _changes(cache: Cache, since: int) -> list[_Change]:
-    sql = """SELECT path, stamp, hash, signature, membership NOTNULL, parsed NOTNULL, content_revision > ?1,
-             slow_revision > ?1 FROM files WHERE revision > ?1"""
-    return sorted(map(_Change._make, cache.rows(sql, [since])))
-
-
-def _with_last_hashes(writer: Writer, changes: list[_Change], pending: set[str]) -> list[_Change]:
-    """An attachment keeps the hash that was last read until it is read again, which then tells added from changed."""
-    hashes = dict(writer.rows(f"SELECT path, hash FROM files WHERE path {IN_LIST}", [json_list(pending)]))
-    return [change._replace(hash=hashes.get(change.path)) if change.path in pending else change for change in changes]
-
-
-def _removed(cache: Cache, writer: Writer, changes: list[_Change]) -> list[str]:
-    """Counting shows whether any file has gone, at far less cost than comparing all paths."""
-    count = "SELECT count(*) FROM files"
-    known = writer.rows(f"{count} WHERE path {IN_LIST}", [json_list(change.path for change in changes)])[0][0]
-    if writer.rows(count)[0][0] + len(changes) - known == cache.rows(count)[0][0]:
-        return []
-    return [
-        path for (path,) in sorted({*writer.rows("SELECT path FROM files")} - {*cache.rows("SELECT path FROM files")})
-    ]
-
-
-def _count(
-    writer: Writer, changes: list[_Change], removed: list[str], pending: set[str], *, afresh: bool
-) -> dict[str, int]:
-    paths, counts = json_list([*(change.path for change in changes if change.path not in pending), *removed]), {}
-    for name, was_read in (("notes", "attachment ISNULL"), ("attachments", "attachment != 'unreadable'")):
-        sql = (
-            f"SELECT path, hash FROM notes JOIN files USING (path) WHERE path {IN_LIST} AND hash NOTNULL AND {was_read}"
-        )
-        before = {} if afresh else dict(writer.rows(sql, [paths]))
-        now = {
-            c.path: c.hash for c in changes if (c.is_note if name == "notes" else c.is_read and c.path not in pending)
-        }
-        counts[f"{name} added"] = len(now.keys() - before.keys())
-        counts[f"{name} changed"] = sum(before.get(path, content) != content for path, content in now.items())
-        counts[f"{name} removed"] = len(before.keys() - now.keys())
-    return counts
-
-
-def _write(
-    asked: _Publishing, cache: Cache, writer: Writer, changes: list[_Change], removed: list[str], pending: set[str]
-) -> NotePublisher:
-    paths = [json_list([*removed, *(change.path for change in changes)])]
-    known = {path for (path,) in writer.rows(f"DELETE FROM files WHERE path {IN_LIST} RETURNING path", paths)}
-    writer.insert("files", [FileRow(c.path, name_key(c.path), c.stamp, c.hash, c.signature) for c in changes])
-    writer.connection.executemany(
-        "UPDATE notes SET modified_ns = ? WHERE path = ?",
-        ((modified_ns(change.stamp), change.path) for change in changes if change.stamp and not change.has_new_content),
-    )
-    sizes = {change.path: size_of(change.stamp) if change.stamp else 0 for change in changes if change.has_new_content}
-    notes = NotePublisher(asked.recipe, asked.runner.workers, cache, writer, pending)
-    notes.withdraw([*removed, *known.intersection(sizes)])
-    notes.touch([change.path for change in changes if change.has_new_slow_result])
-    notes.relink([*removed, *sizes.keys() - known])
-    with asked.runner.progress.track("Publishing notes", len(sizes)) as advance:
-        for written in notes.add(batched(sizes, sizes.__getitem__), heavy=sum(sizes.values()) > HEAVY_BYTES):
-            advance(written)
-    return notes
+    return _Identity((last.generation if last else 0) + 1, indexed_at, run_id)
