@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	$(BIN)/ontovault recall $(DEMO) --schema legal.Matter --filter 'escrowPct>=10'
 
 test: $(VENV)/installed
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/installed
 	$(BIN)/ruff check .

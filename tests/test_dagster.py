@@ -235,7 +235,7 @@ def test_any_type_name_that_the_check_accepts_works(vault):
 def test_a_pack_whose_run_failed_is_not_remembered(vault, monkeypatch):
     vault.publish({"a.md": matter(1, escrow=12)})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("pipelines.publish.generation._write", lambda *arguments: 1 / 0)
+        patch.setattr("pipelines.publish.changed_files.ChangedFiles.write", lambda *arguments: 1 / 0)
         vault.publish(packs=[vault.pack(MARKET)])
     assert escrow(vault.publish({"a.md": matter(1, escrow=13)})) == [13]
 

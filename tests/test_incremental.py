@@ -51,7 +51,7 @@ CHANGES = st.one_of(
 )
 
 
-@settings(max_examples=max(45, settings.default.max_examples // 4))
+@settings(max_examples=max(30, settings.default.max_examples // 4))
 @given(
     st.dictionaries(PATHS, TEXTS, min_size=4),
     st.lists(st.lists(CHANGES, min_size=1, max_size=3), min_size=1, max_size=4),

@@ -26,7 +26,7 @@ def single_valued(command, *names):
             if option.secondary_opts:
                 yield [*names, option.opts[0], option.secondary_opts[0]]
             elif not option.is_flag:
-                yield [*names, option.opts[0], "1", f"{option.opts[-1]}", "2"]
+                yield [*names, option.opts[0], *["1"] * option.nargs, option.opts[-1], *["2"] * option.nargs]
 
 
 def test_every_option_of_every_command_refuses_a_second_value(vault):

@@ -72,6 +72,11 @@ class Features:
     def key(self, entity: StagedEntity, field: Field) -> str:
         return entity.text_key + self._field_keys[field]
 
+    @property
+    def version(self) -> str:
+        """Of all that decides the features beside the text."""
+        return digest(*self._field_keys.values())
+
     def field_key(self, field: Field) -> str:
         return self._field_keys[field]
 

@@ -37,6 +37,7 @@ from pipelines.stages.learning.features import (
 from pipelines.stages.outcome import Metadata
 
 MODELS = StageKey("field_models", versions.LEARNER.version)
+_TRAINED_ON = "features of the models"
 
 
 class Trained(msgspec.Struct):
@@ -133,6 +134,7 @@ def _training_sets(locations: Locations, cache: Cache, catalog: Catalog, feature
     """One for each learned field. There are none while no model is behind, or until these packs are published."""
     with closing(Reader(locations)) as reader, reader.snapshot() as snapshot:
         is_behind = "models" in snapshot.publication.pending or models_version(catalog, cache) is None
+        is_behind = is_behind or cache.state(_TRAINED_ON) != features.version
         if not is_behind or snapshot.publication.packs != catalog.document:
             return []
         return [
@@ -165,6 +167,7 @@ class _Trainer:
         keys = {label_of(each.type_name, each.field): each.key for each in training_sets}
         with self._cache.transaction():
             self._cache.set_state(MODELS.name, keys)
+            self._cache.set_state(_TRAINED_ON, self._features.version)
             self._cache.set_data_version(MODELS, digest(*keys.values()))
             self._cache.keep_only(MODELS, keys.values())
         return len(due)
