@@ -282,3 +282,12 @@ def test_importing_it_loads_no_numerical_library():
 def test_guessing_loads_no_scipy():
     code = "import sys, extractors.learned.guessing; sys.exit('scipy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_any_signs_and_words_can_be_read():
+    owner = entity_type(FIELDS)
+    pieces = ["_x", "__", "a_b", "İ", "ß", "ﬁ", "²", "½", "&", "'", "“", "١٢", "窑", "🙂", "$", "1", ".", " ", "\n"]
+    chance = random.Random(0)
+    for _ in range(30):
+        note = parse_note("".join(chance.choices(pieces, k=80)).encode())
+        assert featurize(owner, list(owner.fields.values()), [Document(note, [])]).keys() == owner.fields.keys()

@@ -153,3 +153,10 @@ def test_training_waits_for_a_lull_only_while_a_model_is_behind(vault, monkeypat
     assert update.seconds_until_lull(Run(studio(vault).locations)) == 0
     vault.decide("Pots/0.md", "fired", "2021-03-01")
     assert 0 < update.seconds_until_lull(Run(vault.locations)) <= 30
+
+
+def test_a_note_that_the_model_fails_on_is_a_finding_and_stops_no_run(vault, monkeypatch):
+    studio(vault)
+    monkeypatch.setattr("extractors.learned.predict", lambda *arguments: 1 / 0)
+    vault.publish({"Pots/new.md": pot(7)})
+    assert "Pots/new.md" in [finding.path for finding in vault.findings("extraction_failed")]

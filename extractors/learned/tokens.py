@@ -89,7 +89,7 @@ def _described(token: str) -> tuple[int, int, int]:
     """Hashes of its stem and of all of it, and its shape."""
     lower = token.casefold().replace(".", "") or token
     if lower not in _JOINING and not token[0].isalnum():
-        symbol = _plain_symbol(token)
+        symbol = _plain_symbol(token[0])  # a word may start with an underscore
         return hashed(symbol), hashed(symbol), ord(symbol)
     shape = _shape_of_word(token, lower)
     if shape == NUMBER:

@@ -8,12 +8,14 @@ from zlib import crc32
 
 from extractors import learned
 from extractors.evidence import Extraction, PassedOver
-from ontology_packs.catalog import catalog_from_document
+from extractors.note import Problem
+from ontology_packs.catalog import Catalog, catalog_from_document
 from ontology_packs.fields import Field
 from pipelines.stages.extracting.declaration import Filling, Save, UnfilledEntity
 from pipelines.stages.learning.features import HEAVY_ENTITIES, Features, FeatureTask, in_batches, read_by_model
 from pipelines.stages.learning.first_guesses import FEW_EXAMPLES, first_guesses
 from pipelines.stages.learning.models import label_of, stored_models
+from pipelines.stages.reading.encoding import our_fault
 
 _SUGGESTIONS = 5
 _CRC_RANGE = 2**32
@@ -69,15 +71,28 @@ def _guess_batch(packs: str, models: dict[str, learned.FieldModel], tasks: list[
     catalog = catalog_from_document(packs)
     guessed = _Guessed([], {})
     for task in tasks:
-        made = task.make_missing(catalog)
-        features = task.cached | made
-        extractions = [Extraction() for _ in task.documents]
-        for name, key in task.keys.items() if task.documents else ():
-            field = catalog.types[task.type_name].fields[name]
-            guess_field(field, models[label_of(task.type_name, field)], features[key], task.documents, extractions)
+        try:
+            made = task.make_missing(catalog)
+            extractions = _guess_entity(catalog, models, task, task.cached | made)
+        except Exception as error:  # one bad note never stops a run
+            made = {}
+            extractions = [
+                Extraction(problems=[Problem("extraction_failed", 1, our_fault(error))]) for _ in task.documents
+            ]
         guessed.extractions.append(extractions)
         guessed.new_features.update(made)
     return guessed
+
+
+def _guess_entity(
+    catalog: Catalog, models: dict[str, learned.FieldModel], task: FeatureTask, features: dict[str, bytes]
+) -> list[Extraction]:
+    """An extraction for each of its documents."""
+    extractions = [Extraction() for _ in task.documents]
+    for name, key in task.keys.items() if task.documents else ():
+        field = catalog.types[task.type_name].fields[name]
+        guess_field(field, models[label_of(task.type_name, field)], features[key], task.documents, extractions)
+    return extractions
 
 
 def guess_field(
