@@ -159,4 +159,4 @@ def test_a_note_that_the_model_fails_on_is_a_finding_and_stops_no_run(vault, mon
     studio(vault)
     monkeypatch.setattr("extractors.learned.predict", lambda *arguments: 1 / 0)
     vault.publish({"Pots/new.md": pot(7)})
-    assert "Pots/new.md" in [finding.path for finding in vault.findings("extraction_failed")]
+    assert "Pots/new.md" in [finding.path for finding in vault.findings("model_failed")]

@@ -41,6 +41,7 @@ KINDS = {
     "contradiction": Kind("warning", "Prose that contradicts a declared value"),
     "formula_failed": Kind("warning", "Formulas that give no value"),
     "duplicate_id": Kind("warning", "Duplicate ids"),
+    "model_failed": Kind("warning", "Notes that a learned model failed on"),
     "llm_failed": Kind("warning", "Notes that the LLM has yet to answer for"),
     "unsearchable_attachment": Kind("warning", "Other attachments that were not read in full"),
     "broken_link": Kind("warning", "Broken links"),
@@ -48,6 +49,7 @@ KINDS = {
     "stale_note": Kind("warning", "Notes changed since indexing"),
     "missing_vectors": Kind("warning", "Notes that lack vectors"),
 }
+SLOW_METHOD_KINDS = ("model_failed", "llm_failed")
 ATTACHMENT_KINDS = ("unread_attachment", "unsearchable_attachment")
 UNREADABLE_KINDS = (
     "skipped_file",

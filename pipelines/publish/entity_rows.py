@@ -10,6 +10,7 @@ from extractors.conformance import violations
 from extractors.evidence import Extraction
 from extractors.resolution import PlacedEvidence, Resolved, Target, agreement_key, resolve
 from index_store.disk.sql import json_list
+from index_store.reads.findings import SLOW_METHOD_KINDS
 from index_store.reads.references import unread_cause
 from index_store.schema import tables
 from index_store.schema.entity_tables import IDENTITY_STATE, state_column, unresolved_column
@@ -281,14 +282,14 @@ def _add_values(rows: Rows, entity_type: EntityType, entity: Entity, fields: dic
 
 
 def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
-    """What the methods passed over, and what the LLM failed on. A quick method's problems are its note's."""
+    """What the methods passed over, and what a slow one failed on. A quick method's problems are its note's."""
     positions = count()
     for path, extraction in entity.files.items():
         for m in extraction.passed_over:
             said = (m.value, path, m.line, m.quote, m.words, m.page, m.method, m.reason, m.score, m.teaching)
             rows.add(tables.PassedOverRow(entity_type.name, entity.id, next(positions), m.field, *said))
         for problem in extraction.problems:
-            if problem.kind == "llm_failed":
+            if problem.kind in SLOW_METHOD_KINDS:
                 rows.add(
                     FindingRow(problem.kind, path, problem.line, None, problem.message, entity_type.name, entity.id)
                 )

@@ -76,9 +76,7 @@ def _guess_batch(packs: str, models: dict[str, learned.FieldModel], tasks: list[
             extractions = _guess_entity(catalog, models, task, task.cached | made)
         except Exception as error:  # one bad note never stops a run
             made = {}
-            extractions = [
-                Extraction(problems=[Problem("extraction_failed", 1, our_fault(error))]) for _ in task.documents
-            ]
+            extractions = [Extraction(problems=[Problem("model_failed", 1, our_fault(error))]) for _ in task.documents]
         guessed.extractions.append(extractions)
         guessed.new_features.update(made)
     return guessed
