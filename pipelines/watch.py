@@ -45,7 +45,7 @@ class Watcher:
 
     def run(self) -> None:
         """Until `stop` is called or the process is interrupted."""
-        # A lane may outlive the main thread, and Dagster's setup of logging takes its locks in the other order.
+        # A lane may outlive the main thread, and hold a log handler's lock that the exit would wait for.
         atexit.unregister(logging.shutdown)
         lanes = [Thread(target=self._keep_up, args=[job], daemon=True) for job in _LANES]
         for lane in lanes:

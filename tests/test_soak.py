@@ -1,11 +1,15 @@
 """Every way of using an index at once: nothing hangs, and nothing is lost."""
 
+import logging
 import subprocess
+import threading
 
 from support import COMMAND, eventually, free_port, matter
 
 from benchmarks.soak import soak
 from index_store.generation.outbox import waiting_runs
+from pipelines.stages.run import Run
+from pipelines.update import index_vault
 
 
 def test_a_watcher_the_workbench_and_the_daemon_share_an_index(tmp_path):
@@ -45,3 +49,17 @@ def test_a_large_run_and_the_drain_of_the_outbox_do_not_wait_for_each_other(vaul
         finally:
             watcher.kill()
     assert vault.explain("MAT-0001", "escrowPct").value == 20
+
+
+def test_a_run_does_not_wait_for_a_log_handler_that_another_thread_is_using(vault):
+    busy = logging.NullHandler()
+    busy.lock = threading.RLock()
+    vault.write({"a.md": "One."})
+    with busy.lock:
+        running = threading.Thread(
+            target=index_vault, args=[Run(vault.locations)], kwargs={"embed": False}, daemon=True
+        )
+        running.start()
+        running.join(90)
+        assert not running.is_alive()
+    assert vault.ids() == ["a.md"]

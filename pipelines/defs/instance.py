@@ -39,6 +39,7 @@ def open_instance(locations: Locations) -> Iterator[dg.DagsterInstance]:
             storage_errors(locations.index),
             dg.DagsterInstance.from_config(str(prepare_home(locations))) as instance,
         ):
+            _leave_logging_alone(instance)
             yield instance
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
@@ -47,6 +48,15 @@ def open_instance(locations: Locations) -> Iterator[dg.DagsterInstance]:
             f"Dagster cannot record the run in {locations.dagster_home}: {getattr(error, 'orig', error)}. "
             "If the disk is full, free some space. Otherwise delete that folder; it holds only the history of runs."
         ) from error
+
+
+def _leave_logging_alone(instance: dg.DagsterInstance) -> None:
+    """Dagster configures logging anew for each run, even with no handler to add.
+
+    That takes logging's own lock and then each handler's, while a run in another thread takes them the other way round.
+    """
+    if not instance.get_python_log_dagster_handler_config():
+        instance.get_yaml_python_handlers = list  # type: ignore[method-assign]
 
 
 @contextmanager
