@@ -119,7 +119,7 @@ class Plan(Context):
         if self.undeclared_type and not self.rows(f"SELECT 1 FROM notes e WHERE {self.scope} LIMIT 1"):
             declared = " ".join(f"UNION SELECT '{name}'" for name in snapshot.catalog.types)
             self._none_has("the objectType", self.undeclared_type, f"SELECT object_type FROM notes {declared}")
-        folders = [fold(name).replace("\\", "/").removeprefix("./").strip("/") for name in request.folder or ()]
+        folders = [_folded_path(name) for name in request.folder or ()]
         if folders and not {"", "."} & set(folders):  # the root holds every note
             self.conditions.append(p.InFolder(tuple(folders)))
             for folder in folders:
@@ -145,7 +145,7 @@ class Plan(Context):
         found: set[str] = set()
         unknown = []
         for name in names:
-            key = fold(name).replace("\\", "/").removeprefix("./").strip("/").removesuffix(".md")
+            key = _folded_path(name).removesuffix(".md")
             meant = [name] if name in known else alike[key]
             found.update(meant)
             if not meant:
@@ -158,6 +158,11 @@ class Plan(Context):
     def _expect(self, condition: p.Node, what: str, name: str, choices_sql: str) -> None:
         if not self.rows(f"SELECT 1 FROM notes e WHERE {self.compiler.truth(condition, Row('e', None))} LIMIT 1"):
             self._none_has(what, name, choices_sql)
+
+
+def _folded_path(name: str) -> str:
+    """A folder or file as it was typed, in the form in which paths are compared."""
+    return fold(name).replace("\\", "/").removeprefix("./").strip("/")
 
 
 def make_plan(snapshot: Snapshot, request: Request) -> Plan:

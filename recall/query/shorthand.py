@@ -13,7 +13,7 @@ from ontology_packs.errors import BadUserInput, InvalidValue, shorten
 from ontology_packs.fields import PLAIN_FIELDS, Field
 from recall.query.addresses import field_address
 from recall.query.casts import is_code
-from recall.query.known_values import listed_values, texts_of_field, texts_of_property
+from recall.query.known_values import listed_values, texts_of_field, texts_of_property, without_quotes
 from recall.query.operands import ORDERED
 from recall.request import MAX_QUERY_LENGTH, Request
 
@@ -66,7 +66,8 @@ def _split(text: str, is_known: Callable[[str], bool], texts_of: Callable[[str],
     if len(text) <= MAX_QUERY_LENGTH and text.isprintable():
         quoted_name = _QUOTED.match(text)
         for found in islice(_OPERATOR.finditer(text, quoted_name.end() if quoted_name else 0), _MAX_SPLITS):
-            splits.append((_unquoted(text[: found.start()]), found[0].strip().lower(), text[found.end() :].strip()))
+            name = without_quotes(text[: found.start()].strip())
+            splits.append((name, found[0].strip().lower(), text[found.end() :].strip()))
             if found[0] in _SIGNS:
                 break
     if splits and splits[0][0]:
@@ -80,7 +81,7 @@ def _split(text: str, is_known: Callable[[str], bool], texts_of: Callable[[str],
             return name, "isNull", "not" not in sign
         operator = _SIGNS.get(sign) or _WORDS[sign]
         if operator == "between":
-            return name, operator, [_unquoted(end) for end in re.split(r"\.\.| and ", operand)]
+            return name, operator, [without_quotes(end.strip()) for end in re.split(r"\.\.| and ", operand)]
         if operator in ("in", "nin"):
             if number := _THOUSANDS.search(_QUOTED.sub("", operand)):
                 raise BadUserInput(
@@ -89,13 +90,8 @@ def _split(text: str, is_known: Callable[[str], bool], texts_of: Callable[[str],
                 )
             return name, operator, listed_values(operand, texts_of(name))
         if operand and operand[0] not in "<>=~":
-            return name, operator, _unquoted(operand)
+            return name, operator, without_quotes(operand)
     raise BadUserInput(f"filter {shorten(text)!r} is not a condition. Write {SYNTAX}; quote it in a shell.")
-
-
-def _unquoted(text: str) -> str:
-    text = text.strip()
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"" else text
 
 
 def _field_operand(catalog: Catalog, owner: EntityType, name: str, operator: str, operand: Any, place: str) -> Any:
