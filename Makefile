@@ -24,7 +24,7 @@ bench: $(VENV)/installed
 faults: $(VENV)/installed
 	$(BIN)/python -m benchmarks.faults $(ARGS)
 	$(BIN)/python -m benchmarks.soak
-	HYPOTHESIS_PROFILE=long $(BIN)/pytest tests/test_two_indexes.py
+	HYPOTHESIS_PROFILE=long $(BIN)/pytest tests/pipelines/publish/test_two_indexes.py
 
 $(VENV)/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

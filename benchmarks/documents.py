@@ -20,7 +20,7 @@ import pypdfium2
 
 from benchmarks.extraction import Case, built_in_type, labelled_rows, score, show
 from extractors.note import Note
-from extractors.parser import parse_note
+from extractors.parsing.parser import parse_note
 from extractors.readers import read_attachment
 from pipelines.runtime.sandbox import guarded_map
 

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from benchmarks.datasets import json_lines
 from extractors.note import Note
-from extractors.parser import parse_note
+from extractors.parsing.parser import parse_note
 from extractors.patterns import extract_patterns
 from extractors.resolution import PlacedEvidence, decide_field
 from index_store.generation import days
@@ -26,7 +26,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
-from pipelines.publish.worked_out import Workings
+from pipelines.publish.resolving.worked_out import Workings
 from pipelines.stages.methods import confidences
 
 SENTENCES = Path(__file__).parent.parent / "tests" / "data" / "deal_prose.jsonl"

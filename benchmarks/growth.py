@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from extractors.parser import parse_note
+from extractors.parsing.parser import parse_note
 from extractors.patterns import extract_patterns
 from index_store.disk.locations import locate
 from ontology_packs.loading import load_catalog

@@ -11,7 +11,7 @@ from benchmarks.datasets import json_lines
 from benchmarks.extraction import Score
 from extractors.learned import Document, Example, featurize
 from extractors.learned.spelling import key_of, nearly_same
-from extractors.parser import parse_note
+from extractors.parsing.parser import parse_note
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import Value
 from ontology_packs.fields import Field

@@ -12,7 +12,7 @@ from extractors.learned import Document, Example, FieldModel, featurize, predict
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.guessing import BASE_SCORE
 from extractors.learned.matrix import COLUMNS, matrix_of
-from extractors.parser import parse_note
+from extractors.parsing.parser import parse_note
 
 POT = entity_type({"fired": {"type": "date"}})
 FIRED = POT.fields["fired"]

@@ -15,21 +15,22 @@ from benchmarks.extraction import built_in_type
 from benchmarks.growth import HEAD, large_notes, runaway_regex
 from benchmarks.served_limits import calls_past_the_edge
 from benchmarks.timing import ONTOVAULT, cap_memory, command
-from extractors.frontmatter_block import MAX_FRONTMATTER
-from extractors.inline_fields import MAX_BRACKETED
 from extractors.note import MAX_QUOTE
+from extractors.parsing.frontmatter_block import MAX_FRONTMATTER
+from extractors.parsing.inline_fields import MAX_BRACKETED
 from extractors.patterns.anchored import MAX_SENTENCE
 from extractors.readers import limits as reader_limits
 from index_store.stewardship import decisions
 from index_store.vault.listing import MAX_ATTACHMENT_BYTES, MAX_NOTE_BYTES
 from ontology_packs import format as pack_format
-from ontology_packs import plain_yaml, quantities, regexes, sources
+from ontology_packs import plain_yaml, regexes, sources
+from ontology_packs.coercion import quantities
 from ontology_packs.expressions import limits as view_limits
+from ontovault.actions.decisions.checking import MAX_QUOTE_LENGTH
 from ontovault.cli.measuring import MAX_TRIED
-from ontovault.decisions.checking import MAX_QUOTE_LENGTH
 from recall import request
-from recall.query import addresses, filters, operands, where
 from recall.query.compiler import MAX_JOINS
+from recall.query.grammars import addresses, filters, operands, where
 from recall.search.terms import MAX_TERMS
 
 

@@ -14,7 +14,7 @@ import anyio
 from mcp import Client
 
 from benchmarks.timing import cap_memory, command
-from ontovault.editing.editor import MAX_KEYS
+from ontovault.actions.editing.editor import MAX_KEYS
 from ontovault.serving.graphql_api import MAX_CALLS, MAX_NESTING, MAX_TOKENS
 from ontovault.serving.http import MAX_BODY_BYTES
 from ontovault.serving.operations import MAX_FINDINGS

@@ -20,7 +20,7 @@ from extractors.llm.claims import ENDPOINT, Ungrounded, claims_in, evidence_for,
 from extractors.llm.endpoint import Endpoint, NoAnswer
 from extractors.llm.grounding import readings_at
 from extractors.llm.passages import Passages
-from extractors.llm.question import Question, question_for
+from extractors.llm.question import ModelQuestion, question_for
 from extractors.llm.simple_question import passage_for, simple_question, with_quote
 from ontology_packs.fields import Field
 from pipelines.stages.recipe import LLM_KEY_VARIABLE
@@ -44,7 +44,7 @@ def usual_answers(endpoint: Endpoint, passages: Passages) -> dict[str, Any]:
     return ask(endpoint, question_for(MATTER, FIELDS, passages.texts))
 
 
-def ask(endpoint: Endpoint, question: Question) -> dict[str, Any]:
+def ask(endpoint: Endpoint, question: ModelQuestion) -> dict[str, Any]:
     try:
         return dict(json.loads(endpoint.ask(question)))
     except NoAnswer as failure:

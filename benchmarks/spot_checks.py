@@ -13,14 +13,14 @@ from collections.abc import Callable, Iterator
 from itertools import product
 from typing import Any, NamedTuple
 
-from index_store.accuracy.spot_checks import Drawn, FieldSample, Frame, Stratum
+from index_store.accuracy.spot_checks import DrawnItem, FieldSample, SamplingFrame, Stratum
 from index_store.accuracy.spot_figures import FieldFigures
 from index_store.accuracy.spot_strata import Member
 from index_store.accuracy.spot_verdicts import JudgedSample, Verdict
-from pipelines.publish.spot_intervals import field_figures
-from pipelines.publish.spot_tallies import tallies_of
-from recall.inspect.spot_check import choose
-from recall.query.error_counts import Exposure, estimate_errors
+from pipelines.publish.spot_checks.intervals import field_figures
+from pipelines.publish.spot_checks.tallies import tallies_of
+from recall.query.answering.error_counts import Exposure, estimate_errors
+from steward_reports.spot_check import choose
 
 YES = Stratum("value", "llm")
 NO = Stratum("no", "llm")
@@ -72,8 +72,8 @@ def trial(case: Case, chance: random.Random) -> Iterator[Outcome]:
         undrawn = sorted(wrong - {member for _, member in chosen})
         decided.update(member for member in undrawn if chance.random() < 0.8)
     left = {stratum: [member for member in members if member not in decided] for stratum, members in strata.items()}
-    drawn = [Drawn(member.entity_id, stratum, []) for stratum, member in chosen]
-    frames = [Frame(stratum, [member.mark for member in members]) for stratum, members in strata.items()]
+    drawn = [DrawnItem(member.entity_id, stratum, []) for stratum, member in chosen]
+    frames = [SamplingFrame(stratum, [member.mark for member in members]) for stratum, members in strata.items()]
     judged = JudgedSample(_UNUSED, _UNUSED, "", FieldSample("", "", "", drawn, frames), verdicts)
     tallies = tallies_of([judged], {stratum: {member.mark for member in found} for stratum, found in left.items()})
     figures = field_figures(tallies, ["llm"], "")

@@ -9,8 +9,8 @@ from extractors.evidence import Evidence, Extraction
 from extractors.membership import DISCRIMINATORS, counted_properties
 from extractors.note import MAX_QUOTE, Lines, Note, Problem, Property
 from ontology_packs.catalog import EntityType
+from ontology_packs.coercion.conventions import UNKNOWN, Conventions, conventions_for
 from ontology_packs.confidence import DECLARED, Value
-from ontology_packs.conventions import UNKNOWN, Conventions, conventions_for
 from ontology_packs.errors import InvalidValue, shorten, suggestion
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key

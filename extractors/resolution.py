@@ -16,7 +16,7 @@ from ontology_packs.party_names import legal_form_of, name_key_of
 Role = Literal["primary", "member", "mention"]
 
 
-class Claim(NamedTuple):
+class IdClaim(NamedTuple):
     """A note that gives an entity's id as its own."""
 
     path: str
@@ -59,7 +59,7 @@ class Resolved:
 Follow = Callable[[Field, str, str], Target]  # field, the reference's text, the referring note
 
 
-def roles(claims: Sequence[Claim]) -> dict[str, Role]:
+def roles(claims: Sequence[IdClaim]) -> dict[str, Role]:
     """A note whose id comes only from prose, or that gives several, never pools with notes that declare it."""
     pooled = [claim for claim in claims if not claim.inferred] or claims
     primary = min(pooled, key=lambda claim: (-claim.declared_fields, claim.path))

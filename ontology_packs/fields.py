@@ -7,14 +7,14 @@ from decimal import Decimal
 from functools import cached_property
 from typing import Literal
 
-from ontology_packs import dates, quantities
+from ontology_packs.coercion import dates, quantities
+from ontology_packs.coercion.conventions import UNKNOWN, Conventions
+from ontology_packs.coercion.currencies import ANY_CURRENCY
+from ontology_packs.coercion.money import read_money
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import UNKNOWN, Conventions
-from ontology_packs.currencies import ANY_CURRENCY
 from ontology_packs.errors import InvalidValue, suggestion
 from ontology_packs.format import FREE_TEXT_TYPES, NUMERIC_TYPES, FieldSpec
 from ontology_packs.ids import IdFormat
-from ontology_packs.money import read_money
 from ontology_packs.names import fold_key, link_target, unlinked
 
 Cast = Literal["text", "number", "datetime", "boolean"]

@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StrictBool, StringConstraints, field_validator, model_validator
 
-from ontology_packs.conventions import DateOrder, DecimalMark
-from ontology_packs.quantities import DurationUnit
+from ontology_packs.coercion.conventions import DateOrder, DecimalMark
+from ontology_packs.coercion.quantities import DurationUnit
 from ontology_packs.rules import ProseRules
 from ontology_packs.validation import Document
 

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
+from ontology_packs.coercion.quantities import duration_parts
 from ontology_packs.confidence import Value
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
-from ontology_packs.quantities import duration_parts
 
 _MONTHS_IN = {"years": 12, "months": 1}
 _DAYS_IN = {"weeks": 7, "days": 1}

@@ -1,1 +1,1 @@
-"""The thin doors: command line, MCP, GraphQL and reports; and the opt-in note editor."""
+"""The doors (`cli`, `serving` and `workbench`), which are thin, and in `actions` the work that they share."""

@@ -14,7 +14,7 @@ from extractors.inference.draft import draft
 from extractors.inference.samples import Sample
 from extractors.membership import classify
 from extractors.note import Note, texts_of
-from extractors.parser import UnreadableNote, parse_note
+from extractors.parsing.parser import UnreadableNote, parse_note
 from extractors.readers import read_attachment
 from index_store.disk.locations import Locations
 from index_store.disk.settings import load_settings
@@ -40,7 +40,7 @@ class DraftedType:
     stated: Counter[str] = field(default_factory=Counter)  # by field, the notes that give it a value
 
 
-class Preview(NamedTuple):
+class DraftPreview(NamedTuple):
     text: str
     types: list[DraftedType]  # the largest first
     files: int
@@ -52,7 +52,7 @@ def draft_pack(locations: Locations) -> str:
     return _draft(locations, listing, list(_samples(locations, listing)), _document_types(locations, listing))
 
 
-def preview_draft(locations: Locations) -> Preview:
+def preview_draft(locations: Locations) -> DraftPreview:
     """The draft, with what it would find."""
     listing = list_vault(locations, load_settings(locations))
     samples = list(_samples(locations, listing))
@@ -72,7 +72,7 @@ def preview_draft(locations: Locations) -> Preview:
         )
         found.paths += drafted.folder.paths
     by_size = sorted(types.values(), key=lambda found: -len(found.paths))
-    return Preview(text, by_size, len(samples) + len(listing.attachments))
+    return DraftPreview(text, by_size, len(samples) + len(listing.attachments))
 
 
 def _samples(locations: Locations, listing: Listing) -> Iterator[Sample]:

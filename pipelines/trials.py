@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from extractors import learned
 from extractors.evidence import Extraction
-from extractors.parser import parse_note
-from index_store.accuracy.scores import MethodScore, Said, known_values, score
+from extractors.parsing.parser import parse_note
+from index_store.accuracy.scores import Said, StoredScore, known_values, score
 from index_store.disk.locations import Locations
 from index_store.generation.snapshot import Snapshot
 from index_store.stores.cache import open_cache
@@ -53,7 +53,7 @@ def try_sentence(locations: Locations | None, entity_type: EntityType, field: Fi
 
 def score_llm(
     recipe: Recipe, runner: Runner, snapshot: Snapshot, fields: Sequence[tuple[EntityType, Field]]
-) -> Iterator[tuple[EntityType, Field, MethodScore]]:
+) -> Iterator[tuple[EntityType, Field, StoredScore]]:
     """A run asks only about empty fields. This asks about the known ones, within --llm-max-calls."""
     known = {
         (owner, f): found for owner, f in fields if LLM.reads(owner, f) and (found := known_values(snapshot, owner, f))

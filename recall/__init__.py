@@ -13,14 +13,14 @@ from recall.request import Request
 from recall.result import Hit, Result
 
 if TYPE_CHECKING:
-    from recall.inspect.audit import Audit, Finding
     from recall.inspect.changes import Change, Changes
     from recall.inspect.describe import Description
     from recall.inspect.explain import Explanation
     from recall.inspect.read_note import NoteView
-    from recall.inspect.review import Review, ReviewItem
-    from recall.inspect.scores import Scores
     from recall.inspect.status import Status
+    from steward_reports.audit import Audit, Finding
+    from steward_reports.review import Review, ReviewItem
+    from steward_reports.scores import Scores
 
 __all__ = [
     "Audit",
@@ -46,10 +46,22 @@ __all__ = [
 ]
 
 
+# These answers load when they are first named, since a query needs none of them.
+_LATE_MODULES = (
+    "recall.inspect.changes",
+    "recall.inspect.describe",
+    "recall.inspect.explain",
+    "recall.inspect.read_note",
+    "recall.inspect.status",
+    "steward_reports.audit",
+    "steward_reports.review",
+    "steward_reports.scores",
+)
+
+
 def __getattr__(name: str) -> Any:
-    """The answers of `inspect` load when they are first named, since a query needs none of them."""
     if name in __all__:
-        for module in ("audit", "changes", "describe", "explain", "read_note", "review", "scores", "status"):
-            if found := getattr(import_module(f"recall.inspect.{module}"), name, None):
+        for module in _LATE_MODULES:
+            if found := getattr(import_module(module), name, None):
                 return found
     raise AttributeError(f"module 'recall' has no attribute {name!r}")

@@ -6,35 +6,30 @@ from typing import TYPE_CHECKING, Any, Self
 
 from index_store.disk.locations import Locations, PathLike, locate
 from index_store.generation.snapshot import Reader, Snapshot
-from ontology_packs.errors import BadUserInput
 from recall.inspect.freshness import FreshnessProbe, lag_notes
+from recall.query.answering.exact_page import list_matches
+from recall.query.answering.hits import add_notes
+from recall.query.answering.match_counts import count_matches
 from recall.query.casts import register_functions
-from recall.query.exact_page import list_matches
-from recall.query.hits import add_notes
+from recall.query.grammars.shorthand import with_conditions
 from recall.query.known_values import near_misses
-from recall.query.match_counts import count_matches
-from recall.query.plan import make_plan
-from recall.query.shorthand import with_conditions
+from recall.query.plan import MAX_QUERY_SECONDS, make_plan
 from recall.request import Request, checked_text, parse_request
 from recall.result import Result
 from recall.search.scope import scope_of
 from recall.search.vector import VectorSearch
+from recall.steward import StewardReports
 
 # What a query does not need is imported by the method that does, so that a query starts quickly.
 if TYPE_CHECKING:
-    from recall.inspect.audit import Audit
     from recall.inspect.changes import Changes
     from recall.inspect.describe import Description
     from recall.inspect.explain import Explanation
     from recall.inspect.read_note import NoteView
-    from recall.inspect.review import Review
-    from recall.inspect.scores import Scores
     from recall.inspect.status import Status
 
-MAX_QUERY_SECONDS = 60
 
-
-class Recall:
+class Recall(StewardReports):
     """Each call reads one whole generation, the newest. Threads may share one `Recall`."""
 
     def __init__(self, locations: Locations) -> None:
@@ -102,7 +97,7 @@ class Recall:
             plan.notes += lag_notes(snapshot, freshness, is_typed=plan.owner is not None)
             accuracy = None
             if request.confidence_minimum != "EXTRACTED":
-                from recall.query.accuracy import accuracy_note, accuracy_of
+                from recall.query.answering.accuracy import accuracy_note, accuracy_of
 
                 if accuracy := accuracy_of(plan):
                     plan.notes.append(accuracy_note(accuracy, counts.matched))
@@ -135,47 +130,6 @@ class Recall:
         with self._reader.snapshot() as snapshot:
             return explain(snapshot, checked_text(entity_id), field)
 
-    def audit(
-        self, kinds: Sequence[str] = (), *, limit: int | None = None, offset: int = 0, brief: bool = False
-    ) -> "Audit":
-        """What is wrong in the vault, of every kind or of those given.
-
-        If `brief`, links to notes not yet written are only counted, unless they are few or asked for.
-        """
-        from recall.inspect.audit import audit
-
-        with self._reader.snapshot() as snapshot:
-            return audit(snapshot, kinds, limit, offset, brief)
-
-    def review(
-        self,
-        schema: str | None = None,
-        field: str | None = None,
-        *,
-        conditions: Sequence[str] = (),
-        filters: Mapping[str, Any] | None = None,
-        confidence_minimum: str = "EXTRACTED",
-        limit: int | None = None,
-        offset: int = 0,
-        sample: int | None = None,
-    ) -> "Review":
-        """What needs a person. With `conditions` or `filters`, just what keeps that question from a complete answer.
-
-        With `sample`, a random spot check of so many instead. The draw is written beside the decisions, so that any
-        later decision on its items is a verdict. Items that are still open come first, and 0 lists only those.
-        """
-        from recall.inspect.review import only_schema_for, review, review_sample
-
-        if sample is not None and (conditions or filters):
-            raise BadUserInput("A spot check is drawn from all of a field's values. Name the field, and no filter.")
-        with self._reader.snapshot() as snapshot, snapshot.within(MAX_QUERY_SECONDS):
-            if sample is not None:
-                return review_sample(snapshot, schema, field, sample, limit, offset)
-            schema = schema or (only_schema_for(snapshot, conditions) if conditions else None)
-            request = parse_request({"schema": schema, "filters": filters, "confidenceMinimum": confidence_minimum})
-            request = with_conditions(request, conditions, snapshot) if conditions else request
-            return review(snapshot, make_plan(snapshot, request), field, limit, offset)
-
     def changes(
         self,
         entity_id: str | None = None,
@@ -193,29 +147,6 @@ class Recall:
         with self._reader.snapshot() as snapshot:
             about = subject_of(snapshot, entity_id and checked_text(entity_id), schema, field)
             return changes(snapshot, since, limit, offset, **about)
-
-    def digest(
-        self,
-        entity_id: str | None = None,
-        *,
-        since: str | None = None,
-        schema: str | None = None,
-        field: str | None = None,
-    ) -> str:
-        """The changes by entity and by file, the dates that are coming, and the size of the queue, as Markdown."""
-        from recall.inspect.digest import digest
-        from recall.inspect.explain import subject_of
-
-        with self._reader.snapshot() as snapshot:
-            about = subject_of(snapshot, entity_id and checked_text(entity_id), schema, field)
-            return digest(snapshot, self._freshness.look(snapshot), since, **about)
-
-    def scores(self, schema: str | None = None, field: str | None = None) -> "Scores":
-        """The precision and recall of each field's methods, on known values and by spot check."""
-        from recall.inspect.scores import scores
-
-        with self._reader.snapshot() as snapshot:
-            return scores(snapshot, schema, field)
 
     def describe(self, schema: str | None = None) -> "Description":
         """The active types, with their fields and how well each is filled, and the vault's own properties."""

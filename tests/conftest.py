@@ -8,7 +8,8 @@ from threading import Thread
 
 import pytest
 from hypothesis import HealthCheck, settings
-from support import EXAMPLES, SHARED, Vault
+
+from tests.support import EXAMPLES, SHARED, Vault
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

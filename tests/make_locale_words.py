@@ -1,4 +1,4 @@
-"""Writes ontology_packs/locale_words.json from the Unicode CLDR, as Babel ships it: `python tests/make_locale_words.py`.
+"""Writes `locale_words.json` from the Unicode CLDR, as Babel ships it: `python -m tests.make_locale_words`.
 
 Babel takes seconds to load all these locales, and the table takes a millisecond.
 """
@@ -12,7 +12,7 @@ from babel import Locale, localedata
 from babel.core import get_cldr_version, get_global
 from babel.numbers import get_currency_precision, get_territory_currencies
 
-from ontology_packs.locale_words import TABLE, folded
+from ontology_packs.coercion.locale_words import TABLE, folded
 
 AS_OF = date(2025, 1, 1)
 # A short word of a small language is too often an ordinary word of a large one.

@@ -15,7 +15,7 @@ from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, unknown
 from ontology_packs.expressions.javascript import characters
 from ontology_packs.expressions.limits import limited
-from vault_views.blocks import Block, blocks_of
+from vault_views.blocks import QueryBlock, blocks_of
 from vault_views.cells import Style, written
 from vault_views.entity_values import EntityValues, first_few
 from vault_views.files import Vault
@@ -31,7 +31,7 @@ from vault_views.result import (
     ViewResult,
     ViewTable,
 )
-from vault_views.running import Runner, is_base
+from vault_views.running import ViewRunner, is_base
 
 _BROKEN = "SELECT DISTINCT path FROM findings WHERE kind = 'invalid_frontmatter' ORDER BY path"
 
@@ -73,7 +73,7 @@ def run_view(
         raise BadUserInput("Give one thing to run: a .base file or a note, or else a Dataview query.")
     file, dql, base, this = (text and characters(text, "replace") for text in (file, dql, base, this))
     with _opened(memory, now, confidence) as vault:
-        runner = Runner(vault)
+        runner = ViewRunner(vault)
         path = None if file is None else runner.find(file)
         this = runner.find(this) if this else path
         if path and is_base(path):
@@ -102,7 +102,7 @@ def note_with_results(memory: Memory, path: str, part: str, line: int, column: i
     """`part` of a note, which starts at this line and column, with each query in it replaced by its result."""
     with _opened(memory, None, "EXTRACTED") as vault:
         start = sum(len(text) + 1 for text in vault.file(path).text.split("\n")[: line - 1]) + column - 1
-        results = Runner(vault).note(path, path, "markdown", limit, (start, start + len(part)))
+        results = ViewRunner(vault).note(path, path, "markdown", limit, (start, start + len(part)))
         gaps = _gaps(vault, _freshness(vault.snapshot)) if results else []
         return "\n\n".join([_replaced(part, start, results), *gaps])
 
@@ -114,14 +114,14 @@ def hosts_of(
     if file is None:
         return [] if speaks_of_this(dql or "") else None
     with _opened(memory, None, "EXTRACTED") as vault:
-        path = Runner(vault).find(characters(file, "replace"))
+        path = ViewRunner(vault).find(characters(file, "replace"))
         return _hosts(vault, path, view or _view_in_link(file)) if is_base(path) else None
 
 
 def _hosts(vault: Vault, path: str, name: str | None) -> list[str] | None:
     from vault_views.bases.definition import read_base
 
-    base = read_base(Runner(vault).base_text(path))
+    base = read_base(ViewRunner(vault).base_text(path))
     view = base.view(name)
     return embedding(vault, path, base, view) if is_about_this(base, view) else None
 
@@ -138,7 +138,7 @@ def list_views(memory: Memory) -> ViewList:
         for path in sorted(filter(is_base, list_vault(locations, load_settings(locations)).others)):
             try:
                 if vault.is_other_file(path):
-                    views = read_base(Runner(vault).base_text(path)).views
+                    views = read_base(ViewRunner(vault).base_text(path)).views
                     bases.append(BaseFile(path=path, views=[ViewName(name=v.name, type=v.type) for v in views]))
             except BadUserInput as error:
                 bases.append(BaseFile(path=path, error=str(error)))
@@ -184,7 +184,7 @@ def _view_in_link(file: str) -> str | None:
     return file.partition(".base#")[2].removesuffix("]]").partition("|")[0] or None
 
 
-def _replaced(text: str, offset: int, results: list[tuple[Block, ViewBlock, str]]) -> str:
+def _replaced(text: str, offset: int, results: list[tuple[QueryBlock, ViewBlock, str]]) -> str:
     parts, position = [], 0
     for block, _, markdown in results:
         parts += [text[position : max(0, block.start - offset)], markdown]

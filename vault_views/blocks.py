@@ -11,7 +11,7 @@ _FENCE_LINE = re.compile(r"^[ \t>]*(?:[-*+] +)?(`{3,}|~{3,})([^`\n]*)$", re.MULT
 _SEARCH_KINDS = ("tasks", "query")
 
 
-class Block(NamedTuple):
+class QueryBlock(NamedTuple):
     kind: str  # dataview, base, embed, inline, dataviewjs, tasks or query
     source: str
     start: int
@@ -20,7 +20,7 @@ class Block(NamedTuple):
     margin: str  # what a further line needs to stay in the same quote or list item
 
 
-def blocks_of(file: File) -> Iterator[Block]:
+def blocks_of(file: File) -> Iterator[QueryBlock]:
     line, position = 1, 0
     for start, end in sorted([*map(tuple, file.view_spans), *_search_spans(file.text)]):
         written = file.text[start:end].rstrip("\n")
@@ -38,7 +38,7 @@ def blocks_of(file: File) -> Iterator[Block]:
         else:
             code = written.strip("`").strip()
             kind, source = "dataviewjs" if code[0] == "$" else "inline", code.partition("=")[2].strip()
-        yield Block(kind, source, start, start + len(written), line, margin)
+        yield QueryBlock(kind, source, start, start + len(written), line, margin)
 
 
 def _search_spans(text: str) -> Iterator[tuple[int, int]]:

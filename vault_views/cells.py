@@ -12,14 +12,14 @@ from ontology_packs.expressions.links import Link
 from ontology_packs.names import note_name
 from vault_views.files import File, Vault
 from vault_views.result import Dropped, DroppedRow, RowGroup, Summary, ViewTable
-from vault_views.table import FileName, Table
+from vault_views.table import ComputedView, FileName
 
 Style = Literal["json", "plain", "markdown"]
 
 _NAMED_ROWS = 20
 
 
-def written(table: Table, vault: Vault, style: Style, limit: int | None) -> ViewTable:
+def written(table: ComputedView, vault: Vault, style: Style, limit: int | None) -> ViewTable:
     def cell(value: Any) -> Any:
         try:
             return _Writer(table, vault, style).cell(value, 0)
@@ -51,7 +51,7 @@ def _whole(text: str) -> str:
 
 
 class _Writer:
-    def __init__(self, table: Table, vault: Vault, style: Style) -> None:
+    def __init__(self, table: ComputedView, vault: Vault, style: Style) -> None:
         self._table, self._vault, self._style = table, vault, style
 
     def cell(self, value: Any, depth: int) -> Any:

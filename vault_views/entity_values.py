@@ -11,7 +11,7 @@ from ontology_packs.confidence import State
 if TYPE_CHECKING:
     from ontology_packs.catalog import EntityType
     from ontology_packs.fields import Field
-    from ontology_packs.formulas.working_out import Known
+    from ontology_packs.formulas.working_out import KnownInput
 
 _NAMED = 5
 _DOUBTS = {
@@ -30,7 +30,7 @@ def first_few(paths: list[str]) -> str:
 class EntityValues:
     def __init__(self, snapshot: Snapshot, minimum: State, day: str) -> None:
         self._day = day
-        self._on_the_day: dict[tuple[str, str], dict[str, Known]] = {}
+        self._on_the_day: dict[tuple[str, str], dict[str, KnownInput]] = {}
         self._snapshot, self._minimum = snapshot, minimum
         self._columns: dict[Field, dict[str, tuple[Any, int]]] = {}
         self._doubts: dict[tuple[str, int], dict[str, None]] = {}
@@ -82,7 +82,7 @@ class EntityValues:
         for (key, state), paths in self._doubts.items():
             yield f"{key} {_DOUBTS[State(state)]}, and so is empty, for {first_few(list(paths))}."
 
-    def _of_the_day(self, owner: "EntityType", entity_id: str) -> dict[str, "Known"]:
+    def _of_the_day(self, owner: "EntityType", entity_id: str) -> dict[str, "KnownInput"]:
         """The values that may differ on the view's day from those published."""
         if not (self._snapshot.hides_outdated or self._snapshot.publication.is_outdated_on(self._day)):
             return {}

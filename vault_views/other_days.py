@@ -9,12 +9,12 @@ from index_store.schema.entity_tables import state_column
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State, Value
 from ontology_packs.formulas.trees import formulas_in_order
-from ontology_packs.formulas.working_out import Known, work_out
+from ontology_packs.formulas.working_out import KnownInput, work_out
 
-_UNKNOWN = Known(State.UNREAD, [])
+_UNKNOWN = KnownInput(State.UNREAD, [])
 
 
-def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -> dict[str, Known]:
+def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -> dict[str, KnownInput]:
     """Of the fields that depend on the day. Formulas are worked out again, and what else will change is unknown."""
     sql = "SELECT field_name, changes_on FROM _dated WHERE entity_type = ? AND entity_id = ?"
     dated = dict(snapshot.rows(sql, [owner.name, entity_id]))
@@ -27,11 +27,11 @@ def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -
     for name, formulas in formulas_in_order(owner).items():
         if name in dated and (entity_id, name) in workings:
             outcome = work_out(owner, owner.fields[name], formulas, fields, day)
-            found[name] = fields[name] = Known(outcome.state, outcome.values)
+            found[name] = fields[name] = KnownInput(outcome.state, outcome.values)
     return found
 
 
-def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterator[tuple[str, Known]]:
+def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterator[tuple[str, KnownInput]]:
     several: dict[str, list[Value]] = {}
     sql = "SELECT field_name, value FROM field_values WHERE entity_type = ? AND entity_id = ? ORDER BY position"
     for name, value in snapshot.rows(sql, [owner.name, entity_id]):
@@ -44,4 +44,4 @@ def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterato
     [cells] = snapshot.rows(f"SELECT {columns} FROM {quoted(owner.table)} WHERE id = ?", [entity_id])
     for field, cell, state in zip(fields, cells[::2], cells[1::2], strict=True):
         values = several.get(field.name) or ([] if cell is None else [cell])
-        yield field.name, Known(State(state), values, [words.get((field.name, value), "") for value in values])
+        yield field.name, KnownInput(State(state), values, [words.get((field.name, value), "") for value in values])

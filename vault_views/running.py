@@ -10,12 +10,12 @@ from index_store.vault.listing import read_note_file
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.expressions.limits import MAX_SOURCE, OverLimit, spend
 from ontology_packs.expressions.links import wikilink
-from vault_views.blocks import Block, blocks_of
+from vault_views.blocks import QueryBlock, blocks_of
 from vault_views.cells import Style, written
 from vault_views.files import Vault
 from vault_views.markdown import as_markdown
 from vault_views.result import ViewBlock
-from vault_views.table import Table
+from vault_views.table import ComputedView
 
 if TYPE_CHECKING:
     from vault_views.dataview.pages import Pages
@@ -25,7 +25,7 @@ def is_base(path: str) -> bool:
     return path.lower().endswith(".base")
 
 
-class Runner:
+class ViewRunner:
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
 
@@ -63,14 +63,14 @@ class Runner:
         except UnicodeDecodeError:
             raise BadUserInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
 
-    def base(self, text: str, view: str | None, this: str | None) -> Table:
+    def base(self, text: str, view: str | None, this: str | None) -> ComputedView:
         from vault_views.bases.definition import read_base
         from vault_views.bases.view import run_base
 
         base = read_base(text)
         return run_base(self._vault, base, base.view(view), this)
 
-    def query(self, text: str, this: str | None) -> Table:
+    def query(self, text: str, this: str | None) -> ComputedView:
         from vault_views.dataview.query import run_query
 
         return run_query(self._pages, text, this)
@@ -83,7 +83,7 @@ class Runner:
 
     def note(
         self, path: str, this: str, style: Style, limit: int | None, within: tuple[int, float] = (0, inf)
-    ) -> list[tuple[Block, ViewBlock, str]]:
+    ) -> list[tuple[QueryBlock, ViewBlock, str]]:
         """Each block with its result, and the Markdown that takes its place. One that fails stops no other."""
         results = []
         for block in blocks_of(self._vault.file(path)):
@@ -107,7 +107,7 @@ class Runner:
                 results.append((block, result, markdown.replace("\n", f"\n{block.margin}")))
         return results
 
-    def _block(self, block: Block, path: str, this: str) -> Table:
+    def _block(self, block: QueryBlock, path: str, this: str) -> ComputedView:
         match block.kind:
             case "dataview":
                 return self.query(block.source, this)

@@ -12,14 +12,14 @@ class FileName(NamedTuple):
     path: str
 
 
-class Group(NamedTuple):
+class RowGroup(NamedTuple):
     key: Any
     size: int
     summaries: list[tuple[str, str, Any]]
 
 
 @dataclass
-class Table:
+class ComputedView:
     kind: str
     columns: list[str]
     rows: list[list[Any]]  # a cell that failed is a `Failure`
@@ -28,6 +28,6 @@ class Table:
     name: str | None = None
     dropped: list[tuple[str, str]] = field(default_factory=list)  # the row, and what failed
     grouped_by: str | None = None
-    groups: list[Group] = field(default_factory=list)
+    groups: list[RowGroup] = field(default_factory=list)
     summaries: list[tuple[str, str, Any]] = field(default_factory=list)  # column, name and value
     notes: list[str] = field(default_factory=list)

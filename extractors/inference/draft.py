@@ -11,7 +11,7 @@ import yaml
 
 from extractors.inference.documents import ROOT, DocumentType
 from extractors.inference.field_types import infer_field, proven_date_order
-from extractors.inference.grouping import Group, find_groups, pack_name
+from extractors.inference.grouping import NoteGroup, find_groups, pack_name
 from extractors.inference.samples import Sample
 from extractors.machine_readable import OBSIDIAN_KEYS
 from extractors.note import texts_of
@@ -123,7 +123,7 @@ def _left_out(samples: Sequence[Sample], not_templates: set[Sample]) -> Iterator
             yield f"#   and {count} more in {_example(folder + '/', 200)}"
 
 
-def _fields(group: Group, property_types: Mapping[str, Any], type_by_name: Mapping[str, str]) -> Iterator[str]:
+def _fields(group: NoteGroup, property_types: Mapping[str, Any], type_by_name: Mapping[str, str]) -> Iterator[str]:
     values: defaultdict[str, defaultdict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))  # by key and note
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     own_keys = (*OBSIDIAN_KEYS, "objecttype", *([] if group.rules else ["type"]))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from extractors.note import texts_of
-from ontology_packs.dates import DateOrder, has_time
+from ontology_packs.coercion.dates import DateOrder, has_time
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
 from ontology_packs.names import fold_key, link_target, name_key

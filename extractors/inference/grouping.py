@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from extractors.inference.samples import Sample
-from extractors.inference.shapes import Shapes, core_keys
+from extractors.inference.shapes import KeyShapes, core_keys
 from extractors.membership import DISCRIMINATORS
 from ontology_packs.format import MAX_ITEMS, MemberRule
 from ontology_packs.names import fold_key
@@ -20,7 +20,7 @@ _MAX_KEY_RULES = 3
 
 
 @dataclass
-class Group:
+class NoteGroup:
     name: str
     rules: list[MemberRule] = field(default_factory=list)  # empty if `type` names it
     samples: list[Sample] = field(default_factory=list)
@@ -39,7 +39,7 @@ def pack_name(text: str, taken: set[str], fallback: str) -> str:
     return name
 
 
-def find_groups(samples: Sequence[Sample]) -> list[Group]:
+def find_groups(samples: Sequence[Sample]) -> list[NoteGroup]:
     """Each convention gets the notes that the ones before it left. A group has the notes that indexing will give it."""
     grouping = _Grouping(samples)
     uses = Counter(key for sample in samples for key in ("type", *_CATEGORY_KEYS) if sample.texts(key))
@@ -53,8 +53,8 @@ def find_groups(samples: Sequence[Sample]) -> list[Group]:
 
 class _Grouping:
     def __init__(self, samples: Sequence[Sample]) -> None:
-        self._samples, self._left, self._shapes = samples, list(samples), Shapes(samples)
-        self._groups: dict[str, Group] = {}
+        self._samples, self._left, self._shapes = samples, list(samples), KeyShapes(samples)
+        self._groups: dict[str, NoteGroup] = {}
         self._taken: set[str] = set()
         self._spellings = {fold_key(entry.key): entry.key for s in reversed(samples) for entry in s.note.properties}
 
@@ -169,7 +169,7 @@ class _Grouping:
         # Rules that join an earlier group are tried earlier, and must not take a later group's notes.
         if group is None or (not rules[0].property and any(s.meets(rule) for s in others for rule in rules)):
             name = pack_name(label, self._taken, "type")
-            group = self._groups[fold_key(name)] = Group(name)
+            group = self._groups[fold_key(name)] = NoteGroup(name)
         is_named = fold_key(rules[0].property or "") in DISCRIMINATORS and fold_key(group.name) == fold_key(
             rules[0].value or ""
         )
@@ -177,7 +177,7 @@ class _Grouping:
         group.samples += claimed
         self._left = [sample for sample in self._left if sample not in claimed]
 
-    def settled(self) -> list[Group]:
+    def settled(self) -> list[NoteGroup]:
         groups = self._groups
         for group in groups.values():
             group.samples = []

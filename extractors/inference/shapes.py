@@ -17,7 +17,7 @@ _MAX_PAIRED = 40
 _MAX_CLUSTERS = 2 * MAX_ITEMS
 
 
-class Shapes:
+class KeyShapes:
     def __init__(self, samples: Sequence[Sample]) -> None:
         """A key says most if it is rare and keeps company with another. `created` and a stray `pinned` say little."""
         uses, total = Counter(key for sample in samples for key in sample.keys), sum(bool(s.keys) for s in samples)

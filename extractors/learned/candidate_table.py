@@ -8,8 +8,8 @@ from msgspec import msgpack
 from extractors.learned.features import MARKS, OTHER_RULE, OWN_RULE, WORDING, StoredDocument
 from extractors.learned.layout import Layout
 from extractors.learned.tokens import Floats, Hashes, Ints, mixed
+from ontology_packs.coercion.conventions import DateOrder
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import DateOrder
 from ontology_packs.fields import Field
 
 _HINT_WEIGHT = 2.0

@@ -12,8 +12,8 @@ from extractors.learned.spelling import text_key
 from extractors.learned.tokens import Tokens
 from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import Mention, any_of, find_quantities, plain_spelling
+from ontology_packs.coercion.conventions import Conventions, DateOrder, conventions_of
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import Conventions, DateOrder, conventions_of
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.names import WIKILINK, snake_case, unlinked

@@ -30,8 +30,8 @@ from extractors.learned.tokens import (
 )
 from extractors.patterns.markup import prose_with_indented
 from ontology_packs.catalog import EntityType
+from ontology_packs.coercion.conventions import DateOrder
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import DateOrder
 from ontology_packs.fields import Field
 from ontology_packs.names import snake_case
 

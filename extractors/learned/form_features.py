@@ -8,7 +8,7 @@ import numpy as np
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.layout import Layout
 from extractors.learned.spelling import is_text
-from extractors.learned.tokens import MEANINGFUL, Block, Hashes, Ints, Mask, block, hashed, shaped, size_of
+from extractors.learned.tokens import MEANINGFUL, FeatureBlock, Hashes, Ints, Mask, block, hashed, shaped, size_of
 from extractors.note import PAGE_UNITS
 from ontology_packs.fields import Field
 
@@ -41,7 +41,7 @@ class FormFeatures:
         # Labels are made of words, so the search for one passes over figures and signs.
         self._words = np.append(np.flatnonzero(shaped(self._shapes, MEANINGFUL)), _NOWHERE)
 
-    def blocks(self, field: Field) -> Iterator[Block]:
+    def blocks(self, field: Field) -> Iterator[FeatureBlock]:
         yield from self._words_to_the_left()
         yield from self._words_to_the_right()
         yield from self._neighbours()
@@ -71,7 +71,7 @@ class FormFeatures:
         opening = np.searchsorted(part[:-1], part[place])
         return np.asarray(self._stems[self._within(part, self._words_after(opening - 1, count), place)])
 
-    def _words_to_the_left(self) -> Iterator[Block]:
+    def _words_to_the_left(self) -> Iterator[FeatureBlock]:
         places = self._within(self._layout.row, self._words_before(self._first, 5), self._first)
         words = self._stems[places]
         label = self._stems[self._within(self._layout.cell, places, places[:, 0])]
@@ -86,12 +86,12 @@ class FormFeatures:
         yield block("label and words since", 1, words[:, 0], np.minimum(distance, 4))
         yield block("words since the label", 0.7, np.minimum(distance, 4))
 
-    def _words_to_the_right(self) -> Iterator[Block]:
+    def _words_to_the_right(self) -> Iterator[FeatureBlock]:
         places = self._within(self._layout.row, self._words_after(self._last, 3), self._last)
         yield block("nearest word to the right", 0.6, self._stems[places[:, 0]])
         yield block("words to the right", 0.4, self._stems[places])
 
-    def _neighbours(self) -> Iterator[Block]:
+    def _neighbours(self) -> Iterator[FeatureBlock]:
         """The tokens that touch it, such as the dash between two dates."""
         steps = np.arange(1, 4)
         before = self._within(self._layout.cell, self._first[:, None] - steps, self._first)
@@ -100,7 +100,7 @@ class FormFeatures:
             yield block(f"token {side} in its cell", 0.8, self._stems[places[:, 0]])
             yield block(f"shapes {side} in its cell", 0.8, *self._shapes[places].T)
 
-    def _column(self) -> Iterator[Block]:
+    def _column(self) -> Iterator[FeatureBlock]:
         """The two nearest cells with words above it, and the nearest below."""
         layout = self._layout
         first = self._first
@@ -126,7 +126,7 @@ class FormFeatures:
         right = np.maximum(layout.right[self._first], layout.right[self._last]) + _MARGIN
         return np.asarray((layout.left[places] < right[:, None]) & (layout.right[places] > left[:, None]))
 
-    def _rows_around(self) -> Iterator[Block]:
+    def _rows_around(self) -> Iterator[FeatureBlock]:
         """How its own row starts, and those before and after it."""
         row = self._layout.row
         before = np.searchsorted(row[:-1], row[self._first]) - 1
@@ -135,7 +135,7 @@ class FormFeatures:
         yield block("start of the row before", 0.4, self._words_of(row, before, 3))
         yield block("start of the row after", 0.4, self._words_of(row, after, 3))
 
-    def _setting_off(self) -> Iterator[Block]:
+    def _setting_off(self) -> Iterator[FeatureBlock]:
         """Whether it starts and ends where a word, a cell or a row does."""
         layout = self._layout
         first = self._first
@@ -150,7 +150,7 @@ class FormFeatures:
         yield block("is set off", 1, (opens > 1) | follows_label, closes > 1)
         yield block("lines", 1, np.clip(layout.row[last] - layout.row[first], 0, 6))
 
-    def _place_on_page(self) -> Iterator[Block]:
+    def _place_on_page(self) -> Iterator[FeatureBlock]:
         layout = self._layout
         first = self._first
         page = np.minimum(layout.page[first], 3)
@@ -161,7 +161,7 @@ class FormFeatures:
         yield block("cell of the grid", 0.7, page == 1, across, down)
         yield block("row", 0.7, size_of(layout.row[first]))
 
-    def _entry(self) -> Iterator[Block]:
+    def _entry(self) -> Iterator[FeatureBlock]:
         """What a text is made of."""
         table = self._table
         texts = [str(value) for value in table.values]
@@ -176,7 +176,7 @@ class FormFeatures:
         yield block("words of the entry", 0.4, np.array([_words_in(text) for text in texts], np.uint32)[table.value])
         yield block("start of its last cell", 0.5, self._words_of(self._layout.cell, self._last, 2))
 
-    def _comparisons(self, field: Field) -> Iterator[Block]:
+    def _comparisons(self, field: Field) -> Iterator[FeatureBlock]:
         """How its value stands to the others: a total is the largest, or a sum, and a period has two ends."""
         table = self._table
         amounts = table.amounts(field)[table.group]

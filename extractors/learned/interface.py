@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from extractors.evidence import Evidence
 from extractors.note import Note
+from ontology_packs.coercion.conventions import DateOrder
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import DateOrder
 
 FORMAT_VERSION = 3  # of features and models alike: part of the key of any cache that holds them
 

@@ -12,8 +12,8 @@ from extractors.learned.features import DATE_ORDERS
 from extractors.learned.interface import Example
 from extractors.learned.spelling import is_text, key_of, name_words, nearly_same
 from extractors.learned.tokens import Mask
+from ontology_packs.coercion.conventions import DateOrder
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import DateOrder
 from ontology_packs.fields import Field
 
 _MOST_STRUCK = 50  # mentions of a value

@@ -8,7 +8,17 @@ from numpy.typing import NDArray
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.form_features import FormFeatures
 from extractors.learned.prose_features import ProseFeatures
-from extractors.learned.tokens import GRAMMAR, JOINER, MEANINGFUL, TITLE_GRAMMAR, Block, Hashes, Ints, mixed, shaped
+from extractors.learned.tokens import (
+    GRAMMAR,
+    JOINER,
+    MEANINGFUL,
+    TITLE_GRAMMAR,
+    FeatureBlock,
+    Hashes,
+    Ints,
+    mixed,
+    shaped,
+)
 from ontology_packs.fields import Field
 
 COLUMNS = 1 << 20
@@ -43,12 +53,12 @@ def matrix_of(field: Field, table: CandidateTable, reads_forms: bool) -> Feature
     prose = ProseFeatures(table)
     if not (reads_forms and table.is_form):
         return _spans(len(table), [*prose.near_blocks(field), *prose.far_blocks(field)])
-    near = [Block(hashes, scale * _PROSE_IN_FORM) for hashes, scale in prose.near_blocks(field)]
-    page = [Block(hashes, scale * _PAGE_IN_FORM) for hashes, scale in FormFeatures(table).blocks(field)]
+    near = [FeatureBlock(hashes, scale * _PROSE_IN_FORM) for hashes, scale in prose.near_blocks(field)]
+    page = [FeatureBlock(hashes, scale * _PAGE_IN_FORM) for hashes, scale in FormFeatures(table).blocks(field)]
     return _spans(len(table), [*near, *page])
 
 
-def _spans(count: int, blocks: list[Block]) -> FeatureMatrix:
+def _spans(count: int, blocks: list[FeatureBlock]) -> FeatureMatrix:
     """The blocks side by side. Each candidate has as many features as any other."""
     hashes = [each.hashes.reshape(count, -1) for each in blocks]
     columns = (np.hstack(hashes) & (COLUMNS - 1)).view(np.int32)

@@ -19,7 +19,7 @@ from extractors.learned.tokens import (
     TITLE,
     TITLE_GRAMMAR,
     UPPER,
-    Block,
+    FeatureBlock,
     Hashes,
     Ints,
     Mask,
@@ -63,7 +63,7 @@ class ProseFeatures:
         self._count = np.bincount(table.group)[table.group]  # of the mentions of each candidate's value
         self._mentions_start = np.searchsorted(table.group[self._by_value], table.group)
 
-    def near_blocks(self, field: Field) -> Iterator[Block]:
+    def near_blocks(self, field: Field) -> Iterator[FeatureBlock]:
         """Those that do not reach far from the candidate, and so hold in a form too."""
         yield from self._own_words()
         yield from self._tokens_beside()
@@ -75,7 +75,7 @@ class ProseFeatures:
         else:
             yield _traits("rank", self._rank(field))
 
-    def far_blocks(self, field: Field) -> Iterator[Block]:
+    def far_blocks(self, field: Field) -> Iterator[FeatureBlock]:
         """Those that need running text."""
         yield from self._words_around()
         yield from self._openings()
@@ -98,13 +98,13 @@ class ProseFeatures:
         """For each candidate, that mention of its value."""
         return np.asarray(self._by_value[self._mentions_start + np.minimum(number, self._count - 1)])
 
-    def _own_words(self) -> Iterator[Block]:
+    def _own_words(self) -> Iterator[FeatureBlock]:
         table = self._table
         yield block("value", 1, np.array([hashed(str(key)) for key in table.keys], np.uint32)[table.group])
         yield block("first word", 0.5, self._stems[self._first])
         yield block("last word", 0.7, self._stems[self._last])
 
-    def _tokens_beside(self) -> Iterator[Block]:
+    def _tokens_beside(self) -> Iterator[FeatureBlock]:
         stems = self._stems
         shapes = self._shapes
         before = self._around(self._first, range(-1, -4, -1))
@@ -115,7 +115,7 @@ class ProseFeatures:
             yield block(f"shape {side}", 1, shapes[near[:, 0]])
             yield block(f"three shapes {side}", 0.7, *shapes[near].T)
 
-    def _words_around(self) -> Iterator[Block]:
+    def _words_around(self) -> Iterator[FeatureBlock]:
         before = self._words_from(self._first, -24)
         behind = self._words_from(self._after, 12)
         yield block("ten tokens before", 0.4, self._stems[self._around(self._first, range(-1, -11, -1))])
@@ -124,7 +124,7 @@ class ProseFeatures:
         yield block("words behind", 0.6, behind[:, :4])
         yield block("words around", 0.5, np.hstack([before, behind]))
 
-    def _openings(self) -> Iterator[Block]:
+    def _openings(self) -> Iterator[FeatureBlock]:
         """How its paragraph and its sentence start, and how far back."""
         shapes = self._shapes
         first = self._first
@@ -187,7 +187,7 @@ class ProseFeatures:
             _any_of(table.group, is_close),
         ]
 
-    def _other_mentions(self) -> Iterator[Block]:
+    def _other_mentions(self) -> Iterator[FeatureBlock]:
         """A name may be introduced in one place and sign in another, and neither says enough alone."""
         for other in (self._mention(0), self._mention(1), self._mention(self._count)):
             first = self._first[other]
@@ -281,7 +281,7 @@ class ProseFeatures:
         return np.asarray(np.bincount(group, holds)[group] * 2 // self._count, np.int64)
 
 
-def _traits(name: str, traits: list[Trait]) -> Block:
+def _traits(name: str, traits: list[Trait]) -> FeatureBlock:
     """Each trait is one feature."""
     return block(name, _TRAIT_SCALE, np.arange(len(traits)), np.array(traits, np.uint32).T)
 

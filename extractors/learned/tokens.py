@@ -53,7 +53,7 @@ NAME_WORD = TITLE + UPPER + INITIAL + SUFFIX
 MEANINGFUL = TITLE + UPPER + LOWER + SUFFIX + LOWER_SUFFIX
 
 
-class Block(NamedTuple):
+class FeatureBlock(NamedTuple):
     """Features of one kind, with a row for each candidate. A model is slower to trust those with a small scale."""
 
     hashes: Hashes
@@ -74,9 +74,9 @@ def mixed(*parts: Trait | int) -> Hashes:
     return total
 
 
-def block(name: str, scale: float, *parts: Trait | int) -> Block:
+def block(name: str, scale: float, *parts: Trait | int) -> FeatureBlock:
     """A feature for each combination of the parts. The name keeps them apart from those of other blocks."""
-    return Block(mixed(hashed(name), *parts), scale)
+    return FeatureBlock(mixed(hashed(name), *parts), scale)
 
 
 def size_of(counts: Ints) -> Ints:

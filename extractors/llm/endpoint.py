@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import openai
 from openai.types.chat import ChatCompletion
 
-from extractors.llm.question import Question
+from extractors.llm.question import ModelQuestion
 from ontology_packs.errors import shorten
 from ontology_packs.openai_client import client_for, says_too_long
 
@@ -63,7 +63,7 @@ class Endpoint:
         self._first_question = Lock()
         self._was_asked = False
 
-    def ask(self, question: Question) -> str:
+    def ask(self, question: ModelQuestion) -> str:
         """The answer, which is a JSON object with at least one of the keys asked for. Raises `NoAnswer`."""
         try:
             choice = self._complete(question).choices[0]
@@ -91,7 +91,7 @@ class Endpoint:
             raise NoAnswer("the reply was not the JSON that was asked for")
         return json.dumps(answers[-1])  # a model that corrects itself ends with what it means
 
-    def _complete(self, question: Question) -> ChatCompletion:
+    def _complete(self, question: ModelQuestion) -> ChatCompletion:
         """The first question goes alone, so that the others are sent in the form that it found."""
         with self._first_question:
             if not self._was_asked:
@@ -99,7 +99,7 @@ class Endpoint:
                 return self._send(question)
         return self._send(question)
 
-    def _send(self, question: Question) -> ChatCompletion:
+    def _send(self, question: ModelQuestion) -> ChatCompletion:
         while True:  # each turn has given up a parameter
             sent = self._form
             try:
@@ -114,7 +114,7 @@ class Endpoint:
                 if self._form == sent:
                     raise
 
-    def _request(self, question: Question, form: _Form) -> dict[str, Any]:
+    def _request(self, question: ModelQuestion, form: _Form) -> dict[str, Any]:
         request = {"model": self._model, "messages": question.messages, form.limit_name: self._max_tokens}
         if form.takes_temperature:
             request["temperature"] = 0

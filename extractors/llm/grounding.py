@@ -7,11 +7,11 @@ from itertools import pairwise
 from extractors.note import Span
 from extractors.patterns.markup import without_markup
 from extractors.patterns.mentions import Mention, find_quantities
+from ontology_packs.coercion.conventions import conventions_for
+from ontology_packs.coercion.currencies import SYMBOLS, is_plainly_currency
+from ontology_packs.coercion.quantities import DURATION_UNITS
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import conventions_for
-from ontology_packs.currencies import SYMBOLS, is_plainly_currency
 from ontology_packs.fields import Field
-from ontology_packs.quantities import DURATION_UNITS
 
 _TOKEN = re.compile(r"[^\s|*—()\[\]\"“”]+")
 _MAX_TOKENS = 12  # in one value

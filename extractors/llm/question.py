@@ -24,7 +24,7 @@ Fields:
 
 
 @dataclass(frozen=True)
-class Question:
+class ModelQuestion:
     messages: list[Any]
     schema: dict[str, Any]
 
@@ -35,13 +35,13 @@ def askable(entity_type: EntityType) -> list[Field]:
     return [field for field in fields if field.spec.prose or not field.spec.formula]
 
 
-def question_for(entity_type: EntityType, fields: Sequence[Field], passages: Sequence[str]) -> Question:
+def question_for(entity_type: EntityType, fields: Sequence[Field], passages: Sequence[str]) -> ModelQuestion:
     instructions = _INSTRUCTIONS.format(type=entity_type.name, fields="\n".join(map(described, fields)))
     messages = [
         {"role": "system", "content": instructions},
         {"role": "user", "content": json.dumps(_LEFT_OUT.join(passages), ensure_ascii=False)},
     ]
-    return Question(messages, object_schema({field.name: _answer_schema(field) for field in fields}))
+    return ModelQuestion(messages, object_schema({field.name: _answer_schema(field) for field in fields}))
 
 
 def described(field: Field) -> str:

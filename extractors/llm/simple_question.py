@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from extractors.llm.claims import ENDPOINT, Claim, Ungrounded, evidence_for
 from extractors.llm.grounding import readings_at
 from extractors.llm.passages import Passages
-from extractors.llm.question import Question, object_schema
+from extractors.llm.question import ModelQuestion, object_schema
+from ontology_packs.coercion.quantities import DURATION_UNITS
 from ontology_packs.fields import Field
 from ontology_packs.names import snake_case
-from ontology_packs.quantities import DURATION_UNITS
 
 _KEY = "answer"
 _NONE = "none"
@@ -50,7 +50,7 @@ def passage_for(field: Field, passages: Passages, quotes: Sequence[str] = ()) ->
     return None
 
 
-def simple_question(field: Field, passages: Passages, position: int) -> Question:
+def simple_question(field: Field, passages: Passages, position: int) -> ModelQuestion:
     messages = [{"role": "system", "content": _INSTRUCTIONS}]
     for text, wanted, answer in _EXAMPLES:
         messages.append(_asking(text, wanted))
@@ -58,7 +58,7 @@ def simple_question(field: Field, passages: Passages, position: int) -> Question
     lines = [" ".join(line.split()) for line in _prose_of(passages, position).splitlines()]
     wanted = field.spec.description or snake_case(field.name).replace("_", " ")
     messages.append(_asking("\n".join(filter(None, lines)), wanted))
-    return Question(messages, object_schema({_KEY: {"type": "string"}}))
+    return ModelQuestion(messages, object_schema({_KEY: {"type": "string"}}))
 
 
 def with_quote(reply: dict[str, object], field: Field, passages: Passages, position: int) -> dict[str, str] | None:

@@ -27,10 +27,10 @@ from extractors.patterns.spellings import (
     UNSEEN,
     WORDS,
 )
-from ontology_packs.currencies import is_plainly_currency, says_whose_dollars
-from ontology_packs.dates import names_a_month
-from ontology_packs.money import power_of
-from ontology_packs.quantities import DAYS_IN, DURATION_UNITS
+from ontology_packs.coercion.currencies import is_plainly_currency, says_whose_dollars
+from ontology_packs.coercion.dates import names_a_month
+from ontology_packs.coercion.money import power_of
+from ontology_packs.coercion.quantities import DAYS_IN, DURATION_UNITS
 
 _LOOKED_BACK = 48  # characters
 _MOST_STEPS = 8  # on each side

@@ -10,8 +10,8 @@ from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import KINDS, any_of, plain_spelling, spelling_of
 from extractors.patterns.tagging import Tagger
 from ontology_packs.catalog import EntityType
+from ontology_packs.coercion.conventions import UNKNOWN, Conventions
 from ontology_packs.confidence import Value
-from ontology_packs.conventions import UNKNOWN, Conventions
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key

@@ -2,7 +2,7 @@
 
 This only finds the words. The field's own coercion gives their value. For `03/04/20`, which reads two ways, pass
 it the document's own evidence: `field.coerce(plain_spelling(words, kind), conventions_of(document))`, with
-`ontology_packs.conventions`. That evidence is hashable, so it can be part of a cache's key.
+`ontology_packs.coercion.conventions`. That evidence is hashable, so it can be part of a cache's key.
 """
 
 import re
@@ -27,10 +27,10 @@ from extractors.patterns.spellings import (
     any_of,
     one_of,
 )
-from ontology_packs.currencies import SYMBOLS, is_plainly_currency, plain_currencies
+from ontology_packs.coercion.currencies import SYMBOLS, is_plainly_currency, plain_currencies
+from ontology_packs.coercion.locale_words import locale_words
+from ontology_packs.coercion.quantities import DURATION_UNITS, MAGNITUDES, read_worded_number
 from ontology_packs.errors import InvalidValue
-from ontology_packs.locale_words import locale_words
-from ontology_packs.quantities import DURATION_UNITS, MAGNITUDES, read_worded_number
 
 __all__ = ["KINDS", "Mention", "Unit", "any_of", "find_quantities", "plain_spelling", "spelling_of", "unit_in_label"]
 

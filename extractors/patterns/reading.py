@@ -18,9 +18,9 @@ from extractors.patterns.markup import lowered
 from extractors.patterns.mentions import Mention, Unit, find_quantities, unit_in_label
 from extractors.patterns.roles import WordRole, broadly, shape
 from extractors.patterns.sightings import NO_WORDS, Sighting
-from extractors.patterns.tagging import MENTION, TERMS, Term, english, words_of
+from extractors.patterns.tagging import MENTION, TERMS, TaggedPhrase, english, words_of
 from extractors.patterns.token_rules import token_rule_matches
-from ontology_packs.conventions import conventions_for
+from ontology_packs.coercion.conventions import conventions_for
 
 # As plain strings, which are quicker to reach than an enum's members.
 _ANCHOR = WordRole.ANCHOR.value
@@ -80,7 +80,7 @@ _IN_CONTEXT = [
 class Topic(NamedTuple):
     """What an earlier sentence spoke of, as one field sees it."""
 
-    lead: list[Term]  # to read ahead of a sentence that goes straight on about it
+    lead: list[TaggedPhrase]  # to read ahead of a sentence that goes straight on about it
     is_doubted: bool
     is_shared: bool  # with another thing that has a value of this kind
 
@@ -212,7 +212,7 @@ class Sentence:
             if _YEAR.fullmatch(year) and year not in title:
                 self._recast(found.end() - 1, hedge)
 
-    def _recast(self, position: int, term: Term) -> None:
+    def _recast(self, position: int, term: TaggedPhrase) -> None:
         self.terms[position] = term
         self.roles = _with_role(self.roles, position, term.role)
 
@@ -303,9 +303,9 @@ class Sentence:
 
 
 @lru_cache(maxsize=4096)
-def _label_terms(grammar: Grammar, labels: tuple[str, ...]) -> list[Term]:
+def _label_terms(grammar: Grammar, labels: tuple[str, ...]) -> list[TaggedPhrase]:
     """The terms of a heading, or of a cell's two labels, as if they stood before the text: `first (second):`."""
-    terms: list[Term] = []
+    terms: list[TaggedPhrase] = []
     for label in labels:
         sentence = Sentence(label, grammar, title=label)
         own = sentence.things[:1] if asks_for_a_fact(sentence.roles) else sentence.terms
@@ -318,7 +318,7 @@ def _label_terms(grammar: Grammar, labels: tuple[str, ...]) -> list[Term]:
     return [*terms, TERMS[WordRole.COLON]] if terms else []
 
 
-def _with_anchors(field_name: str, terms: list[Term]) -> str:
+def _with_anchors(field_name: str, terms: list[TaggedPhrase]) -> str:
     """The terms' roles, with one field's words as ANCHOR or FORBIDDEN. A bare anchor must stand unqualified."""
     roles: list[str] = []
     for term in terms:

@@ -13,7 +13,7 @@ from extractors.patterns.grammar import FieldGrammar, Grammar
 from extractors.patterns.markup import without_markup
 from extractors.patterns.mentions import KINDS
 from extractors.patterns.sightings import Sighting, shifted
-from ontology_packs.conventions import conventions_for
+from ontology_packs.coercion.conventions import conventions_for
 from ontology_packs.rules import VALUE_MARK, RegexRule
 
 

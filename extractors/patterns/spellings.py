@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from ontology_packs.currencies import SYMBOLS
-from ontology_packs.quantities import DURATION_UNITS
+from ontology_packs.coercion.currencies import SYMBOLS
+from ontology_packs.coercion.quantities import DURATION_UNITS
 
 
 def any_of(phrases: Iterable[str]) -> str:

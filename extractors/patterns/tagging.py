@@ -29,7 +29,7 @@ def english() -> dict[str, Any]:
 
 
 @dataclass(eq=False, slots=True)
-class Term:
+class TaggedPhrase:
     """A word or phrase. It is an anchor for the fields that it names, and plays `role` for all others."""
 
     role: str
@@ -38,7 +38,7 @@ class Term:
     forbidden_by: frozenset[str] = frozenset()  # the fields that list it under `forbids`
 
 
-TERMS = {role: Term(role.value) for role in WordRole}
+TERMS = {role: TaggedPhrase(role.value) for role in WordRole}
 _WORD_TERM = TERMS[WordRole.WORD]
 _NAME_TERM = TERMS[WordRole.NAME]
 _SILENT = WordRole.SILENT.value
@@ -55,8 +55,10 @@ class Tagger:
     """The vocabulary of English and of a type's fields, which turns words into terms."""
 
     def __init__(self, rules: Mapping[str, ProseRules]) -> None:
-        self._terms: dict[str, Term] = {MENTION: TERMS[WordRole.OTHER]}  # in lower case, with a space between words
-        self._acronyms: dict[str, Term] = {}
+        self._terms: dict[str, TaggedPhrase] = {
+            MENTION: TERMS[WordRole.OTHER]
+        }  # in lower case, with a space between words
+        self._acronyms: dict[str, TaggedPhrase] = {}
         self._longest: dict[str, int] = {}  # how many words a phrase may have, by its first two
         for role, phrase in _vocabulary(rules):
             self._term(phrase, role).role = role.value
@@ -76,10 +78,10 @@ class Tagger:
             if term.role not in (WordRole.WHOLE, WordRole.PEER):
                 term.role = WordRole.RIVAL.value
 
-    def tag(self, words: list[str]) -> tuple[list[Term], list[int]]:
+    def tag(self, words: list[str]) -> tuple[list[TaggedPhrase], list[int]]:
         """The terms, and the first word of each. The longest phrase wins."""
         lower = [*map(str.lower, words), ""]  # so that the last word, too, has one after it
-        terms: list[Term] = []
+        terms: list[TaggedPhrase] = []
         starts: list[int] = []
         phrase_end = 0
         for start, word in enumerate(words):
@@ -97,14 +99,14 @@ class Tagger:
                 starts.append(start)
         return terms, starts
 
-    def _phrase_at(self, lower: list[str], start: int, last_end: int) -> tuple[Term, int] | None:
+    def _phrase_at(self, lower: list[str], start: int, last_end: int) -> tuple[TaggedPhrase, int] | None:
         """The longest phrase of two words or more that starts at a word, and its end."""
         for end in range(last_end, start + 1, -1):
             if term := self._terms.get(" ".join(lower[start:end])):
                 return term, end
         return None
 
-    def _with_capitals(self, words: list[str], position: int) -> Term:
+    def _with_capitals(self, words: list[str], position: int) -> TaggedPhrase:
         """The term for a word that has a capital. One that no list knows is a name, unless it opens the sentence."""
         word = words[position]
         if word == "May" and MENTION in words[max(0, position - 1) : position + 2]:
@@ -113,20 +115,20 @@ class Tagger:
             return known
         return _NAME_TERM if position else _WORD_TERM
 
-    def in_the_past(self, verb: str) -> Term | None:
+    def in_the_past(self, verb: str) -> TaggedPhrase | None:
         """The term for a regular verb's past tense, if a list has it."""
         forms = (f"{verb}d", f"{verb}ed", f"{verb[:-1]}ied", f"{verb}{verb[-1]}ed")
         return next((self._terms[form] for form in forms if form in self._terms), None)
 
-    def _term(self, phrase: str, role: WordRole) -> Term:
+    def _term(self, phrase: str, role: WordRole) -> TaggedPhrase:
         """A phrase's term. If it is new, it is added with the given role."""
         words = words_of(phrase.lower())
         if len(words) == 1 and phrase.removesuffix("s").isupper():
-            return self._acronyms.setdefault(phrase, Term(role.value))
+            return self._acronyms.setdefault(phrase, TaggedPhrase(role.value))
         if len(words) > 1:
             opening = " ".join(words[:2])
             self._longest[opening] = max(len(words), self._longest.get(opening, 0))
-        return self._terms.setdefault(" ".join(words), Term(role.value))
+        return self._terms.setdefault(" ".join(words), TaggedPhrase(role.value))
 
 
 def _vocabulary(rules: Mapping[str, ProseRules]) -> Iterator[tuple[WordRole, str]]:

@@ -4,13 +4,13 @@ from functools import partial
 from pathlib import PurePath
 
 from extractors.note import Note
-from extractors.parser import UnreadableNote
+from extractors.parsing.parser import UnreadableNote
 
 
 def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
     """Raises `UnreadableNote`. With `ocr`, which needs the extra of that name, a PDF's scanned pages are read too."""
     if PurePath(name).suffix.lower() in (".eml", ".msg"):
-        from extractors.readers.mail import read_mail
+        from extractors.readers.mail.message import read_mail
 
         return read_mail(name, data, partial(_read_document, ocr=ocr))
     return _read_document(name, data, ocr=ocr)
@@ -19,11 +19,11 @@ def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
 def _read_document(name: str, data: bytes, *, ocr: bool) -> Note:
     match suffix := PurePath(name).suffix.lower():
         case ".pdf":
-            from extractors.readers.pdf import read_pdf
+            from extractors.readers.pdf.document import read_pdf
 
             return read_pdf(data, ocr=ocr)
         case ".docx":
-            from extractors.readers.word import read_word
+            from extractors.readers.word.document import read_word
 
             return read_word(data)
         case ".canvas":

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from extractors.markdown import read_structure
 from extractors.note import Link, Note
-from extractors.parser import UnreadableNote
+from extractors.parsing.markdown import read_structure
+from extractors.parsing.parser import UnreadableNote
 from extractors.readers.composing import Paragraph, composed, one_line, with_headings, with_newlines
 from extractors.readers.limits import check_length
 from ontology_packs.names import WIKILINK, wikilink_target

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from extractors.chunking import chunks_of, heading_text
-from extractors.data_spans import encoded_spans
-from extractors.markdown import Heading
 from extractors.note import Lines, Note, Problem, blanked
+from extractors.parsing.chunking import chunks_of, heading_text
+from extractors.parsing.data_spans import encoded_spans
+from extractors.parsing.markdown import Heading
 from extractors.readers.limits import check_length
 
 PARTLY_READ = "partly_read"

@@ -1,6 +1,6 @@
 """How much of an attachment is too much. Listing the vault has refused a file that is too large."""
 
-from extractors.parser import UnreadableNote
+from extractors.parsing.parser import UnreadableNote
 
 MAX_TEXT_CHARACTERS = 20_000_000
 MAX_PAGES = 5_000

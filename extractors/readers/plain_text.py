@@ -3,7 +3,7 @@
 import chardet
 
 from extractors.note import Note
-from extractors.parser import UnreadableNote
+from extractors.parsing.parser import UnreadableNote
 from extractors.readers.composing import Paragraph, composed, with_newlines
 from extractors.readers.limits import check_length
 

@@ -8,7 +8,7 @@ from extractors.readers.composing import Paragraph, table_text
 MAX_SPAN = 63  # columns, as in Word
 
 
-class Cell(NamedTuple):
+class TableCell(NamedTuple):
     text: str
     columns: int = 1
     rows: int = 1
@@ -23,7 +23,7 @@ class _Slot(NamedTuple):
     rows_below: int = 0
 
 
-def table_paragraphs(rows: list[list[Cell]], marked_headers: int) -> Iterator[Paragraph]:
+def table_paragraphs(rows: list[list[TableCell]], marked_headers: int) -> Iterator[Paragraph]:
     """`marked_headers` counts the rows at the top that the file itself calls headings."""
     grid = [row for row in _grid(rows) if any(slot.text for slot in row)]
     while len(grid) > 1 and len(grid[0]) > 1 and all(slot.is_from_left for slot in grid[0][1:]):  # a caption
@@ -38,7 +38,7 @@ def table_paragraphs(rows: list[list[Cell]], marked_headers: int) -> Iterator[Pa
     yield Paragraph(table_text(lines, bool(headers)))
 
 
-def _grid(rows: list[list[Cell]]) -> Iterator[list[_Slot]]:
+def _grid(rows: list[list[TableCell]]) -> Iterator[list[_Slot]]:
     above: list[_Slot] = []
     for cells in rows:
         row: list[_Slot] = []

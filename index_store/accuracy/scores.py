@@ -18,7 +18,7 @@ from ontology_packs.fields import Field
 MAX_MISSES = 50
 
 
-class Miss(msgspec.Struct):
+class StoredMiss(msgspec.Struct):
     entity_id: str
     expected: Any
     given: Any  # None where the method gave nothing
@@ -29,7 +29,7 @@ class Miss(msgspec.Struct):
     rejected: bool | None = None  # so what was expected is not known
 
 
-class MethodScore(msgspec.Struct, kw_only=True):
+class StoredScore(msgspec.Struct, kw_only=True):
     method: str
     examples: int
     precision: float | None = None
@@ -40,10 +40,10 @@ class MethodScore(msgspec.Struct, kw_only=True):
     more_would_help: bool | None = None
     status: str | None = None
     rejected: int | None = None  # of its values, those that a steward has rejected
-    misses: list[Miss] = []
+    misses: list[StoredMiss] = []
 
 
-class Known(NamedTuple):
+class KnownValue(NamedTuple):
     """An example's value, and where it is given."""
 
     values: list[Value]  # empty where the text states none
@@ -63,7 +63,7 @@ class Said(NamedTuple):
 
 def known_values(
     snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1, among: Collection[str] | None = None
-) -> dict[str, Known]:
+) -> dict[str, KnownValue]:
     """By entity, what is declared or decided. With `among`, it costs only the entities with those ids."""
     is_among, listed = _is_among("id", among)
     source = """(SELECT json_array(path, line, quote, page) FROM field_evidence
@@ -74,7 +74,7 @@ def known_values(
               ORDER BY id LIMIT {limit}"""
     known = dict(_empty_keys(snapshot, owner, field, among))
     for entity_id, value, place in snapshot.rows(sql, [owner.name, field.name, *listed]):
-        known[entity_id] = Known(_values(field, value), *json.loads(place))
+        known[entity_id] = KnownValue(_values(field, value), *json.loads(place))
     return dict(sorted(known.items()))
 
 
@@ -87,7 +87,7 @@ def _values(field: Field, cell: Any) -> list[Value]:
 
 def _empty_keys(
     snapshot: Snapshot, owner: EntityType, field: Field, among: Collection[str] | None
-) -> Iterator[tuple[str, Known]]:
+) -> Iterator[tuple[str, KnownValue]]:
     """An empty key says "none" in a note that fills in another learned field."""
     others = [other for other in owner.fields.values() if other.spec.learn and other is not field]
     if not (field.spec.learn and others):
@@ -102,7 +102,7 @@ def _empty_keys(
     for entity_id, path, properties in snapshot.rows(sql, [owner.name, labels, *listed]):
         given = [value for key, value in json.loads(properties).items() if owner.field_for_key(key) is field]
         if given and all(value in (None, "", [], [None]) for value in given):
-            yield entity_id, Known([], path, 1, "")
+            yield entity_id, KnownValue([], path, 1, "")
 
 
 def _is_among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]:
@@ -115,10 +115,10 @@ def _is_among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]
 def score(
     method: str,
     field: Field,
-    known: dict[str, Known],
+    known: dict[str, KnownValue],
     said: dict[str, list[Said]],
     rejected: dict[str, list[Said]] | None = None,
-) -> MethodScore:
+) -> StoredScore:
     """Several values for one field are served as none. A list is scored by its elements.
 
     A rejected value is wrong even where the right one is not known, and so counts for precision alone.
@@ -135,14 +135,14 @@ def score(
         if expected != given:
             wrong = next((item for key, item in found.items() if key not in expected), example)
             values = [item.value for item in found.values()]
-            misses.append(Miss(entity_id, as_shown(field, example.values), as_shown(field, values), *wrong[1:]))
+            misses.append(StoredMiss(entity_id, as_shown(field, example.values), as_shown(field, values), *wrong[1:]))
     only_rejected = {entity_id: items for entity_id, items in (rejected or {}).items() if entity_id not in known}
     for entity_id, items in only_rejected.items():
         values = list({comparable(field, item.value): item.value for item in items}.values())
         served += len(values) if field.spec.is_list else 1
-        misses.append(Miss(entity_id, None, as_shown(field, values), *items[0][1:], rejected=True))
+        misses.append(StoredMiss(entity_id, None, as_shown(field, values), *items[0][1:], rejected=True))
     misses.sort(key=lambda miss: miss.given is None)
-    return MethodScore(
+    return StoredScore(
         method=method,
         examples=len(known) + len(only_rejected),
         rejected=len(rejected or ()) or None,
@@ -156,7 +156,7 @@ def as_shown(field: Field, values: Sequence[Any]) -> Any:
     return None if not values else list(values) if field.spec.is_list or len(values) > 1 else values[0]
 
 
-def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> list[MethodScore]:
+def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> list[StoredScore]:
     """Of the rules, from their evidence, and of the model, as it was cross-validated."""
     scores = []
     if field.spec.prose:
@@ -172,7 +172,7 @@ def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit:
     return scores
 
 
-def llm_score(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodScore | None:
+def llm_score(snapshot: Snapshot, owner: EntityType, field: Field) -> StoredScore | None:
     """From the published evidence of all its readers. It has no recall: where it gave nothing, it may not have read."""
     read = _entities_read(snapshot, owner, field, "llm")
     if not read:
@@ -194,14 +194,14 @@ def _rejected(snapshot: Snapshot, owner: EntityType, field: Field, method: str) 
     return _said(snapshot, owner, field, method, decided, "is_rejected AND value NOTNULL")
 
 
-def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodScore | None:
+def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> StoredScore | None:
     if not field.spec.learn:
         return None
     stored = snapshot.one(
         "SELECT score FROM _models WHERE entity_type = ? AND field_name = ?", [owner.name, field.name]
     )
-    untrained = MethodScore(method="learned", examples=0, serves=False, status="It is yet to be trained.")
-    return msgspec.json.decode(stored, type=MethodScore) if stored else untrained
+    untrained = StoredScore(method="learned", examples=0, serves=False, status="It is yet to be trained.")
+    return msgspec.json.decode(stored, type=StoredScore) if stored else untrained
 
 
 def _said(

@@ -26,14 +26,14 @@ class Stratum(msgspec.Struct, frozen=True, order=True):
     method: str = ""  # empty where nothing is served
 
 
-class Frame(msgspec.Struct, rename="camel"):
+class SamplingFrame(msgspec.Struct, rename="camel"):
     """All that a stratum held when it was drawn from."""
 
     stratum: Stratum
     marks: list[int]  # a checksum of each entity with its value
 
 
-class Drawn(msgspec.Struct, rename="camel"):
+class DrawnItem(msgspec.Struct, rename="camel"):
     entity_id: str
     stratum: Stratum
     served: list[Value]
@@ -43,8 +43,8 @@ class FieldSample(msgspec.Struct, rename="camel"):
     entity_type: str
     field: str
     definition: str  # a hash of the field's type, description and rules
-    drawn: list[Drawn]  # in the random order in which they are shown
-    frames: list[Frame]
+    drawn: list[DrawnItem]  # in the random order in which they are shown
+    frames: list[SamplingFrame]
 
 
 class SpotCheck(msgspec.Struct, rename="camel"):

@@ -10,7 +10,7 @@ from ontology_packs.fields import Field
 LEVEL = 0.95  # how often an interval holds the truth, at least
 
 
-class Share(msgspec.Struct):
+class StoredShare(msgspec.Struct):
     estimate: float | None  # None where too many were skipped
     low: float
     high: float
@@ -24,8 +24,8 @@ class MethodFigures(msgspec.Struct):
     checked_without_value: int
     skipped: int
     newer: int  # answers that it serves now, and did not then
-    precision: Share | None
-    recall: Share | None
+    precision: StoredShare | None
+    recall: StoredShare | None
 
 
 class Errors(msgspec.Struct):

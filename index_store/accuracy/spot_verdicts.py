@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from index_store.accuracy.spot_checks import Drawn, FieldSample, SpotCheck
+from index_store.accuracy.spot_checks import DrawnItem, FieldSample, SpotCheck
 from index_store.accuracy.spot_strata import definition_of, is_yes_or_no
 from index_store.stewardship.decisions import Decision, DecisionLog
 from ontology_packs.catalog import Catalog, EntityType
@@ -47,7 +47,7 @@ def judged_samples(checks: Sequence[SpotCheck], log: DecisionLog, catalog: Catal
             yield JudgedSample(owner, field, check.at, sample, verdicts)
 
 
-def _verdict(field: Field, drawn: Drawn, decisions: list[Decision]) -> Verdict | None:
+def _verdict(field: Field, drawn: DrawnItem, decisions: list[Decision]) -> Verdict | None:
     """The last word on the text that was first judged. A decision after an edit answers another question."""
     verdict = None
     served = _keys(field, drawn.served)

@@ -17,7 +17,7 @@ Record = dict[str, Any]
 _BRIEF_WAIT_MS = 200
 
 
-class Waiting(NamedTuple):
+class WaitingRecord(NamedTuple):
     number: int
     run_id: str
     record: Record
@@ -33,13 +33,13 @@ def waiting_runs(locations: Locations) -> list[tuple[int, str]]:
     return _rows(locations, "SELECT id, run_id FROM _outbox ORDER BY id")
 
 
-def waiting_records(locations: Locations) -> list[Waiting]:
+def waiting_records(locations: Locations) -> list[WaitingRecord]:
     """Oldest first."""
     rows = _rows(locations, "SELECT id, run_id, record FROM _outbox ORDER BY id")
-    return [Waiting(number, run_id, json.loads(record)) for number, run_id, record in rows]
+    return [WaitingRecord(number, run_id, json.loads(record)) for number, run_id, record in rows]
 
 
-def remove_records(locations: Locations, records: Sequence[Waiting]) -> None:
+def remove_records(locations: Locations, records: Sequence[WaitingRecord]) -> None:
     """Leaves them if a publish is under way. That adds a record of its own, so another drain is due anyway."""
     with closing(connect(locations.database)) as connection:
         connection.execute(f"PRAGMA busy_timeout = {_BRIEF_WAIT_MS}")

@@ -8,7 +8,7 @@ from itertools import accumulate
 from index_store.generation.snapshot import Snapshot
 
 
-class Pages:
+class PageStarts:
     def __init__(self, text: str, starts: Sequence[int]) -> None:
         """`starts` are offsets into the text, since a paragraph that crosses a page stays one line."""
         self.text, self.starts = text, starts
@@ -25,9 +25,9 @@ class Pages:
         return max(1, bisect_right(self.starts, offset))
 
 
-def pages_of(snapshot: Snapshot, path: str) -> Pages | None:
+def pages_of(snapshot: Snapshot, path: str) -> PageStarts | None:
     sql = "SELECT text, pages FROM notes JOIN note_texts USING (id) WHERE path = ? AND pages NOTNULL"
-    return next((Pages(text, json.loads(starts)) for text, starts in snapshot.rows(sql, [path])), None)
+    return next((PageStarts(text, json.loads(starts)) for text, starts in snapshot.rows(sql, [path])), None)
 
 
 def page_link(path: str, page: int | None) -> str | None:

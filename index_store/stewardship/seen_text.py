@@ -21,7 +21,7 @@ _SENTENCE_END = re.compile(r"\n|(?<=[.!?。])\s")
 _WORD = re.compile(r"[^\W_]+")
 
 
-class Passage(NamedTuple):
+class SeenPassage(NamedTuple):
     """A sentence of a note, or a whole attachment. It was seen if any of its marks was."""
 
     path: str
@@ -29,7 +29,7 @@ class Passage(NamedTuple):
     is_attachment: bool
 
 
-def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[Passage]:
+def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[SeenPassage]:
     """Without the frontmatter, which speaks for itself, and without attachments that are yet to be read."""
     sql = f"""SELECT path, hash, attachment, text FROM notes JOIN note_texts USING (id) JOIN files USING (path)
               WHERE path {IN_LIST} AND attachment IS NOT 'pending' ORDER BY path"""
@@ -37,9 +37,9 @@ def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[Pa
     for path, content, attachment, text in connection.execute(sql, [json_list(paths)]).fetchall():
         if attachment:  # a better reader changes its words, and saving it again changes its bytes
             forms = (content or path, Text(text, is_attachment=True).letters)
-            found.append(Passage(path, [mark_of(form) for form in forms if form], is_attachment=True))
+            found.append(SeenPassage(path, [mark_of(form) for form in forms if form], is_attachment=True))
         else:
-            found += [Passage(path, [mark_of(sentence)], is_attachment=False) for sentence in _sentences(text)]
+            found += [SeenPassage(path, [mark_of(sentence)], is_attachment=False) for sentence in _sentences(text)]
     return found
 
 
@@ -47,11 +47,11 @@ def mark_of(text: str) -> str:
     return b64encode(blake2b(text.encode(errors="replace"), digest_size=_MARK_BYTES).digest()).decode()
 
 
-def as_seen(passages: Iterable[Passage]) -> str:
+def as_seen(passages: Iterable[SeenPassage]) -> str:
     return "".join(sorted({mark for passage in passages for mark in passage.marks}))
 
 
-def unseen(passages: Iterable[Passage], seen: str) -> list[Passage]:
+def unseen(passages: Iterable[SeenPassage], seen: str) -> list[SeenPassage]:
     marks = {seen[start : start + _MARK_LENGTH] for start in range(0, len(seen), _MARK_LENGTH)}
     return [passage for passage in passages if marks.isdisjoint(passage.marks)]
 

@@ -105,7 +105,7 @@ class Attached(NamedTuple):
 _COLUMNS = ", ".join(StagedFile._fields)
 
 
-class Result(NamedTuple):
+class CachedResult(NamedTuple):
     input: str
     is_final: bool  # else it is to be tried again
     encoded: bytes
@@ -189,7 +189,11 @@ class Cache:
         return dict(self.rows(sql, [type_name, *stage, part]))
 
     def save(
-        self, stage: StageKey, results: Iterable[Result], files: Sequence[StagedFile] = (), touched: Sequence[str] = ()
+        self,
+        stage: StageKey,
+        results: Iterable[CachedResult],
+        files: Sequence[StagedFile] = (),
+        touched: Sequence[str] = (),
     ) -> None:
         """`touched` are the files that these results change what is published of."""
         with self.transaction():
@@ -205,7 +209,7 @@ class Cache:
         sql = "SELECT path, type_name, entity_id, result FROM slow_results WHERE stage = ? AND version = ?"
         return {row[:3]: row[3] for row in self.rows(f"{sql} AND path {IN_LIST}", [*stage, json_list(paths)])}
 
-    def save_slow(self, stage: StageKey, member: Member, result: Result) -> None:
+    def save_slow(self, stage: StageKey, member: Member, result: CachedResult) -> None:
         """The result's input is the method's variant. Call it in a `transaction` that found the entity unchanged."""
         path, type_name, entity_id = member
         row = (stage.name, type_name, entity_id, path, stage.version, *result)

@@ -16,7 +16,7 @@ from ontology_packs.formulas.values import as_operand, as_values
 MAX_READINGS = 32  # of inputs in conflict, each with one of its candidates
 
 
-class Known(NamedTuple):
+class KnownInput(NamedTuple):
     """What is known of an input."""
 
     state: State
@@ -24,11 +24,11 @@ class Known(NamedTuple):
     words: Sequence[str] = ()  # that gave each, if any did
 
 
-_NOTHING = Known(State.MISSING, [])
+_NOTHING = KnownInput(State.MISSING, [])
 
 
 @dataclass
-class Outcome:
+class FormulaResult:
     formula: Formula
     state: State = State.EXTRACTED  # UNREAD where an input is missing. With a confidence and no value, it is none
     values: list[Value] = field(default_factory=list)  # a list's items, or the candidates
@@ -46,17 +46,19 @@ class _InConflict(Exception):
 
 
 def work_out(
-    owner: EntityType, target: Field, formulas: Sequence[Formula], fields: Mapping[str, Known], day: str
-) -> Outcome:
+    owner: EntityType, target: Field, formulas: Sequence[Formula], fields: Mapping[str, KnownInput], day: str
+) -> FormulaResult:
     """By the first of the formulas that has something to go on."""
     outcomes = [_outcome_of(owner, target, formula, fields, day) for formula in formulas]
     working = (outcome for outcome in outcomes if outcome.state not in (State.UNREAD, State.ABSENT))
     return next(working, outcomes[0])
 
 
-def _outcome_of(owner: EntityType, target: Field, formula: Formula, fields: Mapping[str, Known], day: str) -> Outcome:
+def _outcome_of(
+    owner: EntityType, target: Field, formula: Formula, fields: Mapping[str, KnownInput], day: str
+) -> FormulaResult:
     """Inputs in conflict give a candidate for each way to read them."""
-    outcome = Outcome(formula)
+    outcome = FormulaResult(formula)
     used: list[str] = []
     readings: list[dict[str, int]] = [{}]
     for chosen in readings:
@@ -87,7 +89,7 @@ def _outcome_of(owner: EntityType, target: Field, formula: Formula, fields: Mapp
     return outcome
 
 
-def _state_of(outcome: Outcome, fields: Mapping[str, Known]) -> State:
+def _state_of(outcome: FormulaResult, fields: Mapping[str, KnownInput]) -> State:
     if outcome.lacking:
         is_invalid = any(fields.get(name, _NOTHING).state == State.INVALID for name in outcome.lacking)
         return State.INVALID if is_invalid else State.UNREAD
@@ -101,7 +103,7 @@ def _state_of(outcome: Outcome, fields: Mapping[str, Known]) -> State:
 @dataclass
 class _Inputs:
     owner: EntityType
-    fields: Mapping[str, Known]
+    fields: Mapping[str, KnownInput]
     chosen: Mapping[str, int]  # the position of the candidate to take, for inputs in conflict
 
     def read(self, name: str, may_be_missing: bool) -> Any:

@@ -12,7 +12,7 @@ from ontovault.cli.reading import opened
 
 if TYPE_CHECKING:
     from recall import Recall, Scores
-    from recall.inspect.scores import MethodScore
+    from recall.inspect.method_scores import MethodScore
 
 _FIRST_MISSES = 3
 MAX_TRIED = 100_000
@@ -39,7 +39,8 @@ def _add_llm(memory: "Recall", found: "Scores", schema: str | None, name: str | 
     from pipelines.runtime.progress import Progress
     from pipelines.runtime.runner import Runner
     from pipelines.stages.recipe import Recipe
-    from recall.inspect.scores import FieldScore, MethodScore, fields_named
+    from recall.inspect.method_scores import MethodScore
+    from steward_reports.scores import FieldScore, fields_named
 
     with memory.snapshot() as snapshot:
         recipe = Recipe(load_settings(snapshot.locations), llm)

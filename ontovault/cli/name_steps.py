@@ -11,7 +11,7 @@ from index_store.stewardship.name_answers import NameAction, NameAnswer
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, say, show
 from recall import Recall, Review
-from recall.inspect.name_pairs import NamePair
+from steward_reports.name_pairs import NamePair
 
 _KEYS = "[y] the same  [n] different  [s]kip  [u]ndo  [q]uit"
 _ACTIONS: dict[str, NameAction] = {"y": "same", "n": "different"}
@@ -28,7 +28,7 @@ def show_pairs(review: Review) -> None:
 def decide_names(
     memory: Recall, action: Any, names: tuple[str, str], *, by: str | None, why: str | None, as_json: bool
 ) -> None:
-    from ontovault.decisions.settling import settle_names
+    from ontovault.actions.decisions.settling import settle_names
 
     answer = settle_names(memory, names, action, by, say, why)
     if as_json:
@@ -46,7 +46,7 @@ def names_now_stand(memory: Recall, answer: NameAnswer) -> str:
 
 def step_through_pairs(memory: Recall, queue: Callable[[int], Review], by: str | None) -> bool:
     """False if the steward quits."""
-    from ontovault.decisions.settling import settle_names
+    from ontovault.actions.decisions.settling import settle_names
 
     skipped: set[tuple[str, str]] = set()
     answered: list[tuple[str, str]] = []

@@ -12,7 +12,7 @@ from ontovault.cli.reading import opened
 
 if TYPE_CHECKING:
     from index_store.disk.locations import Locations
-    from ontovault.reading.preview import Preview
+    from ontovault.actions.reading.preview import Preview
 
 
 @click.command("add")
@@ -33,8 +33,8 @@ def add_to_pack(
 ) -> None:
     """Add a field for a question. Run it again to mend the question."""
     from ontology_packs.validation import validated
-    from ontovault.reading.preview import add_read_field, preview_field
-    from ontovault.reading.shapes import NewField
+    from ontovault.actions.reading.preview import add_read_field, preview_field
+    from ontovault.actions.reading.shapes import NewField
     from pipelines.stored_pack import add_field
 
     asked = validated(NewField, given | {"type": kind, "list": is_list, "values": list(given["values"]) or None})

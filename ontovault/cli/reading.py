@@ -126,7 +126,7 @@ def recall(
         raise BadUserInput("passages: a CSV or a workbook has no place for them. Use --json.")
     with opened(vault, index) as memory:
         if as_json and fields:
-            from ontovault.exports.gathering import field_names
+            from ontovault.actions.exports.gathering import field_names
 
             with memory.snapshot() as snapshot:
                 request = _merged(request, {"fields": field_names(snapshot, fields)})
@@ -134,15 +134,15 @@ def recall(
             return show_json(memory.query(request, conditions=conditions))
         if ics is not None:
             return _show_calendar(memory, request, conditions, ics)
+        from ontovault.actions.exports import gathering
         from ontovault.cli import results
-        from ontovault.exports import gathering
 
         gathered = gathering.gather(
             memory, request, conditions=conditions, fields=fields, every_page=is_export, for_workbook=bool(xlsx)
         )
     if not is_export:
         return results.show_result(gathered, request)
-    from ontovault.exports import answer
+    from ontovault.actions.exports import answer
 
     if xlsx:
         _write(xlsx, answer.answer_xlsx(gathered))
@@ -152,8 +152,8 @@ def recall(
 
 
 def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: tuple[str, ...], name: str) -> None:
+    from ontovault.actions.exports import calendar, gathering
     from ontovault.cli import results
-    from ontovault.exports import calendar, gathering
 
     gathered = gathering.gather(memory, request | {"fields": None}, conditions=conditions, for_workbook=True)
     field = calendar.date_field(gathered, name)

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ontovault.actions.exports.gathering import Gathered, values_of
+from ontovault.actions.exports.wording import NONE_WORD, why_undecided
 from ontovault.cli.common import counted, say, show
 from ontovault.cli.tables import cell, show_table
-from ontovault.exports.gathering import Gathered, values_of
-from ontovault.exports.wording import NONE_WORD, why_undecided
 from recall import Hit, Result
 
 _SHOWN_FIELDS = 4  # when the request names none
@@ -21,7 +21,7 @@ def show_result(gathered: Gathered, request: dict[str, Any]) -> None:
         say_completeness(result)
         return
     if result.groups is not None:
-        from ontovault.exports.answer import group_table
+        from ontovault.actions.exports.answer import group_table
 
         table = group_table(result)
         show_table(table.columns, table.rows)

@@ -6,13 +6,13 @@ from typing import Any
 import click
 
 from ontology_packs.errors import BadUserInput
+from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.cli.common import counted, say, show
 from ontovault.cli.name_steps import show_pairs
 from ontovault.cli.reports import evidence_lines, field_line
 from ontovault.cli.tables import cell
-from ontovault.decisions.request import DecisionRequest
 from recall import Recall, Review, ReviewItem
-from recall.inspect.review import proposed_among
+from steward_reports.review import proposed_among
 
 _YES_OR_NO = {"y": True, "n": False}
 
@@ -46,7 +46,7 @@ def wants_to_step() -> bool:
 
 def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None) -> None:
     """`queue` gives at least so many of the items that are left."""
-    from ontovault.decisions.settling import settle
+    from ontovault.actions.decisions.settling import settle
 
     def decide(request: DecisionRequest) -> str:
         return now_stands(memory, settle(memory, [("", request)], by, say))

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from index_store.accuracy.spot_figures import LEVEL
 from ontovault.cli.common import show
 from ontovault.cli.tables import show_table
-from recall.inspect.scores import MethodScore
-from recall.inspect.spot_scores import Share
-from recall.query.accuracy import USUAL_SAMPLE
+from recall.inspect.method_scores import MethodScore, Share
+from recall.query.answering.accuracy import USUAL_SAMPLE
 
 
 def show_spot_scores(measured: Sequence[tuple[str, MethodScore]]) -> None:

@@ -46,10 +46,10 @@ def decide(
 ) -> None:
     """Settle a field of an entity. It counts at once, as EXTRACTED, and changes no note."""
     from ontology_packs.validation import validated
+    from ontovault.actions.decisions.request import DecisionRequest
+    from ontovault.actions.decisions.settling import settle
     from ontovault.cli.name_steps import decide_names
     from ontovault.cli.review_steps import now_stands
-    from ontovault.decisions.request import DecisionRequest
-    from ontovault.decisions.settling import settle
 
     on_names = {"same": asked.pop("same"), "different": asked.pop("different"), "undo": asked.pop("undo_names")}
     if answers := [(action, names) for action, names in on_names.items() if names]:
@@ -67,7 +67,7 @@ def decide(
         raise BadUserInput("Give ENTITY_ID and FIELD with a VALUE, --reject, --none or --undo; or give --from FILE.")
     with opened(vault, index, decisions) as memory:
         if file:
-            from ontovault.decisions.from_file import read_requests
+            from ontovault.actions.decisions.from_file import read_requests
 
             requests, problems, notes = read_requests(Path(file).expanduser(), memory, schema)
             requests = [(where, r if r.why else r.model_copy(update={"why": asked["why"]})) for where, r in requests]

@@ -80,8 +80,8 @@ def _show_list(found: "ViewList") -> None:
 
 
 def _show(result: "ViewResult", markdown: bool) -> None:
+    from ontovault.actions.exports.view import scalar_rows
     from ontovault.cli.tables import show_table
-    from ontovault.exports.view import scalar_rows
     from vault_views import as_markdown, flat_table, remarks
 
     if result.markdown is not None:
@@ -99,7 +99,7 @@ def _show(result: "ViewResult", markdown: bool) -> None:
 
 
 def _export(result: "ViewResult", xlsx: Path | None) -> None:
-    from ontovault.exports.view import all_remarks, view_csv, view_xlsx
+    from ontovault.actions.exports.view import all_remarks, view_csv, view_xlsx
 
     if xlsx:
         _write(xlsx, view_xlsx(result))

@@ -9,8 +9,8 @@ from pydantic import BaseModel, Field, StrictBool, StrictInt
 from index_store.reads.findings import KINDS
 from ontology_packs.confidence import Confidence
 from ontology_packs.validation import Document
-from ontovault.editing.editor import NewNote, NoteChange, Written
-from ontovault.reading import shapes
+from ontovault.actions.editing.editor import NewNote, NoteChange, Written
+from ontovault.actions.reading import shapes
 from ontovault.serving.service import Service
 from recall import Audit, Changes, Description, Explanation, NoteView, Request, Result
 from recall.request import MAX_LIMIT, Names

@@ -14,7 +14,7 @@ from index_store.generation.snapshot import last_publication
 from ontology_packs.catalog import Catalog
 from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
 from ontology_packs.loading import load_catalog
-from pipelines.runtime.progress import Tally
+from pipelines.runtime.progress import TaskBoard
 from pipelines.runtime.runner import Runner
 from pipelines.stages.run import Run
 from pipelines.stored_pack import store_pack
@@ -22,8 +22,8 @@ from pipelines.watch import Watcher
 from recall import Recall
 
 if TYPE_CHECKING:
-    from ontovault.editing.editor import Editor
-    from ontovault.reading.agent import AgentReader
+    from ontovault.actions.editing.editor import Editor
+    from ontovault.actions.reading.agent import AgentReader
 
 FIRST_INDEX_SECONDS = 20  # how long a call waits for the first index before it says so
 _STOP_SECONDS = 5
@@ -46,7 +46,7 @@ class Service:
         self.allow_proposals = allow_proposals or allow_writes
         self._over_http = over_http
         self._reader: AgentReader | None = None
-        self.progress = Tally(say)
+        self.progress = TaskBoard(say)
         self._runner = Runner(self.progress)
         self.watcher = Watcher(Run(locations, self._runner), options=options)
         self._memory = Recall(locations)
@@ -93,13 +93,13 @@ class Service:
 
     @cached_property
     def _editor(self) -> "Editor":
-        from ontovault.editing.editor import Editor
+        from ontovault.actions.editing.editor import Editor
 
         return Editor(self.locations, self.watcher.refresh)
 
     @property
     def reader(self) -> "AgentReader":
-        from ontovault.reading.agent import AgentReader
+        from ontovault.actions.reading.agent import AgentReader
 
         if not self.allow_proposals:
             raise BadUserInput("This server only reads. Start it with --allow-proposals.")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ontology_packs.catalog import EntityType
-from ontovault.workbench.columns import Column, Columns
+from ontovault.workbench.columns import AskColumn, Columns
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.names import referred, titles_of
 from ontovault.workbench.own_values import own_values
@@ -18,7 +18,7 @@ _MOST_SUGGESTIONS = 5
 
 
 class Suggestion(NamedTuple):
-    column: Column
+    column: AskColumn
     typed: str
     meant: str | None
     url: str | None  # of the question with that value

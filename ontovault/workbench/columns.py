@@ -18,7 +18,7 @@ _USUAL_PROPERTIES = 5
 _BLANK = ("MISSING", "UNREAD")
 
 
-class Column(NamedTuple):
+class AskColumn(NamedTuple):
     name: str
     label: str
     kind: str  # a key of `OPERATORS`
@@ -51,7 +51,7 @@ class Columns:
         reached = _through(desk.catalog, owner) if owner else ()
         self.filterable = {column.name: column for column in [*self.offered, *reached]}
 
-    def named(self, name: str) -> Column | None:
+    def named(self, name: str) -> AskColumn | None:
         """By any spelling that a filter takes."""
         if name in self.filterable:
             return self.filterable[name]
@@ -60,7 +60,7 @@ class Columns:
             return self.filterable[field.name] if field else None
         return next((column for column in self.offered if fold_key(column.name) == fold_key(name)), None)
 
-    def shown(self) -> list[Column]:
+    def shown(self) -> list[AskColumn]:
         """Those that the filters ask about come first, where no edge of the screen hides them."""
         question, owner = self._question, self.owner
         by_name = {column.name: column for column in self.offered if not (owner and column.field is owner.id_field)}
@@ -72,7 +72,7 @@ class Columns:
             names = [owner.field(name, "column").name for name in question.column]
         else:
             names = list(question.column)
-            by_name = {name: Column(name, name, "any", False) for name in names} | by_name
+            by_name = {name: AskColumn(name, name, "any", False) for name in names} | by_name
         ordered = dict.fromkeys([*(name for name in asked if name in names), *names])
         return [by_name[name] for name in ordered if name in by_name]
 
@@ -114,24 +114,24 @@ def _most_stated(filled: Filled) -> list[str]:
     return sorted(filter(stated.get, stated), key=lambda name: -stated[name]) or list(stated)
 
 
-def _fields(owner: EntityType) -> Iterator[Column]:
+def _fields(owner: EntityType) -> Iterator[AskColumn]:
     for name, field in owner.fields.items():
         choices = tuple((value, shown(value, field)) for value in field.spec.values or ())
         if field.cast == "boolean":
             choices = (("true", shown(True)), ("false", shown(False)))
         kind = "choice" if choices or field.spec.to else "number" if field.keeps_currency else field.cast
-        yield Column(name, labels(owner)[name], kind, kind == "number", field, choices)
+        yield AskColumn(name, labels(owner)[name], kind, kind == "number", field, choices)
 
 
-def _through(catalog: Catalog, owner: EntityType) -> Iterator[Column]:
+def _through(catalog: Catalog, owner: EntityType) -> Iterator[AskColumn]:
     for name, field in owner.fields.items():
         for column in _fields(catalog.target_of(field)) if field.spec.to else ():
             yield column._replace(name=f"{name}.{column.name}", label=f"{labels(owner)[name]} › {column.label}")
 
 
-def _properties(described: Description | None) -> list[Column]:
+def _properties(described: Description | None) -> list[AskColumn]:
     columns = []
     for name, found in ((described and described.property_details) or {}).items():
         kind = found.type if found.type in ("number", "datetime") else "any"
-        columns.append(Column(name, name.replace("\\.", "."), kind, kind == "number"))
+        columns.append(AskColumn(name, name.replace("\\.", "."), kind, kind == "number"))
     return columns

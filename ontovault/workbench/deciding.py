@@ -5,12 +5,12 @@ from contextlib import suppress
 from index_store.reads.freshness import changed_notes
 from index_store.stewardship.decisions import Decision
 from ontology_packs.errors import BadUserInput
-from ontovault.decisions.request import DecisionRequest
+from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.workbench.desk import Desk, FieldKey
 from recall import Explanation
 from recall.inspect.explain import FieldExplanation
-from recall.inspect.review import basis_of
-from recall.inspect.shown import files_versions
+from steward_reports.review import basis_of
+from steward_reports.shown import files_versions
 
 
 def files_of(entity: Explanation) -> list[str]:
@@ -37,8 +37,8 @@ def unpublished(desk: Desk) -> set[FieldKey]:
 
 def decide(desk: Desk, request: DecisionRequest, by: str | None) -> Decision:
     """Returns when it is on disk, and publishing follows. After `StaleDecision` the index has the new evidence."""
-    from ontovault.decisions.checking import StaleDecision
-    from ontovault.decisions.recording import record_decisions
+    from ontovault.actions.decisions.checking import StaleDecision
+    from ontovault.actions.decisions.recording import record_decisions
 
     with desk.memory.snapshot() as snapshot:
         changed = changed_notes(snapshot).keys() - {".ontovault/decisions"}  # which the check reads for itself
@@ -58,7 +58,7 @@ def decide(desk: Desk, request: DecisionRequest, by: str | None) -> Decision:
 
 def undo(desk: Desk, entity_id: str, field_name: str, decision_id: str, by: str | None) -> None:
     """Only that decision, and never a later one by someone else."""
-    from ontovault.decisions.checking import StaleDecision
+    from ontovault.actions.decisions.checking import StaleDecision
 
     if not desk.publish():
         raise BadUserInput("Nothing was undone, since the index is busy. Try again when it has caught up.")

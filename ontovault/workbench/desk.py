@@ -45,7 +45,7 @@ class Filled(NamedTuple):
         return "INFERRED" if inferred > declared else None
 
 
-class Waiting(NamedTuple):
+class QueueCount(NamedTuple):
     reason: str
     entity_type: str
     field: str
@@ -102,12 +102,12 @@ class Desk:
 
         return self.kept("types", count)
 
-    def waiting(self) -> list[Waiting]:
+    def waiting(self) -> list[QueueCount]:
         """The review's items, the most pressing first."""
 
-        def count() -> list[Waiting]:
+        def count() -> list[QueueCount]:
             with self.memory.snapshot() as snapshot:
-                return [Waiting(*row) for row in queue_counts(snapshot)]
+                return [QueueCount(*row) for row in queue_counts(snapshot)]
 
         return self.kept("waiting", count)
 

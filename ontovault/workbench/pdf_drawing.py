@@ -28,7 +28,7 @@ def draw(asked: tuple[bytes, int]) -> Picture:
     """The words are the reader's, in its order, so a quote is found on the page as it stands in the text."""
     import pypdfium2
 
-    from extractors.readers.pdf_page import read_page
+    from extractors.readers.pdf.page import read_page
 
     data, number = asked
     with closing(pypdfium2.PdfDocument(data)) as document:

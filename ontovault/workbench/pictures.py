@@ -9,7 +9,7 @@ from index_store.vault.listing import content_hash, read_note_file
 from ontology_packs.errors import BadUserInput, OntovaultError
 from ontovault.workbench.lettering import locate
 from ontovault.workbench.pdf_drawing import Picture, Word, draw
-from pipelines.runtime.sandbox import MEMORY_BYTES, Failure, Worker
+from pipelines.runtime.sandbox import MEMORY_BYTES, Worker, WorkerFailure
 
 _SECONDS = 20
 _KEPT_PAGES = 48
@@ -37,8 +37,8 @@ class Pictures:
         if content_hash(path, data) != indexed_hash:
             raise BadUserInput(f"{path} has changed since it was indexed. Reload the page in a moment.")
         self._worker.begin((data, page))
-        picture: Picture | Failure = self._worker.result()
-        if isinstance(picture, Failure):
+        picture: Picture | WorkerFailure = self._worker.result()
+        if isinstance(picture, WorkerFailure):
             raise OntovaultError(f"Page {page} of {path} could not be drawn. {picture.cause}")
         return picture
 

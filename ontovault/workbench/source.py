@@ -47,7 +47,7 @@ class Piece(NamedTuple):
     is_focus: bool
 
 
-class Line(NamedTuple):
+class MarkedLine(NamedTuple):
     number: int
     pieces: list[Piece]
     kind: str  # properties, heading or body
@@ -55,7 +55,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Source:
+class MarkedText:
     path: str
     hash: str
     text: str
@@ -63,7 +63,7 @@ class Source:
     unread: str | None  # why the text is not all here
 
     @classmethod
-    def of(cls, snapshot: Snapshot, path: str) -> "Source":
+    def of(cls, snapshot: Snapshot, path: str) -> "MarkedText":
         if found := file_text(snapshot, path):
             return cls(path, *found)
         raise NotFound(f"No indexed file has the path {shorten(path)!r}. It may have been moved: search for it.")
@@ -131,7 +131,7 @@ class Source:
         last = min(self.line_count, line + _WINDOW_LINES // 2, bisect_right(self._starts, at + _WINDOW // 2))
         return range(first, last + 1)
 
-    def lines(self, numbers: range, marks: Sequence[Mark]) -> list[Line]:
+    def lines(self, numbers: range, marks: Sequence[Mark]) -> list[MarkedLine]:
         by_line = defaultdict(list)
         for mark in marks:
             for number in range(bisect_right(self._starts, mark.start), bisect_right(self._starts, mark.end - 1) + 1):
@@ -145,7 +145,7 @@ class Source:
             is_heading = text.startswith("#") and text.lstrip("#").startswith(" ")
             kind = "properties" if number <= properties_end else "heading" if is_heading else "body"
             found.append(
-                Line(number, _pieces(text, self._starts[number - 1], by_line[number]), kind, pages.get(number))
+                MarkedLine(number, _pieces(text, self._starts[number - 1], by_line[number]), kind, pages.get(number))
             )
         return found
 

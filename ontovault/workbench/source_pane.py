@@ -10,7 +10,7 @@ from ontology_packs.errors import BadUserInput
 from ontovault.workbench.deciding import files_of
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.rendering import url
-from ontovault.workbench.source import Cited, Line, Mark, Source
+from ontovault.workbench.source import Cited, Mark, MarkedLine, MarkedText
 from ontovault.workbench.visit import Visit
 from ontovault.workbench.wording import labels
 from recall import Explanation
@@ -18,7 +18,7 @@ from recall import Explanation
 
 @dataclass
 class Pane:
-    source: Source
+    source: MarkedText
     files: list[str]
     marks: list[Mark]
     subject: dict[str, str | None]  # the entity and field, as an address has them
@@ -43,7 +43,7 @@ class Pane:
         return self.source.window(self.anchor)
 
     @property
-    def lines(self) -> list[Line]:
+    def lines(self) -> list[MarkedLine]:
         return self.source.lines(self.window, self.marks)
 
 
@@ -73,7 +73,7 @@ def pane_of(
             path = entity.path
             if first := next((item for _, is_focus, item in cited if is_focus), None):
                 path, line, page = first.path, first.line, first.page
-        source = Source.of(snapshot, path or "")
+        source = MarkedText.of(snapshot, path or "")
     if pages := len(source.page_starts):
         page = page or source.page_of_line(line or 1)
         if page > pages:

@@ -9,7 +9,7 @@ from index_store.disk.files import write_atomically
 from index_store.disk.locations import Locations
 from ontology_packs.errors import BadUserInput
 from recall import Recall
-from recall.inspect.digest import MARK
+from steward_reports.digest import MARK
 
 
 def check_digest_file(file: Path) -> None:

@@ -14,7 +14,7 @@ from dagster._core.snap import snapshot_from_execution_plan
 
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
-from index_store.generation.outbox import Record, Waiting, remove_records, waiting_records
+from index_store.generation.outbox import Record, WaitingRecord, remove_records, waiting_records
 from index_store.generation.snapshot import last_publication
 from pipelines.defs.assets import check_result, materialization
 from pipelines.defs.instance import index_tags
@@ -56,7 +56,7 @@ def drain_outbox(instance: dg.DagsterInstance, locations: Locations) -> None:
         remove_records(locations, list(heard.values()))
 
 
-def _was_told_by_its_run(instance: dg.DagsterInstance, entry: Waiting) -> bool:
+def _was_told_by_its_run(instance: dg.DagsterInstance, entry: WaitingRecord) -> bool:
     """A step tells of its checks last."""
     run = instance.get_run_by_id(entry.run_id)
     if not run or run.job_name == SMALL_UPDATE:
@@ -66,7 +66,7 @@ def _was_told_by_its_run(instance: dg.DagsterInstance, entry: Waiting) -> bool:
     return told.issuperset(entry.record["checks"])
 
 
-def _replay_id(instance: dg.DagsterInstance, entry: Waiting) -> str | None:
+def _replay_id(instance: dg.DagsterInstance, entry: WaitingRecord) -> str | None:
     """Of the run that stands for the record. None while its own run may yet tell of it."""
     run = instance.get_run_by_id(entry.run_id)
     if not run or run.job_name == SMALL_UPDATE:

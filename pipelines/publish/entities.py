@@ -9,7 +9,7 @@ from itertools import groupby
 from msgspec import msgpack
 
 from extractors.evidence import Extraction
-from extractors.resolution import Claim, roles
+from extractors.resolution import IdClaim, roles
 from index_store.disk.sql import IN_LIST, json_list
 from index_store.generation.writer import Writer
 from index_store.reads.links import LinkResolver
@@ -22,16 +22,16 @@ from index_store.stores.proposals import Proposals
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import State
 from ontology_packs.names import name_key
-from pipelines.publish.amending import Amending
-from pipelines.publish.decided import Decided
-from pipelines.publish.entity_rows import Entity, EntityRows, Setting, entity_rows
-from pipelines.publish.families import Families, forget_types
-from pipelines.publish.history import EntityState, History
+from pipelines.publish.amendments.families import Families, forget_types
+from pipelines.publish.decisions.decided import Decided
+from pipelines.publish.decisions.old_renames import with_old_renames
+from pipelines.publish.history.values import EntityState, History
 from pipelines.publish.notes import EntityKey
-from pipelines.publish.old_renames import with_old_renames
 from pipelines.publish.proposed import proposed_for
 from pipelines.publish.references import References
-from pipelines.publish.rulings import depends_on_text, values_of
+from pipelines.publish.resolving.amending import Amending
+from pipelines.publish.resolving.entity_rows import Entity, EntityRows, Setting, entity_rows
+from pipelines.publish.resolving.rulings import depends_on_text, values_of
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
 from pipelines.stages.extracting.declaration import Method
@@ -147,7 +147,7 @@ class EntityPublisher:
             ):
                 by_entity[row[:2]].append(row[2:])
             for notes in by_entity.values():
-                assigned = roles([Claim(*note[:3]) for note in notes])
+                assigned = roles([IdClaim(*note[:3]) for note in notes])
                 for path, _, _, role, note_names in notes:
                     if assigned[path] != role:
                         self._writer.rows("UPDATE entity_notes SET role = ? WHERE path = ?", [assigned[path], path])

@@ -28,12 +28,12 @@ from ontology_packs.confidence import STEWARD
 from ontology_packs.names import digest
 from pipelines.publish.changed_files import ChangedFiles
 from pipelines.publish.entities import EntityPublisher
-from pipelines.publish.file_history import FileHistory
-from pipelines.publish.history import History
+from pipelines.publish.history.files import FileHistory
+from pipelines.publish.history.renames import find_renames
+from pipelines.publish.history.values import History
 from pipelines.publish.notes import NotePublisher
 from pipelines.publish.proposed import newly_proposed
-from pipelines.publish.renames import find_renames
-from pipelines.publish.spot_checks import publish_spot_checks
+from pipelines.publish.spot_checks.figures import publish_spot_checks
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
 from pipelines.stages import versions

@@ -11,8 +11,8 @@ from extractors.evidence import Extraction
 from extractors.machine_readable import listed_value
 from extractors.membership import Membership, counted_properties
 from extractors.note import Note, Problem, Property, blanked, texts_of
-from extractors.outline import typed_frontmatter
-from extractors.parser import parse_note
+from extractors.parsing.outline import typed_frontmatter
+from extractors.parsing.parser import parse_note
 from extractors.resolution import count_declared
 from index_store.reads.findings import ATTACHMENT_KINDS
 from index_store.schema import tables

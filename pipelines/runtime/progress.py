@@ -33,15 +33,15 @@ class Task:
     done: int = 0
 
 
-class Tally(Progress):
+class TaskBoard(Progress):
     """Keeps the tasks under way, for another thread to show."""
 
     def __init__(self, say: Callable[[str], None], tasks: list[Task] | None = None) -> None:
         super().__init__(say)
         self.tasks = [] if tasks is None else tasks
 
-    def for_next_run(self) -> "Tally":
-        return Tally(self.say, self.tasks)
+    def for_next_run(self) -> "TaskBoard":
+        return TaskBoard(self.say, self.tasks)
 
     @contextmanager
     def track(self, label: str, total: int) -> Iterator[Callable[[int], None]]:

@@ -26,7 +26,7 @@ MEMORY_BYTES = 3 * 2**30
 
 
 @dataclass(frozen=True)
-class Failure:
+class WorkerFailure:
     cause: str  # a sentence for people
 
 
@@ -37,7 +37,7 @@ def guarded_map(
     processes: int,
     seconds: float = SECONDS,
     memory_bytes: int = MEMORY_BYTES,
-) -> Generator[tuple[Item, Result | Failure], None, None]:
+) -> Generator[tuple[Item, Result | WorkerFailure], None, None]:
     """Results as they come, with one item in each process. Closing the iterator ends the processes at once."""
     waiting = iter(items)
     workers: list[Worker[Item]] = []
@@ -86,12 +86,12 @@ class Worker(Generic[Item]):
             self._process.join(1)
             code = self._process.exitcode
             if code == 1 and time.monotonic() - self._begun >= self._seconds:
-                result = Failure(f"Reading it took over the limit of {self._seconds:g} seconds. Split it.")
+                result = WorkerFailure(f"Reading it took over the limit of {self._seconds:g} seconds. Split it.")
             elif code == 1:  # no item is to blame, and none should be remembered as unreadable
                 raise OntovaultError("A worker process could not start. Its error is printed above.") from None
             else:
-                result = Failure("Its reader crashed, or ran out of memory. It may be damaged: export it again.")
-        if isinstance(result, Failure):
+                result = WorkerFailure("Its reader crashed, or ran out of memory. It may be damaged: export it again.")
+        if isinstance(result, WorkerFailure):
             self.end()  # what went wrong may have left it in any state
         return result
 
@@ -126,6 +126,6 @@ def _attempt(function: Callable[[Any], Any], item: Any, memory_bytes: int) -> An
     try:
         return function(item)
     except MemoryError:
-        return Failure(f"Reading it needs over the limit of {memory_bytes / 2**30:g} GiB of memory. Split it.")
+        return WorkerFailure(f"Reading it needs over the limit of {memory_bytes / 2**30:g} GiB of memory. Split it.")
     except Exception as error:
-        return Failure(f"Its reader failed ({type(error).__name__}: {shorten(str(error))}). Export it again.")
+        return WorkerFailure(f"Its reader failed ({type(error).__name__}: {shorten(str(error))}). Export it again.")

@@ -44,9 +44,7 @@ _VALUES = Code(
     ("msgspec", "pydantic", "python_dateutil", "pyyaml", "regex", "text2num"),
 )
 PARSER = Code(
-    _within("extractors", "parser note chunking data_spans frontmatter_block inline_fields markdown merge_conflicts")
-    + _within("extractors", "outline")
-    + _within("ontology_packs", "names plain_yaml"),
+    _within("extractors", "parsing note") + _within("ontology_packs", "names plain_yaml"),
     ("msgspec", "pyromark", "python_frontmatter", "pyyaml"),
 )
 _MAIL_LIBRARIES = ("compressed_rtf", "cssselect2", "olefile", "pillow", "python_oxmsg", "tinycss2", "webencodings")

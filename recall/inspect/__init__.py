@@ -1,1 +1,1 @@
-"""What an index holds, and why: its types, evidence, notes, findings and freshness."""
+"""What an index holds, and why: its types, evidence, notes, history and freshness."""

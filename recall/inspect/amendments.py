@@ -5,7 +5,7 @@ from typing import Any
 
 from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
-from recall.query.hits import source_from
+from recall.query.answering.hits import source_from
 from recall.result import Source
 
 

@@ -8,10 +8,9 @@ from typing import Any
 
 from index_store.generation.snapshot import Snapshot
 from index_store.stores.history import FILES_STARTED, ChangeRow, FileAction, FileChangeRow, open_history
+from ontology_packs.coercion.dates import has_time, is_relative, read_date, read_datetime, read_relative
 from ontology_packs.confidence import Confidence
-from ontology_packs.dates import has_time, is_relative, read_date, read_datetime, read_relative
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten
-from recall.inspect.undos import is_undo
 from recall.result import Answer
 
 _HOURS = {"h": 1, "d": 24, "w": 24 * 7, "m": 24 * 30, "y": 24 * 365}
@@ -83,8 +82,15 @@ def changes(snapshot: Snapshot, since: str | None, limit: int, offset: int = 0, 
 
 
 def _change(snapshot: Snapshot, row: ChangeRow) -> Change:
-    undo = row.cause == "decision" and is_undo(snapshot, row.entity_type, row.entity_id, row.field, row.at)
+    undo = row.cause == "decision" and _is_undo(snapshot, row.entity_type, row.entity_id, row.field, row.at)
     return Change(**row._asdict(), undo=undo or None)
+
+
+def _is_undo(snapshot: Snapshot, entity_type: str, entity_id: str, field: str, at: str) -> bool:
+    """Whether the field's last decision up to that time took another one back. The history calls both `decision`."""
+    sql = """SELECT record ->> 'action' FROM _decisions WHERE entity_type = ? AND entity_id = ? AND field_name = ?
+             AND julianday(record ->> 'at') <= julianday(?) ORDER BY position DESC"""
+    return bool(snapshot.one(sql, [entity_type, entity_id, field, at]) == "undo")
 
 
 def _files(history: sqlite3.Connection, span: list[str], limit: int, offset: int) -> tuple[int, list[FileChange]]:

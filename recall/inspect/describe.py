@@ -9,7 +9,7 @@ from index_store.reads.statistics import coverage
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.fields import Field
-from recall.inspect.scores import MethodScore
+from recall.inspect.method_scores import MethodScore
 from recall.query.casts import kind_of
 from recall.query.plan import FOLDER_OF_PATH
 from recall.result import Answer

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from index_store.accuracy.scores import MethodScore, model_score
+from index_store.accuracy.scores import StoredScore, model_score
 from index_store.disk.sql import quoted
 from index_store.generation.snapshot import Snapshot
 from index_store.reads.links import LinkResolver
@@ -20,7 +20,7 @@ from ontology_packs.formula_text import FORMULA
 from ontology_packs.names import link_target
 from recall.inspect.amendments import Amendment, amendments_of, why_amended, with_chain
 from recall.inspect.changes import Change, changes
-from recall.query.hits import SOURCE_COLUMNS, from_cell, from_column, method_ranks, source_from
+from recall.query.answering.hits import SOURCE_COLUMNS, from_cell, from_column, method_ranks, source_from
 from recall.result import Answer, Source
 
 _PAST_CHANGES = 200
@@ -333,7 +333,7 @@ def _add_amendments(
     found.why = with_chain(why or found.why, own, is_amended=not why and found.extraction_method == AMENDMENT)
 
 
-def _why_missing(passed_over: list[PassedOver] | None, model: MethodScore | None) -> str:
+def _why_missing(passed_over: list[PassedOver] | None, model: StoredScore | None) -> str:
     why = "No note states it."
     if passed_over and not passed_over[0].words:
         why = f"It was {passed_over[0].reason}."

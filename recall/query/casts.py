@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Any
 
 from index_store.generation.snapshot import Snapshot
+from ontology_packs.coercion.dates import local_instant
 from ontology_packs.confidence import Value
-from ontology_packs.dates import local_instant
 from ontology_packs.errors import InvalidValue
 from ontology_packs.fields import PLAIN_FIELDS, Field, as_typed
 from ontology_packs.names import fold, unlinked

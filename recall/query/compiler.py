@@ -24,7 +24,7 @@ MAX_JOINS = 64
 _MAX_ARGUMENTS = 100
 
 
-class Row(NamedTuple):
+class SqlRow(NamedTuple):
     """A row of the notes, or of an entity table."""
 
     alias: str
@@ -97,11 +97,11 @@ class Compiler:
         hops = ", ".join(f"{name} AS NOT MATERIALIZED ({sql})" for name, sql in self._hops.values())
         return f"WITH {hops} {select}" if hops else select
 
-    def truth(self, node: p.Node, row: Row) -> str:
+    def truth(self, node: p.Node, row: SqlRow) -> str:
         """1, 0 or NULL."""
         return self._logic(node, lambda leaf: self._leaf(leaf, row))
 
-    def reason(self, node: p.Node, row: Row) -> str:
+    def reason(self, node: p.Node, row: SqlRow) -> str:
         """For a row where the node is unknown, the code of the first reason why."""
         match node:
             case p.All(parts) | p.AnyOf(parts):
@@ -122,7 +122,7 @@ class Compiler:
     def decode_reason(self, code: int) -> tuple[Reason, str]:
         return REASONS[code // LABELS], list(self._labels)[code % LABELS]
 
-    def satisfying_candidate(self, node: p.OnField, row: Row) -> str:
+    def satisfying_candidate(self, node: p.OnField, row: SqlRow) -> str:
         rows = self.field_values(row, node.field, "v")
         return f"(SELECT v.value FROM {rows} AND {self._candidate_test(node, 'v')} ORDER BY v.position)"
 
@@ -142,14 +142,14 @@ class Compiler:
 
         return _Cell(self.cast(stored, node.field, node.cast), unresolved, words, node.is_of_names)
 
-    def field_values(self, row: Row, field: Field, alias: str) -> str:
+    def field_values(self, row: SqlRow, field: Field, alias: str) -> str:
         assert row.owner
         return (
             f"field_values {alias} WHERE {alias}.entity_type = {self.bind(row.owner.name)} "
             f"AND {alias}.entity_id = {row.id} AND {alias}.field_name = {self.bind(field.name)}"
         )
 
-    def property_rows(self, address: p.PropertyAddress, row: Row, alias: str) -> str:
+    def property_rows(self, address: p.PropertyAddress, row: SqlRow, alias: str) -> str:
         tests = [f"{alias}.field = {self.bind(label)}" for label in address.declared]
         if not address.only_declared:
             folded, exact = self.bind(path_fold(address.keys)), self.bind(path_text(address.keys))
@@ -175,13 +175,13 @@ class Compiler:
             return f"({word.join(self._logic(part, leaf) for part in node.parts) or 1})"
         return leaf(node)
 
-    def _leaf(self, leaf: p.Node, row: Row) -> str:
+    def _leaf(self, leaf: p.Node, row: SqlRow) -> str:
         match leaf:
             case p.IdTrusted():
                 return f"nullif({row.identity} >= {self.minimum.value}, 0)"
             case p.InFolder() | p.HasTag() if row.owner:  # of any of the entity's notes
                 own = f"m.entity_type = {self.bind(row.owner.name)} AND m.entity_id = {row.id}"
-                return f"EXISTS (SELECT 1 FROM _members m WHERE {own} AND {self._leaf(leaf, Row('m', None))})"
+                return f"EXISTS (SELECT 1 FROM _members m WHERE {own} AND {self._leaf(leaf, SqlRow('m', None))})"
             case p.HasFile(paths) if row.owner:
                 among = f"entity_type = {self.bind(row.owner.name)} AND path {self.in_list(paths)}"
                 notes = f"SELECT entity_id FROM _members WHERE {among}"
@@ -202,7 +202,7 @@ class Compiler:
                 return self._on_entity(leaf, row, "truth", self.bind(other))
         raise AssertionError(leaf)
 
-    def _on_field(self, node: p.OnField, row: Row) -> str:
+    def _on_field(self, node: p.OnField, row: SqlRow) -> str:
         field, state, alias = node.field, row.state(node.field), self.alias()
         if field.spec.is_list:
             rows = self.field_values(row, field, alias)
@@ -225,7 +225,7 @@ class Compiler:
             is_none = f"{state} >= {self.minimum.value} AND {row.value(field)} IS NULL"
         return f"CASE WHEN {is_none} THEN coalesce({absent}, 0) {' '.join(cases)} END"
 
-    def _on_list(self, node: p.OnField, test: p.Node, row: Row, cell: _Cell, rows: str) -> str:
+    def _on_list(self, node: p.OnField, test: p.Node, row: SqlRow, cell: _Cell, rows: str) -> str:
         """A list of names that was read from prose may lack one, so it cannot deny a name that stands in the text."""
         is_listed = _any(self._test(test, cell), rows)
         if not (node.is_of_names and names_in(test)):
@@ -239,7 +239,7 @@ class Compiler:
         is_in_text = f"text_mentions({owner}, {row.id}, {self.bind(json_list(names_in(test)))})"
         return f"(CASE WHEN {is_listed} THEN 1 WHEN {is_complete} THEN 0 WHEN NOT {is_in_text} THEN 0 END)"
 
-    def _on_property(self, node: p.OnProperty, test: p.Node, row: Row) -> str:
+    def _on_property(self, node: p.OnProperty, test: p.Node, row: SqlRow) -> str:
         address = node.address
         alias = self.alias()
         rows = self.property_rows(address, row, alias)
@@ -251,7 +251,7 @@ class Compiler:
         cell = _Cell(self.property_value(address, alias), "0", lambda: f"{alias}.value", node.is_of_names)
         return _any(self._test(test, cell), rows)
 
-    def _on_entity(self, node: p.OnEntity, row: Row, column: str, otherwise: str) -> str:
+    def _on_entity(self, node: p.OnEntity, row: SqlRow, column: str, otherwise: str) -> str:
         membership = f"FROM _members m WHERE m.path = {row.path}"
         cases = []
         for owner, predicate in node.by_type:
@@ -263,7 +263,7 @@ class Compiler:
     def _hop(self, hop: p.Through, *, own: bool = False) -> str:
         """A view of the target's `id`, `truth` and `reason`. Nested in place, hops overflow SQLite's parser."""
         if hop not in self._hops:
-            row = Row(self.alias(), hop.target)
+            row = SqlRow(self.alias(), hop.target)
             truth, reason = self.truth(hop.predicate, row), self.reason(hop.predicate, row)
             reason = f"CASE WHEN {truth} IS NULL THEN {reason} END"
             if not own:  # nothing is known through an entity whose id is in doubt
@@ -338,7 +338,7 @@ class Compiler:
         )
         return f"CASE {state} {' '.join(cases)} ELSE {otherwise} END"
 
-    def _reason_if_unknown(self, node: p.Node, row: Row) -> str:
+    def _reason_if_unknown(self, node: p.Node, row: SqlRow) -> str:
         if isinstance(node, p.IdTrusted):
             return self.reason(node, row)
         if (
@@ -351,7 +351,7 @@ class Compiler:
             return self._by_state(row.state(node.field), node.label, str(_DECIDED))  # a trusted value always decides
         return f"iif({self.truth(node, row)} IS NULL, {self.reason(node, row)}, {_DECIDED})"
 
-    def _reason_of_value(self, node: p.OnField, row: Row) -> str:
+    def _reason_of_value(self, node: p.OnField, row: SqlRow) -> str:
         """Why a trusted value leaves a condition unknown."""
         hops = dict.fromkeys(test for test in p.leaves(node.condition) if isinstance(test, p.Through))
         own = self._code("invalid" if node.cast else "unresolved", node.label)

@@ -14,16 +14,17 @@ from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, shorten, suggestion
 from ontology_packs.names import fold, fold_key
 from recall.query import predicate as p
-from recall.query.addresses import field_address, property_address
-from recall.query.compiler import Compiler, Row
+from recall.query.compiler import Compiler, SqlRow
 from recall.query.context import Context
 from recall.query.cursors import moment_of
-from recall.query.filters import parse_filters
+from recall.query.grammars.addresses import field_address, property_address
+from recall.query.grammars.filters import parse_filters
+from recall.query.grammars.where import parse_where
 from recall.query.names import filter_notes
-from recall.query.where import parse_where
 from recall.request import MAX_LIMIT, Request
 from recall.result import QueryType
 
+MAX_QUERY_SECONDS = 60
 _LIST_LIMIT = 20
 _SEARCH_LIMIT = 10
 FOLDER_OF_PATH = "rtrim(rtrim(path, replace(path, '/', '')), '/')"
@@ -41,8 +42,8 @@ class Plan(Context):
     cites_all_fields: bool = False
 
     @property
-    def row(self) -> Row:
-        return Row("e", self.owner)
+    def row(self) -> SqlRow:
+        return SqlRow("e", self.owner)
 
     @property
     def query_type(self) -> QueryType:
@@ -156,7 +157,7 @@ class Plan(Context):
         return found
 
     def _expect(self, condition: p.Node, what: str, name: str, choices_sql: str) -> None:
-        if not self.rows(f"SELECT 1 FROM notes e WHERE {self.compiler.truth(condition, Row('e', None))} LIMIT 1"):
+        if not self.rows(f"SELECT 1 FROM notes e WHERE {self.compiler.truth(condition, SqlRow('e', None))} LIMIT 1"):
             self._none_has(what, name, choices_sql)
 
 

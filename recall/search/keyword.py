@@ -8,8 +8,8 @@ from index_store.generation.snapshot import Snapshot
 from index_store.search.keywords import COLUMN_WEIGHTS, UNSPACED_CHARACTER, searchable, without_accents
 from ontology_packs.errors import BadUserInput, shorten
 from ontology_packs.names import fold
-from recall.search.scope import Match, Scope, best_per_subject
-from recall.search.terms import Combined, Condition, Term, parse_query, wanted_terms
+from recall.search.scope import SearchMatch, SearchScope, best_per_subject
+from recall.search.terms import Combined, Condition, SearchTerm, parse_query, wanted_terms
 
 MAX_COMPLETIONS = 2000  # words that one prefix may stand for
 _NAMED = 1.5  # BM25 saturates, so alone it ranks a long note that repeats a name over the note of that name
@@ -26,14 +26,14 @@ class KeywordSearch:
         self.query = parse_query(text)
         self._snapshot = snapshot
         self._text = text
-        self._expressions: dict[Term, str] = {}
-        self._paths: dict[Term, set[str]] = {}
+        self._expressions: dict[SearchTerm, str] = {}
+        self._paths: dict[SearchTerm, set[str]] = {}
 
-    def expression(self, terms: Iterable[Term]) -> str:
+    def expression(self, terms: Iterable[SearchTerm]) -> str:
         """An FTS5 query for any of the terms. It is empty if there are none."""
         return " OR ".join(map(self._expression_of, terms))
 
-    def narrowed(self, scope: Scope, *, by_exclusions_alone: bool = False) -> Scope:
+    def narrowed(self, scope: SearchScope, *, by_exclusions_alone: bool = False) -> SearchScope:
         """The part of a scope that meets the conditions. An entity holds the words of all its files."""
         required = [] if by_exclusions_alone else self.query.required
         conditions = (*required, *self.query.excluded)
@@ -48,9 +48,9 @@ class KeywordSearch:
         # An entity is shown by a file that holds what was required, where it has one.
         telling = {path for found in required for term in wanted_terms(found) for path in self._with(term)}
         told = {subject for path, subject in pairs if path in telling}
-        return Scope.of((path, subject) for path, subject in pairs if path in telling or subject not in told)
+        return SearchScope.of((path, subject) for path, subject in pairs if path in telling or subject not in told)
 
-    def matches(self, scope: Scope, window: int | None = None) -> list[Match]:
+    def matches(self, scope: SearchScope, window: int | None = None) -> list[SearchMatch]:
         """All in a scope that is already narrowed, best first. With a `window`, perhaps only so many."""
         rows = []
         if expression := self.expression(self.query.ranking):
@@ -61,24 +61,24 @@ class KeywordSearch:
         scores = dict.fromkeys(scope.subjects or (), 0.0) if self.query.is_exact else {}
         scores |= {path: score * _NAMED if f" {fold(title)} " in asked else score for path, title, score in rows}
         return best_per_subject(
-            Match(subject, path, score) for path, score in scores.items() for subject in scope.subjects_of(path)
+            SearchMatch(subject, path, score) for path, score in scores.items() for subject in scope.subjects_of(path)
         )
 
-    def _meeting(self, condition: Condition, scope: Scope, everything: set[str]) -> set[str]:
-        if isinstance(condition, Term):
+    def _meeting(self, condition: Condition, scope: SearchScope, everything: set[str]) -> set[str]:
+        if isinstance(condition, SearchTerm):
             return {subject for path in self._with(condition) for subject in scope.subjects_of(path)}
         first, *others = (self._meeting(part, scope, everything) for part in condition.parts)
         if condition.operator == "NOT":
             return everything - first
         return first.intersection(*others) if condition.operator == "AND" else first.union(*others)
 
-    def _with(self, term: Term) -> set[str]:
+    def _with(self, term: SearchTerm) -> set[str]:
         if term not in self._paths:
             sql = "SELECT path FROM keyword_index k CROSS JOIN notes n ON n.id = k.rowid WHERE keyword_index MATCH ?"
             self._paths[term] = {path for (path,) in self._snapshot.rows(sql, [self._expression_of(term)])}
         return self._paths[term]
 
-    def _expression_of(self, term: Term) -> str:
+    def _expression_of(self, term: SearchTerm) -> str:
         if term not in self._expressions:
             is_prefix = term.kind == "prefix" and not UNSPACED_CHARACTER.match(term.text[-1])
             texts = self._completions(term.text) if is_prefix else [term.text]

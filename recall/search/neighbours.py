@@ -2,14 +2,14 @@
 
 from index_store.generation.snapshot import Snapshot
 from index_store.reads.links import links_from, links_to
-from recall.search.scope import Match, Scope
+from recall.search.scope import SearchMatch, SearchScope
 
 MAX_PER_NOTE = 5  # so that a hub cannot flood the answer
 _MAX_FRONTIER = 200
 _DECAY = 0.5
 
 
-def linked_matches(snapshot: Snapshot, scope: Scope, hits: list[Match], depth: int) -> list[Match]:
+def linked_matches(snapshot: Snapshot, scope: SearchScope, hits: list[SearchMatch], depth: int) -> list[SearchMatch]:
     """Nearest first. A note that the filters exclude is no hit, but links may lead through it."""
     seen_paths, seen_subjects = {hit.path for hit in hits}, {hit.subject for hit in hits}
     frontier, score = [hit.path for hit in hits], min((hit.score for hit in hits), default=0.0)
@@ -23,7 +23,7 @@ def linked_matches(snapshot: Snapshot, scope: Scope, hits: list[Match], depth: i
             for other in inside:
                 for subject in sorted({*scope.subjects_of(other)} - seen_subjects):
                     seen_subjects.add(subject)
-                    found.append(Match(subject, other, score, via=path))
+                    found.append(SearchMatch(subject, other, score, via=path))
             seen_paths.update(inside, outside)
             reached += inside + outside
         frontier = reached

@@ -13,10 +13,10 @@ from index_store.generation.snapshot import Snapshot
 from index_store.reads.pages import pages_of
 from index_store.search.keywords import TOKENIZER, searchable_apart
 from recall.result import Hit, Passage
-from recall.search.scope import Scope
+from recall.search.scope import SearchScope
 
 
-class Chunk(NamedTuple):
+class StoredChunk(NamedTuple):
     path: str
     key: int
     line: int
@@ -27,13 +27,13 @@ class Chunk(NamedTuple):
 _SEAM = 200  # characters on each side of a cut, in which a phrase may cross it
 _HEADINGS = f"""SELECT notes.path, 0, h.value ->> 1, h.value ->> 2, 1
                 FROM notes JOIN note_texts t USING (id), json_each(t.headings) h WHERE notes.path {IN_LIST}"""
-Choice = Callable[[Sequence[Chunk]], list[Chunk]]  # those that match, the best first
+Choice = Callable[[Sequence[StoredChunk]], list[StoredChunk]]  # those that match, the best first
 
 
 def add_passages(
     snapshot: Snapshot,
     hits: Sequence[Hit],
-    scope: Scope,
+    scope: SearchScope,
     limit: int,
     choose: Choice = list,
     *,
@@ -43,11 +43,11 @@ def add_passages(
     by_id = {hit.entity_id: hit for hit in hits}
     paths = [path for path in scope.subjects or by_id if by_id.keys() & scope.subjects_of(path)]
     sql = f"SELECT path, key, line, text FROM chunks WHERE path {IN_LIST} ORDER BY path, rowid"
-    chosen: defaultdict[str, list[Chunk]] = defaultdict(list)
-    chunks = [Chunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]
+    chosen: defaultdict[str, list[StoredChunk]] = defaultdict(list)
+    chunks = [StoredChunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]
     if with_headings:
         taken = {(chunk.path, chunk.line) for chunk in chunks}
-        headings = (Chunk(*row) for row in snapshot.rows(_HEADINGS, [json_list(paths)]))
+        headings = (StoredChunk(*row) for row in snapshot.rows(_HEADINGS, [json_list(paths)]))
         chunks += [heading for heading in headings if (heading.path, heading.line) not in taken]
         chunks.sort(key=lambda chunk: (chunk.path, chunk.line))
     for chunk in choose(chunks):
@@ -55,7 +55,7 @@ def add_passages(
             chosen[subject].append(chunk)
     pages_in = cache(lambda path: pages_of(snapshot, path))
 
-    def passage(chunk: Chunk) -> Passage:
+    def passage(chunk: StoredChunk) -> Passage:
         pages = pages_in(chunk.path)
         page = pages.at(pages.offset(chunk.line, chunk.text)) if pages else None
         return Passage(path=chunk.path, line=chunk.line, page=page, text=chunk.text)
@@ -65,7 +65,7 @@ def add_passages(
         hit.passages_total = len(chosen[hit.entity_id])
 
 
-def with_words(chunks: Sequence[Chunk], expression: str) -> list[Chunk]:
+def with_words(chunks: Sequence[StoredChunk], expression: str) -> list[StoredChunk]:
     """Those that match an FTS5 query, by BM25, and then both sides of each cut that a phrase crosses."""
     found = _matching([chunk.text for chunk in chunks], expression)
     if " " in expression.replace('" OR "', ""):  # it has a phrase

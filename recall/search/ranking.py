@@ -8,18 +8,18 @@ from functools import partial
 from index_store.disk.sql import json_list
 from index_store.reads.pages import page_link, pages_of
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
-from recall.query.exact_page import Page
-from recall.query.hits import hits_for
-from recall.query.match_counts import MatchCounts
-from recall.query.ordering import order_terms
+from recall.query.answering.exact_page import HitPage
+from recall.query.answering.hits import hits_for
+from recall.query.answering.match_counts import MatchCounts
+from recall.query.answering.ordering import order_terms
 from recall.query.plan import Plan
 from recall.request import Mode
 from recall.result import Hit, IndexUsed
 from recall.search.keyword import KeywordSearch
 from recall.search.neighbours import linked_matches
-from recall.search.passages import Chunk, add_passages, with_words
+from recall.search.passages import StoredChunk, add_passages, with_words
 from recall.search.regex import search_regex, with_pattern
-from recall.search.scope import Match, Scope, best_per_subject, scope_of
+from recall.search.scope import SearchMatch, SearchScope, best_per_subject, scope_of
 from recall.search.snippets import Snippets
 from recall.search.terms import MAX_TERMS, as_written, wanted_terms
 from recall.search.vector import VectorSearch
@@ -32,7 +32,7 @@ _ORDERED_IN_PART = (
 _SOURCES_OF = {"hybrid": {"vault", "vector"}, "keyword": {"vault"}, "regex": {"vault"}, "vector": {"vector"}}
 
 
-def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunks: int) -> Page:
+def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunks: int) -> HitPage:
     request = plan.request
     for key in ("cursor", "aggregate"):
         if getattr(request, key):
@@ -71,10 +71,10 @@ def search(plan: Plan, counts: MatchCounts, vectors: VectorSearch, pending_chunk
                 f"{len(without):,} of the hits, such as {shorten(without[0])!r}, have no passage to show. "
                 "They may match by their title or properties, or across passages."
             )
-    return Page(index_used, [match.subject for match in chosen], hits, matches, truncated)
+    return HitPage(index_used, [match.subject for match in chosen], hits, matches, truncated)
 
 
-def _narrowed(plan: Plan, keywords: KeywordSearch, scope: Scope) -> Scope:
+def _narrowed(plan: Plan, keywords: KeywordSearch, scope: SearchScope) -> SearchScope:
     if excluded := " ".join(map(as_written, keywords.query.excluded)):
         plan.notes.append(f"{shorten(excluded)} leaves out what holds those words. To find them, put them in quotes.")
     plan.notes += keywords.query.remarks
@@ -82,8 +82,8 @@ def _narrowed(plan: Plan, keywords: KeywordSearch, scope: Scope) -> Scope:
 
 
 def _matching(
-    plan: Plan, index_used: IndexUsed, keywords: KeywordSearch, vectors: VectorSearch, chunks: Sequence[Chunk]
-) -> list[Chunk]:
+    plan: Plan, index_used: IndexUsed, keywords: KeywordSearch, vectors: VectorSearch, chunks: Sequence[StoredChunk]
+) -> list[StoredChunk]:
     """Those with the query's words. A search by meaning has the others follow, the nearest first."""
     request, query = plan.request, keywords.query
     if request.mode == "regex":
@@ -117,11 +117,11 @@ def _rank(
     plan: Plan,
     mode: Mode,
     keywords: KeywordSearch,
-    scope: Scope,
+    scope: SearchScope,
     vectors: VectorSearch,
     pending_chunks: int,
     needed: int,
-) -> tuple[IndexUsed, list[Match]]:
+) -> tuple[IndexUsed, list[SearchMatch]]:
     snapshot, query, asked = plan.snapshot, plan.request.query, keywords.query
     if mode == "regex":
         return "vault", _scaled(search_regex(snapshot, scope, query), 0)
@@ -146,13 +146,13 @@ def _rank(
     return "vault", _scaled(keywords.matches(scope), 0)
 
 
-def _templates_last(matches: list[Match], templates: set[str]) -> list[Match]:
+def _templates_last(matches: list[SearchMatch], templates: set[str]) -> list[SearchMatch]:
     real = [match for match in matches if match.path not in templates]
     ceiling = real[-1].score if real else math.inf
     return real + [replace(match, score=min(match.score, ceiling)) for match in matches if match.path in templates]
 
 
-def _scaled(matches: list[Match], floor: float) -> list[Match]:
+def _scaled(matches: list[SearchMatch], floor: float) -> list[SearchMatch]:
     """From `floor` to the best score, as 0 to 1."""
     spread = matches[0].score - floor if matches else 0
     for match in matches:
@@ -160,7 +160,7 @@ def _scaled(matches: list[Match], floor: float) -> list[Match]:
     return matches
 
 
-def _fused(by_words: list[Match], by_meaning: list[Match], window: int) -> list[Match]:
+def _fused(by_words: list[SearchMatch], by_meaning: list[SearchMatch], window: int) -> list[SearchMatch]:
     """The mean of the two scaled scores. A short keyword list is complete, so its floor is no match at all."""
     fused = {
         match.subject: replace(match, score=match.score / 2)
@@ -173,7 +173,7 @@ def _fused(by_words: list[Match], by_meaning: list[Match], window: int) -> list[
     return best_per_subject(fused.values())
 
 
-def _with_linked(plan: Plan, scope: Scope, direct: list[Match]) -> list[Match]:
+def _with_linked(plan: Plan, scope: SearchScope, direct: list[SearchMatch]) -> list[SearchMatch]:
     """Linked notes come after the direct hits, and may take up to a third of a full page from them."""
     kept = direct[: plan.limit - plan.limit // 3]
     linked = linked_matches(plan.snapshot, scope, kept, plan.request.max_depth)[: plan.limit - len(kept)]
@@ -183,13 +183,13 @@ def _with_linked(plan: Plan, scope: Scope, direct: list[Match]) -> list[Match]:
     return [*shown, *(replace(match, score=min(match.score, shown[-1].score / 2)) for match in linked)]
 
 
-def _reordered(plan: Plan, matches: list[Match], order: list[str]) -> list[Match]:
+def _reordered(plan: Plan, matches: list[SearchMatch], order: list[str]) -> list[SearchMatch]:
     window = f"json_each({plan.compiler.bind(json_list(match.subject for match in matches))}) w"
     sql = f"SELECT w.key FROM {window} CROSS JOIN {plan.row.table} ON {plan.row.id} = w.value"
     return [matches[at] for (at,) in plan.rows(f"{sql} ORDER BY {', '.join(order)}, w.key")]
 
 
-def _hits(plan: Plan, matches: list[Match], snippets: Snippets) -> list[Hit]:
+def _hits(plan: Plan, matches: list[SearchMatch], snippets: Snippets) -> list[Hit]:
     hits = hits_for(plan, [match.subject for match in matches])
     for hit, match in zip(hits, matches, strict=True):
         hit.score, hit.via = round(match.score, 4), match.via

@@ -7,15 +7,15 @@ from itertools import islice
 from index_store.generation.snapshot import Snapshot
 from ontology_packs.errors import BadUserInput
 from ontology_packs.regexes import BadRegex, compile_regex
-from recall.search.passages import Chunk
-from recall.search.scope import Match, Scope, best_per_subject
+from recall.search.passages import StoredChunk
+from recall.search.scope import SearchMatch, SearchScope, best_per_subject
 
 MAX_SECONDS = 5.0
 _COUNTED_MATCHES = 100
 _TIMED_OUT = f"query: the regular expression timed out after {MAX_SECONDS:g} seconds. Simplify it, or add a filter."
 
 
-def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
+def search_regex(snapshot: Snapshot, scope: SearchScope, source: str) -> list[SearchMatch]:
     """Notes with more matches come first. Running out of time is an error, never a shorter answer."""
     try:
         pattern = compile_regex(source)
@@ -30,7 +30,7 @@ def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
                 if found := list(islice(pattern.finditer(text, timeout=seconds, concurrent=True), _COUNTED_MATCHES)):
                     line = text.count("\n", 0, found[0].start()) + 1
                     matches.append(
-                        Match(
+                        SearchMatch(
                             subject,
                             path,
                             len(found),
@@ -44,7 +44,7 @@ def search_regex(snapshot: Snapshot, scope: Scope, source: str) -> list[Match]:
     return best_per_subject(matches)
 
 
-def with_pattern(chunks: Sequence[Chunk], source: str) -> list[Chunk]:
+def with_pattern(chunks: Sequence[StoredChunk], source: str) -> list[StoredChunk]:
     pattern = compile_regex(source)
     deadline = time.monotonic() + MAX_SECONDS
     try:

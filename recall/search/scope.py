@@ -7,7 +7,7 @@ from recall.query.plan import Plan
 
 
 @dataclass(slots=True)
-class Match:
+class SearchMatch:
     subject: str  # an entity's id, or a note's path
     path: str
     score: float
@@ -19,11 +19,11 @@ class Match:
 
 
 @dataclass(frozen=True)
-class Scope:
+class SearchScope:
     subjects: dict[str, list[str]] | None  # by path, as an attachment may be several entities'; None for all files
 
     @classmethod
-    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Scope":
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> "SearchScope":
         subjects: dict[str, list[str]] = {}
         for path, subject in pairs:
             subjects.setdefault(path, []).append(subject)
@@ -33,21 +33,21 @@ class Scope:
         return [path] if self.subjects is None else self.subjects.get(path, [])
 
 
-def scope_of(plan: Plan) -> Scope:
+def scope_of(plan: Plan) -> SearchScope:
     if plan.owner:
         own = f"m.entity_type = {plan.compiler.bind(plan.owner.name)} AND m.entity_id = e.id AND {plan.truth}"
         select = f"SELECT m.path, e.id FROM {plan.row.table} CROSS JOIN"
         pairs = plan.rows(f"{select} _members m WHERE {own}")
         if plan.snapshot.publication.attachments:
             pairs += plan.rows(f"{select} _attached m WHERE m.path != e.id AND {own}")
-        return Scope.of(pair for pair in pairs if plan.paths is None or pair[0] in plan.paths)
+        return SearchScope.of(pair for pair in pairs if plan.paths is None or pair[0] in plan.paths)
     if plan.conditions or plan.undeclared_type:
-        return Scope.of(plan.rows(f"SELECT e.path, e.path FROM notes e WHERE {plan.scope} AND {plan.truth}"))
-    return Scope(None)
+        return SearchScope.of(plan.rows(f"SELECT e.path, e.path FROM notes e WHERE {plan.scope} AND {plan.truth}"))
+    return SearchScope(None)
 
 
-def best_per_subject(matches: Iterable[Match]) -> list[Match]:
-    best: dict[str, Match] = {}
+def best_per_subject(matches: Iterable[SearchMatch]) -> list[SearchMatch]:
+    best: dict[str, SearchMatch] = {}
     for match in sorted(matches, key=lambda match: (-match.score, match.path)):
         best.setdefault(match.subject, match)
     return list(best.values())

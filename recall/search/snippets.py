@@ -7,8 +7,8 @@ from index_store.generation.snapshot import Snapshot
 from index_store.search.keywords import as_read
 from ontology_packs.names import readable
 from recall.search.keyword import bare
-from recall.search.scope import Match
-from recall.search.terms import Query
+from recall.search.scope import SearchMatch
+from recall.search.terms import SearchQuery
 
 SNIPPET_LENGTH = 240
 _TELLING_LENGTH = 80  # a shorter chunk, such as "See also: …", tells a reader little
@@ -23,7 +23,7 @@ class Snippet(NamedTuple):
 
 
 class Snippets:
-    def __init__(self, snapshot: Snapshot, query: Query) -> None:
+    def __init__(self, snapshot: Snapshot, query: SearchQuery) -> None:
         self._snapshot = snapshot
         terms = [term.text for term in query.ranking if term.kind == "word"]
         whole = [term.text for term in query.ranking if term.kind != "word"]
@@ -33,7 +33,7 @@ class Snippets:
         }
         self._stems = [*stems, *map(bare, whole)]
 
-    def best(self, match: Match) -> Snippet | None:
+    def best(self, match: SearchMatch) -> Snippet | None:
         chunks = self._snapshot.rows(
             "SELECT key, line, heading, text FROM chunks WHERE path = ? ORDER BY rowid", [match.path]
         )
@@ -71,7 +71,7 @@ class Snippets:
         text = bare(as_read(text))
         return sum(len(stem) for stem in self._stems if stem in text)
 
-    def _at_line(self, match: Match, line: int, chunks: list[tuple[int, int, str, str]]) -> Snippet:
+    def _at_line(self, match: SearchMatch, line: int, chunks: list[tuple[int, int, str, str]]) -> Snippet:
         """A match in a comment has its line, and no snippet."""
         words, holders = match.words or "", [chunk for chunk in chunks if chunk[1] <= line]
         for _, first, heading, text in reversed(holders[-50:]):

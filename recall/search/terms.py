@@ -40,7 +40,7 @@ STOP_WORDS = frozenset(
 )
 
 
-class Term(NamedTuple):
+class SearchTerm(NamedTuple):
     text: str
     kind: Literal["word", "phrase", "prefix"] = "word"
 
@@ -50,12 +50,12 @@ class Combined(NamedTuple):
     parts: tuple["Condition", ...]
 
 
-Condition = Term | Combined
+Condition = SearchTerm | Combined
 
 
 @dataclass
-class Query:
-    ranking: list[Term] = field(default_factory=list)
+class SearchQuery:
+    ranking: list[SearchTerm] = field(default_factory=list)
     required: list[Condition] = field(default_factory=list)  # phrases, and what operators join
     excluded: list[Condition] = field(default_factory=list)
     left_out: int = 0
@@ -72,7 +72,7 @@ class _Item(NamedTuple):
     binds: bool  # a hit must meet it. A plain word only ranks
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str) -> SearchQuery:
     """AND binds more tightly than OR. An operator without its operands is a word, and a stray bracket is nothing."""
     plain = _EMPHASIS.sub(r"\2", without_accents(text))
     tokens = _tokens(plain)
@@ -80,19 +80,19 @@ def parse_query(text: str) -> Query:
     while tokens:
         items += _sequence(tokens, 0)
         del tokens[:1]  # a bracket that closes nothing
-    query = Query(remarks=_remarks(plain, items))
+    query = SearchQuery(remarks=_remarks(plain, items))
     for condition, binds in items:
         if _is_negated(condition):
             query.excluded.append(condition)
         elif binds:
             query.required.append(condition)
     wanted = [term for item in items for term in wanted_terms(item.condition)]
-    ranking = [*(term for term in wanted if term.kind != "word"), *map(Term, EMOJI.findall(text))]
+    ranking = [*(term for term in wanted if term.kind != "word"), *map(SearchTerm, EMOJI.findall(text))]
     words = [term.text for term in wanted if term.kind == "word"]
     parted = (without_accents(word) for word in parted_words(text))
     words += [part for word in parted if word.replace(" ", "") in words for part in word.split()]
     for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
-        ranking += (Term(piece.lower()) for piece in _pieces(word))
+        ranking += (SearchTerm(piece.lower()) for piece in _pieces(word))
     ranking = list(dict.fromkeys(ranking))
     query.ranking, query.left_out = ranking[:MAX_TERMS], len(ranking[MAX_TERMS:])
     return query
@@ -110,15 +110,15 @@ def _remarks(text: str, items: list[_Item]) -> list[str]:
     return list(dict.fromkeys(remarks))
 
 
-def wanted_terms(condition: Condition) -> list[Term]:
+def wanted_terms(condition: Condition) -> list[SearchTerm]:
     """Those that a hit may hold."""
-    if isinstance(condition, Term):
+    if isinstance(condition, SearchTerm):
         return [condition]
     return [] if _is_negated(condition) else [term for part in condition.parts for term in wanted_terms(part)]
 
 
 def as_written(condition: Condition) -> str:
-    if isinstance(condition, Term):
+    if isinstance(condition, SearchTerm):
         return {"word": "{}", "phrase": '"{}"', "prefix": "{}*"}[condition.kind].format(condition.text)
     parts = [as_written(part) for part in condition.parts]
     return f"-{parts[0]}" if _is_negated(condition) else f"({f' {condition.operator} '.join(parts)})"
@@ -139,7 +139,7 @@ def _pieces(word: str) -> list[str]:
     return pieces
 
 
-_Tokens = list[Term | str]  # text is an operator or a bracket
+_Tokens = list[SearchTerm | str]  # text is an operator or a bracket
 
 
 def _tokens(text: str) -> _Tokens:
@@ -150,11 +150,11 @@ def _tokens(text: str) -> _Tokens:
         elif token["word"]:
             word = re.sub(r"['’]s$", "", token["word"].rstrip(".'’-"))
             is_prefix = token["star"] and len(word) > 1  # A* is a name
-            tokens.append(Term(word, "prefix" if is_prefix else "word"))
+            tokens.append(SearchTerm(word, "prefix" if is_prefix else "word"))
         elif token["link"]:
-            tokens.append(Term(token["link"]))
+            tokens.append(SearchTerm(token["link"]))
         elif _PART.search(token["phrase"]):
-            tokens.append(Term(token["phrase"], "phrase"))
+            tokens.append(SearchTerm(token["phrase"], "phrase"))
     return tokens
 
 
@@ -191,7 +191,7 @@ def _operand(tokens: _Tokens, depth: int) -> list[_Item]:
     if token == "NOT" and tokens[:1] not in ([], [")"]):
         items = _operand(tokens, depth + 1)
         return [_Item(Combined("NOT", (_as_one(items),)), binds=True)] if items else []
-    term = token if isinstance(token, Term) else Term(token)
+    term = token if isinstance(token, SearchTerm) else SearchTerm(token)
     return [_Item(term, binds=term.kind == "phrase")]
 
 

@@ -9,7 +9,7 @@ from index_store.disk.sql import IN_LIST, json_list, storage_errors
 from index_store.generation.snapshot import Snapshot
 from index_store.search.ledger import Model, ledger_stamp, open_ledger
 from ontology_packs.errors import OntovaultError
-from recall.search.scope import Match, Scope, best_per_subject
+from recall.search.scope import SearchMatch, SearchScope, best_per_subject
 
 if TYPE_CHECKING:
     from index_store.search.embedder import Vectors
@@ -34,7 +34,7 @@ class VectorSearch:
     def close(self) -> None:
         self._threads.shutdown(wait=False)
 
-    def start(self, snapshot: Snapshot, scope: Scope, query: str, window: int) -> Callable[[], list[Match]]:
+    def start(self, snapshot: Snapshot, scope: SearchScope, query: str, window: int) -> Callable[[], list[SearchMatch]]:
         """Searches in another thread, while keywords are searched. What it returns may raise `OntovaultError`."""
         narrow = scope.subjects is not None and len(scope.subjects) <= _NARROW_NOTES
         among, fetched = _chunk_keys(snapshot, scope) if narrow else None, window * _CHUNKS_PER_NOTE
@@ -48,7 +48,7 @@ class VectorSearch:
 
         running = self._threads.submit(first_pass)
 
-        def finish() -> list[Match]:
+        def finish() -> list[SearchMatch]:
             (table, vector, nearest), asked, keys = running.result(), fetched, among
             while len(matches := _matches(snapshot, scope, nearest)) < window and len(nearest) == asked:
                 asked *= 4
@@ -82,14 +82,14 @@ class VectorSearch:
         return opened[1:]
 
 
-def _chunk_keys(snapshot: Snapshot, scope: Scope) -> list[int]:
+def _chunk_keys(snapshot: Snapshot, scope: SearchScope) -> list[int]:
     rows = snapshot.rows(f"SELECT DISTINCT key FROM chunks WHERE path {IN_LIST}", [json_list(scope.subjects or ())])
     return [key for (key,) in rows]
 
 
-def _matches(snapshot: Snapshot, scope: Scope, nearest: list[tuple[int, float]]) -> list[Match]:
+def _matches(snapshot: Snapshot, scope: SearchScope, nearest: list[tuple[int, float]]) -> list[SearchMatch]:
     scores = dict(reversed(nearest))
     rows = snapshot.rows(f"SELECT key, path FROM chunks WHERE key {IN_LIST}", [json_list(scores)])
     return best_per_subject(
-        Match(subject, path, scores[key], key) for key, path in rows for subject in scope.subjects_of(path)
+        SearchMatch(subject, path, scores[key], key) for key, path in rows for subject in scope.subjects_of(path)
     )

@@ -12,7 +12,7 @@ from ontology_packs.expressions.syntax import Node, constant
 from vault_views.bases.definition import Base, Ordering, View
 from vault_views.files import Vault
 from vault_views.mistakes import NAME_THIS, empty_folders, misspelt_keys
-from vault_views.table import FileName, Group, Table
+from vault_views.table import ComputedView, FileName, RowGroup
 
 _NAME = Node("index", None, (Node("name", "file"), constant("name")))
 _SUMMARIES = {
@@ -27,11 +27,11 @@ _SUMMARIES = {
 }
 
 
-def run_base(vault: Vault, base: Base, view: View, this: str | None) -> Table:
-    return _Run(vault, base, view, this).table()
+def run_base(vault: Vault, base: Base, view: View, this: str | None) -> ComputedView:
+    return _BaseRun(vault, base, view, this).table()
 
 
-class _Run:
+class _BaseRun:
     def __init__(self, vault: Vault, base: Base, view: View, this: str | None) -> None:
         self._vault, self._base, self._view, self._this = vault, base, view, this
         self._asks_for_this = False
@@ -39,9 +39,11 @@ class _Run:
         self._language = Bases(vault, {name: _formula(text) for name, text in base.formulas.items()}, this)
         self._names = {_full_name(key): column.display_name for key, column in base.properties.items() if column}
 
-    def table(self) -> Table:
+    def table(self) -> ComputedView:
         view, columns = self._view, self._view.order or ["file.name"]
-        table = Table(view.type, list(map(self._title, columns)), [], values.as_text, values.as_text, view.name or None)
+        table = ComputedView(
+            view.type, list(map(self._title, columns)), [], values.as_text, values.as_text, view.name or None
+        )
         rows = self._matches(table)
         for ordering in reversed(view.sort):
             rows = self._sorted(rows, ordering, table)
@@ -50,7 +52,7 @@ class _Run:
             groups = self._groups(rows, view.group_by, table)
             rows = [row for _, members in groups for row in members]
             table.grouped_by = self._title(view.group_by.property)
-            table.groups = [Group(key, len(members), self._summaries(members)) for key, members in groups]
+            table.groups = [RowGroup(key, len(members), self._summaries(members)) for key, members in groups]
         nodes = list(map(_property, columns))
         table.rows = [[self._shown(node, row) for node in nodes] for row in rows]
         if not rows and self._asks_for_this and self._this not in self._vault.notes:
@@ -72,7 +74,7 @@ class _Run:
         except Failure as failure:
             return failure
 
-    def _matches(self, table: Table) -> list[Row]:
+    def _matches(self, table: ComputedView) -> list[Row]:
         tests = [self._test(given) for given in (self._base.filters, self._view.filters) if given is not None]
         rows = []
         for path in self._vault.paths:
@@ -113,7 +115,7 @@ class _Run:
         self._mistakes += empty_folders(root, self._vault)
         return root
 
-    def _sorted(self, rows: list[Row], by: Ordering, table: Table) -> list[Row]:
+    def _sorted(self, rows: list[Row], by: Ordering, table: ComputedView) -> list[Row]:
         """Rows without a value come last in both directions."""
         node = _property(by.property)
         cells = [(row, self._cell(node, row)) for row in rows]
@@ -123,7 +125,7 @@ class _Run:
         ranked.sort(key=lambda pair: pair[0], reverse=by.descends())
         return [row for _, row in ranked] + [row for row, cell in cells if _is_blank(cell)]
 
-    def _groups(self, rows: list[Row], by: Ordering, table: Table) -> list[tuple[Any, list[Row]]]:
+    def _groups(self, rows: list[Row], by: Ordering, table: ComputedView) -> list[tuple[Any, list[Row]]]:
         node = _property(by.property)
         keyed = [
             (None if _is_blank(key := self._cell(node, row)) else key, row) for row in self._sorted(rows, by, table)

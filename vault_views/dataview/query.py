@@ -15,7 +15,7 @@ from vault_views.dataview.grammar import Named, Query, parse_expression, parse_q
 from vault_views.dataview.pages import Pages, TaskRow
 from vault_views.dataview.values import Extended, as_datum, as_text, is_true, type_of
 from vault_views.mistakes import NAME_THIS, empty_folders
-from vault_views.table import Table
+from vault_views.table import ComputedView
 
 
 class _Entry(NamedTuple):
@@ -23,26 +23,26 @@ class _Entry(NamedTuple):
     row: Row
 
 
-def run_query(pages: Pages, text: str, this: str | None) -> Table:
-    return _Run(Dataview(pages, this), parse_query(text)).table()
+def run_query(pages: Pages, text: str, this: str | None) -> ComputedView:
+    return _QueryRun(Dataview(pages, this), parse_query(text)).table()
 
 
-def run_inline(pages: Pages, text: str, this: str) -> Table:
+def run_inline(pages: Pages, text: str, this: str) -> ComputedView:
     try:
         value = Dataview(pages, this).evaluate(parse_expression(text), {})
     except Failure as failure:
         raise BadUserInput(f"The expression fails: {failure}.") from None
-    return Table("inline", [text.strip()], [[value]], as_text, as_datum)
+    return ComputedView("inline", [text.strip()], [[value]], as_text, as_datum)
 
 
-class _Run:
+class _QueryRun:
     def __init__(self, language: Dataview, query: Query) -> None:
         self._language, self._query = language, query
         self._dropped: list[tuple[str, str]] = []
         self._groupings: list[str] = []
         self._notes: list[str] = []
 
-    def table(self) -> Table:
+    def table(self) -> ComputedView:
         query, pages = self._query, self._language.pages
         self._check_names()
         chosen = self._source(query.source) if query.source else pages.paths
@@ -66,7 +66,7 @@ class _Run:
             columns = (self._groupings[-1:] or ["File"]) * shows_id + [column.name for column in query.columns]
             cells = self._each(query.kind.upper(), entries, [column.expression for column in query.columns])
             rows = [[entry.id, *values] if shows_id else values for entry, values in cells]
-        return Table(query.kind, columns, rows, as_text, as_datum, dropped=self._dropped, notes=self._notes[:5])
+        return ComputedView(query.kind, columns, rows, as_text, as_datum, dropped=self._dropped, notes=self._notes[:5])
 
     def _check_names(self) -> None:
         """So that a mistake shows even where no row reaches it."""

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from ontology_packs.expressions import javascript as js
 from ontology_packs.expressions.bases import values
-from ontology_packs.expressions.bases.values import Drawn, Properties, Tag, as_text, equal, path_of
+from ontology_packs.expressions.bases.values import Properties, Rendered, Tag, as_text, equal, path_of
 from ontology_packs.expressions.date_formats import moment_format
 from ontology_packs.expressions.durations import UNITS, Duration, milliseconds
 from ontology_packs.expressions.limits import Failure
@@ -73,9 +73,9 @@ def _file(place: Place, target: str | Link | File) -> File | None:
 
 
 @GLOBALS.define("image", "string|link|file|url")
-def _image(place: Place, target: Any) -> Drawn:
+def _image(place: Place, target: Any) -> Rendered:
     is_url = isinstance(target, ExternalLink) or (isinstance(target, str) and _URL.match(target))
-    return Drawn(
+    return Rendered(
         "image", f"![]({getattr(target, 'url', target)})" if is_url else f"![[{_as_link(place, target).path}]]"
     )
 
@@ -92,8 +92,8 @@ function("date", "date", lambda date: date)
 function("duration", "string", duration)
 function("duration", "duration", lambda length: length)
 function("escapeHTML", "string", lambda text: html.escape(text).replace("&#x27;", "&#39;"))
-function("html", "string", lambda text: Drawn("html", text))
-function("icon", "string", lambda name: Drawn("icon", name))
+function("html", "string", lambda text: Rendered("html", text))
+function("icon", "string", lambda name: Rendered("icon", name))
 function("list", "any", lambda value: value if isinstance(value, list) else [] if value is None else [value])
 function("max", "number|date number|date*", lambda *given: max(given, key=values.sort_key))
 function("min", "number|date number|date*", lambda *given: min(given, key=values.sort_key))

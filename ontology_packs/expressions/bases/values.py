@@ -31,7 +31,7 @@ class Tag(str):
 
 
 @dataclass(frozen=True)
-class Drawn:
+class Rendered:
     """HTML, an icon or an image, as the text that stands for it."""
 
     type: str
@@ -167,7 +167,7 @@ def as_text(value: Any) -> str:
             return "{" + joined(", ", (f'"{key}": {as_text(item)}' for key, item in value.items())) + "}"
         case "url":
             return str(value) if value.display else str(value.url)
-    return value.text if isinstance(value, Drawn) else str(value)
+    return value.text if isinstance(value, Rendered) else str(value)
 
 
 def path_of(vault: Vault, value: Link | File) -> str | None:

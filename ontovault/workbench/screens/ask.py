@@ -10,10 +10,10 @@ from index_store.reads.browsing import field_states, indexed_among
 from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import State
 from ontology_packs.errors import BadUserInput, StaleCursor
-from ontovault.exports.inferred import changed_by_inferred
-from ontovault.exports.properties import stated_in
+from ontovault.actions.exports.inferred import changed_by_inferred
+from ontovault.actions.exports.properties import stated_in
 from ontovault.workbench import advice
-from ontovault.workbench.columns import Column, Columns
+from ontovault.workbench.columns import AskColumn, Columns
 from ontovault.workbench.desk import Desk
 from ontovault.workbench.names import referred, titles_of
 from ontovault.workbench.own_values import own_values
@@ -23,9 +23,9 @@ from ontovault.workbench.visit import Visit, download, redirect
 from ontovault.workbench.wording import named
 from recall import Hit, Result
 from recall.query.cursors import cursor_at
+from recall.query.grammars.shorthand import with_conditions
 from recall.query.known_values import NO_SUCH_VALUE, listed_values
 from recall.query.plan import make_plan
-from recall.query.shorthand import with_conditions
 from recall.request import MAX_LIMIT, parse_request
 
 PAGE_ROWS = 50
@@ -33,7 +33,7 @@ SHOWN_GROUPS = 100
 _OFFERED_VALUES = 300
 
 
-class Cell(NamedTuple):
+class ShownValue(NamedTuple):
     value: Any
     state: str  # of a field, so that an empty cell says why it is empty
     source: str | None  # the address of the line behind it
@@ -88,8 +88,8 @@ def values(visit: Visit) -> Response:
 
 def export(visit: Visit) -> Response:
     """What the screen shows, with every page of it."""
-    from ontovault.exports import answer
-    from ontovault.exports.gathering import gather
+    from ontovault.actions.exports import answer
+    from ontovault.actions.exports.gathering import gather
 
     question, part = Question.of(visit.query), visit.query.get("part")
     columns = Columns(visit.desk, question)
@@ -187,18 +187,20 @@ def _page(desk: Desk, question: Question, request: dict[str, Any], page: int) ->
     return attempt()
 
 
-def _entity_cells(desk: Desk, owner: EntityType, columns: list[Column], hits: list[Hit]) -> list[list[Cell]]:
+def _entity_cells(desk: Desk, owner: EntityType, columns: list[AskColumn], hits: list[Hit]) -> list[list[ShownValue]]:
     fields = [column.field for column in columns if column.field]
     with desk.memory.snapshot() as snapshot:
         states = field_states(snapshot, owner, fields, (hit.entity_id for hit in hits))
         indexed = indexed_among(snapshot, {source.path for hit in hits for source in (hit.evidence or {}).values()})
 
-    def cell(hit: Hit, name: str, state: int) -> Cell:
+    def cell(hit: Hit, name: str, state: int) -> ShownValue:
         source = (hit.evidence or {}).get(name)
         place: dict[str, Any] = {}
         if source and source.path in indexed:  # a typed decision stands in no note
             place = {"path": source.path, "line": source.line, "page": source.page}
-        return Cell(hit.fields.get(name), State(state).name, entity_url(owner.name, hit.entity_id, field=name, **place))
+        return ShownValue(
+            hit.fields.get(name), State(state).name, entity_url(owner.name, hit.entity_id, field=name, **place)
+        )
 
     return [
         [
@@ -209,14 +211,16 @@ def _entity_cells(desk: Desk, owner: EntityType, columns: list[Column], hits: li
     ]
 
 
-def _note_cells(desk: Desk, columns: list[Column], hits: list[Hit]) -> list[list[Cell]]:
+def _note_cells(desk: Desk, columns: list[AskColumn], hits: list[Hit]) -> list[list[ShownValue]]:
     with desk.memory.snapshot() as snapshot:
         stated = stated_in(snapshot, [hit.path for hit in hits], [column.name for column in columns])
 
-    def cell(path: str, name: str) -> Cell:
+    def cell(path: str, name: str) -> ShownValue:
         found = stated[path].get(name)
         return (
-            Cell(found.value, "", url("/note", path=path, line=found.line or None)) if found else Cell(None, "", None)
+            ShownValue(found.value, "", url("/note", path=path, line=found.line or None))
+            if found
+            else ShownValue(None, "", None)
         )
 
     return [[cell(hit.path, column.name) for column in columns] for hit in hits]

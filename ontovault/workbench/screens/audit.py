@@ -5,8 +5,8 @@ from starlette.responses import Response
 from index_store.reads.browsing import indexed_among
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect
-from recall.inspect.audit import Finding
 from recall.inspect.explain import Evidence
+from steward_reports.audit import Finding
 
 _PAGE_FINDINGS = 50
 _DECIDABLE = (

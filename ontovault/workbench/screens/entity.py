@@ -15,7 +15,7 @@ from ontovault.workbench.names import referred, titles_of
 from ontovault.workbench.pictures import boxes_of, follows
 from ontovault.workbench.question import Question, condition_of
 from ontovault.workbench.rendering import entity_url
-from ontovault.workbench.source import Source
+from ontovault.workbench.source import MarkedText
 from ontovault.workbench.source_pane import Pane, asked_pane
 from ontovault.workbench.visit import NotFound, Visit, redirect
 from ontovault.workbench.wording import labels
@@ -101,7 +101,7 @@ def _pane(visit: Visit) -> Pane:
 
 def picture(visit: Visit) -> Response:
     with visit.desk.memory.snapshot() as snapshot:
-        source, page = Source.of(snapshot, visit.query.get("path", "")), visit.number("page") or 1
+        source, page = MarkedText.of(snapshot, visit.query.get("path", "")), visit.number("page") or 1
     if page > len(source.page_starts):
         raise NotFound(f"{source.path} has no page {page}.")
     drawn = visit.desk.pictures.of(source.path, source.hash, page)

@@ -6,12 +6,12 @@ from starlette.datastructures import QueryParams
 from starlette.responses import Response
 
 from index_store.accuracy.scores import MAX_MISSES
+from ontology_packs.coercion.quantities import DurationUnit
 from ontology_packs.errors import BadUserInput
 from ontology_packs.format import FieldSpec
 from ontology_packs.names import digest
-from ontology_packs.quantities import DurationUnit
 from ontology_packs.validation import validated
-from ontovault.reading.preview import Preview, add_read_field, endpoint_of, preview_field
+from ontovault.actions.reading.preview import Preview, add_read_field, endpoint_of, preview_field
 from ontovault.workbench.desk import BRIEF_SECONDS
 from ontovault.workbench.rendering import url
 from ontovault.workbench.visit import Visit, redirect

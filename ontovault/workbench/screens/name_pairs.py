@@ -20,7 +20,7 @@ def pairs(visit: Visit, status: int = 200, problem: str | None = None) -> Respon
 
 
 def answer(visit: Visit) -> Response:
-    from ontovault.decisions.names import record_name_answer
+    from ontovault.actions.decisions.names import record_name_answer
 
     desk, form = visit.desk, visit.form
     if form.get("action") not in _ACTIONS:

@@ -12,19 +12,19 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Field, as_typed
 from ontology_packs.names import digest
 from ontology_packs.validation import validated
-from ontovault.decisions.request import DecisionRequest
+from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.workbench import deciding
 from ontovault.workbench.desk import BRIEF_SECONDS, Desk
 from ontovault.workbench.names import Titles, referred, titles_of
 from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.screens.entity import explained, state_of
-from ontovault.workbench.source import Source
+from ontovault.workbench.source import MarkedText
 from ontovault.workbench.source_pane import pane_of
 from ontovault.workbench.visit import Visit, number_in, redirect
 from recall import Explanation, Review, ReviewItem
 from recall.inspect.explain import Evidence, suggestions_of
-from recall.inspect.review import candidates_among, proposed_among
-from recall.query.accuracy import USUAL_SAMPLE
+from recall.query.answering.accuracy import USUAL_SAMPLE
+from steward_reports.review import candidates_among, proposed_among
 
 _UNDOABLE = 20
 
@@ -133,7 +133,7 @@ def _quote(desk: Desk, form: QueryParams) -> str | None:
     if not (words := form.get("quote")):
         return None
     with desk.memory.snapshot() as snapshot:
-        source = Source.of(snapshot, form.get("path", ""))
+        source = MarkedText.of(snapshot, form.get("path", ""))
     line, page = (number_in(form, key) for key in ("line", "page"))
     return source.sentences_around(words, form.get("before", ""), line, page) or words
 

@@ -65,7 +65,7 @@ def view(visit: Visit) -> Response:
 
 def export(visit: Visit) -> Response:
     """Every row of a view, or of the query at one line of a note."""
-    from ontovault.exports.view import view_csv, view_xlsx
+    from ontovault.actions.exports.view import view_csv, view_xlsx
     from vault_views import run_view
 
     given = {key: value for key, value in _asked(visit).items() if value}

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby
 
-from extractors.resolution import Claim, Role, count_declared, roles
+from extractors.resolution import IdClaim, Role, count_declared, roles
 from index_store.disk.sql import IN_LIST, json_list
 from index_store.stores.cache import Cache
 from ontology_packs.catalog import Catalog
@@ -43,7 +43,7 @@ def files_of(cache: Cache, catalog: Catalog, entity: StagedEntity, methods: Sequ
     if not (all(parsed) and is_unchanged(cache, entity)):
         return []
     claims = [
-        Claim(file.path, decode_membership(file.membership).inferred, count_declared(own.evidence))
+        IdClaim(file.path, decode_membership(file.membership).inferred, count_declared(own.evidence))
         for file, own in zip(files, found, strict=True)
         if file.membership
     ]

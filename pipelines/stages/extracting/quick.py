@@ -8,7 +8,7 @@ from extractors.evidence import Extraction
 from extractors.note import Note, Problem
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
-from index_store.stores.cache import Cache, Member, Result, StagedFile
+from index_store.stores.cache import Cache, CachedResult, Member, StagedFile
 from index_store.vault.listing import size_of
 from ontology_packs.catalog import Catalog, EntityType, catalog_from_document
 from ontology_packs.names import digest
@@ -129,7 +129,7 @@ def _version(method: QuickMethod, catalog: Catalog) -> str:
 
 def _extracted(
     method: QuickMethod, cache: Cache, catalog: Catalog, runner: Runner, due: Stamps
-) -> Iterator[tuple[list[str], list[Result]]]:
+) -> Iterator[tuple[list[str], list[CachedResult]]]:
     """The results, a batch at a time, each with its files' paths."""
     work = partial(_extract_batch, catalog.document, method.name, method.extract, method.parts)
     batches = (_tasks(method, cache, catalog, paths) for paths in batched(sorted(due), lambda path: size_of(due[path])))
@@ -157,7 +157,7 @@ def _extract_batch(
     extract: Callable[[Note, EntityType], Extraction],
     parts: Callable[[EntityType], Sequence[EntityType]],
     tasks: list[_Task],
-) -> tuple[list[str], list[Result]]:
+) -> tuple[list[str], list[CachedResult]]:
     """Runs in a worker."""
     catalog = catalog_from_document(packs)
     results = []

@@ -9,7 +9,7 @@ from msgspec import Struct, msgpack
 
 from index_store.disk.sql import json_list, quoted
 from index_store.generation.snapshot import Publication, Snapshot
-from index_store.stores.cache import Cache, Result, StageKey
+from index_store.stores.cache import Cache, CachedResult, StageKey
 from ontology_packs.catalog import EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
@@ -63,7 +63,7 @@ def hash_examples(
         hashes[field.name].update(examples, due_ids or ())
     # If this generation is never committed, the next finds that the name is not its predecessor's, and reads all.
     encoded = msgpack.encode((_name_of(snapshot.publication), hashes))
-    cache.save(_HASHES, [Result(entity_type.name, True, encoded)])
+    cache.save(_HASHES, [CachedResult(entity_type.name, True, encoded)])
     return {field: hashes[field.name].total for field in learned_fields(entity_type)}
 
 

@@ -7,7 +7,7 @@ import json
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from index_store.accuracy.scores import Known, known_values
+from index_store.accuracy.scores import KnownValue, known_values
 from index_store.disk.sql import IN_LIST, json_list, quoted
 from index_store.generation.snapshot import Snapshot
 from index_store.stores.cache import Cache
@@ -24,7 +24,7 @@ class PublishedExample(NamedTuple):
     """One entity's answer for one field."""
 
     entity: StagedEntity
-    known: Known  # as prose would state it
+    known: KnownValue  # as prose would state it
     quote: str | None  # that a steward gave
     marks_absence: bool  # it says of another field that its text states none
     targets: dict[str, str | None]  # of a reference: the path of each entity that it leads to, by id
@@ -76,7 +76,7 @@ def _as_in_prose(field: Field, values: list[Value], targets: dict[str, str | Non
     return [f"[[{note_name(path)}]]" if (path := targets.get(str(value))) else value for value in values]
 
 
-def _marking_absence(field: Field, answers: dict[Field, dict[str, Known]]) -> set[str]:
+def _marking_absence(field: Field, answers: dict[Field, dict[str, KnownValue]]) -> set[str]:
     """The entities that are said to state no value for another field. A yes-or-no question has no use for them."""
     if field.cast == "boolean":
         return set()

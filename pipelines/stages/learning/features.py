@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from extractors import learned
-from index_store.stores.cache import Cache, Result, StageKey
+from index_store.stores.cache import Cache, CachedResult, StageKey
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
@@ -100,7 +100,7 @@ class Features:
         if not by_key:
             return
         with self._cache.transaction():
-            self._cache.save(FEATURES, [Result(key, True, features) for key, features in by_key.items()])
+            self._cache.save(FEATURES, [CachedResult(key, True, features) for key, features in by_key.items()])
             self._cache.set_state(_SPARE, (self._cache.state(_SPARE) or 0) - len(by_key))
 
     def forget_unneeded(self) -> None:

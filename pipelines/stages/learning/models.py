@@ -9,11 +9,11 @@ from typing import NamedTuple
 import msgspec
 
 from extractors import learned
-from index_store.accuracy.scores import MAX_MISSES, MethodScore, Miss, as_shown
+from index_store.accuracy.scores import MAX_MISSES, StoredMiss, StoredScore, as_shown
 from index_store.disk.locations import Locations
 from index_store.generation.snapshot import Publication, Reader, Snapshot, last_publication
-from index_store.reads.pages import Pages
-from index_store.stores.cache import Cache, Result, StageKey
+from index_store.reads.pages import PageStarts
+from index_store.stores.cache import Cache, CachedResult, StageKey
 from ontology_packs.catalog import Catalog, catalog_from_document
 from ontology_packs.fields import Field
 from ontology_packs.names import digest
@@ -44,7 +44,7 @@ class Trained(msgspec.Struct):
     """A model as the cache holds it."""
 
     model: learned.FieldModel
-    score: MethodScore
+    score: StoredScore
     example_ids: list[str]
 
 
@@ -208,7 +208,7 @@ class _Trainer:
                 score = self._score(training_set, model)
                 model.held_out = []
                 trained = Trained(model, score, [example.entity.entity_id for example in training_set.examples])
-                self._cache.save(MODELS, [Result(training_set.key, True, msgspec.msgpack.encode(trained))])
+                self._cache.save(MODELS, [CachedResult(training_set.key, True, msgspec.msgpack.encode(trained))])
                 advance(1)
 
     def _for_learner(self, field: Field, example: PublishedExample) -> learned.Example:
@@ -225,14 +225,14 @@ class _Trainer:
             marks_absence=example.marks_absence,
         )
 
-    def _score(self, training_set: _TrainingSet, model: learned.FieldModel) -> MethodScore:
+    def _score(self, training_set: _TrainingSet, model: learned.FieldModel) -> StoredScore:
         misses = [
             miss
             for example, guesses in zip(training_set.examples, model.held_out, strict=False)
             if (miss := self._miss(training_set.field, example, guesses))
         ]
         misses.sort(key=lambda miss: miss.given is None)  # a wrong value is worse than none
-        return MethodScore(
+        return StoredScore(
             method=learned.METHOD,
             examples=model.examples,
             precision=model.precision,
@@ -245,7 +245,7 @@ class _Trainer:
             misses=misses[:MAX_MISSES],
         )
 
-    def _miss(self, field: Field, example: PublishedExample, guesses: list[learned.Guess]) -> Miss | None:
+    def _miss(self, field: Field, example: PublishedExample, guesses: list[learned.Guess]) -> StoredMiss | None:
         """None if the example's held-out guesses are right. It points to a wrong guess, or else to the answer."""
         known = example.known
         served = [guess for guess in guesses if guess.is_served]
@@ -255,12 +255,14 @@ class _Trainer:
         expected = as_shown(field, known.values)
         given = as_shown(field, [guess.value for guess in served])
         if not wrong or wrong.document is None or wrong.start is None:
-            return Miss(example.entity.entity_id, expected, given, known.path, known.line, known.quote, known.page)
+            return StoredMiss(
+                example.entity.entity_id, expected, given, known.path, known.line, known.quote, known.page
+            )
         files = self._files[example.entity.text_key]
         source = files[wrong.document]
         item = learned.evidence_for(field, wrong, self._features.documents(files))
-        page = Pages(source.note.text, source.note.pages).at(wrong.start) if source.note.pages else None
-        return Miss(example.entity.entity_id, expected, given, source.file.path, item.line, item.quote, page)
+        page = PageStarts(source.note.text, source.note.pages).at(wrong.start) if source.note.pages else None
+        return StoredMiss(example.entity.entity_id, expected, given, source.file.path, item.line, item.quote, page)
 
 
 def _featurize(packs: str, tasks: list[FeatureTask]) -> dict[str, bytes]:

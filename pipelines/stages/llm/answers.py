@@ -18,7 +18,7 @@ FIELD_KEY_PREFIX = "field "  # which no key of an earlier release has
 _FILLED_SINCE = 2  # fields that a rule or a model may have filled since an earlier release asked
 
 
-class Answer(NamedTuple):
+class ModelAnswer(NamedTuple):
     given: Any  # as the endpoint gave it for the field
     share: float  # of the text, that it was shown
 
@@ -36,11 +36,11 @@ class Answers:
         self._entry = entry
         self._document = digest(model, unfilled.entity_type.name, " ".join(prose.split()))
 
-    def get(self, field: Field, portion: str) -> Answer | None:
+    def get(self, field: Field, portion: str) -> ModelAnswer | None:
         stored = self._cache.get(self._key(field, portion))
-        return Answer(*json.loads(stored)) if stored else None
+        return ModelAnswer(*json.loads(stored)) if stored else None
 
-    def put(self, field: Field, portion: str, answer: Answer) -> None:
+    def put(self, field: Field, portion: str, answer: ModelAnswer) -> None:
         self._cache.put(self._key(field, portion), self._model, json.dumps(answer))
 
     def adopt_earlier(self, fields: Sequence[Field]) -> None:
@@ -55,7 +55,7 @@ class Answers:
                 # An empty object was once kept as an answer. It shows no reading, so a whole reading asks again.
                 share = first_question_share(note, entity_type, asked) if answer else 0.0
                 for field in (field for field in asked if not self.get(field, RANKED)):
-                    self.put(field, RANKED, Answer(answer.get(field.name), share))
+                    self.put(field, RANKED, ModelAnswer(answer.get(field.name), share))
                 return
 
     def _earlier_questions(self, fields: Sequence[Field]) -> list[list[Field]]:

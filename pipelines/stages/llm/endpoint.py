@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from extractors.evidence import Extraction
 from extractors.llm.claims import ENDPOINT, Ungrounded, claims_in, evidence_for, not_found, prose_to_read
 from extractors.llm.passages import Nearness, Passages
-from extractors.llm.question import Question, question_for
+from extractors.llm.question import ModelQuestion, question_for
 from extractors.llm.simple_question import can_be_asked_simply, passage_for, simple_question, with_quote
 from extractors.machine_readable import NOTE_KEYS
 from extractors.note import Problem
@@ -19,7 +19,7 @@ from index_store.reads.examples import published_quotes
 from index_store.stores.llm_cache import LlmCache, open_llm_cache
 from ontology_packs.fields import Field
 from pipelines.stages.extracting.declaration import EntityFile, Filling, Save, UnfilledEntity
-from pipelines.stages.llm.answers import RANKED, Answer, Answers
+from pipelines.stages.llm.answers import RANKED, Answers, ModelAnswer
 from pipelines.stages.llm.nearness import VectorNearness
 from pipelines.stages.recipe import LlmOptions
 
@@ -43,7 +43,7 @@ class _Call(NamedTuple):
     def positions(self) -> set[int]:
         return set().union(*self.shown.values())
 
-    def question(self) -> Question:
+    def question(self) -> ModelQuestion:
         passages = self.reading.passages
         if self.is_simple:
             [(field, [position])] = self.shown.items()
@@ -125,7 +125,7 @@ class FileReading:
             if position is not None:
                 yield _Call(self, RANKED, {field: {position}}, is_simple=True)
             elif not answer:
-                self.answers.put(field, RANKED, Answer(None, 0.0))
+                self.answers.put(field, RANKED, ModelAnswer(None, 0.0))
 
     @cached_property
     def _parts(self) -> dict[str, list[int]]:
@@ -183,7 +183,7 @@ def ask_llm(filling: Filling, unfilled_entities: Iterable[UnfilledEntity], save:
     return {f"LLM {name}": number for name, number in counts.items()}
 
 
-def _in_background(endpoint: "Endpoint", question: Question) -> Future[str]:
+def _in_background(endpoint: "Endpoint", question: ModelQuestion) -> Future[str]:
     """In a daemon thread: a pool's threads would hold up Ctrl-C until the endpoint answers."""
     answer = Future[str]()
 
@@ -259,7 +259,7 @@ class _Session:
         self._failures_in_a_row = 0
         share = call.reading.passages.share_of(call.positions)
         for field in call.shown:
-            call.reading.answers.put(field, call.portion, Answer(call.answer_for(field, answer), share))
+            call.reading.answers.put(field, call.portion, ModelAnswer(call.answer_for(field, answer), share))
         self._end(call)
 
     def _take_failure(self, call: _Call, failure: "NoAnswer") -> None:

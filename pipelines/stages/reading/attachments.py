@@ -5,11 +5,11 @@ from contextlib import closing
 from functools import partial
 from itertools import chain
 
-from extractors.parser import UnreadableNote
+from extractors.parsing.parser import UnreadableNote
 from extractors.readers import read_attachment
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
-from index_store.stores.cache import Cache, Result, StagedFile
+from index_store.stores.cache import Cache, CachedResult, StagedFile
 from index_store.vault.listing import content_hash, size_of, unreadable
 from ontology_packs.names import digest
 from pipelines.runtime.runner import Runner
@@ -32,7 +32,7 @@ def read_attachments(
     due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
     due.sort(key=lambda file: size_of(file.stamp or ""))
 
-    def settle(file: StagedFile, result: Result | str) -> None:
+    def settle(file: StagedFile, result: CachedResult | str) -> None:
         _save(locations, cache, file, result)
         advance(1)
 
@@ -50,7 +50,10 @@ def read_attachments(
 
 
 def _not_cached(
-    cache: Cache, read_file: ReadFile, files: Iterable[StagedFile], settle: Callable[[StagedFile, Result | str], None]
+    cache: Cache,
+    read_file: ReadFile,
+    files: Iterable[StagedFile],
+    settle: Callable[[StagedFile, CachedResult | str], None],
 ) -> Iterator[_Item]:
     """The files that need a reader, with their bytes. It settles the others on the way."""
     for file in files:
@@ -63,12 +66,12 @@ def _not_cached(
             continue
         file_hash = content_hash(file.path, data)
         if parsed := cache.results(ATTACHMENTS, [file_hash]).get(file_hash):
-            settle(file, Result(file_hash, True, parsed))
+            settle(file, CachedResult(file_hash, True, parsed))
         else:
             yield file._replace(hash=file_hash), data
 
 
-def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, Result | str], None, None]:
+def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, CachedResult | str], None, None]:
     if (first := next(items, None)) is None:
         return
     items = chain([first], items)
@@ -80,35 +83,37 @@ def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFil
         yield from _guarded(items, ocr, workers.processes)
 
 
-def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, Result | str]]:
+def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, CachedResult | str]]:
     from multiprocessing import current_process
 
     current_process().daemon = False  # Dask's nanny marks its worker so, and such a process may start no other
     return list(_guarded(batch, ocr, 1))
 
 
-def _guarded(items: Iterable[_Item], ocr: bool, processes: int) -> Iterator[tuple[StagedFile, Result | str]]:
-    from pipelines.runtime.sandbox import SECONDS, Failure, guarded_map
+def _guarded(items: Iterable[_Item], ocr: bool, processes: int) -> Iterator[tuple[StagedFile, CachedResult | str]]:
+    from pipelines.runtime.sandbox import SECONDS, WorkerFailure, guarded_map
 
     seconds = OCR_SECONDS if ocr else SECONDS
     with closing(guarded_map(partial(_read_file, ocr), items, processes=processes, seconds=seconds)) as results:
         for (file, _), result in results:
             yield (
                 file,
-                f"{result.cause} `ontovault index --verify` tries it again." if isinstance(result, Failure) else result,
+                f"{result.cause} `ontovault index --verify` tries it again."
+                if isinstance(result, WorkerFailure)
+                else result,
             )
 
 
-def _read_file(ocr: bool, item: _Item) -> Result | str:
+def _read_file(ocr: bool, item: _Item) -> CachedResult | str:
     """Runs in the sandbox. Gives the parsed file, or why there is none."""
     file, data = item
     try:
-        return Result(file.hash or "", True, encode(read_attachment(file.path, data, ocr=ocr)))
+        return CachedResult(file.hash or "", True, encode(read_attachment(file.path, data, ocr=ocr)))
     except UnreadableNote as cause:
         return str(cause)
 
 
-def _save(locations: Locations, cache: Cache, file: StagedFile, result: Result | str) -> None:
+def _save(locations: Locations, cache: Cache, file: StagedFile, result: CachedResult | str) -> None:
     if isinstance(result, str):
         done = file._replace(signature=digest(result), skipped=result, parsed=None)
     else:

@@ -6,7 +6,7 @@ from index_store.disk.locations import Locations
 from index_store.disk.settings import Settings
 from index_store.stewardship.decision_files import decisions_version
 from index_store.stewardship.decisions import DecisionLog, read_decisions
-from index_store.stores.cache import Cache, Result, StageKey
+from index_store.stores.cache import Cache, CachedResult, StageKey
 from ontology_packs.names import digest
 from pipelines.stages import versions
 from pipelines.stages.outcome import Metadata
@@ -20,7 +20,7 @@ def stage_decisions(locations: Locations, settings: Settings, cache: Cache) -> M
     state = cache.state(DECISIONS.name)
     if not (state and (state["input"], state["version"]) == (version, DECISIONS.version)):
         log = read_decisions(locations, settings)
-        cache.save(DECISIONS, [Result(version, True, msgpack.encode(log))])
+        cache.save(DECISIONS, [CachedResult(version, True, msgpack.encode(log))])
         cache.keep_only(DECISIONS, [version])
         cache.set_data_version(DECISIONS, digest(*(entry.decision.id for entry in log.recorded)))
         counts = {"dagster/row_count": len(log.recorded), "unreadable lines": len(log.unreadable)}

@@ -7,8 +7,8 @@ from msgspec import msgpack
 from extractors.evidence import Evidence, Extraction, PassedOver
 from extractors.membership import Membership
 from extractors.note import Note
-from index_store.reads.pages import Pages
-from index_store.stores.cache import Result
+from index_store.reads.pages import PageStarts
+from index_store.stores.cache import CachedResult
 
 _PASSING_PROBLEMS = ("pattern_timeout", "llm_failed")
 
@@ -18,19 +18,19 @@ decode_extraction = msgpack.Decoder(Extraction).decode
 decode_membership = msgpack.Decoder(Membership).decode
 
 
-def as_result(method: str, input_hash: str, extraction: Extraction, note: Note) -> Result:
+def as_result(method: str, input_hash: str, extraction: Extraction, note: Note) -> CachedResult:
     """Also puts the page on what was found in a PDF, so that no method need know of pages."""
     for mention in extraction.passed_over:
         mention.method = method
     add_pages(extraction, note)
     is_final = not any(problem.kind in _PASSING_PROBLEMS for problem in extraction.problems)
-    return Result(input_hash, is_final, encode(extraction))
+    return CachedResult(input_hash, is_final, encode(extraction))
 
 
 def add_pages(extraction: Extraction, note: Note) -> None:
     if not note.pages:
         return
-    pages = Pages(note.text, note.pages)
+    pages = PageStarts(note.text, note.pages)
     found: list[Evidence | PassedOver] = [*extraction.evidence, *extraction.passed_over]
     for item in found:
         item.page = pages.at(pages.offset(item.line, item.quote, item.words)) if item.quote else None

@@ -6,8 +6,8 @@ from functools import partial
 
 from extractors.membership import Membership, classify
 from extractors.note import Note
-from extractors.parser import UnreadableNote, parse_note
-from index_store.stores.cache import Cache, Result, StagedFile
+from extractors.parsing.parser import UnreadableNote, parse_note
+from index_store.stores.cache import Cache, CachedResult, StagedFile
 from index_store.vault.listing import Listing, size_of, unreadable
 from ontology_packs.catalog import Catalog, catalog_from_document
 from ontology_packs.names import digest
@@ -92,7 +92,7 @@ def _batches(read_file: ReadFile, cache: Cache, listing: Listing, due: list[str]
             yield [(file, cached.get(file.hash or "", data), file.hash in cached) for file, data in contents.items()]
 
 
-def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[StagedFile], list[Result]]:
+def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[StagedFile], list[CachedResult]]:
     """Runs in a worker. Gives the files as classified, and the notes that it had to parse."""
     catalog, files, notes = catalog_from_document(packs), [], []
     for file, data, is_parsed in batch:
@@ -109,7 +109,7 @@ def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[S
             files.append(_skipped(file, our_fault(error)))
         else:
             files.append(_classified(file, note, parsed, membership, catalog))
-            notes += [] if is_parsed else [Result(file.hash or "", True, parsed)]
+            notes += [] if is_parsed else [CachedResult(file.hash or "", True, parsed)]
     return files, notes
 
 

@@ -1,0 +1,1 @@
+"""Numbers, money and dates as people type them, read into values."""

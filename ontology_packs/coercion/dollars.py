@@ -1,0 +1,70 @@
+"""Whose dollars a document means by a bare `$`."""
+
+import re
+from functools import cache
+
+from ontology_packs.coercion.currencies import ANY_CURRENCY, currencies_of
+from ontology_packs.coercion.locale_words import folded, locale_words
+from ontology_packs.errors import InvalidValue
+
+_DEFAULT = "USD"
+_UNNAMED = "another country's currency"
+_BARE_SIGNS = {"$", "dollar", "dollars"}
+_CURRENCY = r"""(?:
+      (?P<name> (?:(?:new|hong|united)\s+)? [a-z.]{2,12} \s+ (?:dollars?|pesos?|currency|funds) \b
+               | (?-i:[A-Z]{3}\b | [A-Z]{1,3}\$) )
+      (?![ $]{0,2}\d)
+    | (?:the\s+)? (?:lawful|legal) \s+ (?:currency|money|tender) \s+ of \s+ (?:the\s+)? (?P<country>\S+)
+)"""
+_OF_ALL_AMOUNTS = re.compile(
+    rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|refers|dollars)\b
+               [^.;|\d]{{0,100}}? \s (?:in|to|means?)
+             | currency [*\s]{{0,3}} (?:[:|]|\sis)? ) [*\s]{{1,4}} {_CURRENCY}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_OF_SOME_AMOUNTS = re.compile(
+    rf"""(?: \b(?:payable|paid|billed|invoiced) \s+ in \s+
+           | (?<![\d.,]\s)\((?:in\s)? (?=[^()]{{3,30}}\)[*\s]{{0,3}}[:|]) )
+         {_CURRENCY}""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def dollars_in(text: str) -> tuple[str, ...]:
+    """What a bare `$` may be, by words such as "All amounts are in Canadian dollars". Empty if nothing says."""
+    if "$" not in text and "ollar" not in text:
+        return ()
+    of_all = _named(_OF_ALL_AMOUNTS, text)
+    of_some = _named(_OF_SOME_AMOUNTS, text)
+    if of_some - {_DEFAULT}:
+        return tuple(sorted(of_some | (of_all or {_DEFAULT})))
+    return tuple(sorted(of_all))
+
+
+def with_dollars(signs: list[str], dollars: tuple[str, ...], expected: str) -> list[str]:
+    """An amount's signs, with the document's word for a bare `$`."""
+    if not (dollars and signs and _BARE_SIGNS.issuperset(map(folded, signs))):
+        return signs
+    if expected in dollars and expected not in (_DEFAULT, ANY_CURRENCY):
+        return signs
+    if len(dollars) > 1 or _UNNAMED in dollars:
+        raise InvalidValue(f"the document speaks of {' and '.join(dollars)}, so its dollars need a code, as in CAD 750")
+    return list(dollars)
+
+
+def _named(statement: re.Pattern[str], text: str) -> set[str]:
+    named = set()
+    for found in statement.finditer(text):
+        if found["country"]:
+            named.add(_DEFAULT if re.match(r"united|u\.?s\b|usa", found["country"], re.IGNORECASE) else _UNNAMED)
+        else:
+            name = re.sub(r"(?i) (?:currency|funds)$", " dollars", " ".join(found["name"].split()))
+            named.update(set(currencies_of(name)) & _written_as_dollars())
+    return named
+
+
+@cache
+def _written_as_dollars() -> set[str]:
+    """Hong Kong's has HK$ in the locale's data, and a bare `$` in its shops."""
+    by_name = (codes for name, codes in locale_words().signs.items() if name.endswith(" dollars"))
+    return set(currencies_of("$")).union(*by_name)

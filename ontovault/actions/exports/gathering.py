@@ -1,0 +1,215 @@
+"""All of an answer, for an export: every page, every undecided entity, and the names behind the ids."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from index_store.disk.sql import IN_LIST, json_list, quoted
+from index_store.generation.snapshot import Snapshot
+from index_store.schema.entity_tables import state_column
+from ontology_packs.catalog import EntityType
+from ontology_packs.confidence import State
+from ontology_packs.errors import BadUserInput, OntovaultError, StaleCursor, shorten
+from ontology_packs.fields import Field
+from ontology_packs.names import fold_key
+from ontovault.actions.exports.inferred import changed_by_inferred
+from ontovault.actions.exports.marks import Behind
+from ontovault.actions.exports.properties import is_property, properties_of, stated_in
+from recall import Hit, Recall, Request, Result
+from recall.inspect.explain import Evidence, evidence_of
+from recall.query.answering.match_counts import count_matches
+from recall.query.grammars.addresses import field_address
+from recall.query.grammars.shorthand import with_conditions
+from recall.query.plan import make_plan
+from recall.request import MAX_LIMIT, checked_text, parse_request
+from recall.result import Group
+from steward_reports.shown import field_versions, files_versions
+
+_ATTEMPTS = 3
+_MOST_PROPERTIES = 100
+
+
+@dataclass
+class Gathered:
+    request: Request
+    conditions: Sequence[str]
+    result: Result
+    vault: str
+    owner: EntityType | None
+    chosen: list[str] | None  # the fields or properties to show, if any were named
+    totals: list[Group] | None = None  # that were asked for beside the hits
+    key_fields: dict[str, Field] = field(default_factory=dict)  # that the groups are by
+    left_out: list[str] = field(default_factory=list)  # sentences on what no column or row holds
+    names: dict[tuple[str, str], str] = field(default_factory=dict)  # by type and id
+    candidates: dict[tuple[str, str], list[Evidence]] = field(default_factory=dict)  # by undecided id and field
+    behind: dict[str, Behind] = field(default_factory=dict)  # by id
+
+
+def values_of(hit: Hit) -> dict[str, Any]:
+    return {**(hit.properties or {}), **hit.fields}
+
+
+def gather(
+    memory: Recall,
+    request: Request | Mapping[str, Any],
+    *,
+    conditions: Sequence[str] = (),
+    fields: Sequence[str] = (),
+    totals: Mapping[str, Any] | None = None,
+    every_page: bool = True,
+    for_workbook: bool = False,
+) -> Gathered:
+    """From one generation. A request's own `limit` is kept. Each of `fields` may hold several, with commas.
+
+    `totals` is an `aggregate` to work out beside the hits, where the request's own takes their place.
+    """
+    asked = parse_request(request)
+    fields = [*(asked.fields or ()), *fields]
+    if asked.fields is not None:
+        asked = asked.model_copy(update={"fields": None})
+    if for_workbook:
+        asked = asked.model_copy(update={"include_confidence_tags": True})
+    if fields and (asked.aggregate or asked.ids_only):
+        raise BadUserInput("fields: totals and a list of ids have no columns to choose. Leave one of them out.")
+    for _ in range(_ATTEMPTS):
+        try:
+            result = _pages(memory, asked, conditions, every_page, for_workbook or bool(fields and not every_page))
+        except StaleCursor:
+            if asked.cursor:
+                raise
+            continue
+        totalled = asked.model_copy(update={"aggregate": parse_request({"aggregate": totals}).aggregate})
+        with_totals = memory.query(totalled, conditions=conditions) if totals else result
+        changed = changed_by_inferred(memory, totalled if totals else asked, conditions, with_totals)
+        if changed in ("totals", "order"):  # the undecided say it of the matches
+            result.source_notes.append(f"Inferred values would change the {changed}. Confidence INFERRED counts them.")
+        with memory.snapshot() as snapshot:
+            if snapshot.publication.generation != result.generation:
+                continue
+            owner = snapshot.catalog.named(result.schema or "")
+            chosen = _choose(snapshot, owner, fields, result.hits) if fields else None
+            gathered = Gathered(asked, conditions, result, snapshot.locations.vault.name, owner, chosen)
+            gathered.totals = with_totals.groups if totals else None
+            if for_workbook:
+                _add_undecided(snapshot, gathered)
+                _add_properties(snapshot, gathered)
+            if for_workbook or every_page:
+                _add_names(snapshot, gathered)
+            _add_behind(snapshot, gathered)
+            return gathered
+    raise OntovaultError("The index kept changing while the answer was read. Try again when indexing is done.")
+
+
+def _pages(memory: Recall, asked: Request, conditions: Sequence[str], every_page: bool, cited: bool) -> Result:
+    follows = every_page and asked.limit is None and not asked.aggregate
+    if follows and not asked.query.strip():
+        asked = asked.model_copy(update={"limit": MAX_LIMIT})
+    result = memory.query(asked, conditions=conditions, with_evidence=cited)
+    while follows and result.next_cursor:
+        later = asked.model_copy(update={"cursor": result.next_cursor, "limit": MAX_LIMIT})
+        page = memory.query(later, conditions=conditions, with_evidence=cited)
+        result.hits += page.hits
+        result.entity_ids = result.entity_ids and result.entity_ids + (page.entity_ids or [])
+        result.truncated, result.next_cursor = page.truncated, page.next_cursor
+    return result
+
+
+def field_names(snapshot: Snapshot, fields: Sequence[str]) -> list[str]:
+    """Each may hold several names with commas between them, unless it is one property's."""
+    names = []
+    for given in map(checked_text, fields):
+        is_one = "," in given and is_property(snapshot, given)
+        names += [given] if is_one else [name.strip() for name in given.split(",") if name.strip()]
+    return names
+
+
+def _choose(snapshot: Snapshot, owner: EntityType | None, fields: Sequence[str], hits: list[Hit]) -> list[str]:
+    """Without a type they are properties, which this adds to the hits."""
+    names = field_names(snapshot, fields)
+    if not names:
+        raise BadUserInput("fields: name at least one.")
+    if owner:
+        meant = [owner.field_for_key(name) or owner.field(name, "fields") for name in names]
+        return list(dict.fromkeys(f.name for f in meant if f is not owner.id_field))  # the id is always shown
+    _set_properties(snapshot, hits, names)
+    return list(dict.fromkeys(names))
+
+
+def _set_properties(snapshot: Snapshot, hits: list[Hit], names: Sequence[str]) -> None:
+    stated = stated_in(snapshot, [hit.path for hit in hits], names)
+    for hit in hits:
+        hit.properties = {name: found.value for name, found in stated[hit.path].items()}
+
+
+def _add_properties(snapshot: Snapshot, gathered: Gathered) -> None:
+    """A workbook of notes has their properties, unless some were chosen. It says what it does not hold."""
+    result = gathered.result
+    if gathered.owner or result.groups is not None:
+        return
+    held = properties_of(snapshot, [hit.path for hit in result.hits])
+    if gathered.chosen is None:
+        named = {name: None for hit in result.hits for name in hit.properties or ()}
+        folded = set(map(fold_key, named))
+        gathered.chosen = [*named, *(name for name in held[:_MOST_PROPERTIES] if fold_key(name) not in folded)]
+        _set_properties(snapshot, result.hits, gathered.chosen)
+    shown = set(map(fold_key, gathered.chosen))
+    if others := [name for name in held if fold_key(name) not in shown]:
+        gathered.left_out.append(f"These properties have no column: {shorten(', '.join(others), 1000)}.")
+    documents = sum(snapshot.publication.attachments.values())
+    if documents and result.query_type == "structured_predicate":
+        gathered.left_out.append(f"Documents, which have no properties: {documents:,}.")
+
+
+def _add_undecided(snapshot: Snapshot, gathered: Gathered) -> None:
+    undecided, owner = gathered.result.undecided, gathered.owner
+    if undecided.count > len(undecided.entities):  # a request can ask for only so many
+        asked = gathered.request.model_copy(update={"undecided_limit": undecided.count})
+        asked = with_conditions(asked, gathered.conditions, snapshot) if gathered.conditions else asked
+        undecided = gathered.result.undecided = count_matches(make_plan(snapshot, asked)).undecided
+    for entity in undecided.entities:
+        if owner and entity.reason != "missing":
+            evidence = evidence_of(snapshot, owner, entity.entity_id)
+            gathered.candidates[entity.entity_id, entity.field] = evidence.get(entity.field, [])
+
+
+def _add_behind(snapshot: Snapshot, gathered: Gathered) -> None:
+    if not gathered.owner:
+        return
+    result = gathered.result
+    ids = {hit.entity_id for hit in result.hits} | {entity.entity_id for entity in result.undecided.entities}
+    fields = field_versions(snapshot, gathered.owner.name, ids)
+    for entity_id, files in files_versions(snapshot, gathered.owner.name, ids).items():
+        gathered.behind[entity_id] = Behind(files, fields.get(entity_id, {}))
+
+
+def _add_names(snapshot: Snapshot, gathered: Gathered) -> None:
+    if not (owner := gathered.owner):
+        return
+    result, wanted = gathered.result, defaultdict[str, set[str]](set)
+    wanted[owner.name] = {hit.entity_id for hit in result.hits} | {e.entity_id for e in result.undecided.entities}
+    groups = gathered.totals or result.groups or []
+    for name in groups[0].key if groups else ():
+        with suppress(BadUserInput):  # a key such as `total.currency` is no field
+            gathered.key_fields[name] = field_address(snapshot.catalog, owner, [name], "groupBy").field
+    known = {**owner.fields, **gathered.key_fields}
+    for values in [*(hit.fields for hit in result.hits), *(group.key for group in groups)]:
+        for name, value in values.items():
+            if value and name in known and (target := known[name].spec.to):
+                wanted[target].update(value if isinstance(value, list) else [value])
+    for type_name, ids in wanted.items():
+        named = _names_of(snapshot, snapshot.catalog.types[type_name], ids)
+        gathered.names |= {(type_name, entity_id): name for entity_id, name in named}
+
+
+def _names_of(snapshot: Snapshot, owner: EntityType, ids: Iterable[str]) -> list[tuple[str, str]]:
+    """Each entity's declared name, or else its note's title."""
+    declared = "".join(
+        f"CASE WHEN e.{quoted(state_column(found))} = {State.EXTRACTED.value} THEN e.{quoted(found.column)} END, "
+        for found in map(owner.fields.__getitem__, owner.name_fields)
+        if not found.spec.is_list
+    )
+    sql = f"""SELECT e.id, coalesce({declared}n.title, '') FROM {quoted(owner.table)} e
+              CROSS JOIN notes n ON n.path = e.vault_note_path WHERE e.id {IN_LIST}"""
+    return snapshot.rows(sql, [json_list(ids)])

@@ -1,0 +1,1 @@
+"""Which entity amends which. What that makes of a field is in `resolving/amending.py`."""

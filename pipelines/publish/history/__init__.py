@@ -1,0 +1,1 @@
+"""Recording what a generation changes: values, and files."""

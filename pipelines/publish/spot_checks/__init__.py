@@ -1,0 +1,1 @@
+"""From the verdicts of spot checks to published figures."""

@@ -1,0 +1,1 @@
+"""From a planned request to its answer: the counts, the page of hits, the totals and their likely error."""

@@ -1,0 +1,197 @@
+"""A field learned from a vault's own examples, from the pack's key to the answer, the queue and the scores."""
+
+import json
+import random
+
+import dagster as dg
+import pytest
+
+from pipelines.defs.launch import record_runs
+from pipelines.stages.run import Run
+from pipelines.update import index_vault, update_facts
+from tests.support import Vault, matter, note
+
+FIELDS = {"fired": {"type": "date", "learn": True}, "cracked": {"type": "boolean", "learn": {"precision": 0.8}}}
+PACK = {"objectTypes": {"pot": {"members": [{"folder": "Pots"}], "attachments": True, "fields": FIELDS}}}
+WORDS = [
+    "clay",
+    "wheel",
+    "slip",
+    "glaze",
+    "shelf",
+    "studio",
+    "bowl",
+    "vase",
+    "rim",
+    "foot",
+    "handle",
+    "trim",
+    "wedge",
+    "bench",
+    "bucket",
+    "sponge",
+    "wire",
+    "rib",
+]
+
+
+def pot(number):
+    """A note's text, and its true values."""
+    draw = random.Random(number)
+    thrown, fired, sold = (
+        f"20{draw.randrange(10, 30)}-{draw.randrange(1, 13):02}-{draw.randrange(1, 29):02}" for _ in range(3)
+    )
+    cracked = number % 2 == 0
+    sentences = [f"It was thrown on {thrown}.", f"It came out of the kiln on {fired}.", f"We sold it on {sold}."]
+    sentences += ["A crack opened along the side."] * cracked + [
+        " ".join(draw.sample(WORDS, 9)) + "." for _ in range(6)
+    ]
+    draw.shuffle(sentences)
+    return "\n\n".join(sentences), {"fired": fired, "cracked": cracked}
+
+
+def studio(examples, others=range(100, 110)):
+    return {f"Pots/{n}.md": note(pot(n)[0], **pot(n)[1]) for n in range(examples)} | {
+        f"Pots/{n}.md": pot(n)[0] for n in others
+    }
+
+
+def served(vault):
+    hits = vault.query(schema="pot", confidenceMinimum="INFERRED", limit=999).hits
+    return {hit.entity_id: hit.fields for hit in hits if "INFERRED" in hit.field_confidence.values()}
+
+
+@pytest.fixture
+def taught(vault):
+    return vault.publish(studio(60), packs=[vault.pack(PACK)])
+
+
+def test_a_field_is_learned_served_as_inferred_and_measured(taught):
+    assert served(taught) == {f"Pots/{n}.md": pot(n)[1] for n in range(100, 110)}
+    assert (taught.report["modelsTrained"], taught.report["pendingFiles"], taught.changes()) == (2, 0, [])
+    [evidence] = taught.explain("Pots/100.md", "fired").evidence
+    assert (evidence.method, evidence.score > 0.5, "out of the kiln" in evidence.quote) == ("learned", True, True)
+    with taught.open() as memory:
+        described = memory.describe("pot").types[0].fields["fired"].learned
+    assert (described.examples, described.serves, described.precision >= 0.9) == (60, True, True)
+    assert described.precision_range[0] < described.precision < described.precision_range[1]
+    [scored] = taught.json("pack", "score", "--field", "fired")["fields"]
+    assert [(method["method"], method["precision"]) for method in scored["methods"]] == [
+        ("learned", described.precision)
+    ]
+    tried = taught.json("pack", "try", "fired", "It was thrown on 2020-01-02. It came out of the kiln on 2020-03-04.")
+    assert "2020-03-04" in json.dumps(tried)
+
+
+def test_only_a_changed_example_trains_and_an_update_equals_a_rebuild(taught):
+    assert taught.publish({"Pots/100.md": pot(200)[0], "Pots/new.txt": pot(201)[0]}).report["modelsTrained"] == 0
+    assert (served(taught)["Pots/100.md"], served(taught)["Pots/new.txt"]) == (pot(200)[1], pot(201)[1])
+    taught.decide("Pots/101.md", "fired", pot(101)[1]["fired"], quote="out of the kiln on " + pot(101)[1]["fired"])
+    assert taught.query().freshness.pending_files == 1 and len(served(taught)) == 11
+    assert taught.publish().report["modelsTrained"] == 1
+    assert taught.content() == Vault(taught.folder / "again", taught.root).publish(packs=[taught.pack(PACK)]).content()
+    assert {change[0] for change in taught.changes()} == {"Pots/100.md", "Pots/new.txt", "Pots/101.md"}
+
+
+def test_the_quick_facts_do_not_wait_for_training(vault):
+    update_facts(
+        Run(vault.write(studio(60)).locations, direct=True),
+        [vault.pack(PACK)],
+    )
+    result = vault.query(schema="pot", filters={"cracked": {"eq": True}}, confidenceMinimum="INFERRED")
+    assert (result.filtered_entities, result.undecided.count, "Learning is behind" in result.source_notes[0]) == (
+        30,
+        10,
+        True,
+    )
+
+
+def test_with_too_few_examples_nothing_is_served_and_the_queue_suggests(vault):
+    vault.publish(studio(2), packs=[vault.pack(PACK)])
+    assert served(vault) == {}
+    assert "examples" in vault.explain("Pots/100.md", "fired").why
+    with vault.open() as memory:
+        items = memory.review(field="fired").items
+        assert [item.reason for item in items] == ["missing"] * 10
+        truth = pot(int(items[0].path[5:8]))[1]["fired"]
+        assert truth in [candidate.value for candidate in items[0].candidates]
+        vault.decide(items[0].entity_id, "fired", truth, basis=items[0].basis)
+        assert (
+            memory.review(field="fired").total,
+            vault.explain(items[0].entity_id, "fired").decisions[0].quote is None,
+        ) == (9, False)
+
+
+def test_none_and_an_empty_key_beside_a_filled_one_are_examples_of_absence(vault):
+    notes = {
+        "Pots/a.md": note("Text.", fired="", cracked="true"),
+        "Pots/b.md": note("Text.", fired=""),
+        "Pots/c.md": "Text.",
+    }
+    vault.publish(notes, packs=[vault.pack(PACK)]).decide("Pots/c.md", "fired", none=True)
+    with vault.publish().open() as memory:
+        assert memory.scores(field="fired").fields[0].methods[0].examples == 2
+
+
+def test_rules_and_the_llm_are_scored_on_known_values_with_their_misses(vault, endpoint):
+    texts = {1: "The escrow is 12%.", 2: "The escrow is 9%.", 3: "They keep 12% back.", 4: "The escrow is 12%."}
+    vault.publish({f"{n}.md": matter(n, text, escrow=12) for n, text in texts.items()})
+    answer = json.dumps({"escrowPct": {"quote": "12%", "value": "12%"}})
+    endpoint.reply = lambda request: (200, {"choices": [{"finish_reason": "stop", "message": {"content": answer}}]})
+    vault.publish(llm_url=endpoint.url, llm_model="m")
+    rules, llm = vault.json("pack", "score", "--field", "escrow", "--llm")["fields"][0]["methods"]
+    assert [rules[key] for key in ("method", "examples", "precision", "recall")] == ["pattern", 4, 0.667, 0.5]
+    assert [(miss["path"], miss["line"], miss["given"]) for miss in rules["misses"]] == [
+        ("2.md", 5, 9),
+        ("3.md", 3, None),
+    ]
+    assert [llm[key] for key in ("method", "examples", "precision", "recall")] == ["llm", 4, 1, 0.75]
+    assert "gave 9 for 12" in vault.run("pack", "score").stdout
+
+
+def test_explain_and_pack_try_say_why_a_mention_was_not_read(vault):
+    field = vault.publish({"a.md": matter(1, "Purchase price is EUR 55 million.")}).explain("MAT-0001", "dealValueUSD")
+    assert ("EUR" in field.passed_over[0].reason, field.passed_over[0].line, "passed over" in field.why) == (
+        True,
+        4,
+        True,
+    )
+    assert (
+        "EUR"
+        in vault.json("pack", "try", "dealValueUSD", "Purchase price is EUR 55 million.")["passedOver"][0]["reason"]
+    )
+    assert "escrowPct = 12" in vault.run("pack", "try", "escrow", "The escrow is 12%.").stdout
+
+
+def test_dagster_plots_the_scores_and_warns_when_one_falls(vault):
+    vault.write(studio(30) | {f"{n}.md": matter(n, "The escrow is 12%.", escrow=12) for n in range(25)})
+    index_vault(Run(vault.locations), ["legal", vault.pack(PACK)], embed=False)
+    vault.publish({f"{n}.md": matter(n, "The escrow is 9%.", escrow=12) for n in range(10)})
+    record_runs(vault.locations)
+    with dg.DagsterInstance.from_config(str(vault.locations.dagster_home)) as instance:
+        plotted = instance.get_latest_materialization_event(
+            dg.AssetKey("field_evidence")
+        ).asset_materialization.metadata
+        assert instance.get_latest_materialization_event(dg.AssetKey("learned_values"))
+        checks = [
+            (check.passed, check.metadata["findings"].value)
+            for run in instance.get_runs(ascending=True)
+            for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
+            if (check := entry.dagster_event.event_specific_data).check_name == "scores"
+        ]
+    assert (plotted["precision Matter.escrowPct pattern"].value, "recall pot.fired learned" in plotted) == (0.6, True)
+    assert (checks[0], checks[-1]) == ((True, 0), (False, 2))
+
+
+def test_a_new_questions_first_guess_is_its_best_sentence(vault):
+    clause = "The Buyer may audit the books of the Seller once a year."
+    filler = "".join(f"Lot {number} travels by road and arrives on time.\n\n" for number in range(200))
+    fields = {
+        "auditRights": {"type": "boolean", "description": "May a party inspect the other's books?", "learn": True}
+    }
+    pack = {"objectTypes": {"deal": {"members": [{"folder": "Deals"}], "fields": fields}}}
+    with vault.publish(
+        {"Deals/a.md": f"{filler}Audit.\n\n{clause}\n\n{filler}"}, packs=[vault.pack(pack)]
+    ).open() as memory:
+        [item] = memory.review().items
+    assert [(candidate.value, candidate.quote) for candidate in item.candidates] == [(True, clause), (False, "")]
