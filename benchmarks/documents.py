@@ -18,11 +18,14 @@ from pathlib import Path
 
 import pypdfium2
 
-from benchmarks.extraction import Case, built_in_type, labelled_rows, score, show
+from benchmarks.extraction import show
 from extractors.note import Note
 from extractors.parsing.parser import parse_note
 from extractors.readers import read_attachment
 from pipelines.runtime.sandbox import guarded_map
+from tests.support.entity_types import built_in_type
+from tests.support.labelled_sets import Case, labelled_rows
+from tests.support.scoring import score
 
 LONG_FILE_PAGES = 2000
 

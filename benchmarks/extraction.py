@@ -11,89 +11,23 @@ A field counts as served when all its evidence agrees. A label of null or "AMBIG
 import argparse
 import random
 import time
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from benchmarks.datasets import json_lines
-from extractors.note import Note
 from extractors.parsing.parser import parse_note
 from extractors.patterns import extract_patterns
-from extractors.resolution import PlacedEvidence, decide_field
-from index_store.generation import days
 from ontology_packs.catalog import EntityType
-from ontology_packs.confidence import State
-from ontology_packs.loading import load_catalog
-from ontology_packs.sources import read_pack
-from pipelines.publish.resolving.worked_out import Workings
-from pipelines.stages.methods import confidences
+from tests.support.entity_types import built_in_type
+from tests.support.labelled_sets import (
+    SENTENCES,
+    Case,
+    contract_cases,
+    json_lines,
+    sentence_cases,
+)
+from tests.support.scoring import Score, score, served_values
 
-SENTENCES = Path(__file__).parent.parent / "tests" / "data" / "deal_prose.jsonl"
 MORE_FIELDS = ("effectiveDate", "expirationDate", "parties")
-DEAL_FIELDS = ("escrowPct", "escrowDurationMonths", "nonCompeteMonths", "dealValueUSD")
-
-
-class Case(NamedTuple):
-    name: str
-    note: Note
-    labels: dict[str, Any]
-
-
-class Score(NamedTuple):
-    right: int
-    served: int
-    stated: int
-
-    @property
-    def precision(self) -> float:
-        return self.right / max(self.served, 1)
-
-    @property
-    def recall(self) -> float:
-        return self.right / max(self.stated, 1)
-
-    @property
-    def f1(self) -> float:
-        return 2 * self.right / max(self.served + self.stated, 1)
-
-
-def built_in_type(pack: str, name: str) -> EntityType:
-    return load_catalog((read_pack(pack),)).types[name]
-
-
-def served_values(note: Note, entity_type: EntityType) -> dict[str, Any]:
-    """What the rules read, and the dates that derived rules draw from that."""
-    extraction = extract_patterns(note, entity_type)
-    evidence = defaultdict(list)
-    for item in extraction.evidence:
-        evidence[item.field].append(PlacedEvidence("", item, item.value))
-    fields = {name: decide_field(entity_type.fields[name], found, confidences()) for name, found in evidence.items()}
-    Workings(entity_type, {"": extraction}, fields, {}, (), days.today()).fill((), lambda *_: ())
-    values = {name: {found.value for found in resolved.candidates} for name, resolved in fields.items()}
-    return {
-        name: found.pop()
-        for name, found in values.items()
-        if len(found) == 1 and fields[name].state != State.AMBIGUOUS and not entity_type.fields[name].spec.formula
-    }
-
-
-def sentence_cases(file: Path = SENTENCES) -> Iterator[Case]:
-    """A deal field without a label is one that the text does not state."""
-    for row in json_lines(file):
-        note = parse_note(f"# Deal notes\n\n{row['text']}\n".encode())
-        yield Case(repr(row["text"]), note, dict.fromkeys(DEAL_FIELDS) | row["fields"])
-
-
-def labelled_rows(folder: Path, part: str) -> list[dict[str, Any]]:
-    """`folder` holds `labels.jsonl` and `vault`. Every third contract is held out."""
-    rows = json_lines(folder / "labels.jsonl")
-    return [row for at, row in enumerate(rows) if part in ("all", "held-out" if at % 3 == 2 else "tuning")]
-
-
-def contract_cases(folder: Path, part: str = "all") -> Iterator[Case]:
-    for row in labelled_rows(folder, part):
-        yield Case(row["path"], parse_note((folder / "vault" / row["path"]).read_bytes()), row["fields"])
 
 
 def more_contract_cases(folder: Path, part: str = "all") -> Iterator[Case]:
@@ -122,24 +56,6 @@ def _letters(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold()))
 
 
-def score(cases: Iterable[Case], entity_type: EntityType) -> tuple[dict[str, Score], list[str]]:
-    """The score of each field and of "all", and a line for each error."""
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    errors = []
-    for case in cases:
-        served = served_values(case.note, entity_type)
-        for field, label in case.labels.items():
-            if entity_type.fields[field].spec.is_list:
-                continue
-            value, stated = served.get(field), label not in (None, "AMBIGUOUS")
-            right = value is not None and stated and _agrees(field, value, label)
-            for name in (field, "all"):
-                counts[name].update(right=int(right), served=int(value is not None), stated=int(stated))
-            if not right and (stated or value is not None):
-                errors.append(f"{'missed' if value is None else 'WRONG'} {case.name}: {field} is {value}, not {label}")
-    return {name: Score(count["right"], count["served"], count["stated"]) for name, count in counts.items()}, errors
-
-
 def milliseconds_per_note(count: int = 10_000) -> float:
     """CPU time for notes of 1.4 KB, each with three of the labelled passages and figures of its own."""
     chance, matter = random.Random(0), built_in_type("legal", "Matter")
@@ -157,14 +73,6 @@ def milliseconds_per_note(count: int = 10_000) -> float:
     for note in notes:
         extract_patterns(note, matter)
     return (time.process_time() - started) / len(notes) * 1000
-
-
-def _agrees(field: str, value: Any, label: Any) -> bool:
-    if isinstance(label, list):
-        return str(value).casefold() in [name.casefold() for name in label]
-    if field.endswith("Days"):
-        return bool(abs(value - label) <= 0.03 * label)  # six months is 180 to 183 days
-    return bool(value == label)
 
 
 def show(scores: dict[str, Score], errors: list[str]) -> None:

@@ -19,8 +19,6 @@ from collections import Counter
 from functools import partial
 from pathlib import Path
 
-from benchmarks.compare import content_of
-from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command
 from index_store.disk.locations import Locations, locate
 from index_store.disk.settings import Settings
@@ -30,6 +28,8 @@ from index_store.stewardship.decisions import read_decisions
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import IndexMissing, Recall
+from tests.support.generated_firm import clients_among, matter_path, matter_text, write_firm
+from tests.support.index_content import content_of
 
 NOTES = 100
 PACK = "extends: legal\nobjectTypes: {Matter: {attachments: true}}"

@@ -11,18 +11,10 @@ from collections import Counter
 from statistics import mean, stdev
 from typing import NamedTuple
 
-from benchmarks.learning_data import (
-    FIELD_SETS,
-    add_arguments,
-    contracts,
-    entity_type,
-    examples_of,
-    line,
-    score_of,
-    tally,
-)
+from benchmarks.learning_data import FIELD_SETS, add_arguments, contracts, examples_of, line, score_of, tally
 from extractors.learned import Example, FieldModel, predict, teaching_value, train
 from ontology_packs.fields import Field
+from tests.support.entity_types import entity_type
 
 ALL = 1000
 BATCH = 10

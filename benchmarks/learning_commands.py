@@ -19,7 +19,8 @@ from typing import Any
 
 import yaml
 
-from benchmarks.learning_data import FIELD_SETS, Contract, add_arguments, contracts, entity_type, line, tally
+from benchmarks.learning_data import FIELD_SETS, Contract, add_arguments, contracts, line, tally
+from tests.support.entity_types import entity_type
 
 
 def write_vault(vault: Path, specs: dict[str, Any], labelled: list[Contract], taught: list[Contract]) -> list[str]:

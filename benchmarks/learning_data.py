@@ -7,15 +7,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks.datasets import json_lines
-from benchmarks.extraction import Score
 from extractors.learned import Document, Example, featurize
 from extractors.learned.spelling import key_of, nearly_same
 from extractors.parsing.parser import parse_note
-from ontology_packs.catalog import Catalog, EntityType
+from ontology_packs.catalog import EntityType
 from ontology_packs.confidence import Value
 from ontology_packs.fields import Field
-from ontology_packs.format import DEFAULT_PRECISION, Pack
+from ontology_packs.format import DEFAULT_PRECISION
+from tests.support.labelled_sets import json_lines
+from tests.support.scoring import Score
 
 VALUES: dict[str, dict[str, Any]] = {
     "agreementDate": {"type": "date"},
@@ -54,11 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, help="holds `vault`, `labels.jsonl` and `more-labels.jsonl`")
     parser.add_argument("--fields", choices=FIELD_SETS, default="values")
     parser.add_argument("--precision", type=float, default=DEFAULT_PRECISION)
-
-
-def entity_type(fields: dict[str, dict[str, Any]], precision: float = DEFAULT_PRECISION) -> EntityType:
-    learned = {name: spec | {"learn": {"precision": precision}} for name, spec in fields.items()}
-    return Catalog({"bench": Pack.model_validate({"objectTypes": {"Thing": {"fields": learned}}})}).types["Thing"]
 
 
 def contracts(folder: Path) -> list[Contract]:

@@ -7,12 +7,12 @@ import random
 
 import numpy as np
 
-from benchmarks.learning_data import entity_type
 from extractors.learned import Document, Example, FieldModel, featurize, predict, train
 from extractors.learned.candidate_table import CandidateTable
 from extractors.learned.guessing import BASE_SCORE
 from extractors.learned.matrix import COLUMNS, matrix_of
 from extractors.parsing.parser import parse_note
+from tests.support.entity_types import entity_type
 
 POT = entity_type({"fired": {"type": "date"}})
 FIRED = POT.fields["fired"]

@@ -11,7 +11,6 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.extraction import built_in_type
 from benchmarks.growth import HEAD, large_notes, runaway_regex
 from benchmarks.served_limits import calls_past_the_edge
 from benchmarks.timing import ONTOVAULT, cap_memory, command
@@ -32,6 +31,7 @@ from recall import request
 from recall.query.compiler import MAX_JOINS
 from recall.query.grammars import addresses, filters, operands, where
 from recall.search.terms import MAX_TERMS
+from tests.support.entity_types import built_in_type
 
 
 def _nested(depth: int, inner: object, wrap) -> object:

@@ -13,9 +13,9 @@ import tempfile
 from itertools import cycle
 from pathlib import Path
 
-from benchmarks.firm import write_firm
 from benchmarks.timing import command, seconds_and_memory
 from recall import Recall
+from tests.support.generated_firm import write_firm
 
 PACKS = {
     "firm.yaml": "extends: legal\nobjectTypes: {Matter: {fields: {retained: {type: percent, learn: true}}}}",

@@ -19,8 +19,6 @@ from pathlib import Path
 
 import lancedb
 
-from benchmarks.datasets import json_lines
-from benchmarks.firm import write_firm
 from benchmarks.timing import command, warm_seconds
 from index_store.disk.locations import locate
 from index_store.disk.settings import DEFAULT_EMBEDDING_MODEL
@@ -30,6 +28,8 @@ from index_store.search.ledger import Model
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import Recall
+from tests.support.generated_firm import write_firm
+from tests.support.labelled_sets import json_lines
 
 MODEL = Model(DEFAULT_EMBEDDING_MODEL)
 QUESTIONS = [

@@ -15,7 +15,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from benchmarks.extraction import DEAL_FIELDS, SENTENCES, Score, built_in_type, sentence_cases, served_values
 from extractors.llm.claims import ENDPOINT, Ungrounded, claims_in, evidence_for, prose_to_read
 from extractors.llm.endpoint import Endpoint, NoAnswer
 from extractors.llm.grounding import readings_at
@@ -24,6 +23,9 @@ from extractors.llm.question import ModelQuestion, question_for
 from extractors.llm.simple_question import passage_for, simple_question, with_quote
 from ontology_packs.fields import Field
 from pipelines.stages.recipe import LLM_KEY_VARIABLE
+from tests.support.entity_types import built_in_type
+from tests.support.labelled_sets import DEAL_FIELDS, SENTENCES, sentence_cases
+from tests.support.scoring import Score, served_values
 
 MATTER = built_in_type("legal", "Matter")
 FIELDS = [MATTER.fields[name] for name in DEAL_FIELDS]

@@ -19,12 +19,12 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.firm import clients_among, matter_path, matter_text, write_firm
 from benchmarks.timing import command, process_seconds, seconds_and_memory, warm_seconds
 from index_store.disk.locations import locate
 from index_store.disk.settings import Settings
 from index_store.vault.listing import list_vault
 from recall import Recall
+from tests.support.generated_firm import clients_among, matter_path, matter_text, write_firm
 
 TARGETS = {
     "first index": 5,

@@ -11,8 +11,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from benchmarks.firm import write_firm
 from benchmarks.timing import command, process_seconds
+from tests.support.generated_firm import write_firm
 
 _COLUMNS = """\
 formulas: {age: (today() - opened).years.floor()}

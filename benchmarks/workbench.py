@@ -15,9 +15,9 @@ from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
 
-from benchmarks.firm import matter_path, write_firm
 from benchmarks.timing import command, process_seconds, warm_seconds
 from recall import Recall
+from tests.support.generated_firm import matter_path, write_firm
 
 _MATTERS = {"schema": "legal.Matter", "limit": 50}
 _FILTER = "/ask?schema=legal.Matter&filter=escrowPct%3E%3D10"

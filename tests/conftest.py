@@ -9,7 +9,9 @@ from threading import Thread
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.support import EXAMPLES, SHARED, Vault
+from tests.support.examples import EXAMPLES
+from tests.support.paths import SHARED
+from tests.support.vaults import Vault
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

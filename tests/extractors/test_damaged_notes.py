@@ -3,7 +3,8 @@
 import pytest
 
 from extractors.parsing.parser import parse_note
-from tests.support import ids, matter, note, undecided
+from tests.support.notes import matter, note
+from tests.support.vaults import ids, undecided
 
 
 def conflict(ours, theirs):

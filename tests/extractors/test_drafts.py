@@ -8,7 +8,8 @@ import pytest
 import yaml
 
 from pipelines.drafting import draft_pack
-from tests.support import Vault, note
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 # Each kind's folder, its own tag, and its keys. The last key is often left out.
 KINDS = {

@@ -18,7 +18,7 @@ from ontology_packs.sources import PackSource, read_pack
 from pipelines.stages.reading.encoding import encode
 from recall import Request
 from recall.query.grammars.filters import OPERATORS
-from tests.support import MARKET
+from tests.support.notes import MARKET
 
 CATALOG = load_catalog((read_pack("legal"), read_pack("contracts")))
 MATTER = CATALOG.types["Matter"]

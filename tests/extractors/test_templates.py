@@ -6,7 +6,7 @@ from extractors.membership import classify
 from extractors.parsing.parser import parse_note
 from index_store.disk.settings import Settings
 from ontology_packs.loading import load_catalog
-from tests.support import matter, note
+from tests.support.notes import matter, note
 
 
 def classified(path, text, folders=()):

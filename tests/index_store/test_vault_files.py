@@ -7,7 +7,8 @@ import sqlite3
 import pytest
 
 from index_store.vault.listing import MAX_NOTE_BYTES
-from tests.support import Vault, note
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 
 def having(vault, key, value):

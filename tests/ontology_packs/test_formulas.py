@@ -13,7 +13,7 @@ from ontology_packs.formulas.working_out import KnownInput, work_out
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
 from pipelines.defs.lineage import table_specs
-from tests.support import note
+from tests.support.notes import note
 from vault_views import run_view
 from vault_views.other_days import values_on
 

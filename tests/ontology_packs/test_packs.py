@@ -8,7 +8,9 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource, read_pack
 from pipelines.drafting import draft_pack
-from tests.support import EXAMPLES, Vault, note
+from tests.support.examples import EXAMPLES
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 TEXT = {"type": "text"}
 

@@ -10,7 +10,6 @@ import pytest
 import yaml
 from babel.dates import format_date
 from babel.numbers import format_compact_decimal, format_currency, format_percent, get_territory_currencies
-from make_locale_words import AS_OF, locale_words
 
 from extractors.llm.claims import Claim, Ungrounded, evidence_for
 from extractors.machine_readable import extract_machine_readable
@@ -23,6 +22,7 @@ from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource, read_pack
 from ontovault.actions.decisions.sheets.cells import SheetCell, _cell
 from ontovault.actions.decisions.sheets.values import SheetConventions
+from tests.make_locale_words import AS_OF, locale_words
 
 LOCALES = (
     "en_US en_GB en_IN en_CA en_AU en_ZA de_DE de_CH de_AT fr_FR fr_CA fr_CH es_ES es_MX it_IT pt_BR pt_PT nl_NL sv_SE "

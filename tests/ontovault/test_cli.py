@@ -7,7 +7,8 @@ import shutil
 import sqlite3
 import subprocess
 
-from tests.support import COMMAND, matter
+from tests.support.notes import matter
+from tests.support.processes import COMMAND
 
 
 def imported_by(vault, *arguments):

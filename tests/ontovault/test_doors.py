@@ -24,19 +24,11 @@ from ontovault.serving.graphql_api import run_graphql
 from ontovault.serving.mcp_server import build_server
 from ontovault.serving.service import Service
 from recall import BadUserInput
-from tests.support import (
-    COMMAND,
-    ESCROW_QUESTION,
-    EXAMPLES,
-    FIVE,
-    MARKET,
-    ROOT,
-    Vault,
-    eventually,
-    free_port,
-    matter,
-    note,
-)
+from tests.support.examples import ESCROW_QUESTION, EXAMPLES, FIVE
+from tests.support.notes import MARKET, matter, note
+from tests.support.paths import ROOT
+from tests.support.processes import COMMAND, eventually, free_port
+from tests.support.vaults import Vault
 
 SOAK_SECONDS = float(os.environ.get("SOAK_SECONDS", "10"))
 

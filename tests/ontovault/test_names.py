@@ -15,7 +15,9 @@ from ontovault.actions.decisions.settling import settle, settle_names
 from recall import BadUserInput
 from tests.ontovault.workbench.test_workbench import fetch, started
 from tests.steward_reports.test_spot_checks import form_in
-from tests.support import eventually, ids, note
+from tests.support.notes import note
+from tests.support.processes import eventually
+from tests.support.vaults import ids
 
 RULES = {"regexRules": [{"name": "sung-by", "regex": r"sung by (?P<value>[\w ]+)"}]}
 FIELDS = {

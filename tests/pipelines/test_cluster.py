@@ -7,16 +7,17 @@ from contextlib import closing, contextmanager
 import pytest
 
 from benchmarks.faults import check_vectors
-from benchmarks.firm import write_firm
 from ontology_packs.errors import OntovaultError
 from pipelines.runtime.progress import Progress
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import Workers
 from pipelines.stages.run import Run
 from pipelines.update import index_vault, update_facts
-from tests.pipelines.stages.test_learning import PACK, pot, studio
-from tests.support import Vault, eventually, free_port
+from tests.support.generated_firm import write_firm
 from tests.support.made_files import lines, pdf
+from tests.support.pottery import PACK, pot, studio
+from tests.support.processes import eventually, free_port
+from tests.support.vaults import Vault
 
 
 @pytest.fixture

@@ -33,7 +33,9 @@ from pipelines.stages.methods import METHODS
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import IndexMissing
-from tests.support import COMMAND, MARKET, Vault, eventually, free_port, matter
+from tests.support.notes import MARKET, matter
+from tests.support.processes import COMMAND, eventually, free_port
+from tests.support.vaults import Vault
 
 TABLES = ["notes", "links", "keyword_index", "matters", "clients", "field_confidence", "field_evidence"]
 QUICK = ["vault_notes", "decisions", "machine_readable_values", "pattern_values"]

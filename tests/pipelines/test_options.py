@@ -11,7 +11,7 @@ from index_store.disk.settings import Settings
 from ontovault.cli import cli
 from pipelines.options import with_options
 from recall import BadUserInput
-from tests.support import matter
+from tests.support.notes import matter
 
 
 def run(vault, *arguments):

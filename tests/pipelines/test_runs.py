@@ -10,7 +10,7 @@ from pipelines.due import Attempt, Due, work_due
 from pipelines.stages import jobs
 from pipelines.stages.run import Run
 from pipelines.update import catch_up, update_facts
-from tests.support import matter
+from tests.support.notes import matter
 
 LAW = "This Agreement is governed by the laws of the State of {}."
 

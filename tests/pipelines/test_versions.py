@@ -18,7 +18,9 @@ from pipelines.stages import versions
 from pipelines.stages.methods import METHODS
 from pipelines.stages.order import stages
 from pipelines.stages.run import Run
-from tests.support import EXAMPLES, ROOT, note
+from tests.support.examples import EXAMPLES
+from tests.support.notes import note
+from tests.support.paths import ROOT
 
 CODES = {name: code for name, code in vars(versions).items() if isinstance(code, versions.Code) and name[0] != "_"}
 DECIDE_NO_RESULT = {"openai", "threadpoolctl"}

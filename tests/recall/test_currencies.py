@@ -3,7 +3,8 @@
 import pytest
 
 from recall import BadUserInput
-from tests.support import Vault, note, undecided
+from tests.support.notes import note
+from tests.support.vaults import Vault, undecided
 
 PACK = {
     "objectTypes": {

@@ -5,7 +5,8 @@ import datetime
 import pytest
 
 from recall import BadUserInput, IndexUnavailable, Request, StaleCursor
-from tests.support import Vault, ids, matter, note, undecided
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault, ids, undecided
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from recall import BadUserInput
 from recall.query.grammars.filters import MAX_DEPTH, MAX_OPERATORS
-from tests.support import Vault
+from tests.support.vaults import Vault
 
 PACK = """
 objectTypes:

@@ -6,7 +6,8 @@ from datetime import datetime
 import pytest
 
 from recall import BadUserInput, StaleCursor
-from tests.support import Vault, note
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 pytestmark = pytest.mark.skipif(not hasattr(time, "tzset"), reason="a process cannot change its zone here")
 

@@ -12,7 +12,8 @@ from pipelines.runtime.runner import Runner
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import BadUserInput
-from tests.support import Vault, matter, note
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 
 MODEL = Model(DEFAULT_EMBEDDING_MODEL)
 MODES = ["keyword", "vector", "hybrid"]

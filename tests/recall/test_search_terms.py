@@ -5,8 +5,9 @@ import random
 import pytest
 
 from recall import BadUserInput
-from tests.support import Vault, matter, note
 from tests.support.made_files import lines, pdf
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 
 
 @pytest.fixture(scope="module")

@@ -5,7 +5,8 @@ import os
 import pytest
 
 from recall import BadUserInput
-from tests.support import MARKET, Vault, note, undecided
+from tests.support.notes import MARKET, note
+from tests.support.vaults import Vault, undecided
 
 
 @pytest.fixture(scope="module")

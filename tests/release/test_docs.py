@@ -18,7 +18,9 @@ from ontovault.cli import cli
 from ontovault.serving.graphql_api import run_graphql
 from ontovault.serving.service import Service
 from recall import Request
-from tests.support import COMMAND, EXAMPLES, ROOT
+from tests.support.examples import EXAMPLES
+from tests.support.paths import ROOT
+from tests.support.processes import COMMAND
 
 PAGES = {page.name: page for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES.values())

@@ -10,8 +10,10 @@ from benchmarks.faults import kill_rounds
 from index_store.disk.locks import Lock, locked
 from index_store.vault import listing
 from recall import IndexUnavailable
-from tests.pipelines.stages.test_learning import PACK, pot, studio
-from tests.support import COMMAND, Vault, matter
+from tests.support.notes import matter
+from tests.support.pottery import PACK, pot, studio
+from tests.support.processes import COMMAND
+from tests.support.vaults import Vault
 
 
 def many(count, hours):

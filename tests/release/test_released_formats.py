@@ -8,7 +8,8 @@ import tarfile
 import pytest
 
 from index_store.disk.settings import load_settings
-from tests.support import ROOT, Vault
+from tests.support.paths import ROOT
+from tests.support.vaults import Vault
 
 RELEASED = range(1, len(list((ROOT / "tests" / "fixtures").glob("format-*.tar.xz"))) + 1)
 KILLED_MIDWAY = """

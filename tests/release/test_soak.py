@@ -4,11 +4,12 @@ import logging
 import subprocess
 import threading
 
-from benchmarks.soak import soak
 from index_store.generation.outbox import waiting_runs
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
-from tests.support import COMMAND, eventually, free_port, matter
+from tests.support.notes import matter
+from tests.support.processes import COMMAND, eventually, free_port
+from tests.support.soak import soak
 
 
 def test_a_watcher_the_workbench_and_the_daemon_share_an_index(tmp_path):

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.support import MARKET, matter, note
+from tests.support.notes import MARKET, matter, note
 
 
 @pytest.fixture

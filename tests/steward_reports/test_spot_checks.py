@@ -9,7 +9,6 @@ import sys
 import pytest
 from scipy.stats import binomtest
 
-from benchmarks.spot_checks import STEWARDS, Case, coverage
 from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.actions.decisions.settling import settle
 from pipelines.stages.run import Run
@@ -17,7 +16,9 @@ from pipelines.update import index_vault
 from recall import BadUserInput
 from tests.ontovault.workbench.test_workbench import fetch, started
 from tests.pipelines.stages import test_learning
-from tests.support import eventually, matter, note
+from tests.support.notes import matter, note
+from tests.support.processes import eventually
+from tests.support.spot_check_simulation import STEWARDS, Case, coverage
 
 POTS = range(40)
 MISREAD = range(10)  # the rule reads the test tile's cone

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support import Vault, matter, note
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 from vault_views import hosts_of, run_view
 
 CAST = """\

@@ -15,8 +15,10 @@ from recall import BadUserInput, IndexUnavailable
 from tests.ontovault.test_cli import imported_by
 from tests.ontovault.test_doors import call
 from tests.release.test_released_formats import released
-from tests.support import EXAMPLES, Vault, matter, note
+from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 from vault_views import remarks, run_view
 
 SHELF = """\

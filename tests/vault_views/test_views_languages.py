@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from ontology_packs.expressions.bases.functions import GLOBALS, METHODS
 from recall import BadUserInput
-from tests.support import Vault
+from tests.support.vaults import Vault
 from vault_views import list_views, run_view
 from vault_views.dataview.functions import FUNCTIONS
 

@@ -10,11 +10,11 @@ from array import array
 import msgspec
 import pytest
 
-from benchmarks.learning_data import entity_type
-from benchmarks.learning_receipts import FIELDS, receipts
 from extractors.learned import Document, Example, FieldModel, evidence_for, featurize, predict, train
 from extractors.learned.spelling import key_of
 from extractors.parsing.parser import parse_note
+from tests.support.entity_types import entity_type
+from tests.support.receipts import FIELDS, receipts
 
 FILLER = [
     "The crew met at Harbor Point on 3 May 2021.",

@@ -8,7 +8,7 @@ import pytest
 from extractors.llm.endpoint import Endpoint, NoAnswer
 from extractors.llm.question import ModelQuestion
 from index_store.search.embedder import API_KEY_VARIABLE, EndpointEmbedder
-from tests.support import matter
+from tests.support.notes import matter
 
 QUESTION = ModelQuestion(
     [{"role": "user", "content": "They keep 12% back. Answer in JSON."}],

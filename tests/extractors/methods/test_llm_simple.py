@@ -5,7 +5,7 @@ import json
 import pytest
 
 from recall import BadUserInput
-from tests.support import note
+from tests.support.notes import note
 
 FIELDS = {
     "shrinkage": {"type": "percent", "description": "How much the clay shrinks."},

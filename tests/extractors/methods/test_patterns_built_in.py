@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.extraction import built_in_type, contract_cases, score, sentence_cases, served_values
 from extractors.parsing.parser import parse_note
 from extractors.patterns import extract_patterns
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
+from tests.support.entity_types import built_in_type
+from tests.support.labelled_sets import contract_cases, sentence_cases
+from tests.support.scoring import score, served_values
 
 DATA = Path(__file__).parents[2] / "data"
 CONTRACT = """\

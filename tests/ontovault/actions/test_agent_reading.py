@@ -11,8 +11,8 @@ from ontovault.serving.mcp_server import build_server
 from ontovault.serving.service import Service
 from pipelines.stages.run import Run
 from pipelines.update import update_facts
-from tests.support import note
 from tests.support.made_files import lines, pdf
+from tests.support.notes import note
 
 PACK = {
     "objectTypes": {

@@ -10,7 +10,10 @@ import pytest
 
 from ontovault.actions.decisions.checking import StaleDecision
 from recall import BadUserInput
-from tests.support import COMMAND, EXAMPLES, Vault, matter, note, undecided
+from tests.support.examples import EXAMPLES
+from tests.support.notes import matter, note
+from tests.support.processes import COMMAND
+from tests.support.vaults import Vault, undecided
 
 ESCROW = {"escrowPct": {"gte": 10}}
 POTS = {

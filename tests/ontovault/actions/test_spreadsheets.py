@@ -16,7 +16,8 @@ from ontovault.actions.exports.table import ExportTable, to_csv
 from ontovault.actions.exports.workbook import to_xlsx
 from ontovault.cli import cli
 from recall import BadUserInput
-from tests.support import Vault, matter, note
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 
 MATTERS = ("--schema", "legal.Matter")
 

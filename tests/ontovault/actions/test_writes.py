@@ -10,7 +10,7 @@ from ontology_packs.fields import as_typed
 from ontovault.actions.editing.editor import Editor, NewNote, NoteChange
 from ontovault.actions.editing.yaml_edit import NoteText
 from recall import BadUserInput
-from tests.support import MARKET, matter, note
+from tests.support.notes import MARKET, matter, note
 
 
 def edited(text, **values):

@@ -11,9 +11,11 @@ from ontovault.cli.reports import show_changes
 from ontovault.cli.review_steps import step_through
 from tests.ontovault.workbench import test_workbench
 from tests.ontovault.workbench.test_workbench import decisions, press, select_words, started
-from tests.pipelines.stages.test_learning import pot
-from tests.support import Vault, eventually, note
 from tests.support.made_files import lines, pdf
+from tests.support.notes import note
+from tests.support.pottery import pot
+from tests.support.processes import eventually
+from tests.support.vaults import Vault
 
 browser = test_workbench.browser
 page = test_workbench.page

@@ -15,8 +15,10 @@ from ontovault.cli.reading import audit
 from recall.query.known_values import listed_values
 from tests.ontovault.actions.test_spreadsheets import read, recall
 from tests.ontovault.workbench.test_workbench import browser, fetch, press, started  # noqa: F401
-from tests.support import EXAMPLES, Vault, note
+from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 TOKEN = "sesame"
 MATTERS = "/ask?schema=legal.Matter"

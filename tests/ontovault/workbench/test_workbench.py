@@ -17,8 +17,11 @@ import openpyxl
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support import COMMAND, EXAMPLES, Vault, eventually, free_port, matter, note
+from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
+from tests.support.notes import matter, note
+from tests.support.processes import COMMAND, eventually, free_port
+from tests.support.vaults import Vault
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 ESCROW = "/ask?schema=legal.Matter&filter=escrowPct%3E%3D10"

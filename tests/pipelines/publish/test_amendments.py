@@ -14,7 +14,8 @@ from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
 from pipelines.publish.resolving.amending import pass_over_old_values
 from tests.ontovault.workbench.test_workbench import started
-from tests.support import Vault, note, undecided
+from tests.support.notes import note
+from tests.support.vaults import Vault, undecided
 
 SUPPLY, FIRST, SECOND = "Contracts/Supply.md", "Contracts/First.md", "Contracts/Second.md"
 NOTICE = "renewalNoticeDays"

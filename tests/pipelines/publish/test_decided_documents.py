@@ -10,7 +10,9 @@ from contextlib import closing
 import pytest
 
 from recall import BadUserInput
-from tests.support import ROOT, Vault, note
+from tests.support.notes import note
+from tests.support.paths import ROOT
+from tests.support.vaults import Vault
 
 FIELDS = {"cone": {"type": "number"}, "glaze": {"type": "text"}, "lid": {"type": "reference", "to": "pot"}}
 POTS = {"objectTypes": {"pot": {"members": [{"folder": "Pots"}], "attachments": True, "fields": FIELDS}}}

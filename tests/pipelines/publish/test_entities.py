@@ -4,7 +4,9 @@ import sqlite3
 
 import pytest
 
-from tests.support import ESCROW_QUESTION, FIVE, Vault, ids, matter, note, undecided
+from tests.support.examples import ESCROW_QUESTION, FIVE
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault, ids, undecided
 
 
 def entities(vault):

@@ -9,8 +9,8 @@ import pytest
 
 from pipelines.deployment import vault_definitions
 from recall import BadUserInput
-from tests.support import matter, note
 from tests.support.made_files import lines, pdf
+from tests.support.notes import matter, note
 
 
 def files(vault):

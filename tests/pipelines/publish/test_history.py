@@ -5,7 +5,7 @@ import sqlite3
 import pytest
 
 from recall import BadUserInput
-from tests.support import matter
+from tests.support.notes import matter
 
 
 def test_the_history_starts_at_the_first_index_and_grows_only_with_changes(vault):

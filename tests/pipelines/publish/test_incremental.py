@@ -16,7 +16,8 @@ from pipelines.stages.methods import METHODS
 from pipelines.stages.order import stages
 from pipelines.stages.run import Run
 from recall import BadUserInput
-from tests.support import Vault, matter, note
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault
 
 PATHS = st.sampled_from(["A.md", "B.md", "x/A.md", "x/b.md", "matters/C.md", "MAT-0001 z.md", "x/A.png", "CLT-2.md"])
 NAMES = st.sampled_from(["A", "B", "Acme", "CLT-1", "CLT-2", '"[[A]]"', '"[[x/b]]"', '"[[Acme]]"'])

@@ -16,7 +16,8 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from tests.support import Vault, note
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 IS_LONG = os.environ.get("HYPOTHESIS_PROFILE") == "long"
 DAGSTER_RUNS = count()

@@ -6,8 +6,10 @@ import pytest
 
 from pipelines.stages.run import Run
 from pipelines.update import update_facts
-from tests.support import EXAMPLES, Vault, matter, note, undecided
+from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
+from tests.support.notes import matter, note
+from tests.support.vaults import Vault, undecided
 
 LAW = "This Agreement is governed by the laws of the State of {}."
 NEW_YORK = {

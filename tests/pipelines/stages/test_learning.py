@@ -1,7 +1,6 @@
 """A field learned from a vault's own examples, from the pack's key to the answer, the queue and the scores."""
 
 import json
-import random
 
 import dagster as dg
 import pytest
@@ -9,51 +8,9 @@ import pytest
 from pipelines.defs.launch import record_runs
 from pipelines.stages.run import Run
 from pipelines.update import index_vault, update_facts
-from tests.support import Vault, matter, note
-
-FIELDS = {"fired": {"type": "date", "learn": True}, "cracked": {"type": "boolean", "learn": {"precision": 0.8}}}
-PACK = {"objectTypes": {"pot": {"members": [{"folder": "Pots"}], "attachments": True, "fields": FIELDS}}}
-WORDS = [
-    "clay",
-    "wheel",
-    "slip",
-    "glaze",
-    "shelf",
-    "studio",
-    "bowl",
-    "vase",
-    "rim",
-    "foot",
-    "handle",
-    "trim",
-    "wedge",
-    "bench",
-    "bucket",
-    "sponge",
-    "wire",
-    "rib",
-]
-
-
-def pot(number):
-    """A note's text, and its true values."""
-    draw = random.Random(number)
-    thrown, fired, sold = (
-        f"20{draw.randrange(10, 30)}-{draw.randrange(1, 13):02}-{draw.randrange(1, 29):02}" for _ in range(3)
-    )
-    cracked = number % 2 == 0
-    sentences = [f"It was thrown on {thrown}.", f"It came out of the kiln on {fired}.", f"We sold it on {sold}."]
-    sentences += ["A crack opened along the side."] * cracked + [
-        " ".join(draw.sample(WORDS, 9)) + "." for _ in range(6)
-    ]
-    draw.shuffle(sentences)
-    return "\n\n".join(sentences), {"fired": fired, "cracked": cracked}
-
-
-def studio(examples, others=range(100, 110)):
-    return {f"Pots/{n}.md": note(pot(n)[0], **pot(n)[1]) for n in range(examples)} | {
-        f"Pots/{n}.md": pot(n)[0] for n in others
-    }
+from tests.support.notes import matter, note
+from tests.support.pottery import PACK, pot, studio
+from tests.support.vaults import Vault
 
 
 def served(vault):

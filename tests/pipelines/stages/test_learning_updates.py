@@ -16,7 +16,8 @@ from pipelines.stages.learning import example_hashes
 from pipelines.stages.learning.examples import read_examples
 from pipelines.stages.methods import active_methods
 from pipelines.stages.run import Run
-from tests.support import Vault, note
+from tests.support.notes import note
+from tests.support.vaults import Vault
 
 FIELDS = {"fired": {"type": "date", "learn": True}, "kiln": {"type": "reference", "to": "kiln", "learn": True}}
 PACK = {

@@ -11,7 +11,8 @@ from extractors.llm.claims import ENDPOINT, Claim, Ungrounded, evidence_for, pro
 from extractors.parsing.parser import parse_note
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
-from tests.support import COMMAND, eventually, free_port, matter
+from tests.support.notes import matter
+from tests.support.processes import COMMAND, eventually, free_port
 
 MATTER = load_catalog((read_pack("legal"),)).types["Matter"]
 TEXT = "We sat across from Brine Holdings.\nThey leave twelve percent with the bank."

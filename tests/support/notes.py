@@ -1,0 +1,26 @@
+"""Small notes, and a small pack, to fill a vault with."""
+
+
+def note(body="", **properties):
+    return "---\n" + "".join(f"{key}: {value}\n" for key, value in properties.items()) + f"---\n{body}"
+
+
+def matter(number, body="", **properties):
+    return note(body, matter_id=f"MAT-{number:04}", **properties)
+
+
+MARKET = {
+    "objectTypes": {
+        "competitor": {
+            "description": "A rival.",
+            "fields": {
+                "name": {"type": "text", "required": True},
+                "stage": {"type": "enum", "values": ["seed", "series-a"]},
+                "fundingUsd": {"type": "number"},
+                "lastRoundAt": {"type": "datetime"},
+                "isPublic": {"type": "boolean"},
+            },
+        },
+        "memo": {"strict": True, "fields": {"topic": {"type": "text"}}},
+    }
+}
