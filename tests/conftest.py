@@ -71,7 +71,8 @@ def endpoint():
             """Quiet."""
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.requests, server.url = [], f"http://127.0.0.1:{server.server_port}/v1"
+        server.requests = []
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()

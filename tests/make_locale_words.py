@@ -32,7 +32,9 @@ def national_locales():
 
 def locale_words():
     english = Locale("en")
-    months, signs, magnitudes = defaultdict(set), defaultdict(set), defaultdict(set)
+    months = defaultdict(set)
+    signs = defaultdict(set)
+    magnitudes = defaultdict(set)
     codes = set()
     for locale, currencies in national_locales():
         for context in ("format", "stand-alone"):

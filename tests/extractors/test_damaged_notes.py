@@ -15,7 +15,8 @@ def conflict(ours, theirs):
 def test_a_second_block_is_reported_and_settles_nothing(vault, between):
     text = note(escrow=5) + between + "matter_id: MAT-0001\nescrow: 12\ntags:\n- a\n---\nBody"
     result = vault.publish({"a.md": text}).matters({"escrowPct": {"eq": 5}})
-    assert (undecided(result), result.freshness.unreadable_notes) == ([("MAT-0001", "escrowPct", "conflict")], 1)
+    assert undecided(result) == [("MAT-0001", "escrowPct", "conflict")]
+    assert result.freshness.unreadable_notes == 1
     [finding] = vault.findings("invalid_frontmatter")
     assert "second frontmatter block" in finding.message
 
@@ -41,7 +42,8 @@ def test_an_invalid_second_block_leaves_its_fields_unknown(vault):
 )
 def test_rules_and_examples_are_no_damage(body):
     parsed = parse_note(note(body, cone=6).encode())
-    assert (parsed.problems, parsed.text[parsed.body_start :]) == ([], f"\n{body}")
+    assert parsed.problems == []
+    assert parsed.text[parsed.body_start :] == f"\n{body}"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,8 @@ def test_rules_and_examples_are_no_damage(body):
 )
 def test_a_merge_conflict_is_named_and_what_it_disputes_is_unknown(vault, text):
     [finding] = vault.publish({"a.md": text}).findings("invalid_frontmatter")
-    assert "merge conflict" in finding.message and "quotes" not in finding.message
+    assert "merge conflict" in finding.message
+    assert "quotes" not in finding.message
     assert text.split("\n")[finding.line - 1] == "<<<<<<< HEAD"
     for predicate in ({"eq": 5}, {"isNull": True}):
         result = vault.matters({"escrowPct": predicate}, confidenceMinimum="INFERRED")
@@ -66,7 +69,8 @@ def test_a_merge_conflict_is_named_and_what_it_disputes_is_unknown(vault, text):
 
 def test_a_marker_that_was_left_behind_is_named():
     [problem] = parse_note(b"---\na: 1\n>>>>>>> main\n---\n").problems
-    assert (problem.line, "merge conflict" in problem.message) == (3, True)
+    assert problem.line == 3
+    assert "merge conflict" in problem.message
 
 
 def test_the_body_does_not_settle_what_broken_frontmatter_may_dispute(vault):

@@ -33,8 +33,11 @@ DATA = {
 def test_only_the_words_around_data_are_chunks(kind, around):
     note = parse_note(f'Kiln budget\n\n{around.format(DATA[kind])}\n\n"Glaze" costs rose.'.encode())
     words = " ".join(word for chunk in note.chunks for word in chunk.text.split())
-    assert words.startswith("Kiln budget") and words.endswith('"Glaze" costs rose.') and len(words) < 100
-    assert (note.links, note.tags) == ([], [])
+    assert words.startswith("Kiln budget")
+    assert words.endswith('"Glaze" costs rose.')
+    assert len(words) < 100
+    assert note.links == []
+    assert note.tags == []
 
 
 @pytest.mark.parametrize(

@@ -45,7 +45,8 @@ def drafted(vault):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_every_kind_is_found_and_no_stray_tag(vault, seed):
-    chance, kind_of = random.Random(seed), {}
+    chance = random.Random(seed)
+    kind_of = {}
     for kind, (folder, tag, keys) in KINDS.items():
         for _ in range(chance.randint(4, 14)):
             place = folder.format(year=chance.choice([2030, 2031]), client=chance.choice(["Acme", "Brine"]))
@@ -58,9 +59,11 @@ def test_every_kind_is_found_and_no_stray_tag(vault, seed):
     text, members = drafted(vault.write({"Loose.md": "Words. #todo", "Odd.md": note(colour="red")}))
     found = [Counter(kind_of[path] for path in paths) for paths in members.values()]
     assert sorted(kind for kinds in found for kind in kinds) == sorted(KINDS)
-    assert len(found) == len(KINDS) and sum(map(len, members.values())) == len(kind_of)
+    assert len(found) == len(KINDS)
+    assert sum(map(len, members.values())) == len(kind_of)
     assert {"recipe", "plant", "Books", "Journal"} < members.keys()
-    assert '#   "Loose.md"' in text and '#   "Odd.md"' in text
+    assert '#   "Loose.md"' in text
+    assert '#   "Odd.md"' in text
 
 
 def test_lists_of_links_and_nested_keys_are_read(vault):
@@ -70,9 +73,11 @@ def test_lists_of_links_and_nested_keys_are_read(vault):
         vault.write({f"Pots/{at}.md": f"{head}Projects:: [[a]], [[b]]"})
     drafted(vault)
     [hit] = vault.query(["sizeBoxWidth>11"], schema="mine.Pots").hits
-    assert (hit.fields["Projects"], hit.fields["partsName"]) == (["Projects/a.md", "Projects/b.md"], ["lid", "cup2"])
+    assert hit.fields["Projects"] == ["Projects/a.md", "Projects/b.md"]
+    assert hit.fields["partsName"] == ["lid", "cup2"]
     lines = [item.line for name in ("sizeBoxWidth", "partsName") for item in vault.explain("Pots/2.md", name).evidence]
-    assert (lines, vault.findings()) == ([5, 7, 8], [])
+    assert lines == [5, 7, 8]
+    assert vault.findings() == []
 
 
 def test_the_command_says_what_it_left_out(vault):
@@ -103,4 +108,5 @@ def test_contracts_are_offered_where_they_fit_and_not_for_invoices(shared, vault
             {f"{folder}/{file.name}": file.read_bytes() for file in sorted((shared / source).rglob("*.pdf"))[:5]}
         )
     draft = yaml.safe_load(draft_pack(vault.locations))
-    assert (draft["extends"], draft["objectTypes"]["Contract"]["members"]) == ("contracts", [{"folder": "Signed"}])
+    assert draft["extends"] == "contracts"
+    assert draft["objectTypes"]["Contract"]["members"] == [{"folder": "Signed"}]

@@ -69,7 +69,8 @@ def test_notes(data):
         for entity_type in (MATTER, CATALOG.types["Contract"]):
             for extract in (extract_machine_readable, extract_patterns):
                 for item in extract(note, entity_type).evidence:
-                    assert item.quote in note.text and 1 <= item.line <= note.text.count("\n") + 1
+                    assert item.quote in note.text
+                    assert 1 <= item.line <= note.text.count("\n") + 1
 
 
 @fuzzing

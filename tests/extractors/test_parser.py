@@ -100,7 +100,8 @@ def test_chunks_lose_no_words_and_leave_out_comments_and_base64():
     )
     text = " ".join(chunk.text for chunk in note.chunks)
     assert [word for word in text.split() if word[0] == "w"] == words
-    assert "secret" not in text and "QUJD" not in text
+    assert "secret" not in text
+    assert "QUJD" not in text
     assert max(len(chunk.text) for chunk in note.chunks) <= MAX_CHUNK
     assert [(chunk.heading, chunk.line) for chunk in note.chunks[:2]] == [("", 1), ("A > B", 7)]
     assert note.chunks[-1].heading == "A > Last"

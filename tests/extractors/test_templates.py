@@ -27,7 +27,8 @@ def classified(path, text, folders=()):
 )
 def test_a_template_is_no_entity(path, text):
     membership = classified(path, text, ["forms/"])
-    assert (membership.is_template, membership.entity_id) == (True, None)
+    assert membership.is_template is True
+    assert membership.entity_id is None
 
 
 @pytest.mark.parametrize(
@@ -45,7 +46,8 @@ def test_a_template_is_no_entity(path, text):
 )
 def test_one_sign_makes_no_template(path, text, entity_id):
     membership = classified(path, text, ["Forms"])
-    assert (membership.is_template, membership.entity_id) == (False, entity_id)
+    assert membership.is_template is False
+    assert membership.entity_id == entity_id
 
 
 @pytest.mark.parametrize(

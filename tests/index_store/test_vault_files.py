@@ -23,7 +23,8 @@ def test_invalid_frontmatter_is_a_finding_and_the_note_stays_searchable(vault):
     vault.publish({"a.md": note("kiln log", opened="{{time}}"), "b.md": note(topic="Glaze: batch two"), "c.md": "fine"})
     assert [(found.path, found.line) for found in vault.findings("invalid_frontmatter")] == [("a.md", 2), ("b.md", 2)]
     assert vault.ids(query="kiln", mode="keyword") == ["a.md"]
-    assert (vault.query().scanned_entities, vault.query().freshness.unreadable_notes) == (3, 2)
+    assert vault.query().scanned_entities == 3
+    assert vault.query().freshness.unreadable_notes == 2
 
 
 def test_a_note_without_a_body_is_found_by_title_and_property(vault):
@@ -38,7 +39,8 @@ def test_content_is_an_ordinary_property(vault):
 
 def test_a_bom_and_a_fence_do_not_change_a_value(vault):
     vault.publish({"a.md": "\ufeff" + note(cone=6), "b.md": "```\n[cone:: 9]\n```\ncone:: 6"})
-    assert (having(vault, "cone", 6), having(vault, "cone", 9)) == (["a.md", "b.md"], [])
+    assert having(vault, "cone", 6) == ["a.md", "b.md"]
+    assert having(vault, "cone", 9) == []
 
 
 def test_a_date_is_iso_text_and_a_title_is_text(vault):
@@ -46,7 +48,8 @@ def test_a_date_is_iso_text_and_a_title_is_text(vault):
     [hit] = vault.query(where={"path": ["fired"], "as": "datetime", "gte": "2031-01-01"}).model_dump(mode="json")[
         "hits"
     ]
-    assert (hit["title"], hit["properties"]) == ("2031-03-09", {"fired": "2031-03-09"})
+    assert hit["title"] == "2031-03-09"
+    assert hit["properties"] == {"fired": "2031-03-09"}
 
 
 def test_links_in_tables_and_to_attachments_resolve(vault):
@@ -87,7 +90,8 @@ def test_a_deleted_and_restored_note_is_one_note(vault):
 def test_a_second_run_parses_nothing_and_no_note_is_touched(vault):
     file = vault.write({"a.md": note("text", cone=6)}).root / "a.md"
     before = (file.read_bytes(), file.stat().st_mtime_ns)
-    assert (vault.publish().parsed, vault.publish().parsed) == (1, 0)
+    assert vault.publish().parsed == 1
+    assert vault.publish().parsed == 0
     assert (file.read_bytes(), file.stat().st_mtime_ns) == before
     assert os.listdir(vault.root) == ["a.md"]
 
@@ -96,7 +100,8 @@ def test_excluded_notes_are_left_out_and_stay_link_targets(vault):
     notes = dict.fromkeys([".trash/a.md", "Archive/b.md", "c.draft.md", "private/d.md"], "text")
     filters = json.dumps({"userIgnoreFilters": ["archive/", "/\\.DRAFT/"]})
     vault.publish(notes | {"e.md": "[[b]] [[d]]", ".obsidian/app.json": filters}, exclude=["private/"])
-    assert (vault.ids(), vault.findings()) == (["e.md"], [])
+    assert vault.ids() == ["e.md"]
+    assert vault.findings() == []
     assert vault.publish(exclude=[""], include=["private/**"]).ids() == ["private/d.md"]
 
 
@@ -116,14 +121,17 @@ def test_each_file_that_cannot_be_read_is_named_and_the_rest_is_indexed(vault):
     expected |= {"again": "symlink", "pipe.md": "regular", "bad\\xff.md": "name"}
     assert reasons.keys() == expected.keys()
     assert all(word in reasons[path] for path, word in expected.items())
-    assert (vault.ids(), vault.query().freshness.changed_notes) == (["good.md"], 0)
+    assert vault.ids() == ["good.md"]
+    assert vault.query().freshness.changed_notes == 0
 
 
 @pytest.mark.parametrize(("name", "notes", "partly_read"), [("kepano", 103, 0), ("jzhao", 749, 0)])
 def test_public_vaults_index_whole(shared, tmp_path, name, notes, partly_read):
     with Vault(tmp_path, shared / "vaults" / name).publish().open() as memory:
         status = memory.status()
-    assert (status.notes, status.skipped, len(status.partly_read)) == (notes, [], partly_read)
+    assert status.notes == notes
+    assert status.skipped == []
+    assert len(status.partly_read) == partly_read
 
 
 def test_a_note_that_icloud_offloaded_counts_as_unreadable(vault):
@@ -132,8 +140,11 @@ def test_a_note_that_icloud_offloaded_counts_as_unreadable(vault):
     vault.write(dict.fromkeys(["Deals/.Deal.md.icloud", ".p.png.icloud", ".b.md.icloud", ".icloud"], "bplist"))
     assert vault.query().freshness.changed_notes == 1
     [finding] = vault.publish().findings()
-    assert (finding.path, finding.kind, "Download" in finding.message) == ("Deals/Deal.md", "skipped_file", True)
-    assert (vault.ids(), vault.query().freshness.unreadable_notes) == (["a.md", "b.md"], 1)
+    assert finding.path == "Deals/Deal.md"
+    assert finding.kind == "skipped_file"
+    assert "Download" in finding.message
+    assert vault.ids() == ["a.md", "b.md"]
+    assert vault.query().freshness.unreadable_notes == 1
     assert vault.publish({"Deals/Deal.md": "text"}).query().freshness.unreadable_notes == 0
 
 
@@ -147,7 +158,8 @@ def test_symlinks_are_followed_on_request_and_each_note_is_read_once(vault):
     assert vault.publish({"own.md": "text"}).ids() == ["own.md"]
     assert all("--follow-symlinks" in finding.message for finding in vault.findings("skipped_file"))
     vault.run("index", "--no-embed", "--follow-symlinks")
-    assert (vault.ids(), vault.findings()) == (["Team/a.md", "Team/deep/b.md", "one.md", "own.md"], [])
+    assert vault.ids() == ["Team/a.md", "Team/deep/b.md", "one.md", "own.md"]
+    assert vault.findings() == []
     (outside / "single.md").write_text("Changed")
     (vault.root / "up").symlink_to("..")
     assert vault.query().freshness.changed_notes == 2

@@ -38,7 +38,9 @@ def test_an_inherited_type_keeps_its_schema_and_table(saved, order):
     for each in (catalog, catalog_from_document(catalog.document)):
         matter = each.named("mine.Matter")
         assert matter is each.named("legal.Matter")
-        assert (matter.schema, matter.table, matter.spec.attachments) == ("legal.Matter", "matters", True)
+        assert matter.schema == "legal.Matter"
+        assert matter.table == "matters"
+        assert matter.spec.attachments is True
         assert list(matter.fields) == list(LEGAL.types["Matter"].fields)
         assert each.types["Client"].version == LEGAL.types["Client"].version
 
@@ -48,15 +50,15 @@ def test_a_field_changes_key_by_key(saved):
         "escrowPct: {type: percent, aliases: [retention]}, court: {type: text}, status: {values: [Active, Won]},"
         " practiceArea: {type: text}, nonCompeteMonths: {prose: null}"
     )
-    fields, before = load_catalog((saved(text),)).types["Matter"].spec.fields, LEGAL.types["Matter"].spec.fields
+    fields = load_catalog((saved(text),)).types["Matter"].spec.fields
+    before = LEGAL.types["Matter"].spec.fields
     assert fields["escrowPct"].aliases == (*before["escrowPct"].aliases, "retention")
     assert fields["escrowPct"].prose == before["escrowPct"].prose
-    assert (fields["status"].values, list(fields["status"].synonyms)) == (("Active", "Won"), ["Active"])
-    assert (fields["court"].type, fields["practiceArea"].values, fields["nonCompeteMonths"].prose) == (
-        "text",
-        None,
-        None,
-    )
+    assert fields["status"].values == ("Active", "Won")
+    assert list(fields["status"].synonyms) == ["Active"]
+    assert fields["court"].type == "text"
+    assert fields["practiceArea"].values is None
+    assert fields["nonCompeteMonths"].prose is None
 
 
 def test_chains_and_siblings_add_up(saved):
@@ -64,8 +66,11 @@ def test_chains_and_siblings_add_up(saved):
     team = saved("extends: firm\nobjectTypes: {Pot: {strict: true}, Matter: {attachments: true}}", "team.yaml")
     catalog = load_catalog((team, saved(matter_fields("court: {type: text}"))))
     matter = catalog.types["Matter"]
-    assert (matter.spec.attachments, "court" in matter.fields, matter.pack.date_order) == (True, True, "dmy")
-    assert (catalog.named("team.Pot").schema, catalog.types["Pot"].spec.strict) == ("firm.Pot", True)
+    assert matter.spec.attachments is True
+    assert "court" in matter.fields
+    assert matter.pack.date_order == "dmy"
+    assert catalog.named("team.Pot").schema == "firm.Pot"
+    assert catalog.types["Pot"].spec.strict is True
     assert catalog.named("mine.Pot") is None
 
 
@@ -132,4 +137,5 @@ def test_a_stored_pack_may_extend_another(vault):
 def test_the_manuals_example(saved):
     page = (Path(__file__).parents[2] / "docs/packs.md").read_text(encoding="utf-8")
     matter = load_catalog((saved(page.split("```yml")[1].split("```")[0]),)).named("mine.Matter")
-    assert (matter.spec.attachments, matter.field_for_key("retention").name) == (True, "escrowPct")
+    assert matter.spec.attachments is True
+    assert matter.field_for_key("retention").name == "escrowPct"

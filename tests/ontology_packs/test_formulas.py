@@ -97,7 +97,9 @@ def outcome_of(kind, formula):
 )
 def test_what_a_formula_gives(kind, formula, values, state):
     outcome = outcome_of(kind, formula)
-    assert (outcome.values, outcome.state.name, outcome.failure) == (values, state, None)
+    assert outcome.values == values
+    assert outcome.state.name == state
+    assert outcome.failure is None
 
 
 @pytest.mark.parametrize(
@@ -174,7 +176,9 @@ def test_a_formula_is_asked_like_any_field_and_leads_to_its_inputs(bills):
     assert bills.review("bills.Bill", conditions=["gross>0"]) == bills.review(field="gross") == inputs
     assert {field for _, field, _ in bills.review()} == {"net", "sent"}
     [used] = bills.explain("Bills/b.md", "gross").inputs
-    assert (used.field, used.value, used.evidence[0].quote) == ("net", 200, "costs $200.")
+    assert used.field == "net"
+    assert used.value == 200
+    assert used.evidence[0].quote == "costs $200."
     assert [found.path for found in bills.findings("missing_required")] == ["Bills/c.md"]
 
 
@@ -245,7 +249,9 @@ def test_a_derived_rule_follows_a_decision_and_stands_in_for_no_words(vault):
     assert [vault.explain("Leases/b.md", name).value for name in ("end", "last")] == [None, None]
     vault.decide("Leases/a.md", "term", 24)
     found = vault.explain("Leases/a.md", "end")
-    assert (found.value, found.confidence, found.evidence[0].rule) == ("2027-03-01", "INFERRED", "start-and-term")
+    assert found.value == "2027-03-01"
+    assert found.confidence == "INFERRED"
+    assert found.evidence[0].rule == "start-and-term"
 
 
 def contract(**changes):
@@ -327,11 +333,13 @@ def test_a_command_catches_up_with_the_day_and_writes_a_calendar(vault, set_day)
     asked = ("recall", "--schema", "contracts.Contract", "--ics", "noticeDeadline")
     done = vault.run(*asked)
     [event] = Calendar.from_ical(done.stdout).events
-    assert (event.start, event["summary"]) == (end - timedelta(days=30), "a, b: noticeDeadline")
+    assert event.start == end - timedelta(days=30)
+    assert event["summary"] == "a, b: noticeDeadline"
     assert "Contracts/silent.md: its input autoRenews is missing" in done.stderr
     vault.publish({"Contracts/a, b.md": contract(expirationDate=end, renewalNoticeDays=20)})
     [moved] = Calendar.from_ical(vault.run(*asked).stdout).events
-    assert (moved.start, moved["uid"]) == (end - timedelta(days=20), event["uid"])
+    assert moved.start == end - timedelta(days=20)
+    assert moved["uid"] == event["uid"]
 
 
 def test_dagster_has_a_formulas_lineage():

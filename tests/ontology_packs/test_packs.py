@@ -99,7 +99,8 @@ def test_names_that_collide_in_sql_stay_apart(vault):
     )
     for at, name in enumerate(types):
         [hit] = vault.query(schema=f"market.{name}", filters={key: {"eq": value} for key, value in values.items()}).hits
-        assert (hit.entity_id, hit.fields) == (f"{at}.md", values)
+        assert hit.entity_id == f"{at}.md"
+        assert hit.fields == values
 
 
 def test_members_by_property_tag_and_folder(vault):
@@ -135,7 +136,8 @@ def test_a_draft_has_the_types_that_the_values_show(vault):
         "zip": "text",
     }
     vault.publish(packs=[vault.pack(draft_pack(vault.locations), "draft.yaml")])
-    assert (vault.ids(["kiln.colours=red", "groE>4"], schema="draft.pot"), vault.findings()) == (["p5.md"], [])
+    assert vault.ids(["kiln.colours=red", "groE>4"], schema="draft.pot") == ["p5.md"]
+    assert vault.findings() == []
 
 
 def test_the_example_library_drafts_cleanly(tmp_path):

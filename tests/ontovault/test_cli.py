@@ -19,10 +19,8 @@ def imported_by(vault, *arguments):
 def test_index_counts_its_work_and_idle_commands_import_nothing_heavy(vault):
     vault.write({"a.md": matter(1, "One.", escrow=12), "b.md": "Two.", "c.md": "Three.", "bad.md": b"\xff"})
     first = vault.json("index")
-    assert (first["notes"], first["chunksEmbedded"]) == (
-        {"total": 3, "added": 3, "changed": 0, "removed": 0, "skipped": 1},
-        3,
-    )
+    assert first["notes"] == {"total": 3, "added": 3, "changed": 0, "removed": 0, "skipped": 1}
+    assert first["chunksEmbedded"] == 3
     assert imported_by(vault, "index") == set()
     assert imported_by(vault, "recall", "--schema", "legal.Matter", "--filter", "escrowPct>=10") == set()
     (vault.write({"b.md": "Changed."}).root / "c.md").unlink()
@@ -41,9 +39,8 @@ def test_recall_builds_the_index_from_inside_the_vault(vault):
 
 def test_the_table_says_how_complete_it_is(firm):
     printed = firm.run("recall", "--schema", "legal.Matter", "--filter", "escrowPct>=10").stdout
-    assert all(
-        text in printed for text in ("MAT-1003", "3 matched of 7", "3 undecided", "MAT-1007: escrowPct is invalid")
-    )
+    for text in ("MAT-1003", "3 matched of 7", "3 undecided", "MAT-1007: escrowPct is invalid"):
+        assert text in printed
     assert "MAT-1004" not in printed
 
 
@@ -91,7 +88,8 @@ def test_a_vault_that_vanished_or_turned_empty_keeps_its_index(vault):
     assert "does not exist" in vault.run("index", status=2).stderr
     vault.root.mkdir()
     assert "--rebuild" in vault.run("index", status=2).stderr
-    assert (vault.ids(), vault.query().freshness.changed_notes) == (["a.md"], 1)
+    assert vault.ids() == ["a.md"]
+    assert vault.query().freshness.changed_notes == 1
     assert vault.json("index", "--rebuild")["notes"]["total"] == 0
 
 

@@ -98,7 +98,8 @@ def test_one_call_gives_the_five_over_stdio_and_http(shared, tmp_path):
         second = call(f"{address}/mcp", "memory_recall", **ESCROW_QUESTION)
     for reply in (first, second):
         assert [hit["entityId"] for hit in reply.structured_content["hits"]] == FIVE
-        assert len(reply.content[0].text) < 5000 and "null" not in reply.content[0].text
+        assert len(reply.content[0].text) < 5000
+        assert "null" not in reply.content[0].text
 
 
 def test_all_four_doors_give_the_same_answer(served):
@@ -138,7 +139,8 @@ def test_tools_are_read_only_unless_writes_are_allowed(server):
 
 def test_errors_reach_the_agent_with_the_fix(server):
     reply = call(server, "memory_recall", schema="legal.Matter", filter={})
-    assert reply.is_error and "Did you mean 'filters'" in reply.content[0].text
+    assert reply.is_error
+    assert "Did you mean 'filters'" in reply.content[0].text
     assert call(server, "read_note", path="../../etc/hostname").is_error
 
 
@@ -149,13 +151,15 @@ def test_the_reading_tools(server):
     fields = call(server, "explain_entity", entityId="MAT-1007").structured_content["fields"]
     assert fields["escrowPct"]["evidence"][0]["quote"] == "escrow: TBD"
     section = call(server, "read_note", path="MAT-1001", section="bakery roll-up").structured_content
-    assert section["text"].startswith("# Bakery") and "Matters/MAT-1003 Cold storage.md" in section["backlinks"]
+    assert section["text"].startswith("# Bakery")
+    assert "Matters/MAT-1003 Cold storage.md" in section["backlinks"]
     assert (
         call(server, "read_note", path="[[Bakery roll-up]]", startLine=7, endLine=7).structured_content["text"]
         == "escrow: 12%"
     )
     page = call(server, "validate_vault", limit=1).structured_content
-    assert (len(page["findings"]), page["nextOffset"]) == (1, 1)
+    assert len(page["findings"]) == 1
+    assert page["nextOffset"] == 1
 
 
 def test_a_heading_path_names_one_of_several_like_sections(vault):
@@ -168,7 +172,8 @@ def test_a_heading_path_names_one_of_several_like_sections(vault):
 def test_a_long_line_is_read_to_its_end(vault):
     text = "\nshort\n" + "".join(f"{number} " for number in range(12_000)) + "\nlast"
     server = build_server(Service(vault.publish({"n.md": text}).locations, print))
-    read, position = "", {}
+    read = ""
+    position = {}
     while position is not None:
         view = call(server, "read_note", path="n.md", **position).structured_content
         position = view.get("next")
@@ -186,11 +191,14 @@ def test_a_name_that_two_notes_share_never_hides_one(vault):
             assert memory.read_note(name).also_named == ["B/Acme.md"]
             with pytest.raises(BadUserInput, match="CLT-1, Client:CLT-2"):
                 memory.explain(name)
-        assert (memory.read_note("1").also_named, memory.read_note("1.md").also_named) == (["X/1.md"], None)
-        assert memory.read_note("B\\Acme.md").also_named is None and memory.explain("[[B/Acme]]").entity_id == "CLT-2"
+        assert memory.read_note("1").also_named == ["X/1.md"]
+        assert memory.read_note("1.md").also_named is None
+        assert memory.read_note("B\\Acme.md").also_named is None
+        assert memory.explain("[[B/Acme]]").entity_id == "CLT-2"
     for name in ("Acme", "[[Acme]]"):
         result = vault.matters({"clientId": {"eq": name}})
-        assert result.filtered_entities == 2 and "CLT-1, CLT-2" in result.source_notes[0]
+        assert result.filtered_entities == 2
+        assert "CLT-1, CLT-2" in result.source_notes[0]
     assert vault.matters({"clientId": {"eq": "[[B/Acme]]"}}).filtered_entities == 1
 
 
@@ -212,8 +220,10 @@ def test_every_note_of_an_entity_counts_and_is_cited(vault):
 def test_links_to_unwritten_notes_do_not_bury_an_agents_audit(vault):
     server = build_server(Service(vault.publish({"a.md": "[[idea]]\n" * 40, "empty.md": ""}).locations, print))
     found = call(server, "validate_vault").structured_content
-    assert ([entry["kind"] for entry in found["findings"]], found["counts"]["broken_link"]) == (["empty_note"], 40)
-    assert found["unlisted"].startswith("40 links") and "nextOffset" not in found
+    assert [entry["kind"] for entry in found["findings"]] == ["empty_note"]
+    assert found["counts"]["broken_link"] == 40
+    assert found["unlisted"].startswith("40 links")
+    assert "nextOffset" not in found
     assert len(call(server, "validate_vault", kinds=["broken_link"]).structured_content["findings"]) == 25
     assert len(vault.findings()) == 41
 
@@ -223,7 +233,8 @@ def test_links_to_unwritten_notes_do_not_bury_an_agents_audit(vault):
     [(False, signal.SIGINT), (False, signal.SIGTERM), (True, signal.SIGINT), (True, signal.SIGTERM)],
 )
 def test_a_signal_ends_the_server_quietly(vault, over_http, stop):
-    port, pipe = free_port(), subprocess.PIPE
+    port = free_port()
+    pipe = subprocess.PIPE
     command = [
         *COMMAND,
         "serve",
@@ -238,7 +249,8 @@ def test_a_signal_ends_the_server_quietly(vault, over_http, stop):
             print('{"jsonrpc": "2.0", "id": 1, "method": "ping"}', file=process.stdin, flush=True)
             process.stdout.readline()
         process.send_signal(stop)
-        assert (process.wait(60), process.stderr.read()) == (0, "")
+        assert process.wait(60) == 0
+        assert process.stderr.read() == ""
 
 
 def in_graphql(vault, query):
@@ -258,10 +270,8 @@ def test_an_operation_is_a_tool_and_a_field(firm, server):
              explainEntity(entityId: "MAT-1007") { paths } describeSchema(schema: "legal.Client") { types { count } }
              audit(kinds: null, limit: null) { findings { kind } } }""",
     )
-    assert (found["readNote"], found["describeSchema"]) == (
-        {"text": "escrow: 12%", "next": None},
-        {"types": [{"count": 2}]},
-    )
+    assert found["readNote"] == {"text": "escrow: 12%", "next": None}
+    assert found["describeSchema"] == {"types": [{"count": 2}]}
     assert (
         found["explainEntity"]["paths"]
         == call(server, "explain_entity", entityId="MAT-1007").structured_content["paths"]
@@ -286,13 +296,15 @@ def test_methods_and_pending_work_are_what_the_index_says(vault):
     assert (
         in_graphql(vault, "{ findNodes { freshness { pendingFiles } } }")["findNodes"]["freshness"]["pendingFiles"] == 5
     )
-    assert all("5 files still to be read" in vault.run(command).stdout for command in ("recall", "status"))
+    for command in ("recall", "status"):
+        assert "5 files still to be read" in vault.run(command).stdout
 
 
 def test_the_ids_of_250_matters_fit_in_one_reply(vault):
     vault.publish({f"{number}.md": matter(number) for number in range(250)})
     reply = call(build_server(Service(vault.locations, print)), "memory_recall", schema="legal.Matter", idsOnly=True)
-    assert len(reply.structured_content["entityIds"]) == 250 and len(reply.content[0].text) < 5000
+    assert len(reply.structured_content["entityIds"]) == 250
+    assert len(reply.content[0].text) < 5000
 
 
 def test_no_answer_comes_from_half_an_index(vault, monkeypatch):
@@ -305,7 +317,8 @@ def test_writes_through_both_doors(served):
     stored = graphql(address, "mutation($s: JSON) { updateMemory(schema: $s) { schemas } }", s=MARKET)
     assert {"legal.Matter", "memory.competitor"} <= set(stored["data"]["updateMemory"]["schemas"])
     refused = graphql(address, 'mutation { createNode(path: "r.md", objectType: "competitor") { hash } }')["errors"][0]
-    assert (refused["extensions"]["code"], refused["message"][:16]) == ("BAD_USER_INPUT", "Schema violation")
+    assert refused["extensions"]["code"] == "BAD_USER_INPUT"
+    assert refused["message"][:16] == "Schema violation"
     created = call(f"{address}/mcp", "create_note", path="r.md", objectType="competitor", properties={"name": "R"})
     assert (
         call(f"{address}/mcp", "update_note", path="r.md", properties={"stage": 1})

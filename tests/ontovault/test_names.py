@@ -116,9 +116,13 @@ def test_alike_names_stay_apart_until_a_steward_answers(shop):
     assert pairs(shop, field="bands") == []
     assert is_remarked()
     answer(shop, "same")
-    assert (letters(ask(shop, "label=VerticalNet")), pairs(shop), is_remarked()) == ("abc", [], False)
+    assert letters(ask(shop, "label=VerticalNet")) == "abc"
+    assert pairs(shop) == []
+    assert is_remarked() is False
     answer(shop, "different")
-    assert (letters(ask(shop, "label=VerticalNet")), pairs(shop), is_remarked()) == ("ab", [], False)
+    assert letters(ask(shop, "label=VerticalNet")) == "ab"
+    assert pairs(shop) == []
+    assert is_remarked() is False
     answer(shop, "undo")
     shutil.rmtree(shop.locations.index)
     shop.publish({}, packs=[shop.pack(PACK)])

@@ -25,10 +25,8 @@ def cluster(tmp_path):
     from distributed import Client
 
     port = free_port()
-    address, local = (
-        f"tcp://127.0.0.1:{port}",
-        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
-    )
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     commands = [
         ["dask_scheduler", "--port", str(port)],
         *[["dask_worker", address, "--nthreads", "1", "--no-nanny"]] * 2,

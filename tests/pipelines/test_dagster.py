@@ -99,9 +99,11 @@ def test_a_run_is_recorded_with_lineage_metadata_and_checks(vault):
     assert readers["escrow_pct"] == "steward, machine_readable, pattern, llm"
     assert described["escrow_pct"].endswith(f"Read by: {readers['escrow_pct']}.")
     assert metadata["field_confidence"]["review queue"].value == 2
-    assert (metadata["notes"]["notes added"].value, metadata["note_embeddings"]["chunks embedded"].value) == (1, 1)
+    assert metadata["notes"]["notes added"].value == 1
+    assert metadata["note_embeddings"]["chunks embedded"].value == 1
     assert {name for name, check in checks.items() if not check.passed} == {"references", "broken_links"}
-    assert (len(checks), checks["broken_links"].severity) == (8, dg.AssetCheckSeverity.WARN)
+    assert len(checks) == 8
+    assert checks["broken_links"].severity == dg.AssetCheckSeverity.WARN
     assert checks["broken_links"].metadata["first offenders"].records[0].data["path"] == "a.md"
 
 
@@ -145,7 +147,8 @@ def test_dagster_hears_of_every_table_and_check_whichever_were_selected(vault):
         key = dg.AssetCheckKey(dg.AssetKey("field_confidence"), "conflicts")
         assert not instance.get_latest_asset_check_evaluation_record(key).evaluation.passed
         assert instance.get_latest_materialization_event(key.asset_key).run_id == run.run_id
-        assert (instance.get_runs_count(), waiting_runs(vault.locations)) == (3, [])
+        assert instance.get_runs_count() == 3
+        assert waiting_runs(vault.locations) == []
 
 
 def test_a_table_alone_is_refused_after_a_change_that_was_not_read(vault):
@@ -260,8 +263,11 @@ def test_one_declaration_gives_a_method_its_asset_evidence_and_lineage(vault, mo
     vault.write({"a.md": matter(1, "seven"), "b.md": matter(2, "seven. The escrow is 9%.")})
     index_vault(Run(vault.locations), embed=False)
     first, second = (vault.explain(entity_id, "escrowPct") for entity_id in ("MAT-0001", "MAT-0002"))
-    assert (first.value, first.confidence, first.why) == (7, "INFERRED", "It is guessed once.")
-    assert (second.value, [item.method for item in second.evidence]) == (9, ["pattern", "toy"])
+    assert first.value == 7
+    assert first.confidence == "INFERRED"
+    assert first.why == "It is guessed once."
+    assert second.value == 9
+    assert [item.method for item in second.evidence] == ["pattern", "toy"]
     with instance_of(vault) as instance:
         assert latest(instance, "toy_values")["notes extracted"].value == 2
         lineage = latest(instance, "matters")["dagster/column_lineage"].value.deps_by_column
@@ -316,7 +322,8 @@ def test_the_schedule_reads_a_note_whose_stamp_did_not_change(vault, monkeypatch
     definitions = vault_definitions(vault.root, vault.index, cron="5 4 * * *")
     schedule = definitions.resolve_schedule_def("verify_vault")
     assert definitions.resolve_job_def("index_vault").execute_in_process(schedule().run_config).success
-    assert (schedule.cron_schedule, escrow(vault)) == ("5 4 * * *", [13])
+    assert schedule.cron_schedule == "5 4 * * *"
+    assert escrow(vault) == [13]
 
 
 STUCK_MATERIALIZE_ALL = """
@@ -337,10 +344,12 @@ def test_a_run_of_any_job_is_failed_once_its_process_has_died(vault):
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process,
     ):
         assert process.stdout.readline() == "publishing\n"
-        assert (fail_dead_runs(instance, vault.locations), busy_jobs(instance, vault.locations)) == (0, {"__ASSET_JOB"})
+        assert fail_dead_runs(instance, vault.locations) == 0
+        assert busy_jobs(instance, vault.locations) == {"__ASSET_JOB"}
         process.kill()
         process.wait()
-        assert (fail_dead_runs(instance, vault.locations), busy_jobs(instance, vault.locations)) == (1, set())
+        assert fail_dead_runs(instance, vault.locations) == 1
+        assert busy_jobs(instance, vault.locations) == set()
         assert [run.status.name for run in instance.get_runs()] == ["FAILURE"]
 
 
@@ -467,7 +476,8 @@ def test_a_deployment_may_run_each_step_in_a_process_of_its_own(vault, monkeypat
     selection = [dg.AssetKey(name) for name in ("vault_notes", "machine_readable_values", "pattern_values", "matters")]
     with dg.instance_for_test() as instance:
         with dg.execute_job(dg.reconstructable(merged_job), instance, asset_selection=selection) as result:
-            assert (result.success, escrow(vault)) == (True, [15])
+            assert result.success is True
+            assert escrow(vault) == [15]
         assert LOCK_TAG not in instance.get_run_by_id(result.run_id).tags
 
 

@@ -96,5 +96,6 @@ def test_an_answer_says_that_a_pack_was_edited_since(vault):
     vault.publish({"a.md": matter(1)}, packs=[pack])
     vault.pack("extends: legal\nobjectTypes: {Matter: {fields: {fee: {type: money}}}}", "own.yaml")
     result = vault.matters()
-    assert (result.freshness.changed_notes, "own.yaml" in result.source_notes[0]) == (1, True)
+    assert result.freshness.changed_notes == 1
+    assert "own.yaml" in result.source_notes[0]
     assert vault.publish().matters().freshness.changed_notes == 0

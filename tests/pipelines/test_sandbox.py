@@ -43,11 +43,13 @@ def test_each_fault_costs_its_own_item():
 
 
 def test_items_are_taken_lazily_and_closing_ends_the_workers():
-    before, numbers = set(multiprocessing.active_children()), itertools.count()
+    before = set(multiprocessing.active_children())
+    numbers = itertools.count()
     results = guarded_map(behave, itertools.chain(["sleep"], numbers), processes=2)
     assert next(results)[0] == 0
     results.close()
-    assert (next(numbers), set(multiprocessing.active_children()) - before) == (2, set())
+    assert next(numbers) == 2
+    assert set(multiprocessing.active_children()) - before == set()
 
 
 def test_a_worker_does_not_outlive_a_killed_parent():

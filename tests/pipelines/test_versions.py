@@ -29,7 +29,8 @@ DECIDE_NO_RESULT = {"openai", "threadpoolctl"}
 @pytest.mark.parametrize("name", ["PARSER", "READERS", "MEMBERSHIP", "MACHINE_READABLE", "PATTERNS", "LEARNER", "LLM"])
 def test_a_list_holds_all_that_its_extractors_import(name):
     graph = grimp.build_graph("extractors", "ontology_packs", include_external_packages=True, cache_dir=None)
-    code, distributions = CODES[name], packages_distributions()
+    code = CODES[name]
+    distributions = packages_distributions()
 
     def is_listed(module):
         return any(f"{module}.".startswith(f"{listed}.") for listed in code.modules)
@@ -100,7 +101,8 @@ def test_new_rules_retrain_the_models_that_they_feed(studio, monkeypatch):
 def test_a_field_without_rules_runs_no_rule_again(studio):
     studio.pack(pots(height={"type": "number", "learn": True}))
     work = work_of(studio)
-    assert (work["pattern_values", "notes extracted"], work["pattern_values", "attachments extracted"]) == (0, 0)
+    assert work["pattern_values", "notes extracted"] == 0
+    assert work["pattern_values", "attachments extracted"] == 0
 
 
 def test_a_new_learned_field_trains_its_own_model_and_no_other(studio):
@@ -120,7 +122,8 @@ def test_a_field_with_regex_rules_runs_its_own_rules_and_no_others(studio, monke
     monkeypatch.setattr("pipelines.stages.methods.METHODS", changed)
     town = {"type": "text", "prose": {"regexRules": [{"name": "from", "regex": r"from (?P<value>\w+)"}]}}
     studio.publish(packs=[studio.pack(pots(town=town))])
-    assert (read, studio.explain("Pots/jug.txt", "town").value) == ({"town"}, "Stoke")
+    assert read == {"town"}
+    assert studio.explain("Pots/jug.txt", "town").value == "Stoke"
 
 
 def test_rules_give_the_same_values_in_parts_as_together():

@@ -43,7 +43,8 @@ def test_a_comparison_is_decided_only_within_its_currency(bills):
 
 def test_not_equal_is_undecided_across_currencies(bills):
     result = bills.query(schema="bill", filters={"total": {"ne": "90 €"}})
-    assert ([hit.entity_id for hit in result.hits], result.undecided.count) == (["Bills/a.md"], 3)
+    assert [hit.entity_id for hit in result.hits] == ["Bills/a.md"]
+    assert result.undecided.count == 3
 
 
 @pytest.mark.parametrize("condition", [{"gte": 100}, {"gte": "100"}, {"between": ["EUR 1", "USD 9"]}])

@@ -68,7 +68,9 @@ def test_operators(deals, field, predicate, expected):
 
 def test_undecided_entities_come_in_the_order_of_their_reasons(deals):
     result = deals.matters({"escrowPct": {"gte": 10}}, undecidedLimit=3)
-    assert (result.scanned_entities, result.filtered_entities, result.undecided.count) == (7, 2, 4)
+    assert result.scanned_entities == 7
+    assert result.filtered_entities == 2
+    assert result.undecided.count == 4
     assert [reason for _, _, reason in undecided(result)] == ["conflict", "below_confidence", "invalid"]
     assert undecided(deals.matters({"client.tier": {"eq": "Gold"}}))[:3] == [
         ("MAT-0002", "client.tier", "conflict"),
@@ -83,13 +85,17 @@ def test_one_candidate_must_satisfy_the_whole_predicate(deals):
         deals.matters({"escrowPct": {"gt": 12}}, confidenceMinimum="AMBIGUOUS", orderBy=[{"field": "escrowPct"}])
     ) == [3, 5]
     [hit] = deals.matters({"escrowPct": {"gt": 19}}, confidenceMinimum="AMBIGUOUS").hits
-    assert (hit.fields["escrowPct"], hit.candidates, hit.confidence) == (20, {"escrowPct": [8, 20]}, "AMBIGUOUS")
+    assert hit.fields["escrowPct"] == 20
+    assert hit.candidates == {"escrowPct": [8, 20]}
+    assert hit.confidence == "AMBIGUOUS"
 
 
 def test_a_hit_shows_only_trusted_values_and_its_weakest_source(deals):
     assert deals.matters({"id": {"eq": "MAT-0006"}}).hits[0].fields == {}
     [hit] = deals.matters({"escrowPct": {"eq": 12}}, confidenceMinimum="INFERRED").hits
-    assert (hit.confidence, hit.extraction_method, hit.evidence["escrowPct"].line) == ("INFERRED", "pattern", 4)
+    assert hit.confidence == "INFERRED"
+    assert hit.extraction_method == "pattern"
+    assert hit.evidence["escrowPct"].line == 4
     [plain] = deals.matters({"escrowPct": {"eq": 5}}, includeConfidenceTags=False).model_dump()["hits"]
     assert not {"confidence", "extractionMethod", "fieldConfidence"} & plain.keys()
 
@@ -103,7 +109,10 @@ def test_cursors_page_through_one_request_and_generation(vault):
     vault.publish({f"{number}.md": matter(number) for number in range(25)})
     first = vault.matters()
     last = vault.matters(cursor=first.next_cursor)
-    assert (len(first.hits), first.truncated, last.truncated, last.next_cursor) == (20, True, False, None)
+    assert len(first.hits) == 20
+    assert first.truncated is True
+    assert last.truncated is False
+    assert last.next_cursor is None
     whole = vault.matters(idsOnly=True)
     assert ids(first) + ids(last) == whole.entity_ids
     assert "hits" not in whole.model_dump()
@@ -146,7 +155,9 @@ def test_nothing_is_ignored_silently(deals, request_, message):
 def test_a_query_beside_filters_is_a_hint_and_other_products_are_named(deals):
     with deals.open() as memory:
         result = memory.query(Request(query="escrow", schema="legal.Matter", filters={}, sources=["onyx"]))
-    assert (result.query_type, result.index_used, len(result.hits)) == ("structured_predicate", "ontology", 7)
+    assert result.query_type == "structured_predicate"
+    assert result.index_used == "ontology"
+    assert len(result.hits) == 7
     assert "onyx" in result.source_notes[0]
 
 
@@ -164,7 +175,8 @@ def test_freshness_counts_changes_and_an_open_recall_follows_the_index(vault):
         assert memory.query({}).freshness.changed_notes == 3
         vault.publish()
         result = memory.query({"schema": "legal.Matter"})
-    assert (numbers(result), result.freshness.changed_notes) == ([3, 9], 0)
+    assert numbers(result) == [3, 9]
+    assert result.freshness.changed_notes == 0
 
 
 @pytest.mark.parametrize(

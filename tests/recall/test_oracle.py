@@ -32,7 +32,9 @@ ORDER = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operat
 
 def make_item(entity_id, draw):
     """Its note, and per field the state and values that the note should give."""
-    lines, prose, fields = [], [], {}
+    lines = []
+    prose = []
+    fields = {}
     pools = {"load": NUMBERS, "label": LABELS, "sizes": NUMBERS, "parent": [*IDS[:20], "IT-99", "nobody"], "peers": IDS}
     for name, pool in pools.items():
         kind = draw.choice(["missing", "one", "one", "one", "two", "invalid", "prose", "prose"])
@@ -61,7 +63,8 @@ class World(tuple):
 
 @pytest.fixture(scope="module")
 def world(tmp_path_factory):
-    draw, vault = random.Random(7), Vault(tmp_path_factory.mktemp("oracle"))
+    draw = random.Random(7)
+    vault = Vault(tmp_path_factory.mktemp("oracle"))
     made = {entity_id: make_item(entity_id, draw) for entity_id in IDS}
     vault.publish({f"items/n{key[3:]}.md": text for key, (text, _) in made.items()}, packs=[vault.pack(PACK, "p.yaml")])
     with vault.open() as memory:
@@ -212,7 +215,8 @@ def check(world, request, level, truth):
 )
 def test_filters_equal_plain_python(world, data, paths, level):
     filters = {path: data.draw(predicates(path)) for path in paths}
-    items, minimum = world[1], LEVELS[level]
+    items = world[1]
+    minimum = LEVELS[level]
     check(
         world,
         {"filters": filters},

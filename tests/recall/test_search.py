@@ -108,14 +108,18 @@ def test_no_query_is_a_syntax_error(studio, query):
 def test_vectors_find_meaning_and_show_the_passage(studio):
     result = studio.query(query="my dog destroys footwear", mode="vector")
     hit = result.hits[0]
-    assert (result.index_used, hit.path, hit.heading, hit.line) == ("vector", "pets.md", "Animals", 7)
+    assert result.index_used == "vector"
+    assert hit.path == "pets.md"
+    assert hit.heading == "Animals"
+    assert hit.line == 7
     assert hit.snippet == "The puppy chewed my slippers again."
 
 
 @pytest.mark.parametrize("mode", [*MODES, "regex"])
 def test_a_typed_search_gives_one_hit_per_entity_within_its_filters(studio, mode):
     result = studio.matters({"escrowPct": {"gte": 10}}, query="kilns", mode=mode)
-    assert (result.query_type, [hit.entity_id for hit in result.hits]) == ("schema_typed_semantic", ["MAT-2388"])
+    assert result.query_type == "schema_typed_semantic"
+    assert [hit.entity_id for hit in result.hits] == ["MAT-2388"]
     ordered = studio.ids(schema="legal.Matter", query="kilns", mode=mode, orderBy=[{"field": "escrowPct"}])
     assert ordered == ["MAT-2389", "MAT-2388"]
 
@@ -132,7 +136,8 @@ def test_sources_choose_the_index(studio):
 
 def test_regex_gives_the_line_and_has_bounds(studio, vault, monkeypatch):
     [hit] = studio.query(query=r"^The pup+y", mode="regex").hits
-    assert (hit.path, hit.line) == ("pets.md", 7)
+    assert hit.path == "pets.md"
+    assert hit.line == 7
     monkeypatch.setattr("recall.search.regex.MAX_SECONDS", 0.2)
     vault.publish({"a.md": "a" * 5000 + "!"})
     for query, message in [("(", "not a usable"), ("(a{9999}){9999}", "repeats"), (r"(a|aa)+\1$", "timed out")]:
@@ -178,7 +183,8 @@ def test_only_changed_text_is_embedded_and_old_vectors_are_never_served(vault):
         assert "puppy" in memory.query({"query": "dog", "mode": "vector"}).hits[0].snippet
         vault.publish({"b.md": text.replace("The puppy barked", "The kitten purred")})
         result = memory.query({"query": "dog", "mode": "vector"})
-        assert ("puppy" not in result.model_dump_json(), result.freshness.pending_chunks) == (True, 1)
+        assert "puppy" not in result.model_dump_json()
+        assert result.freshness.pending_chunks == 1
         assert "no vector yet" in result.source_notes[0]
         assert vault.embed() == 1
         assert "kitten" in memory.query({"query": "cat", "mode": "vector"}).hits[0].snippet
@@ -190,7 +196,9 @@ def test_without_a_model_facts_and_keywords_work_and_say_what_is_missing(vault):
     vault.write({"a.md": "kiln"})
     assert "could not be loaded" in vault.run("index", "--embedding-model", "no/such-model").stderr
     result = vault.query(query="kiln")
-    assert (result.index_used, len(result.hits), result.freshness.pending_chunks) == ("vault", 1, 1)
+    assert result.index_used == "vault"
+    assert len(result.hits) == 1
+    assert result.freshness.pending_chunks == 1
     assert "fell back" in result.source_notes[0]
     assert "no/such-model" in vault.findings("missing_vectors")[0].message
 
@@ -242,10 +250,13 @@ def test_a_refused_chunk_blocks_no_other_and_is_reported(vault, endpoint):
     assert embedded_by(endpoint, vault, notes | {"glaze.md": "arsenic"}) == 40
     assert "was flagged" in vault.report["warnings"][0]
     [finding] = vault.findings("missing_vectors")
-    assert finding.path == "glaze.md" and "was flagged" in finding.message
+    assert finding.path == "glaze.md"
+    assert "was flagged" in finding.message
     assert vault.write({"new.md": "a later and longer note"}).embed() == 1
     endpoint.reply = letters
-    assert (vault.embed(), vault.report["warnings"], vault.findings("missing_vectors")) == (1, [], [])
+    assert vault.embed() == 1
+    assert vault.report["warnings"] == []
+    assert vault.findings("missing_vectors") == []
 
 
 def test_an_endpoint_that_refuses_everything_is_not_asked_chunk_by_chunk(vault, endpoint):
@@ -254,7 +265,8 @@ def test_an_endpoint_that_refuses_everything_is_not_asked_chunk_by_chunk(vault, 
     endpoint.requests.clear()
     endpoint.reply = lambda request: (400, {"error": {"message": "No such model."}})
     assert vault.write({f"{number}.md": f"note {number}" for number in range(40)}).embed() == 0
-    assert len(endpoint.requests) == 2 and "No such model" in vault.report["warnings"][0]
+    assert len(endpoint.requests) == 2
+    assert "No such model" in vault.report["warnings"][0]
 
 
 def test_a_chunk_that_is_too_long_for_an_endpoint_is_embedded_in_parts(vault, endpoint):
@@ -272,12 +284,15 @@ def test_a_new_dimension_under_an_old_name_is_named_and_mended_by_a_rebuild(vaul
     embedded_by(endpoint, vault, {"a.md": "aaa", "b.md": "bbb"})
     assert rebuild() == 0
     endpoint.reply = lambda request: (401, {})
-    assert (rebuild(), vault.query().freshness.pending_chunks) == (0, 0)
+    assert rebuild() == 0
+    assert vault.query().freshness.pending_chunks == 0
     endpoint.reply = lambda request: letters(request, "abc")
     result = vault.query(query="bbb", mode="vector")
-    assert result.index_used == "vault" and "3 dimensions, and those stored have 2" in result.source_notes[0]
+    assert result.index_used == "vault"
+    assert "3 dimensions, and those stored have 2" in result.source_notes[0]
     assert vault.write({"c.md": "ccc"}).embed() == 0
-    assert "3 dimensions" in vault.report["warnings"][0] and "--rebuild" in vault.report["warnings"][0]
+    assert "3 dimensions" in vault.report["warnings"][0]
+    assert "--rebuild" in vault.report["warnings"][0]
     assert rebuild() == 3
     assert vault.ids(query="cc", mode="vector")[0] == "c.md"
 
@@ -293,7 +308,8 @@ def test_embedding_resumes_where_it_stopped(vault):
     vault.publish({f"{number}.md": f"note {number}" for number in range(50)})
     first = index_vault(Run(vault.locations, Runner(stop=AfterOneBatch()), direct=True), embed=True)["chunksEmbedded"]
     assert 0 < first < 50
-    assert (vault.query().freshness.pending_chunks, vault.embed()) == (50 - first, 50 - first)
+    assert vault.query().freshness.pending_chunks == 50 - first
+    assert vault.embed() == 50 - first
 
 
 def test_a_large_table_gets_an_index_and_still_finds_the_nearest(vault):
@@ -318,7 +334,9 @@ def test_a_quoted_phrase_is_required_in_every_mode(vault, mode):
         {"a.md": "We bake rye bread.", "b.md": "Bread of rye.", "c.md": "---\na: rye\nb: bread\n---\nBaking."}
     ).embed()
     result = vault.query(query='baking "rye bread"', mode=mode)
-    assert ([hit.path for hit in result.hits], result.filtered_entities, result.source_notes) == (["a.md"], 1, [])
+    assert [hit.path for hit in result.hits] == ["a.md"]
+    assert result.filtered_entities == 1
+    assert result.source_notes == []
 
 
 @pytest.mark.parametrize("mode", ["hybrid", "vector", "keyword", "regex"])
@@ -333,12 +351,15 @@ def test_templates_rank_last(vault, mode):
     vault.publish(forms).embed()
     hits = vault.query(query="Recipe", mode=mode).hits
     assert vault.ids(query="Recipe", mode=mode, limit=1) == [hits[0].path] == ["soup.md"]
-    assert len(hits) == 5 and hits[0].score >= hits[1].score
+    assert len(hits) == 5
+    assert hits[0].score >= hits[1].score
 
 
 @pytest.mark.parametrize("mode", ["vector", "hybrid"])
 def test_a_search_by_meaning_calls_itself_a_ranking_and_keeps_to_operators(studio, mode):
     result = studio.query(query="young dog -glaze", mode=mode, sort="path", passages=5)
-    assert result.is_ranking and "covers only these hits" in " ".join(result.source_notes)
+    assert result.is_ranking
+    assert "covers only these hits" in " ".join(result.source_notes)
     hits = {hit.path: hit for hit in result.hits}
-    assert "glaze.md" not in hits and "puppy" in hits["pets.md"].passages[0].text
+    assert "glaze.md" not in hits
+    assert "puppy" in hits["pets.md"].passages[0].text

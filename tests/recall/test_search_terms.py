@@ -118,7 +118,8 @@ def test_totals_count_inferred_values_by_period_and_through_a_reference(vault):
     vault.publish(notes, packs=[vault.pack({"objectTypes": {"kiln": kiln, "pot": pot}})])
     for schema, name in (("kiln", "lit"), ("pot", "kiln.lit")):
         result = vault.query(schema=schema, confidenceMinimum="INFERRED", aggregate={"groupBy": f"{name}:month"})
-        assert (list(result.groups[0].key.values()), result.accuracy.unmeasured) == (["2025-03"], [name])
+        assert list(result.groups[0].key.values()) == ["2025-03"]
+        assert result.accuracy.unmeasured == [name]
 
 
 def test_an_entity_holds_the_words_of_all_its_notes(diary):
@@ -139,7 +140,9 @@ def test_any_string_of_operators_is_answered(diary):
 def test_an_order_covers_all_matches(diary, asked):
     result = diary.query(**{"query": "Kiln", "limit": 2, "orderBy": [{"field": "day"}]} | asked)
     assert [hit.path for hit in result.hits] == ["days/01.md", "days/02.md"]
-    assert (result.filtered_entities, result.truncated, result.is_ranking) == (30, True, None)
+    assert result.filtered_entities == 30
+    assert result.truncated is True
+    assert result.is_ranking is None
 
 
 def test_the_passages_of_one_file(diary):
@@ -147,7 +150,8 @@ def test_the_passages_of_one_file(diary):
     assert [passage.line for passage in hit.passages] == [3, 7, 11, 15, 19, 23]
     for mode in ("keyword", "regex"):
         [hit] = diary.query(query="auditor", mode=mode, paths=["long.md"], passages=2).hits
-        assert ([passage.line for passage in hit.passages], hit.passages_total) == ([7, 15], 3)
+        assert [passage.line for passage in hit.passages] == [7, 15]
+        assert hit.passages_total == 3
     [hit] = diary.query(paths=["scan.pdf"], passages=9).hits
     assert [(passage.page, passage.text) for passage in hit.passages][-1] == (2, "The auditor left.")
 
@@ -156,12 +160,15 @@ def test_paths_keep_an_entity_to_those_files_and_name_the_unknown(diary):
     assert found(diary, "harbour", schema="legal.Matter", paths=["m1 memo.md", "m2.md"]) == "MAT-0002"
     assert diary.ids(schema="legal.Matter", paths="m1 memo.md") == ["MAT-0001"]
     result = diary.query(paths=["lnog.md"])
-    assert result.hits == [] and "long.md" in result.source_notes[0]
+    assert result.hits == []
+    assert "long.md" in result.source_notes[0]
 
 
 def test_fields_choose_what_a_hit_shows(diary):
     [hit] = diary.query(schema="legal.Matter", filters={"escrowPct": {"gt": 10}}, fields=["escrow"]).hits
-    assert (hit.fields, list(hit.evidence), hit.snippet) == ({"escrowPct": 12}, ["escrowPct"], "")
+    assert hit.fields == {"escrowPct": 12}
+    assert list(hit.evidence) == ["escrowPct"]
+    assert hit.snippet == ""
     assert diary.query(paths=["both.md"], fields=["due"]).hits[0].properties == {"due": "2025-03-31"}
     with pytest.raises(BadUserInput, match="escrowPct"):
         diary.query(schema="legal.Matter", fields=["escrowPtc"])
@@ -169,7 +176,9 @@ def test_fields_choose_what_a_hit_shows(diary):
 
 def test_totals_alone_by_month(diary):
     result = diary.query(["due is not null"], limit=0, aggregate={"groupBy": "due:month"})
-    assert (result.hits, result.filtered_entities, result.next_cursor) == ([], 4, None)
+    assert result.hits == []
+    assert result.filtered_entities == 4
+    assert result.next_cursor is None
     assert [(group.key["due:month"], group.count) for group in result.groups] == [
         ("2025-02", 1),
         ("2025-03", 2),
@@ -182,7 +191,8 @@ def test_totals_alone_by_month(diary):
 
 def test_the_command_shows_passages_and_chooses_fields(diary):
     shown = diary.run("recall", "auditor", "--path", "long.md", "--path", "scan.pdf", "--passages", "1").stdout
-    assert "[p. 2] The auditor left." in shown and "2 more passages" in shown
+    assert "[p. 2] The auditor left." in shown
+    assert "2 more passages" in shown
     assert diary.json("recall", "--schema", "legal.Matter", "--fields", "escrow")["hits"][1]["fields"] == {
         "escrowPct": 5
     }

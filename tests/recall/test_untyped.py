@@ -77,13 +77,18 @@ def test_notes_that_lack_the_key_are_listed_after_the_others(shelf):
 
 def test_a_description_leads_with_what_the_vault_has(shelf):
     with shelf.open() as memory:
-        found, asked = memory.describe().model_dump(), memory.describe("legal.Matter")
+        found = memory.describe().model_dump()
+        asked = memory.describe("legal.Matter")
     assert list(found)[:5] == ["notes", "hint", "propertyDetails", "tags", "folders"]
     assert found["propertyDetails"]["due"] == {
         "type": "datetime",
         "notes": 3,
         "values": {"2025-03-04": 1, "2025-05-01": 1, "TBD": 1},
     }
-    assert (found["propertyDetails"]["read"]["type"], found["propertyDetails"]["author"]["isList"]) == ("number", True)
-    assert (found["tags"], found["folders"]["Books"], found["properties"]["read"]) == ({"novel": 2}, 2, 3)
-    assert [entry["fields"] for entry in found["types"]] == [{}] * 4 and "escrowPct" in asked.types[0].fields
+    assert found["propertyDetails"]["read"]["type"] == "number"
+    assert found["propertyDetails"]["author"]["isList"] is True
+    assert found["tags"] == {"novel": 2}
+    assert found["folders"]["Books"] == 2
+    assert found["properties"]["read"] == 3
+    assert [entry["fields"] for entry in found["types"]] == [{}] * 4
+    assert "escrowPct" in asked.types[0].fields

@@ -75,10 +75,8 @@ def test_operators_over_all_notes(market, where, expected):
 
 def test_an_omitted_cast_is_the_declared_type(market):
     result = market.query(objectType="competitor", where=leaf("fundingUsd", gte=9))
-    assert ([hit.fields["fundingUsd"] for hit in result.hits], undecided(result)) == (
-        [9, 10],
-        [("c.md", "fundingUsd", "invalid")],
-    )
+    assert [hit.fields["fundingUsd"] for hit in result.hits] == [9, 10]
+    assert undecided(result) == [("c.md", "fundingUsd", "invalid")]
     assert letters(market, objectType="competitor", where=leaf("stage", eq="series-a")) == "a"
     assert market.query(objectType="competitor").hits[0].fields["isPublic"] is True
 
@@ -169,4 +167,6 @@ def test_a_stray_word_is_neither_first_nor_greatest(vault):
     )
     assert letters(vault, orderBy=[{"field": "seen", "direction": "desc"}]) == "cba"
     [figure] = vault.query(aggregate={"metrics": [{"op": "max", "field": "seen"}]}).groups[0].figures
-    assert (figure.value, figure.left_out, vault.ids(["zip=01234"])) == ("2025-05-05", 1, ["a.md"])
+    assert figure.value == "2025-05-05"
+    assert figure.left_out == 1
+    assert vault.ids(["zip=01234"]) == ["a.md"]

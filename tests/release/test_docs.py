@@ -52,7 +52,8 @@ def test_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
 def test_the_other_examples_work(firm):
     [pack] = blocks(PAGES["packs.md"].read_text(encoding="utf-8"), "yaml")
     assert load_catalog((PackSource("studio.yaml", pack),)).named("studio.Pot")
-    [sql], [query] = blocks(MANUAL, "sql"), blocks(MANUAL, "graphql")
+    [sql] = blocks(MANUAL, "sql")
+    [query] = blocks(MANUAL, "graphql")
     assert len(sqlite3.connect(firm.locations.database).execute(sql).fetchall()) == 3
     answer = run_graphql(Service(firm.locations, print), json.dumps({"query": query}).encode())
     assert [node["entityId"] for node in answer["data"]["findNodes"]["nodes"]] == ["MAT-1001", "MAT-1003", "MAT-1002"]

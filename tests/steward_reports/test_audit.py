@@ -58,9 +58,9 @@ def test_an_undeclared_type_is_no_violation_of_a_pack_that_nobody_chose(vault):
 def test_only_errors_fail_the_command(untidy):
     assert "0 errors and 1 warning" in untidy.run("audit", "--kind", "broken_link").stdout
     printed = untidy.run("audit", status=1).stdout
-    assert (
-        "9 errors and 4 warnings" in printed and "1 link to notes not yet written" in printed and "gone" not in printed
-    )
+    assert "9 errors and 4 warnings" in printed
+    assert "1 link to notes not yet written" in printed
+    assert "gone" not in printed
     assert "Did you mean 'conflict'" in untidy.json("audit", "--kind", "conflcit", status=2)["error"]["message"]
 
 
@@ -92,4 +92,5 @@ def test_the_report_in_a_browser(untidy, page):
     page.select_option("#kind", "")
     page.select_option("#type", "competitor")
     assert page.locator("article").count() == 2
-    assert (page.faults, page.locator("img").count()) == ([], 0)
+    assert page.faults == []
+    assert page.locator("img").count() == 0

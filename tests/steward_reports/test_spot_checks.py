@@ -62,13 +62,15 @@ def ask(vault, *conditions, **request):
 
 def test_an_answer_says_that_nobody_has_measured_only_where_it_counts_inferred_values(studio):
     result = ask(studio)
-    assert (result.accuracy.unmeasured, result.accuracy.wrong) == (["cone"], None)
+    assert result.accuracy.unmeasured == ["cone"]
+    assert result.accuracy.wrong is None
     assert "nobody has measured" in result.source_notes[-1]
     assert ask(studio, "shelf>3").accuracy is None
     assert studio.query(["cone=6"], schema="pot").accuracy is None
     assert ask(studio, "shelf>3", aggregate={"groupBy": ["cone"]}).accuracy.fields == ["cone"]
     untyped = studio.query(where={"field": "data", "path": ["cone"], "eq": 6}, confidenceMinimum="INFERRED")
-    assert (untyped.filtered_entities, untyped.accuracy.unmeasured) == (30, ["cone"])
+    assert untyped.filtered_entities == 30
+    assert untyped.accuracy.unmeasured == ["cone"]
     answer(studio, [item[0] for item in studio.review()][:12])  # the queue is no random sample
     assert ask(studio).accuracy.unmeasured == ["cone"]
 
@@ -84,8 +86,10 @@ def test_a_spot_check_goes_from_the_command_line_to_the_answer_and_survives_a_re
     result = ask(studio)
     found_wrong = sum(true_cone(item["entityId"]) == 4 for item in items)
     wrong = result.accuracy.wrong
-    assert (result.accuracy.checked, wrong.about) == (16, round(22 * found_wrong / 8))
-    assert wrong.low <= wrong.about <= wrong.high <= 22 and result.accuracy.missing.high <= 2
+    assert result.accuracy.checked == 16
+    assert wrong.about == round(22 * found_wrong / 8)
+    assert wrong.low <= wrong.about <= wrong.high <= 22
+    assert result.accuracy.missing.high <= 2
     assert f"{result.filtered_entities} matched; about {wrong.about} ({wrong.low} to" in result.source_notes[-1]
     index_vault(Run(studio.locations, direct=True, rebuild=True), embed=False)
     assert ask(studio).accuracy == result.accuracy
@@ -101,16 +105,19 @@ def test_skipped_items_count_both_ways_and_an_undone_verdict_not_at_all(studio):
     answer(studio, [path for path in drawn if true_cone(path) != 4][:-1] + drawn[-1:])
     accuracy = ask(studio).accuracy
     still_wrong = sum(true_cone(hit.entity_id) == 4 for hit in ask(studio, limit=99).hits)
-    assert accuracy.skipped >= 5 and accuracy.wrong.high >= still_wrong >= 9
+    assert accuracy.skipped >= 5
+    assert accuracy.wrong.high >= still_wrong >= 9
     studio.decide(drawn[-1], "cone", undo=True)
-    assert ask(studio).accuracy.checked == accuracy.checked - 1 and drawn[-1] in draw(studio, 0)
+    assert ask(studio).accuracy.checked == accuracy.checked - 1
+    assert drawn[-1] in draw(studio, 0)
 
 
 def test_a_check_vouches_for_no_changed_field_and_no_newer_value(studio):
     answer(studio, draw(studio, 20))
     before = ask(studio).accuracy.wrong
     after = ask(studio.publish({f"Pots/{n}.md": f"Pot {n} went to cone 6." for n in range(100, 130)})).accuracy.wrong
-    assert (after.about, after.high) == (None, before.high + 30)
+    assert after.about is None
+    assert after.high == before.high + 30
     for changed in (pack(description="How hot it was fired."), pack(r"to cone (?P<value>\d+)")):
         assert ask(studio.publish(packs=[studio.pack(changed)])).accuracy.unmeasured == ["cone"]
 
@@ -148,7 +155,10 @@ def test_a_yes_or_no_answer_counts_wrong_yeses_and_wrong_noes_apart(vault):
     yes = ask(vault, "cracked=true").accuracy
     no = ask(vault, "cracked=false").accuracy
     assert yes.unmeasured == no.unmeasured == []
-    assert (yes.wrong.about, yes.missing.about, no.wrong.about, no.missing.about) == (0, 20, 20, 0)
+    assert yes.wrong.about == 0
+    assert yes.missing.about == 20
+    assert no.wrong.about == 20
+    assert no.missing.about == 0
     assert yes.missing.low == no.wrong.low > 10
     assert ask(vault, "cracked!=false").accuracy.missing.about == 20
     assert ask(vault.publish(), "cracked=true").accuracy.missing.about is None  # the model has changed its mind
@@ -164,7 +174,9 @@ def test_each_method_has_its_precision_and_recall_with_an_interval(studio):
     answer(studio, draw(studio, 40))
     spot = scored(studio)["pattern"].spot_check
     low, high = binomtest(20, 30).proportion_ci()
-    assert (spot.precision.estimate, spot.precision.low, spot.precision.high) == (0.667, round(low, 3), round(high, 3))
+    assert spot.precision.estimate == 0.667
+    assert spot.precision.low == round(low, 3)
+    assert spot.precision.high == round(high, 3)
     assert spot.recall.low < spot.recall.estimate == round(20 / 35, 3) < spot.recall.high
     assert "0.67 (0.47 to 0.83)" in studio.run("pack", "score").stdout
 
@@ -174,7 +186,10 @@ def test_a_rule_that_was_rejected_half_the_time_is_right_half_the_time(studio):
     for path in ("Pots/0.md", "Pots/1.md"):
         studio.decide(path, "cone", reject=6)
     rules = scored(studio)["pattern"]
-    assert (rules.examples, rules.rejected, rules.precision, rules.recall) == (4, 2, 0.5, 1)
+    assert rules.examples == 4
+    assert rules.rejected == 2
+    assert rules.precision == 0.5
+    assert rules.recall == 1
     assert [(miss.entity_id, miss.rejected) for miss in rules.misses] == [("Pots/0.md", True), ("Pots/1.md", True)]
 
 
@@ -188,7 +203,9 @@ def test_a_wrong_no_is_a_miss_and_a_model_gets_no_credit_for_learning_the_verdic
     answer(vault, drawn, "cracked", lambda path: path in unusual or int(path[5:8]) % 2 == 0)
     assert vault.publish().report["modelsTrained"] == 1
     spot = scored(vault, "cracked")["learned"].spot_check
-    assert (spot.checked, spot.precision.estimate, spot.recall.estimate) == (30, 1, round(15 / 21, 3))
+    assert spot.checked == 30
+    assert spot.precision.estimate == 1
+    assert spot.recall.estimate == round(15 / 21, 3)
 
 
 def test_the_llm_is_scored_from_what_it_published(vault, endpoint):
@@ -201,7 +218,9 @@ def test_the_llm_is_scored_from_what_it_published(vault, endpoint):
     vault.decide(first, "escrowPct", reject=12)
     answer(vault, others, "escrowPct", lambda _: 12)
     llm = scored(vault, "escrowPct")["llm"]
-    assert (llm.precision, llm.rejected, llm.spot_check.precision.estimate) == (0.75, 1, 0.75)
+    assert llm.precision == 0.75
+    assert llm.rejected == 1
+    assert llm.spot_check.precision.estimate == 0.75
 
 
 def test_bad_samples_are_refused_or_reported(studio):
@@ -217,10 +236,12 @@ def test_bad_samples_are_refused_or_reported(studio):
     file.with_name("copy.json").unlink()
     file.write_text(json.dumps(json.loads(file.read_text()) | {"formatVersion": 2}))
     [finding] = studio.publish().findings("unreadable_decision")
-    assert "newer release" in finding.message and ask(studio).accuracy.unmeasured == ["cone"]
+    assert "newer release" in finding.message
+    assert ask(studio).accuracy.unmeasured == ["cone"]
 
 
 @pytest.mark.parametrize("steward", STEWARDS)
 def test_the_intervals_cover_as_often_as_they_claim(steward):
     shares = coverage(Case(entities=150, error_rate=0.15, sample=30, steward=steward), trials=200)
-    assert len(shares) == 6 and min(shares.values()) >= 0.95
+    assert len(shares) == 6
+    assert min(shares.values()) >= 0.95

@@ -44,7 +44,8 @@ def pdf(*pages, page_keys="", trailer="", more_objects=()):
             f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F 3 0 R >> >> /Contents {first + 2 * at + 1} 0 R {page_keys} >>",
             stream(content),
         ]
-    text, offsets = "%PDF-1.4\n", []
+    text = "%PDF-1.4\n"
+    offsets = []
     for number, body in enumerate(objects, 1):
         offsets.append(len(text))
         text += f"{number} 0 obj\n{body}\nendobj\n"
@@ -106,7 +107,8 @@ def outlook(properties, attachments=()):
 
 
 def _storage(properties, header, attachments=()):
-    entries, table = {}, bytes(header)
+    entries = {}
+    table = bytes(header)
     for key, value in properties.items():
         kind, data = (0x1F, value.encode("utf-16-le")) if isinstance(value, str) else (0x102, value)
         entries[f"__substg1.0_{key:04X}{kind:04X}"] = data
@@ -122,12 +124,16 @@ def _storage(properties, header, attachments=()):
 
 def compound_file(root):
     """Microsoft's container, of at most 64 kB, for nested dictionaries of bytes."""
-    end, free = -2, -1
-    sectors, small, entries = ([], bytearray()), ([], bytearray()), []
+    end = -2
+    free = -1
+    sectors = ([], bytearray())
+    small = ([], bytearray())
+    entries = []
 
     def store(area, data, size):
         links, content = area
-        first, count = len(links), -(-len(data) // size)
+        first = len(links)
+        count = -(-len(data) // size)
         links += [*range(first + 1, first + count), end][:count]
         content += data.ljust(count * size, b"\0")
         return first if count else end

@@ -23,7 +23,8 @@ def rule(left, top, right, bottom):
 
 def styled(letters, top):
     """One line, from pairs of a letter and its style."""
-    commands, left = "", 72
+    commands = ""
+    left = 72
     for style, run in groupby(letters, lambda letter: letter[1]):
         text = "".join(letter for letter, _ in run)
         width = LETTER * len(text)
@@ -50,7 +51,8 @@ def document(*pages, **options):
 
 def paragraphs_pdf(paragraphs):
     """Wrapped paragraphs in which `~~words~~` are struck, `^2^` is raised, and ☐ and ☒ are drawn as boxes."""
-    pages, top = [""], 100
+    pages = [""]
+    top = 100
     for paragraph in paragraphs:
         letters = [
             (letter, found.lastgroup) for found in _STYLED.finditer(paragraph) for letter in found[found.lastgroup]

@@ -58,7 +58,8 @@ def score(cases: Iterable[Case], entity_type: EntityType) -> tuple[dict[str, Sco
         for field, label in case.labels.items():
             if entity_type.fields[field].spec.is_list:
                 continue
-            value, stated = served.get(field), label not in (None, "AMBIGUOUS")
+            value = served.get(field)
+            stated = label not in (None, "AMBIGUOUS")
             right = value is not None and stated and _agrees(field, value, label)
             for name in (field, "all"):
                 counts[name].update(right=int(right), served=int(value is not None), stated=int(stated))

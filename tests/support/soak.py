@@ -146,7 +146,8 @@ class Soak:
         with Recall.open(self.locations.vault, index=self.locations.index) as memory:
             for entity_id, value in dict(self.decided).items():
                 served = memory.explain(entity_id, FIELD).fields[FIELD]
-                assert (served.value, served.confidence) == (value, "EXTRACTED"), f"{entity_id}: {served.why}"
+                assert served.value == value, f"{entity_id}: {served.why}"
+                assert served.confidence == "EXTRACTED", f"{entity_id}: {served.why}"
             with memory.snapshot() as snapshot:
                 fields = snapshot.catalog.type_for_schema(SCHEMA).fields
         last_of_pack = json.loads(self.pack.read_text())["objectTypes"]["Matter"]["fields"]

@@ -15,7 +15,9 @@ from tests.support.processes import COMMAND
 
 class Vault:
     def __init__(self, folder, root=None):
-        self.folder, self.root, self.index = folder, root or folder / "vault", folder / "index"
+        self.folder = folder
+        self.root = root or folder / "vault"
+        self.index = folder / "index"
         self.root.mkdir(parents=True, exist_ok=True)
         self.locations = locate(self.root, self.index)
         self.places = ["--vault", str(self.root), "--index", str(self.index)]

@@ -47,8 +47,10 @@ def test_a_stewards_correction_is_named_and_applied_only_when_asked_for(memory):
     assert run_view(memory, dql='LIST matter_id FROM "Deals"').notes == []
 
     plain, decided = (run_view(memory, base="filters: escrow > 10", confidence=c) for c in ("EXTRACTED", "INFERRED"))
-    assert (plain.rows, decided.rows) == ([["Confirmed"], ["Rejected"]], [["Confirmed"], ["Corrected"]])
-    assert "Deals/Corrected.md" in plain.notes[0] and "The decision is used" in decided.notes[0]
+    assert plain.rows == [["Confirmed"], ["Rejected"]]
+    assert decided.rows == [["Confirmed"], ["Corrected"]]
+    assert "Deals/Corrected.md" in plain.notes[0]
+    assert "The decision is used" in decided.notes[0]
 
 
 def test_a_tasks_block_is_reported_as_not_run(memory):
@@ -71,7 +73,8 @@ def test_a_tasks_block_is_reported_as_not_run(memory):
 def test_what_can_hardly_be_meant_runs_as_in_obsidian_with_a_remark(memory, asked, rows, remark):
     result = run_view(memory, **asked)
     [said] = result.notes
-    assert result.total_rows == rows and remark in said
+    assert result.total_rows == rows
+    assert remark in said
 
 
 def test_a_view_about_a_note_names_those_that_embed_it(memory):

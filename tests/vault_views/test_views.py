@@ -91,15 +91,19 @@ def test_a_long_table_is_drawn_as_a_short_one_is(capsys):
     short = capsys.readouterr().out
     show_table(["name", "height", "sold"], rows * 100)
     long = capsys.readouterr().out
-    assert long.startswith(short) and long.count("\n") == 202
+    assert long.startswith(short)
+    assert long.count("\n") == 202
 
 
 def test_json_markdown_and_csv(studio):
     answer = studio.json("view", "Shelf.base", "--view", "Mine", "--this", "Ada")
-    assert (answer["kind"], answer["columns"], answer["rows"]) == ("table", ["file.name"], [["Bowl"]])
+    assert answer["kind"] == "table"
+    assert answer["columns"] == ["file.name"]
+    assert answer["rows"] == [["Bowl"]]
     marks = ["view", "--dql", "TABLE mark WHERE mark"]
     markdown = studio.run(*marks, "--markdown").stdout
-    assert "| [[Pots/Bowl.md\\|Bowl]] | =1+1\\|" in markdown and "\x1b" not in markdown
+    assert "| [[Pots/Bowl.md\\|Bowl]] | =1+1\\|" in markdown
+    assert "\x1b" not in markdown
     assert "Bowl,'=1+1" in studio.run(*marks, "--csv").stdout
     assert "only one" in studio.run(*marks, "--csv", "--markdown", status=2).stderr
 
@@ -130,7 +134,9 @@ def test_a_note_has_its_results_in_place_and_one_failure_stops_no_other(memory):
 def test_agents_run_views_and_read_a_note_with_its_results(studio):
     server = build_server(service := Service(studio.locations, print))
     reply = call(server, "run_view", dql='TABLE fired FROM "Pots" SORT height DESC', limit=1).structured_content
-    assert (reply["rows"], reply["totalRows"], reply["truncated"]) == ([["[[Pots/Jug.md]]", None]], 2, True)
+    assert reply["rows"] == [["[[Pots/Jug.md]]", None]]
+    assert reply["totalRows"] == 2
+    assert reply["truncated"] is True
     assert call(server, "run_view", path="Shelf.base", view="Mine", this="Ada").structured_content["rows"] == [["Bowl"]]
     read = call(server, "read_note", path="Ada", runViews=True, startLine=4, endLine=4).structured_content
     assert read["text"] == "She works in LEEDS."
@@ -174,7 +180,8 @@ def test_a_result_says_what_it_may_lack(vault):
     with vault.publish(notes).write({"d.md": ""}).open() as memory:
         result = run_view(memory, dql='LIST FROM "" OR "Gone" WHERE size AND size * 2 - 1')
         assert "--this" in run_view(memory, "Mine.base").notes[0]
-    assert (result.rows, result.dropped.count) == ([["[[a.md]]"]], 2)
+    assert result.rows == [["[[a.md]]"]]
+    assert result.dropped.count == 2
     said = " ".join(remarks(result))
     for part in ("b.md (WHERE: string - number", "'Gone'", "1 file changed", "invalid frontmatter, such as c.md"):
         assert part in said
@@ -199,7 +206,8 @@ def test_inferred_adds_values_from_prose_documents_and_decisions(vault):
         query = run_view(
             memory, dql="LIST WITHOUT ID escrowPct WHERE escrowPct > 10 SORT escrowPct", confidence="INFERRED"
         )
-    assert plain.rows == [["Declared", 10]] and "With confidence INFERRED" in plain.notes[0]
+    assert plain.rows == [["Declared", 10]]
+    assert "With confidence INFERRED" in plain.notes[0]
     assert inferred.rows == [["Declared", 10], ["Prose", 11], ["Signed", 12], ["Decided", 13]]
     assert inferred.notes == ["escrow has conflicting values, and so is empty, for Unclear.md."]
     assert query.rows == [[11], [12], [13]]
@@ -215,7 +223,8 @@ def test_the_renewals_example_rolls_a_contract_over(tmp_path):
 
 
 def test_an_index_of_format_1_says_what_to_do_and_then_serves_views(tmp_path):
-    vault, query = released(tmp_path, 1), 'LIST FROM "Clients"'
+    vault = released(tmp_path, 1)
+    query = 'LIST FROM "Clients"'
     with vault.open() as memory, pytest.raises(IndexUnavailable, match="Run `ontovault index`"):
         run_view(memory, dql=query)
     with vault.publish().open() as memory:

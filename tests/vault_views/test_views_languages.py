@@ -109,7 +109,8 @@ def test_every_view_of_a_real_vault_runs(shared, tmp_path):
         results = [run_view(memory, base.path, view=view.name) for base in found.bases for view in base.views]
         results += [block for note in found.notes for block in run_view(memory, note.path).blocks]
         assert run_view(memory, "Kevin Kelly").blocks[0].rows[0][:2] == ["Out of Control", 1992]
-    assert len(found.bases) == 30 and all(base.views for base in found.bases)
+    assert len(found.bases) == 30
+    assert all(base.views for base in found.bases)
     for result in results:
         assert not (getattr(result, "error", None) or result.dropped.count or '"error"' in json.dumps(result.rows))
 
@@ -214,9 +215,11 @@ views:
   - {name: Board, type: kanban, groupBy: {property: clay}, groupOrder: [stoneware, null]}
 """
     tallest = run_view(memory, base=base)
-    assert (tallest.columns, tallest.rows) == (["file.name", "Height"], [["Jug 10", 30], ["Jug 9", 21]])
+    assert tallest.columns == ["file.name", "Height"]
+    assert tallest.rows == [["Jug 10", 30], ["Jug 9", 21]]
     by_name = run_view(memory, base=base, view="by name")
-    assert (by_name.kind, by_name.rows) == ("map", [["Jug 9"], ["Jug 10"], ["Jug.png"]])
+    assert by_name.kind == "map"
+    assert by_name.rows == [["Jug 9"], ["Jug 10"], ["Jug.png"]]
     by_maker = run_view(memory, base=base, view="By maker")
     assert [(group.key, group.summaries[0].value) for group in by_maker.groups] == [("[[Bo]]", 42), (ADA, 84)]
     assert [summary.value for summary in by_maker.summaries] == [126, "a month", 1]

@@ -132,22 +132,27 @@ def test_formal_spellings_are_candidates(spec, words, value):
 
 
 def test_a_question_is_answered_yes_with_its_passage_and_no_without():
-    learner, yes = Learner({"type": "boolean"}), "Water was seen to leak into the forward hold at night."
+    learner = Learner({"type": "boolean"})
+    yes = "Water was seen to leak into the forward hold at night."
     learner.train(
         [learner.example(note(n, yes * (n % 2)), n % 2 == 1, quote=yes * (n % 2)) for n in range(30)],
     )
     text = note(40, "At night some water was seen to leak into the hold.")
-    assert (learner.served(text), learner.served(note(40))) == ([True], [False])
+    assert learner.served(text) == [True]
+    assert learner.served(note(40)) == [False]
     assert "leak" in evidence_for(learner.field, learner.guesses(text)[0], documents(text)).quote
 
 
 def test_copies_do_not_make_arbitrary_answers_look_learnable():
-    learner, chance = Learner({"type": "boolean"}), random.Random(1)
+    learner = Learner({"type": "boolean"})
+    chance = random.Random(1)
     originals = [(" ".join(chance.choices(NAMES, k=60)).lower() + ".", n % 2 == 0) for n in range(24)]
     model = learner.train(
         [learner.example(f"{text} Copy {copy}.", answer) for text, answer in originals for copy in range(4)]
     )
-    assert (model.threshold, model.precision < 0.8, "serves nothing" in model.status) == (None, True, True)
+    assert model.threshold is None
+    assert model.precision < 0.8
+    assert "serves nothing" in model.status
 
 
 def test_without_examples_of_absence_it_doubts_more_unless_other_fields_have_them():
@@ -165,7 +170,8 @@ def test_without_examples_of_absence_it_doubts_more_unless_other_fields_have_the
 
 def test_the_same_examples_give_the_same_model_which_is_plain_data():
     learner, examples = taught("name")
-    model, backwards = learner.model, train(learner.field, examples[::-1])
+    model = learner.model
+    backwards = train(learner.field, examples[::-1])
     assert msgspec.structs.replace(backwards, held_out=backwards.held_out[::-1]) == model
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(model), type=FieldModel) == model
     assert pickle.loads(pickle.dumps(model)) == model
@@ -175,7 +181,9 @@ def test_without_examples_it_suggests_by_the_name_and_serves_nothing():
     learner = Learner({"type": "date"}, "launchDate")
     model = learner.train([])
     best = learner.guesses(note(1, "The hull was launched on June 2, 2019."))[0]
-    assert (best.value, best.is_served, model.threshold) == ("2019-06-02", False, None)
+    assert best.value == "2019-06-02"
+    assert best.is_served is False
+    assert model.threshold is None
     assert "needs at least 8" in model.status
 
 
@@ -183,13 +191,16 @@ def test_evidence_points_into_the_right_document():
     learner, _ = taught("date")
     texts = ("---\nanswer: 2001-01-01\n---\nSee the log.\n", note(36, "The hull was launched on June 9, 2019."))
     evidence = evidence_for(learner.field, learner.guesses(*texts)[0], documents(*texts))
-    assert (evidence.value, evidence.words, evidence.method) == ("2019-06-09", "June 9, 2019", "learned")
+    assert evidence.value == "2019-06-09"
+    assert evidence.words == "June 9, 2019"
+    assert evidence.method == "learned"
     assert texts[1].split("\n")[evidence.line - 1] == evidence.quote == "The hull was launched on June 9, 2019."
 
 
 @pytest.mark.parametrize("name", FIELDS)
 def test_the_fields_of_receipts_are_learned_from_plain_text(name):
-    learner, made = Learner(FIELDS[name], name, precision=0.8), receipts(60, seed=7)
+    learner = Learner(FIELDS[name], name, precision=0.8)
+    made = receipts(60, seed=7)
     learner.train([learner.example(each.text, each.values[name]) for each in made[:40]])
     served = [(value, each.values[name]) for each in made[40:] for value in learner.served(each.text)]
     assert sum(key_of(learner.field, value) == key_of(learner.field, label) for value, label in served) >= 14
@@ -243,9 +254,11 @@ def test_an_address_over_several_lines_leaves_out_the_column_beside_it():
     ],
 )
 def test_a_date_that_reads_two_ways_takes_the_order_that_the_examples_prove(spellings, served):
-    learner, examples = Learner({"type": "date"}), []
+    learner = Learner({"type": "date"})
+    examples = []
     for n in range(28):
-        day, month = f"{n + 1:02}", f"{n % 7 + 3:02}"
+        day = f"{n + 1:02}"
+        month = f"{n % 7 + 3:02}"
         written = spellings[n % len(spellings)].format(day=day, month=month)
         examples.append(learner.example(f"{NAMES[n]}\nSold: {written}", f"2021-{month}-{day}"))
     learner.train(examples)
@@ -259,12 +272,15 @@ def bill(number, sign):
 
 
 def test_a_bare_amount_in_a_form_is_in_the_currency_that_the_form_names():
-    learner, signs = Learner({"type": "money", "currency": "any"}), [("€", "EUR"), ("£", "GBP")]
+    learner = Learner({"type": "money", "currency": "any"})
+    signs = [("€", "EUR"), ("£", "GBP")]
     learner.train([learner.example(bill(n, signs[n % 2][0]), f"{signs[n % 2][1]} {n + 40}.25") for n in range(25)])
-    assert (learner.served(bill(30, "£")), learner.served(bill(30, ""))) == (["GBP 70.25"], [])
+    assert learner.served(bill(30, "£")) == ["GBP 70.25"]
+    assert learner.served(bill(30, "")) == []
     learner = Learner({"type": "money", "currency": "USD"})
     learner.train([learner.example(bill(n, "$"), n + 40.25) for n in range(25)])
-    assert (learner.served(bill(30, "")), learner.served(bill(30, "€"))) == ([70.25], [])
+    assert learner.served(bill(30, "")) == [70.25]
+    assert learner.served(bill(30, "€")) == []
 
 
 def test_fewer_examples_state_a_lower_precision_in_a_wider_range():

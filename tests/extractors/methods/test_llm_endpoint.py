@@ -76,7 +76,8 @@ def test_an_error_says_whether_it_will_repeat(endpoint, reply, repeats):
     endpoint.reply = lambda request: reply
     with pytest.raises(NoAnswer) as failure:
         ask(endpoint)
-    assert failure.value.endpoint_down == repeats and len(endpoint.requests) <= 2
+    assert failure.value.endpoint_down == repeats
+    assert len(endpoint.requests) <= 2
 
 
 def test_a_refused_form_ends_the_asking_early(vault, endpoint):

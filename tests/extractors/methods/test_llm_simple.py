@@ -46,7 +46,8 @@ def test_each_field_is_asked_alone_and_its_sentence_is_the_quote(vault, endpoint
 def test_words_that_the_passage_lacks_are_not_stored(vault, endpoint):
     endpoint.reply = answering(shrinks="8%", maker="Tomas")
     counts = pots(vault, endpoint, TEXT)
-    assert (counts["accepted"], counts["rejected"]) == (0, 2)
+    assert counts["accepted"] == 0
+    assert counts["rejected"] == 2
     assert [vault.explain("jug.md", name).value for name in FIELDS] == [None, None]
 
 
@@ -71,7 +72,8 @@ def test_the_option_is_remembered_and_each_question_keeps_its_own_answers(vault,
     for simple in (False, True, None, False, True):
         pots(vault, endpoint, TEXT, llm_simple=simple)
         values.append(vault.explain("jug.md", "shrinkage").value)
-    assert (values, len(endpoint.requests)) == ([None, 12, 12, None, 12], 3)
+    assert values == [None, 12, 12, None, 12]
+    assert len(endpoint.requests) == 3
 
 
 def test_it_cannot_read_a_whole_document(vault, endpoint):

@@ -161,8 +161,10 @@ def test_a_regex_does_not_count_after_words_that_exclude_it() -> None:
 )
 def test_says_what_it_passed_over_and_why(text: str, words: str, reason: str) -> None:
     first = extract(f"# Flat\n\n{text}").passed_over[0]
-    assert (first.words, first.reason) == (words, reason)
-    assert words in first.quote and first.quote in f"# Flat\n\n{text}".split("\n")[first.line - 1]
+    assert first.words == words
+    assert first.reason == reason
+    assert words in first.quote
+    assert first.quote in f"# Flat\n\n{text}".split("\n")[first.line - 1]
 
 
 def test_passes_over_only_a_few_values_of_each_field_and_none_that_it_took() -> None:
@@ -172,14 +174,19 @@ def test_passes_over_only_a_few_values_of_each_field_and_none_that_it_took() -> 
 
 def test_says_that_it_skipped_an_endless_sentence() -> None:
     (skipped,) = extract("The rent is €900 for " + "this and " * 3000).passed_over
-    assert (skipped.field, skipped.reason) == ("rent", "in a sentence of over 20,000 characters")
+    assert skipped.field == "rent"
+    assert skipped.reason == "in a sentence of over 20,000 characters"
 
 
 def test_evidence_starts_on_the_line_of_the_value() -> None:
     text = "---\r\ntags: [İzmir]\r\n---\r\n\r\n> İİ. The lease runs for\r\n> **two\r\n> years** in all. Fine."
     (evidence,) = extract(text).evidence
-    assert (evidence.value, evidence.line, evidence.method, evidence.rule) == (24, 6, "pattern", "anchor-then-value")
-    assert (evidence.words, evidence.quote) == ("two\n> years", "> **two\n> years** in all.")
+    assert evidence.value == 24
+    assert evidence.line == 6
+    assert evidence.method == "pattern"
+    assert evidence.rule == "anchor-then-value"
+    assert evidence.words == "two\n> years"
+    assert evidence.quote == "> **two\n> years** in all."
 
 
 def test_the_quote_of_a_long_sentence_holds_the_value() -> None:
@@ -195,14 +202,17 @@ def test_a_token_rule_finds_what_anchors_do_not_and_is_still_doubted() -> None:
     rules = {"tokenRules": [{"name": "lets-for", "tokens": tokens}]}
     fields = {"rent": {"type": "money", "currency": "EUR", "prose": rules}}
     (evidence,) = extract("For €5 a visit, she lets the flat for nine hundred euros.", fields).evidence
-    assert (evidence.value, evidence.rule) == (900, "lets-for")
+    assert evidence.value == 900
+    assert evidence.rule == "lets-for"
     assert values("She might let the flat for €900.", fields) == []
 
 
 def test_a_regex_reads_across_lines_and_markup() -> None:
     fields = regex_field({"regex": r"door code is (?P<value>\w+)"})
     (evidence,) = extract("\n\nThe   door\ncode is\n   **A17**. `door code is B2`", fields).evidence
-    assert (evidence.value, evidence.line, evidence.words) == ("A17", 5, "A17")
+    assert evidence.value == "A17"
+    assert evidence.line == 5
+    assert evidence.words == "A17"
 
 
 @pytest.mark.parametrize(

@@ -137,7 +137,8 @@ def test_an_end_is_no_start_and_no_renewal(text: str, served: dict[str, object])
 def test_dates_that_a_contract_implies(term: str, effective: str | None, expires: str | None) -> None:
     text = f"This Agreement is made as of January 31, 2020.\n\n{term}"
     served = served_values(parse_note(text.encode()), built_in_type("contracts", "Contract"))
-    assert (served.get("effectiveDate"), served.get("expirationDate")) == (effective, expires)
+    assert served.get("effectiveDate") == effective
+    assert served.get("expirationDate") == expires
 
 
 def test_a_derived_rule_names_fields_of_the_right_types() -> None:
@@ -164,7 +165,8 @@ def test_a_contract_that_ends_another_keeps_its_own_date() -> None:
 def test_held_out_sentences_are_read_well_enough(file: str) -> None:
     cases = sentence_cases(DATA / file)
     result = score(cases, built_in_type("legal", "Matter"))[0]["all"]  # the errors stay unread
-    assert result.precision >= 0.95 and result.recall >= 0.85
+    assert result.precision >= 0.95
+    assert result.recall >= 0.85
 
 
 def test_every_quote_stands_on_its_line() -> None:
@@ -177,7 +179,8 @@ def test_every_quote_stands_on_its_line() -> None:
 
 
 def test_a_named_deal_counts_only_in_the_note_that_has_its_name() -> None:
-    matter, sentence = built_in_type("legal", "Matter"), "In the Birch deal the escrow is 10%."
+    matter = built_in_type("legal", "Matter")
+    sentence = "In the Birch deal the escrow is 10%."
     assert served_values(parse_note(f"# Birch\n\n{sentence}".encode()), matter) == {"escrowPct": 10}
     assert served_values(parse_note(f"# Maple\n\n{sentence}".encode()), matter) == {}
 

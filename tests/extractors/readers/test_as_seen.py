@@ -190,7 +190,8 @@ def test_a_page_in_words_older_picture_format_is_reported():
 )  # fmt: skip
 def test_html_mail(contract, html):
     note = read("a.eml", mail(html, "html").as_bytes())
-    assert (values(note, contract), note.problems) == (FEE, [])
+    assert values(note, contract) == FEE
+    assert note.problems == []
 
 
 EARLIER = "From: Bo <bo@example.org>\nSent: Monday\nTo: Ada\nSubject: Flour\n\n"
@@ -267,18 +268,22 @@ def test_a_mails_files_are_read_under_their_names(contract):
     )
     message.add_attachment(b"x", "application", "zip", filename="rest.zip")
     note = read("a.eml", message.as_bytes())
-    assert (note.title, values(note, contract)) == ("Re: Flour", FEE | OREGON)
+    assert note.title == "Re: Flour"
+    assert values(note, contract) == FEE | OREGON
     [chunk] = [chunk for chunk in note.chunks if "$750" in chunk.text]
-    assert (chunk.heading, note.text.split("\n")[chunk.line - 1]) == ("Attached: Fee $5 draft.PDF", "The fee is $750.")
+    assert chunk.heading == "Attached: Fee $5 draft.PDF"
+    assert note.text.split("\n")[chunk.line - 1] == "The fee is $750."
     assert [note.text[box.start : box.end] for box in note.word_boxes()] == ["The", "fee", "is", "$750."]
     [problem] = note.problems
-    assert (problem.kind, "rest.zip" in problem.message) == ("partly_read", True)
+    assert problem.kind == "partly_read"
+    assert "rest.zip" in problem.message
 
 
 def test_files_past_the_limits_are_findings():
     deep = mail("Innermost")
     for _ in range(MAX_DEPTH + 1):
-        inner, deep = deep, mail("See below.")
+        inner = deep
+        deep = mail("See below.")
         deep.add_attachment(inner)
     many = mail("See below.")
     for number in range(MAX_FILES + 1):
@@ -304,7 +309,9 @@ PLAIN_BODY = {0x1000: "The fee is $900 $750."}
 )  # fmt: skip
 def test_outlook(contract, properties, attachments):
     note = read("a.msg", outlook({0x37: "Café", 0xC1A: "Lee, Ada", 0xE04: "Bo; Cy"} | properties, attachments))
-    assert (note.title, values(note, contract), note.problems) == ("Café", FEE, [])
+    assert note.title == "Café"
+    assert values(note, contract) == FEE
+    assert note.problems == []
     assert "From: Lee, Ada\n\nTo: Bo; Cy" in note.text
 
 

@@ -101,14 +101,14 @@ def test_each_word_has_its_place_on_its_page():
     note = read(lines("First."), lines("Total due", 396, 306))
     boxes = note.word_boxes()
     assert [(note.text[box.start : box.end], box.page) for box in boxes] == [("First.", 1), ("Total", 2), ("due", 2)]
-    assert boxes[1].left == 5000 and boxes[1].top < 5000 < boxes[1].bottom and boxes[1].right < boxes[2].left
+    assert boxes[1].left == 5000
+    assert boxes[1].top < 5000 < boxes[1].bottom
+    assert boxes[1].right < boxes[2].left
 
 
 def test_two_columns():
-    left, right = (
-        "The Supplier shall deliver all the goods\nto the place that the Buyer names to the",
-        "Supplier in its order, and shall bear all of\nthe cost.",
-    )
+    left = "The Supplier shall deliver all the goods\nto the place that the Buyer names to the"
+    right = "Supplier in its order, and shall bear all of\nthe cost."
     assert paragraphs(read(lines(left) + lines(right, left=320))) == [f"{left} {right}".replace("\n", " ")]
 
 
@@ -132,8 +132,11 @@ def test_what_was_typed_into_a_form_is_read(printed):
 def test_scanned_pages_are_told_from_blank_ones():
     note = read(lines("First."), "", scan(""), scan(LAW), scan(LAW) + lines("Filed 2024", 30), lines("Last."), "")
     [problem] = note.problems
-    assert (problem.kind, problem.message[:23]) == ("partly_read", "Pages 4-5 are not read.")
-    assert (len(note.pages), page_of(note, "First"), page_of(note, "Last")) == (7, 1, 6)
+    assert problem.kind == "partly_read"
+    assert problem.message[:23] == "Pages 4-5 are not read."
+    assert len(note.pages) == 7
+    assert page_of(note, "First") == 1
+    assert page_of(note, "Last") == 6
     assert [chunk.text for chunk in note.chunks] == ["First.", "Filed 2024", "Last."]
     assert read("").text == ""
 
@@ -141,7 +144,10 @@ def test_scanned_pages_are_told_from_blank_ones():
 @pytest.mark.skipif(not ocr_is_installed(), reason="needs ontovault[ocr]")
 def test_ocr_reads_a_scanned_page():
     note = read(lines("First."), scan(LAW), ocr=True)
-    assert (paragraphs(note), note.ocr_pages, note.problems, page_of(note, "New York")) == (["First.", LAW], [2], [], 2)
+    assert paragraphs(note) == ["First.", LAW]
+    assert note.ocr_pages == [2]
+    assert note.problems == []
+    assert page_of(note, "New York") == 2
 
 
 LOCK = f"/ID [<00> <00>] /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>"

@@ -87,7 +87,8 @@ def test_a_correction_and_white_on_black_are_seen():
 def test_a_scan_is_read_by_its_text_layer_and_is_reported_without_one():
     picture = scan("\n".join(PROSE))
     layered = read(document(picture + typed(PROSE[0], before="3 Tr")))
-    assert (layered.text.strip(), layered.problems) == (PROSE[0], [])
+    assert layered.text.strip() == PROSE[0]
+    assert layered.problems == []
     footer = lines("\n".join([" ".join(PROSE[:2])] * 6), 700, size=8)
     assert [problem.message[:19] for problem in read(document(picture + footer)).problems] == ["Page 1 is not read."]
     assert read(document(scan("") + footer)).problems == []

@@ -31,7 +31,8 @@ def values(note, pack="legal", name="Matter"):
 
 
 def test_word_headings_lists_and_tables_are_read_by_prose_rules():
-    document, file = docx.Document(), io.BytesIO()
+    document = docx.Document()
+    file = io.BytesIO()
     document.add_heading("Term sheet", 0)
     document.add_heading("Terms", 1)
     for text, style in [("Sign", "List Number"), ("Close", "List Number"), ("Cash", "List Bullet")]:
@@ -41,7 +42,8 @@ def test_word_headings_lists_and_tables_are_read_by_prose_rules():
         cell.text = text
     document.save(file)
     note = read("a.DOCX", file.getvalue())
-    assert (note.title, paragraphs(note)[1:5]) == ("Term sheet", ["## Terms", "1. Sign", "2. Close", "- Cash"])
+    assert note.title == "Term sheet"
+    assert paragraphs(note)[1:5] == ["## Terms", "1. Sign", "2. Close", "- Cash"]
     assert values(note) == {"escrowPct": 12, "nonCompeteMonths": 24}
 
 
@@ -75,7 +77,9 @@ def test_word_clauses_have_their_numbers():
 
 def mail(body, subtype="plain", **options):
     message = EmailMessage()
-    message["Subject"], message["From"], message["Date"] = "Café deal", "Zoë <z@example.com>", "3 Mar 2025 10:00 +0000"
+    message["Subject"] = "Café deal"
+    message["From"] = "Zoë <z@example.com>"
+    message["Date"] = "3 Mar 2025 10:00 +0000"
     message.set_content(body, subtype, **options)
     return message
 
@@ -97,7 +101,9 @@ def test_an_e_mail(message):
         "Date: Mon, 03 Mar 2025 10:00:00 +0000",
         "Zoë agreed an escrow of 12%.",
     ]
-    assert (note.title, note.properties, values(note)) == ("Café deal", [], {"escrowPct": 12})
+    assert note.title == "Café deal"
+    assert note.properties == []
+    assert values(note) == {"escrowPct": 12}
 
 
 def test_the_headings_and_tables_of_an_html_e_mail():
@@ -105,7 +111,8 @@ def test_the_headings_and_tables_of_an_html_e_mail():
     note = read(
         "a.eml", mail(f"<table><tr><td>Menu</td><td><h1>Terms</h1>{table}Regards</td></tr></table>", "html").as_bytes()
     )
-    assert (note.headings[-1][2], paragraphs(note)[-1]) == ("Terms", "Regards")
+    assert note.headings[-1][2] == "Terms"
+    assert paragraphs(note)[-1] == "Regards"
     assert "| Escrow | 12% |\n| Non-compete | two years |" in note.text
     assert values(note) == {"escrowPct": 12, "nonCompeteMonths": 24}
 
@@ -118,7 +125,9 @@ def test_an_e_mail_names_its_files_and_includes_what_it_forwards():
     message.add_attachment(mail("The first offer."))
     note = read("a.eml", message.as_bytes())
     [problem] = note.problems
-    assert (problem.kind, "signed.pdf" in problem.message, "logo" in problem.message) == ("partly_read", True, False)
+    assert problem.kind == "partly_read"
+    assert "signed.pdf" in problem.message
+    assert "logo" not in problem.message
     assert paragraphs(note)[-1] == "The first offer."
 
 
@@ -137,7 +146,8 @@ def test_a_canvas():
     ]
     note = read("a.canvas", json.dumps({"nodes": nodes, "edges": [{"label": "signs"}]}).encode())
     assert paragraphs(note) == ["# Plan", "Ask [[Ann|her]]. #todo", "[[Deals/No #1.pdf]]", "signs"]
-    assert ([(link.target, link.line) for link in note.links], note.tags) == ([("Ann", 3), ("Deals/No #1.pdf", 5)], [])
+    assert [(link.target, link.line) for link in note.links] == [("Ann", 3), ("Deals/No #1.pdf", 5)]
+    assert note.tags == []
     assert read("new.canvas", b"").text == ""
 
 
@@ -150,7 +160,10 @@ def test_text_as_people_save_it(encoding):
 def test_no_sign_of_markdown_hides_or_declares_anything():
     text = "---\nmatter_id: MAT-1000\n---\n#tag key:: value %% <!--\n```\n\n    ~~The escrow is 12%.~~\n"
     note = read("a.txt", text.encode())
-    assert (note.prose(), note.properties, note.tags, values(note)) == (text, [], [], {"escrowPct": 12})
+    assert note.prose() == text
+    assert note.properties == []
+    assert note.tags == []
+    assert values(note) == {"escrowPct": 12}
 
 
 @pytest.mark.parametrize(

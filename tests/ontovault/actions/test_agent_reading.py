@@ -68,7 +68,8 @@ def audit(vault, entity_id="Deals/a.md"):
 
 
 def test_the_tools_and_the_prompt_need_the_flag(deals):
-    closed, opened = Agent(deals, allow_proposals=False), Agent(deals)
+    closed = Agent(deals, allow_proposals=False)
+    opened = Agent(deals)
     names = [{tool.name for tool in agent.use(lambda client: client.list_tools()).tools} for agent in (closed, opened)]
     assert names[1] - names[0] == {"add_field", "next_reading", "propose_values"}
     prompt = opened.use(lambda client: client.get_prompt("ask_every_document", {"question": "Who audits?"}))
@@ -76,19 +77,25 @@ def test_the_tools_and_the_prompt_need_the_flag(deals):
 
 
 def test_a_question_becomes_a_column_with_pages_and_no_file_in_the_vault(deals):
-    before, agent = sorted(deals.root.rglob("*")), Agent(deals).add()
+    before = sorted(deals.root.rglob("*"))
+    agent = Agent(deals).add()
     reading = agent.call("next_reading", fields=["audit"])
-    assert (reading["remaining"], [passage["page"] for passage in reading["documents"][1]["passages"]]) == (2, [1, 2])
+    assert reading["remaining"] == 2
+    assert [passage["page"] for passage in reading["documents"][1]["passages"]] == [1, 2]
     assert agent.propose("Deals/b.pdf", True, "may audit  the\nplant") == []
     [hit] = deals.query(["audit=true"], schema="deal", confidenceMinimum="INFERRED").hits
-    assert (hit.confidence, hit.extraction_method, hit.evidence["audit"].page) == ("INFERRED", "llm", 2)
-    assert (deals.explain("Deals/b.pdf", "audit").evidence[0].rule, sorted(deals.root.rglob("*"))) == ("agent", before)
+    assert hit.confidence == "INFERRED"
+    assert hit.extraction_method == "llm"
+    assert hit.evidence["audit"].page == 2
+    assert deals.explain("Deals/b.pdf", "audit").evidence[0].rule == "agent"
+    assert sorted(deals.root.rglob("*")) == before
 
 
 @pytest.mark.parametrize("value", [None, False])
 def test_what_was_not_found_does_not_come_up_again_for_any_agent(deals, value):
     assert Agent(deals).add().propose("Deals/a.md", value) == []
-    assert (Agent(deals).unread(), audit(deals)[0]) == (["Deals/b.pdf"], value)
+    assert Agent(deals).unread() == ["Deals/b.pdf"]
+    assert audit(deals)[0] == value
     assert "not found in what was read" in deals.explain("Deals/a.md", "audit").why
 
 
@@ -131,7 +138,8 @@ def test_a_proposal_goes_with_its_text_or_its_question(deals):
     agent.propose("Deals/a.md", True, AUDIT)
     agent.propose("Deals/b.pdf", False)
     deals.publish({"Deals/a.md": f"{AUDIT} That right is waived."})
-    assert (audit(deals), agent.unread()) == ((None, None), ["Deals/a.md"])
+    assert audit(deals) == (None, None)
+    assert agent.unread() == ["Deals/a.md"]
     assert agent.add(description="Is there an audit?").unread() == ["Deals/a.md", "Deals/b.pdf"]
 
 
@@ -160,7 +168,8 @@ def test_an_agent_is_told_when_its_correction_does_not_count_and_how_to_make_it_
     assert propose(True, AUDIT, reader="ada") == []
     assert "still given" in propose(False)[0]
     assert len(deals.explain("Deals/a.md", "audit").evidence) == 1
-    assert (propose(False, reader="ada"), audit(deals)) == ([], (False, "INFERRED"))
+    assert propose(False, reader="ada") == []
+    assert audit(deals) == (False, "INFERRED")
 
 
 def test_a_field_that_is_added_while_a_server_takes_up_its_pack_stays(deals):
@@ -196,4 +205,5 @@ def test_a_whole_reading_comes_in_parts_and_ends(deals):
 
 def test_filters_choose_the_documents_and_name_the_undecided(deals):
     reading = Agent(deals).add().call("next_reading", filters={"owner": {"eq": "Ada"}})
-    assert (reading["remaining"], "1 are left out" in reading["notes"][-1]) == (1, True)
+    assert reading["remaining"] == 1
+    assert "1 are left out" in reading["notes"][-1]

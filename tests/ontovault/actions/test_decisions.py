@@ -53,13 +53,12 @@ def test_three_commands_settle_the_example_firm(tmp_path):
     vault.run("decide", "MAT-1005", "escrow", items[2]["candidates"][0]["value"])
     vault.run("decide", "MAT-1007", "escrowPct", "--none")
     result = vault.matters(ESCROW)
-    assert (result.undecided.count, result.freshness.changed_notes, result.hits[-1].extraction_method) == (
-        0,
-        0,
-        "steward",
-    )
+    assert result.undecided.count == 0
+    assert result.freshness.changed_notes == 0
+    assert result.hits[-1].extraction_method == "steward"
     explained = vault.run("explain", "MAT-1006", "escrowPct").stdout
-    assert all(words in explained for words in ("Ada", "Agreed", "escrow: 8%", "8 (ambiguous) → 11"))
+    for words in ("Ada", "Agreed", "escrow: 8%", "8 (ambiguous) → 11"):
+        assert words in explained
     assert [(c["entityId"], c["cause"]) for c in vault.json("changes", "--since", "7d")["changes"]] == [
         (f"MAT-100{n}", "decision") for n in (6, 5, 7)
     ]
@@ -71,9 +70,11 @@ def test_none_is_a_decided_absence(vault):
     vault.publish({"a.md": matter(1, "The escrow is 12%.")}).decide("MAT-0001", "escrowPct", none=True)
     for condition, matches in [({"gte": 0}, 0), ({"ne": 5}, 0), ({"isNull": True}, 1), ({"isNull": False}, 0)]:
         result = vault.matters({"escrowPct": condition}, confidenceMinimum="AMBIGUOUS")
-        assert (result.filtered_entities, result.undecided.count) == (matches, 0)
+        assert result.filtered_entities == matches
+        assert result.undecided.count == 0
     assert vault.matters(where={"not": {"path": ["escrowPct"], "field": "data", "gte": 1}}).filtered_entities == 1
-    assert (escrow(vault), vault.review()) == ((None, "EXTRACTED", "steward"), [])
+    assert escrow(vault) == (None, "EXTRACTED", "steward")
+    assert vault.review() == []
 
 
 def test_a_rejected_candidate_is_served_at_no_confidence_and_undo_goes_back(vault):
@@ -81,7 +82,8 @@ def test_a_rejected_candidate_is_served_at_no_confidence_and_undo_goes_back(vaul
     vault.decide("MAT-0001", "escrowPct", reject="8%")
     assert vault.matters({"escrowPct": {"eq": 8}}, confidenceMinimum="AMBIGUOUS").hits == []
     vault.decide("MAT-0001", "escrowPct", reject="tbd")
-    assert (escrow(vault), vault.findings("conflict", "invalid_value")) == ((11, "EXTRACTED", "machine_readable"), [])
+    assert escrow(vault) == (11, "EXTRACTED", "machine_readable")
+    assert vault.findings("conflict", "invalid_value") == []
     vault.decide("MAT-0001", "escrowPct", reject=11)
     assert undecided(vault.matters(ESCROW)) == [("MAT-0001", "escrowPct", "missing")]
     for expected in [(11, "EXTRACTED"), (11, "AMBIGUOUS"), (8, "AMBIGUOUS")]:
@@ -108,7 +110,9 @@ def test_values_are_coerced_as_in_a_note_and_quotes_must_stand_in_the_text(vault
         "relatedMatters": ["MAT-0002", "MAT-0009"],
     }
     [cited] = vault.explain("MAT-0001", "nonCompeteMonths").evidence
-    assert (cited.path, cited.line, cited.quote) == ("a.md", 4, "bound for\ntwo   years")
+    assert cited.path == "a.md"
+    assert cited.line == 4
+    assert cited.quote == "bound for\ntwo   years"
     written = log_files(vault)[0].read_bytes()
     for asked, cause in [
         ({"value": "140%"}, "maximum"),
@@ -143,10 +147,12 @@ def test_an_inferred_id_can_be_confirmed(vault):
 def test_a_decision_lapses_with_its_grounds_and_only_then(vault, body, lapses):
     vault.publish({"a.md": matter(1, "The escrow is 12%.")}).decide("MAT-0001", "escrowPct", 12)
     vault.publish({"a.md": matter(1, body)})
-    assert (escrow(vault)[2] != "steward", len(vault.findings("stale_decision"))) == (lapses, lapses)
+    assert (escrow(vault)[2] != "steward") == lapses
+    assert len(vault.findings("stale_decision")) == lapses
     assert vault.review() == [("MAT-0001", "escrowPct", "lapsed")] * lapses
     vault.decide("MAT-0001", "escrowPct", 15)
-    assert (escrow(vault), vault.review()) == ((15, "EXTRACTED", "steward"), [])
+    assert escrow(vault) == (15, "EXTRACTED", "steward")
+    assert vault.review() == []
 
 
 def test_a_corrected_value_lapses_when_its_quote_goes(vault):
@@ -157,7 +163,8 @@ def test_a_corrected_value_lapses_when_its_quote_goes(vault):
 
 
 def test_decisions_survive_renames_rebuilds_and_a_deleted_index(vault):
-    packs, text = [vault.pack(POTS)], "".join(f"Line {number}.\n" for number in range(9))
+    packs = [vault.pack(POTS)]
+    text = "".join(f"Line {number}.\n" for number in range(9))
     vault.publish({"Pots/a.md": text, "Pots/b.txt": "Bowl"}, packs=packs)
     vault.decide("Pots/a.md", "cone", 6)
     vault.decide("b.txt", "cone", 9)
@@ -170,7 +177,8 @@ def test_decisions_survive_renames_rebuilds_and_a_deleted_index(vault):
     assert cones(vault) == {"Pots/a.md": 1, "Pots/c.txt": 9, "Pots/d.md": 6}
     assert vault.changes() == [("Pots/a.md", "cone", None, 1, "note")]
     vault.decide("Pots/d.md", "cone", undo=True)
-    assert (vault.explain("Pots/d.md", "cone").value, vault.findings("orphaned_decision")) == (None, [])
+    assert vault.explain("Pots/d.md", "cone").value is None
+    assert vault.findings("orphaned_decision") == []
 
 
 def cones(vault):
@@ -196,7 +204,8 @@ def test_a_decision_does_not_pass_to_another_note_from_the_same_template(vault, 
     notes = {"Pots/c.md": f"{form}A cup."} if others else {}
     vault.publish({"Pots/a.md": f"{form}A bowl."} | notes, packs=[vault.pack(POTS)]).decide("a", "cone", 6)
     (vault.write({"Pots/b.md": f"{form}A jug."}).root / "Pots/a.md").unlink()
-    assert (cones(vault.publish())["Pots/b.md"], len(vault.findings("orphaned_decision"))) == (None, 1)
+    assert cones(vault.publish())["Pots/b.md"] is None
+    assert len(vault.findings("orphaned_decision")) == 1
 
 
 def test_files_that_were_decided_differently_lapse_when_they_become_one_entity(vault):
@@ -204,7 +213,8 @@ def test_files_that_were_decided_differently_lapse_when_they_become_one_entity(v
     vault.decide("a.txt", "cone", 6)
     vault.decide("b.txt", "cone", 9)
     vault.publish({"Pots/set.md": "![[a.txt]] ![[b.txt]]"})
-    assert (cones(vault), vault.review()) == ({"Pots/set.md": None}, [("Pots/set.md", "cone", "lapsed")])
+    assert cones(vault) == {"Pots/set.md": None}
+    assert vault.review() == [("Pots/set.md", "cone", "lapsed")]
     vault.decide("set", "cone", 9)
     assert cones(vault) == {"Pots/set.md": 9}
 
@@ -216,7 +226,8 @@ def test_a_decided_reference_follows_its_target_and_lapses_without_it(vault):
     (vault.root / "Pots/b.md").rename(vault.root / "Pots/c.md")
     assert vault.publish().explain("a", "lid").value == "Pots/c.md"
     (vault.root / "Pots/c.md").unlink()
-    assert (vault.publish().explain("a", "lid").value, vault.review()) == (None, [("Pots/a.md", "lid", "lapsed")])
+    assert vault.publish().explain("a", "lid").value is None
+    assert vault.review() == [("Pots/a.md", "lid", "lapsed")]
 
 
 @pytest.mark.parametrize(
@@ -259,11 +270,9 @@ def test_damaged_duplicated_and_newer_lines_lose_nothing(vault):
     vault.decide("MAT-0002", "escrowPct", 15)
     assert file.read_bytes().startswith(damaged)
     assert [found.line for found in vault.findings("unreadable_decision")] == [1, 3, 4, 5]
-    assert (escrow(vault)[0], escrow(vault, "MAT-0002")[0], len(vault.explain("MAT-0001", "escrowPct").decisions)) == (
-        12,
-        15,
-        1,
-    )
+    assert escrow(vault)[0] == 12
+    assert escrow(vault, "MAT-0002")[0] == 15
+    assert len(vault.explain("MAT-0001", "escrowPct").decisions) == 1
 
 
 def test_the_latest_decision_wins_even_over_a_clock_that_runs_ahead(vault):
@@ -279,7 +288,8 @@ def test_writers_at_once_lose_nothing(vault):
     writers = [
         subprocess.Popen([*COMMAND, "decide", f"MAT-000{n}", "escrowPct", "12", *vault.places]) for n in range(4)
     ]
-    assert ([writer.wait() for writer in writers], vault.matters(ESCROW).filtered_entities) == ([0] * 4, 4)
+    assert [writer.wait() for writer in writers] == [0] * 4
+    assert vault.matters(ESCROW).filtered_entities == 4
 
 
 def test_a_vault_that_cannot_be_written_names_the_way_out(vault):

@@ -79,16 +79,23 @@ def test_a_workbook_has_typed_cells_names_quotes_and_the_undecided(deals, tmp_pa
     deals.run("recall", *MATTERS, "--filter", "escrowPct>=10", "--xlsx", tmp_path / "a.xlsx")
     book = openpyxl.load_workbook(tmp_path / "a.xlsx")
     [row] = records(book["Results"])
-    assert (row["escrowPct"], row["dealValueUSD"], row["openedDate"]) == (0.125, 1234000, datetime(2025, 3, 4))
-    assert (row["entityName"], row["clientId"], row["clientId.name"]) == ("One", "CLT-1", "Acme Inc")
+    assert row["escrowPct"] == 0.125
+    assert row["dealValueUSD"] == 1234000
+    assert row["openedDate"] == datetime(2025, 3, 4)
+    assert row["entityName"] == "One"
+    assert row["clientId"] == "CLT-1"
+    assert row["clientId.name"] == "Acme Inc"
     [escrow] = [row for row in records(book["Evidence"]) if row["field"] == "escrowPct"]
-    assert (escrow["confidence"], escrow["quote"], escrow["file"]) == ("EXTRACTED", "escrow: 12.5%", "One.md")
+    assert escrow["confidence"] == "EXTRACTED"
+    assert escrow["quote"] == "escrow: 12.5%"
+    assert escrow["file"] == "One.md"
     assert [(row["entityName"], row["reason"]) for row in records(book["Undecided"])] == [
         ("Three", "conflict"),
         ("Two", "below_confidence"),
     ]
     about = dict(book["About"].values)
-    assert (about["Filter"], about["Incomplete"][:22]) == ("escrowPct>=10", "2 could not be decided")
+    assert about["Filter"] == "escrowPct>=10"
+    assert about["Incomplete"][:22] == "2 could not be decided"
 
 
 def test_an_export_has_every_page_and_every_undecided_entity(vault, tmp_path, monkeypatch):
@@ -130,7 +137,8 @@ def test_text_stays_text():
     rows = list(openpyxl.load_workbook(io.BytesIO(to_xlsx(table))).active.rows)
     assert {cell.data_type for row in rows for cell in row} == {"s"}
     assert [row[0].value.strip() for row in rows[1:6]] == [*texts[:4], "a\ufffdb"]
-    assert rows[6][0].value.endswith("too long for a cell]") and len(rows[6][0].value.encode("utf-16-le")) <= 2 * 32_767
+    assert rows[6][0].value.endswith("too long for a cell]")
+    assert len(rows[6][0].value.encode("utf-16-le")) <= 2 * 32_767
     assert to_csv(table).startswith(b"'=text,number\n'=1+1,-100000000000000001\n")
 
 
@@ -147,7 +155,8 @@ def test_only_what_was_changed_in_an_export_decides(deals, tmp_path):
         "escrow,opened",
     )
     assert decided(deals, book) == []
-    book["Results"]["E2"], book["Undecided"]["G2"] = 0.07, "9%"
+    book["Results"]["E2"] = 0.07
+    book["Undecided"]["G2"] = "9%"
     assert decided(deals, book) == [("1", "escrowPct", "7%"), ("3", "escrowPct", "9%")]
 
 
@@ -172,7 +181,8 @@ def test_an_export_saved_in_another_locale_sorted_and_cut_is_unchanged(deals):
         ("1", "openedDate", "03.04.25"),
     ]
     regrouped = read(deals, text.replace("1,234", "1234"))
-    assert regrouped.requests == [] and "of the exported 1.234" in regrouped.notes[0]
+    assert regrouped.requests == []
+    assert "of the exported 1.234" in regrouped.notes[0]
     assert "not the mark of this row" in read(deals, text.rpartition("\r\n")[0]).problems[0]
 
 
@@ -200,7 +210,8 @@ def test_a_teams_sheet_as_people_save_it(deals, encoding, delimiter):
         ("row 6, column B (Escrow %)", None, True, None),
         ("row 6, column D (Jurisdiction)", "São Paulo – Sul", False, None),
     ]
-    assert found.problems == [] and "column E (Owner)" in found.notes[-1]
+    assert found.problems == []
+    assert "column E (Owner)" in found.notes[-1]
 
 
 def test_a_teams_workbook(deals):
@@ -262,7 +273,8 @@ def test_json_lines_and_the_long_form_say_the_same(deals):
     lines = '{"entityId": "One", "field": "escrowPct", "value": "9", "why": "Read it"}\n{"entityId": "Two.md", "field": "escrowPct", "reject": "15"}'
     table = "entityId,field,value,reject,why\nOne,escrow,9,,Read it\nTwo.md,escrow,,15,\nThree,escrow,,,"
     first, second = ([request.model_dump() for _, request in read(deals, text).requests] for text in (lines, table))
-    assert first == second and len(first) == 2
+    assert first == second
+    assert len(first) == 2
     assert "not legal.Client" in read(deals, lines, "legal.Client").problems[1]
 
 
@@ -291,15 +303,15 @@ def test_a_workbook_that_comes_back_settles_the_undecided(vault, tmp_path):
             "c.md": matter(3, escrow=20),
         }
     )
-    asked, file = (*MATTERS, "--filter", "escrowPct>=10"), tmp_path / "a.xlsx"
+    asked = (*MATTERS, "--filter", "escrowPct>=10")
+    file = tmp_path / "a.xlsx"
     book = workbook(vault, file, *asked)
-    book["Undecided"]["G2"], book["Undecided"]["G3"] = "11%", "none"
+    book["Undecided"]["G2"] = "11%"
+    book["Undecided"]["G3"] = "none"
     book.save(file)
     assert vault.json("decide", "--from", file)["recorded"] == 2
-    assert (
-        vault.ids(["escrowPct>=10"], schema="legal.Matter"),
-        vault.matters({"escrowPct": {"gte": 10}}).undecided.count,
-    ) == (["MAT-0001", "MAT-0003"], 0)
+    assert vault.ids(["escrowPct>=10"], schema="legal.Matter") == ["MAT-0001", "MAT-0003"]
+    assert vault.matters({"escrowPct": {"gte": 10}}).undecided.count == 0
     book = workbook(vault, file, *MATTERS)
     assert [row["escrowPct"] for row in records(book["Results"])] == [0.11, "(none)", 0.2]
     assert decided(vault, book) == decided(vault, recall(vault, *MATTERS, "--csv")) == []

@@ -86,7 +86,8 @@ def test_every_other_byte_stays(entries, at, value, line_end, bom, body):
     tail = ("\n" + entries[at][1] if at < len(entries) else "\n") + "".join(blocks[at + 1 :]) + "---" + body
     before = (bom + "---\n" + "".join(blocks) + "---" + body).replace("\n", line_end)
     after = edited(before, **{f"k{at}": value})
-    assert after.startswith(f"{head}k{at}:".replace("\n", line_end)) and after.endswith(tail.replace("\n", line_end))
+    assert after.startswith(f"{head}k{at}:".replace("\n", line_end))
+    assert after.endswith(tail.replace("\n", line_end))
     old, new = ({entry.key: entry.value for entry in parse_note(text.encode()).properties} for text in (before, after))
     assert new == old | {f"k{at}": list(map(as_typed, value)) if isinstance(value, list) else as_typed(value)}
 
@@ -95,7 +96,8 @@ def test_every_other_byte_stays(entries, at, value, line_end, bom, body):
 def test_every_key_of_a_public_vault_can_be_set_alone(shared, tmp_path, name):
     keys = 0
     for file in shutil.copytree(shared / "vaults" / name, tmp_path / name).rglob("*.md"):
-        before, parsed = file.read_bytes().decode(), parse_note(file.read_bytes())
+        before = file.read_bytes().decode()
+        parsed = parse_note(file.read_bytes())
         if parsed.problems:
             with pytest.raises(BadUserInput, match="not valid YAML"):
                 edited(before, added=1)
@@ -104,7 +106,8 @@ def test_every_key_of_a_public_vault_can_be_set_alone(shared, tmp_path, name):
         assert added.replace("added: 1\n", "", 1) == (before if parsed.body_start else f"---\n---\n{before}")
         block = yaml.load(before[: parsed.body_start].strip("-\n"), yaml.BaseLoader) or {}
         for entry in (entry for entry in parsed.properties if entry.source == "frontmatter"):
-            lines, changed = before.split("\n"), edited(before, **{entry.key: "new"}).split("\n")
+            lines = before.split("\n")
+            changed = edited(before, **{entry.key: "new"}).split("\n")
             assert changed[: entry.line - 1] == lines[: entry.line - 1]
             assert changed[entry.line :] == lines[len(lines) - len(changed[entry.line :]) :]
             assert yaml.load("\n".join(changed[1 : changed.index("---", 1)]), yaml.BaseLoader) == block | {
@@ -160,7 +163,8 @@ def updated(vault, editor, before, **change):
 
 def test_another_spelling_of_a_key_is_never_removed_unasked(vault, editor):
     text, warning = updated(vault, editor, note(ID=7, id="abc"), properties={"id": "x"})
-    assert text == note(ID=7, id="x") and "Line 2 also gives 'ID'" in warning
+    assert text == note(ID=7, id="x")
+    assert "Line 2 also gives 'ID'" in warning
     zettel = matter(1, id=20250101, client="CLT-1")
     assert updated(vault, editor, zettel, properties={"matterId": "MAT-0002"})[0] == zettel.replace("-0001", "-0002")
     disputed = matter(1, client="CLT-1", escrow=10, escrowPct=12)
@@ -213,7 +217,8 @@ def test_a_note_without_a_type_is_not_checked(vault, editor):
 def test_declaring_a_value_settles_a_conflict_in_prose(vault, editor):
     vault.publish({"m.md": matter(1, "The escrow is 15%.\n\nThe escrow is 10%.", client="CLT-1")})
     editor.update(NoteChange(path="m.md", properties={"escrowPct": 10}))
-    assert (vault.explain("MAT-0001", "escrowPct").confidence, vault.findings("conflict")) == ("EXTRACTED", [])
+    assert vault.explain("MAT-0001", "escrowPct").confidence == "EXTRACTED"
+    assert vault.findings("conflict") == []
 
 
 @pytest.mark.parametrize(

@@ -124,7 +124,8 @@ def test_a_records_a_selection_until_a_candidate_is_picked(office, page):
         expect(highlighted(page)).to_contain_text("Save")
         press(page, *keys)
         [made] = decisions(office, f"Deals/{deal}.md")
-        assert (made["value"], "Michigan" in (made.get("quote") or "")) == (value, deal == "selected")
+        assert made["value"] == value
+        assert ("Michigan" in (made.get("quote") or "")) == (deal == "selected")
 
 
 def test_a_lists_ticks_and_its_box_agree(office, page):
@@ -194,7 +195,8 @@ def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(office, page):
     page.reload()
     expect(page.locator(".sheet svg")).to_contain_text("4")
     picture, words = (page.locator(f".sheet {part}").bounding_box() for part in ("img", "svg"))
-    assert picture["width"] == pytest.approx(2 * width, abs=2) and words == pytest.approx(picture, abs=1)
+    assert picture["width"] == pytest.approx(2 * width, abs=2)
+    assert words == pytest.approx(picture, abs=1)
     page.keyboard.press("0")
     assert page.locator(".sheet img").bounding_box()["width"] == width
     page.keyboard.type("g9\n")
@@ -221,7 +223,9 @@ def test_fields_sets_no_misses_beside_the_figures_of_a_model_that_serves_nothing
     expect(score).not_to_contain_text("misses")
     with office.open() as memory:
         [model] = memory.scores(field="fired").fields[0].methods
-    assert model.recall and not model.misses and model.status.endswith("would reach if it served.")
+    assert model.recall
+    assert not model.misses
+    assert model.status.endswith("would reach if it served.")
 
 
 def test_the_terminal_has_the_same_answers(vault, monkeypatch, capsys):

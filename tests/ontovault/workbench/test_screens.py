@@ -63,7 +63,8 @@ def signed_in(browser, firm):  # noqa: F811
 
 @pytest.fixture(scope="module")
 def page(browser, firm):  # noqa: F811
-    page, faults = signed_in(browser, firm), []
+    page = signed_in(browser, firm)
+    faults = []
     page.on("pageerror", lambda fault: faults.append(fault))
     page.on("response", lambda response: response.status == 500 and faults.append(response.url))
     yield page
@@ -93,7 +94,8 @@ def test_an_export_holds_what_the_screen_shows_and_decides_nothing_when_it_comes
     client = page.locator("#matches tbody tr").first.locator("td a").nth(1).inner_text()
     rows = exported(page, "The matches as CSV")
     assert list(rows[0])[:6] == ["entityId", "entityName", "path", "confidence", "clientId", "dealValueUSD"]
-    assert rows[0]["clientId.name"].startswith(client) and "3 could not be decided" in rows[0]["# About this answer"]
+    assert rows[0]["clientId.name"].startswith(client)
+    assert "3 could not be decided" in rows[0]["# About this answer"]
     assert len(exported(page, "The undecided as CSV")) == 3
     totals = exported(page, "The totals as CSV")
     assert sum(float(row["sum dealValueUSD"]) for row in totals) == sum(float(row["dealValueUSD"]) for row in rows)
@@ -103,13 +105,15 @@ def test_an_export_holds_what_the_screen_shows_and_decides_nothing_when_it_comes
     text = page.request.get(page.url.replace("/ask", "/ask.csv")).text()
     for sheet in (book, text):
         found = read(firm, sheet)
-        assert (found.requests, found.problems) == ([], [])
+        assert found.requests == []
+        assert found.problems == []
 
 
 def test_notes_are_exported_with_their_properties_whatever_those_are_called(firm, page, tmp_path):
     page.goto("/ask?folder=Shops")
     shown = page.locator("#matches thead a").all_inner_texts()
-    assert shown and set(shown) <= set(exported(page, "The matches as CSV")[0])
+    assert shown
+    assert set(shown) <= set(exported(page, "The matches as CSV")[0])
     page.get_by_text("Columns").click()
     for name in ("size, net", "v1.2"):
         page.get_by_role("checkbox", name=name).check()
@@ -220,7 +224,8 @@ def test_the_audits_page_counts_every_error_keeps_its_choices_and_replaces_no_no
     shown = page.text_content("#count")
     page.goto("/")
     page.go_back()
-    assert (page.input_value("#kind"), page.text_content("#count")) == ("conflict", shown)
+    assert page.input_value("#kind") == "conflict"
+    assert page.text_content("#count") == shown
     for name in ("Ada.md", "Made.base"):
         before = (firm.root / name).read_bytes()
         with pytest.raises(BadUserInput, match="Name a new one"):

@@ -77,7 +77,8 @@ def browser():
 @pytest.fixture
 def page(browser):
     """No page may fail, open a dialog, break its content policy or fetch from elsewhere."""
-    page, faults = browser.new_page(), []
+    page = browser.new_page()
+    faults = []
     page.set_default_timeout(60_000)
     for event in ("pageerror", "dialog"):
         page.on(event, lambda fault: faults.append(fault))
@@ -199,7 +200,8 @@ def test_an_entity_stands_beside_its_source(office, page):
     page.goto(f"{office.address}/entity?id=contracts/Supply.pdf&field=governingLaw")
     expect(page.get_by_label("Go to page")).to_have_value("2")
     mark, word = (page.locator(found).bounding_box() for found in ("rect.focus", ".sheet text:has-text('Ohio')"))
-    assert abs(mark["x"] + mark["width"] - word["x"] - word["width"]) < 8 and abs(mark["y"] - word["y"]) < 8
+    assert abs(mark["x"] + mark["width"] - word["x"] - word["width"]) < 8
+    assert abs(mark["y"] - word["y"]) < 8
     page.keyboard.press("t")
     expect(page.locator("#pane mark.focus")).to_contain_text("Ohio")
 
@@ -315,8 +317,11 @@ def test_only_indexed_files_are_served(office):
 
 def test_a_change_needs_this_servers_own_form(office, page):
     policy = page.goto(f"{office.address}/review?item=MAT-1004&of=status").headers["content-security-policy"]
-    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy and "unsafe" not in policy
-    form, address = form_of(page, "#decision") | {"action": "accept"}, f"{office.address}/review"
+    assert "default-src 'none'" in policy
+    assert "frame-ancestors 'none'" in policy
+    assert "unsafe" not in policy
+    form = form_of(page, "#decision") | {"action": "accept"}
+    address = f"{office.address}/review"
     assert fetch(address, form | {"key": "guessed"})[0] == 403
     assert fetch(address, form, Origin="https://elsewhere.example")[0] == 403
     assert fetch(address, form, Origin="http://127.0.0.1:1")[0] == 403
@@ -343,7 +348,8 @@ def test_under_serve_a_browser_signs_in_and_only_reads(vault, page):
         form = form_of(page, "#decision") | {"action": "accept"}
         for route in ("/review", "/fields", "/draft"):
             status, text = fetch(address + route, form, Authorization="Bearer sesame")
-            assert status == 403 and "only reads" in text
+            assert status == 403
+            assert "only reads" in text
         assert page.request.post(f"{address}/graphql", data={"query": "{__typename}"}).status == 401
         page.get_by_role("button", name="Sign out").click()
         expect(page.get_by_label("Token")).to_be_visible()
@@ -379,7 +385,8 @@ def test_from_an_untyped_vault_to_a_measured_field(vault, page):
         eventually(lambda: "Examples 9" in measured())
         with vault.open() as memory:
             [score] = memory.scores(field="signedOn").fields[0].methods
-        assert score.serves and f"Precision {score.precision:.0%} Recall {score.recall:.0%}" in measured()
+        assert score.serves
+        assert f"Precision {score.precision:.0%} Recall {score.recall:.0%}" in measured()
     assert sorted(file.name for file in vault.root.iterdir()) == [".ontovault", "Leases"]
 
 
@@ -402,7 +409,5 @@ def test_a_new_field_is_previewed_and_then_read_by_the_endpoint(vault, page, end
         assert len(endpoint.requests) == 5
         page.get_by_role("button", name="Add, and have them all read").click()
         eventually(lambda: len(vault.query(schema="lease", confidenceMinimum="INFERRED").hits[-1].fields) == 1)
-    assert (
-        len(endpoint.requests),
-        len(vault.ids(["petsAllowed=true"], schema="lease", confidenceMinimum="INFERRED")),
-    ) == (7, 7)
+    assert len(endpoint.requests) == 7
+    assert len(vault.ids(["petsAllowed=true"], schema="lease", confidenceMinimum="INFERRED")) == 7

@@ -63,11 +63,13 @@ def test_an_amendment_finds_its_original_by_its_words(tmp_path):
     other = "Contracts/Other.md"
     vault = published(tmp_path, {SUPPLY: contract(), other: contract(seller="Cedar Ltd"), FIRST: amendment()})
     assert served(vault, FIRST, "amends") == (SUPPLY, "INFERRED")
-    assert (served(vault), served(vault, other)) == ((120, "INFERRED"), (60, "INFERRED"))
+    assert served(vault) == (120, "INFERRED")
+    assert served(vault, other) == (60, "INFERRED")
     assert served(vault, field="agreementDate")[0] == served(vault, field="effectiveDate")[0] == "2020-03-01"
     assert chain(vault) == [(FIRST, 60, 120, "in force")]
     [hit] = vault.query([f"{NOTICE}=120"], schema="Contract", confidenceMinimum="INFERRED").hits
-    assert (hit.entity_id, hit.evidence[NOTICE].path) == (SUPPLY, FIRST)
+    assert hit.entity_id == SUPPLY
+    assert hit.evidence[NOTICE].path == FIRST
     assert f"by {FIRST}: 60 → 120" in vault.run("explain", SUPPLY, NOTICE).stdout
     (vault.root / FIRST).unlink()
     assert served(vault.publish()) == (60, "INFERRED")
@@ -83,7 +85,8 @@ def test_where_several_originals_fit_each_is_undecided_until_one_is_chosen(tmp_p
         [item] = memory.review(field="amends").items
     assert {candidate.value for candidate in item.candidates} == {SUPPLY, later}
     vault.decide(FIRST, "amends", later)
-    assert (served(vault), served(vault, later)) == ((60, "INFERRED"), (120, "INFERRED"))
+    assert served(vault) == (60, "INFERRED")
+    assert served(vault, later) == (120, "INFERRED")
 
 
 def test_an_original_that_is_only_possible_or_absent_goes_to_the_queue(tmp_path):
@@ -360,7 +363,8 @@ def test_an_update_equals_a_rebuild(tmp_path, monkeypatch, seed):
     vault = published(tmp_path, {f"Contracts/{name}.md": random_note(chance, names) for name in names[:6]})
     for step in range(12):
         present = sorted(file.relative_to(vault.root).as_posix() for file in vault.root.glob("Contracts/*"))
-        path, other = chance.choice(present), f"Contracts/{chance.choice(names)}.md"
+        path = chance.choice(present)
+        other = f"Contracts/{chance.choice(names)}.md"
         action = chance.choice(["write", "write", "rename", "delete", "link", "decide", "day"])
         if action == "rename":
             (vault.root / path).replace(vault.root / other)

@@ -177,7 +177,8 @@ def test_the_next_decision_gives_old_lines_a_fingerprint(vault):
 def test_deciding_again_settles_a_doubt(vault):
     start(vault, {"a.md": FORM + BOWL}).decide("a", "cone", 6)
     change(vault, {"a.md": FORM + JUG, "b.md": FORM + BOWL}).publish().decide("b", "cone", 6)
-    assert (standing(vault), vault.findings("stale_decision", "orphaned_decision")) == (({"b.md": 6}, []), [])
+    assert standing(vault) == ({"b.md": 6}, [])
+    assert vault.findings("stale_decision", "orphaned_decision") == []
 
 
 def test_a_decision_on_a_stale_index_is_about_the_document_that_was_indexed(vault):
@@ -242,7 +243,8 @@ def test_none_from_the_queue_is_refused_once_the_text_has_changed(vault):
 
 @pytest.mark.parametrize("leaves_a_mount_point", [False, True])
 def test_a_decisions_folder_that_vanishes_brings_no_overruled_value_back(vault, leaves_a_mount_point):
-    share, away = vault.folder / "share", vault.folder / "away"
+    share = vault.folder / "share"
+    away = vault.folder / "away"
     start(vault, {"a.md": "cone:: 5"}).publish(decisions=str(share)).decide("a", "cone", 6)
     share.rename(away)
     if leaves_a_mount_point:

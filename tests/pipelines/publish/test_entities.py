@@ -67,7 +67,8 @@ def test_membership(vault, path, text, entity):
 )
 def test_the_highest_method_decides(vault, text, value, confidence):
     field = vault.publish({"a.md": text}).explain("MAT-0001", "escrowPct")
-    assert (field.value, field.confidence) == (value, confidence)
+    assert field.value == value
+    assert field.confidence == confidence
     assert all(item.quote in text.split("\n")[item.line - 1] for item in field.evidence)
 
 
@@ -120,14 +121,16 @@ def test_tables_have_the_published_names(firm):
 
 def test_twelve_matters_give_the_five(shared, tmp_path):
     result = Vault(tmp_path, shared / "b7/mini12").publish().query(**ESCROW_QUESTION)
-    assert (ids(result), undecided(result)) == (FIVE, [("MAT-2444", "escrowPct", "missing")])
+    assert ids(result) == FIVE
+    assert undecided(result) == [("MAT-2444", "escrowPct", "missing")]
 
 
 def test_prose_gives_the_five_only_when_inference_is_allowed(shared, tmp_path):
     vault = Vault(tmp_path, shared / "b7/prose120").publish()
     assert vault.ids(**ESCROW_QUESTION, confidenceMinimum="INFERRED") == FIVE
     result = vault.query(**ESCROW_QUESTION)
-    assert (result.hits, result.undecided.count) == ([], 120)
+    assert result.hits == []
+    assert result.undecided.count == 120
 
 
 def test_no_term_sheet_becomes_a_fact(shared, tmp_path):
@@ -149,10 +152,8 @@ def test_a_note_about_two_matters_disturbs_neither(vault):
     vault.publish(
         {"a.md": matter(1, escrow=12), "b.md": matter(2), "call.md": note(matter_id="[MAT-0001, MAT-0002]", escrow=5)}
     )
-    assert (ids(vault.matters()), ids(vault.matters({"escrowPct": {"eq": 12}}))) == (
-        ["MAT-0001", "MAT-0002"],
-        ["MAT-0001"],
-    )
+    assert ids(vault.matters()) == ["MAT-0001", "MAT-0002"]
+    assert ids(vault.matters({"escrowPct": {"eq": 12}})) == ["MAT-0001"]
     assert [found.path for found in vault.findings("duplicate_id")] == ["call.md"]
 
 

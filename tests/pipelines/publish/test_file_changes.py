@@ -47,7 +47,9 @@ def test_a_history_of_format_1_opens_and_lists_files_from_its_last_generation_on
         )
     with vault.open() as memory:
         found = memory.changes()
-    assert (found.total, found.files) == (1, []) and "Files are listed from the next" in found.note
+    assert found.total == 1
+    assert found.files == []
+    assert "Files are listed from the next" in found.note
     assert files(vault.publish({"a.md": "Uno."})) == [("edited", "a.md", None)]
 
 

@@ -11,7 +11,8 @@ from tests.support.notes import matter
 def test_the_history_starts_at_the_first_index_and_grows_only_with_changes(vault):
     with vault.publish({"a.md": matter(1, escrow=12, status="Active"), "b.md": matter(2, escrow=5)}).open() as memory:
         found = memory.changes(since="7d")
-    assert (found.changes, "starts at" in found.note) == ([], True)
+    assert found.changes == []
+    assert "starts at" in found.note
     (vault.write({"a.md": matter(1, "More words.", escrow=15, total_hours=3)}).root / "b.md").unlink()
     assert vault.publish().report["values"] == {"appeared": 1, "changed": 1, "went": 3}
     recorded = vault.changes()
@@ -54,4 +55,5 @@ def test_a_damaged_history_names_the_way_back(vault):
     vault.publish({"a.md": matter(1)}).locations.history.write_bytes(b"junk" * 999)
     assert "move it away" in vault.write({"b.md": matter(2)}).run("index", status=1).stderr
     vault.locations.history.unlink()
-    assert (len(vault.publish().matters().hits), vault.changes()) == (2, [])
+    assert len(vault.publish().matters().hits) == 2
+    assert vault.changes() == []

@@ -134,7 +134,8 @@ def test_formulas_amendments_and_days_equal_a_rebuild(start, changes):
 def test_a_new_client_resolves_references_in_notes_that_did_not_change(vault):
     vault.publish({"m.md": matter(1, client="Acme"), "other.md": matter(2)})
     vault.publish({"c.md": note(client_id="CLT-1", client_name="Acme")})
-    assert (vault.parsed, vault.explain("MAT-0001", "clientId").value) == (1, "CLT-1")
+    assert vault.parsed == 1
+    assert vault.explain("MAT-0001", "clientId").value == "CLT-1"
     with vault.open() as memory:
         assert [memory.explain(entity_id).run.generation for entity_id in ("MAT-0001", "MAT-0002")] == [2, 1]
 
@@ -149,7 +150,8 @@ def test_changing_one_type_parses_nothing_and_leaves_the_others(vault):
 
     vault.publish({"a.md": note(type="a", n="01"), "b.md": note(type="b", n="01")}, packs=pack("text"))
     vault.publish(packs=pack("number"))
-    assert (vault.parsed, vault.explain("a.md", "n").value) == (0, 1)
+    assert vault.parsed == 0
+    assert vault.explain("a.md", "n").value == 1
     with vault.open() as memory:
         assert [memory.explain(path).run.generation for path in ("a.md", "b.md")] == [2, 1]
 
@@ -159,7 +161,8 @@ def test_changing_one_type_parses_nothing_and_leaves_the_others(vault):
 def test_stages_run_singly_in_any_order_publish_only_what_the_vault_once_was(steps):
     with tempfile.TemporaryDirectory() as folder:
         vault = Vault(Path(folder)).publish({"stays.md": matter(1, "The escrow is 9%.")})
-        run, true_states = Run(vault.locations), [vault.content()]
+        run = Run(vault.locations)
+        true_states = [vault.content()]
         for number, step in enumerate(steps):
             if isinstance(step, tuple):
                 true_states.append(Vault(Path(folder, str(number)), vault.write(dict([step])).root).publish().content())
@@ -188,7 +191,8 @@ def test_a_time_out_is_tried_again_by_the_next_run(vault, monkeypatch):
         with_pattern_method(patch, extract=lambda *_: Extraction(problems=[Problem("pattern_timeout", 1, "Slow.")]))
         vault.publish({"a.md": matter(1, "The escrow is 9%.")})
     assert vault.query().freshness.unreadable_notes == 1
-    assert (vault.publish().explain("MAT-0001", "escrowPct").value, vault.query().freshness.unreadable_notes) == (9, 0)
+    assert vault.publish().explain("MAT-0001", "escrowPct").value == 9
+    assert vault.query().freshness.unreadable_notes == 0
 
 
 def test_a_lost_cache_costs_only_time(vault):

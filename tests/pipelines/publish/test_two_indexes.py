@@ -127,7 +127,8 @@ class TwoIndexes(RuleBasedStateMachine):
     @precondition(lambda self: self.files)
     @rule(first=PICKS, second=PICKS)
     def swap(self, first, second):
-        one, other = self.pick(first), self.pick(second)
+        one = self.pick(first)
+        other = self.pick(second)
         if one != other and Path(one).suffix == Path(other).suffix:
             documents = self.take(one), self.take(other)
             self.put(other, documents[0])
@@ -160,7 +161,8 @@ class TwoIndexes(RuleBasedStateMachine):
     @precondition(lambda self: self.files)
     @rule(machine=MACHINES, number=PICKS, kind=st.sampled_from(["none", "example", "undo"]))
     def decide_otherwise(self, machine, number, kind):
-        vault, path = self.machines[machine].publish(), self.pick(number)
+        vault = self.machines[machine].publish()
+        path = self.pick(number)
         for value, blank_path in self.blank_at.items():
             if blank_path == path:
                 self.adopted[value] |= self.files[path].kin

@@ -32,9 +32,13 @@ def test_a_loose_pdf_is_an_entity_with_a_page_for_each_value(vault):
     contracts(vault, {"Contracts/a.PDF": contract(), "Contracts/b.pdf": contract("Ohio"), "other/c.pdf": contract()})
     [hit] = vault.query(**NEW_YORK).hits
     source = hit.evidence["governingLaw"]
-    assert (hit.entity_id, source.page, source.link) == ("Contracts/a.PDF", 2, "Contracts/a.PDF#page=2")
+    assert hit.entity_id == "Contracts/a.PDF"
+    assert source.page == 2
+    assert source.link == "Contracts/a.PDF#page=2"
     assert vault.explain("a", "governingLaw").evidence[0].page == 2
-    assert (vault.report["notes"]["total"], vault.report["attachments"]["added"], vault.ids()) == (0, 3, [])
+    assert vault.report["notes"]["total"] == 0
+    assert vault.report["attachments"]["added"] == 3
+    assert vault.ids() == []
     assert vault.query(where={"path": ["x"], "exists": False}).filtered_entities == 0
 
 
@@ -43,14 +47,20 @@ def test_every_search_finds_a_document_and_its_page(vault, mode):
     contracts(vault, {"Contracts/a.pdf": contract(), "n.md": "Kilns are hot."}, embed=mode in ("vector", "hybrid"))
     for request in ({}, {"schema": "contracts.Contract"}, {"folder": "Contracts"}):
         hit = vault.query(query="Zebras", mode=mode, **request).hits[0]
-        assert (hit.path, hit.page, hit.link) == ("Contracts/a.pdf", 2, "Contracts/a.pdf#page=2")
+        assert hit.path == "Contracts/a.pdf"
+        assert hit.page == 2
+        assert hit.link == "Contracts/a.pdf#page=2"
 
 
 def test_read_note_gives_a_page(vault):
     with contracts(vault, {"a.pdf": contract(), "bad.pdf": b"junk"}).open() as memory:
-        whole, second = memory.read_note("a.pdf"), memory.read_note("[[a.pdf#page=2]]")
-        assert (whole.page, whole.end_page, whole.total_pages) == (1, 2, 2)
-        assert (second.page, second.text.split()[0]) == (2, "Zebras")
+        whole = memory.read_note("a.pdf")
+        second = memory.read_note("[[a.pdf#page=2]]")
+        assert whole.page == 1
+        assert whole.end_page == 2
+        assert whole.total_pages == 2
+        assert second.page == 2
+        assert second.text.split()[0] == "Zebras"
         assert "Zebras" not in memory.read_note("a.pdf", page=1).text
         assert memory.read_note("bad.pdf").unread
 
@@ -71,10 +81,8 @@ def test_a_file_is_attached_by_an_embed_a_property_or_its_stem(vault, text, path
     vault.publish({"Deal.md": text, path: "billing type:: Flat\n\nThe escrow is 12%."})
     assert vault.explain("MAT-0001", "escrowPct").value is None
     vault.publish(packs=[vault.pack(WITH_ATTACHMENTS, "own.yaml")])
-    assert (vault.explain("MAT-0001", "escrowPct").value, vault.explain("MAT-0001", "billingType").value) == (
-        value,
-        None,
-    )
+    assert vault.explain("MAT-0001", "escrowPct").value == value
+    assert vault.explain("MAT-0001", "billingType").value is None
     assert vault.report["attachmentsRead"] == 0
 
 
@@ -109,11 +117,9 @@ def test_what_cannot_be_read_is_a_finding_and_leaves_its_entity_undecided(vault)
         "old.doc",
     ]
     assert all("could not be read" in entity.cause for entity in result.undecided.entities)
-    assert (
-        result.freshness.unreadable_notes,
-        result.freshness.unreadable_attachments,
-        result.freshness.changed_notes,
-    ) == (5, 5, 0)
+    assert result.freshness.unreadable_notes == 5
+    assert result.freshness.unreadable_attachments == 5
+    assert result.freshness.changed_notes == 0
     assert vault.ids(schema="contracts.Contract", filters={"effectiveDate": {"isNull": True}}) == ["Contracts/good.pdf"]
     assert [f.path for f in vault.findings("unsearchable_attachment")] == ["else/bad.pdf"]
     assert ".doc" in next(f.message for f in vault.findings("unread_attachment") if f.path == "Contracts/old.doc")
@@ -126,9 +132,12 @@ def test_notes_are_published_before_documents_are_read(vault):
         ["contracts"],
     )
     result = vault.query(**NEW_YORK)
-    assert (vault.ids(**NEW_YORK), result.freshness.pending_files) == (["Contracts/b.md"], 1)
+    assert vault.ids(**NEW_YORK) == ["Contracts/b.md"]
+    assert result.freshness.pending_files == 1
     assert "yet to be read" in result.undecided.entities[0].cause
-    assert (len(contracts(vault).ids(**NEW_YORK)), vault.query().freshness.pending_files, vault.changes()) == (2, 0, [])
+    assert len(contracts(vault).ids(**NEW_YORK)) == 2
+    assert vault.query().freshness.pending_files == 0
+    assert vault.changes() == []
 
 
 def test_an_unchanged_renamed_or_copied_file_is_not_read_again(vault):
@@ -151,9 +160,11 @@ def test_attachments_can_be_excluded_or_turned_off(vault):
     contracts(
         vault, {"Contracts/a.pdf": contract(), "Contracts/b.pdf": contract(), "n.md": "![[b.pdf]]"}, exclude=["b.pdf"]
     )
-    assert (vault.ids(**NEW_YORK), vault.findings()) == (["Contracts/a.pdf"], [])
+    assert vault.ids(**NEW_YORK) == ["Contracts/a.pdf"]
+    assert vault.findings() == []
     assert vault.json("index", "--no-attachments")["attachments"]["removed"] == 1
-    assert (vault.publish().ids(**NEW_YORK), vault.ids(query="zebras", mode="keyword")) == ([], [])
+    assert vault.publish().ids(**NEW_YORK) == []
+    assert vault.ids(query="zebras", mode="keyword") == []
 
 
 def test_the_llm_reads_a_document_and_its_value_has_a_page(vault, endpoint):
@@ -165,7 +176,10 @@ def test_the_llm_reads_a_document_and_its_value_has_a_page(vault, endpoint):
         .explain("a", "renewalTermMonths")
         .evidence
     )
-    assert (found.value, found.method, found.page, vault.report["pendingFiles"]) == (9, "llm", 2, 0)
+    assert found.value == 9
+    assert found.method == "llm"
+    assert found.page == 2
+    assert vault.report["pendingFiles"] == 0
 
 
 def test_the_example_documents_through_the_command(tmp_path):

@@ -25,12 +25,18 @@ def taught(vault):
 
 def test_a_field_is_learned_served_as_inferred_and_measured(taught):
     assert served(taught) == {f"Pots/{n}.md": pot(n)[1] for n in range(100, 110)}
-    assert (taught.report["modelsTrained"], taught.report["pendingFiles"], taught.changes()) == (2, 0, [])
+    assert taught.report["modelsTrained"] == 2
+    assert taught.report["pendingFiles"] == 0
+    assert taught.changes() == []
     [evidence] = taught.explain("Pots/100.md", "fired").evidence
-    assert (evidence.method, evidence.score > 0.5, "out of the kiln" in evidence.quote) == ("learned", True, True)
+    assert evidence.method == "learned"
+    assert evidence.score > 0.5
+    assert "out of the kiln" in evidence.quote
     with taught.open() as memory:
         described = memory.describe("pot").types[0].fields["fired"].learned
-    assert (described.examples, described.serves, described.precision >= 0.9) == (60, True, True)
+    assert described.examples == 60
+    assert described.serves is True
+    assert described.precision >= 0.9
     assert described.precision_range[0] < described.precision < described.precision_range[1]
     [scored] = taught.json("pack", "score", "--field", "fired")["fields"]
     assert [(method["method"], method["precision"]) for method in scored["methods"]] == [
@@ -42,9 +48,11 @@ def test_a_field_is_learned_served_as_inferred_and_measured(taught):
 
 def test_only_a_changed_example_trains_and_an_update_equals_a_rebuild(taught):
     assert taught.publish({"Pots/100.md": pot(200)[0], "Pots/new.txt": pot(201)[0]}).report["modelsTrained"] == 0
-    assert (served(taught)["Pots/100.md"], served(taught)["Pots/new.txt"]) == (pot(200)[1], pot(201)[1])
+    assert served(taught)["Pots/100.md"] == pot(200)[1]
+    assert served(taught)["Pots/new.txt"] == pot(201)[1]
     taught.decide("Pots/101.md", "fired", pot(101)[1]["fired"], quote="out of the kiln on " + pot(101)[1]["fired"])
-    assert taught.query().freshness.pending_files == 1 and len(served(taught)) == 11
+    assert taught.query().freshness.pending_files == 1
+    assert len(served(taught)) == 11
     assert taught.publish().report["modelsTrained"] == 1
     assert taught.content() == Vault(taught.folder / "again", taught.root).publish(packs=[taught.pack(PACK)]).content()
     assert {change[0] for change in taught.changes()} == {"Pots/100.md", "Pots/new.txt", "Pots/101.md"}
@@ -56,11 +64,9 @@ def test_the_quick_facts_do_not_wait_for_training(vault):
         [vault.pack(PACK)],
     )
     result = vault.query(schema="pot", filters={"cracked": {"eq": True}}, confidenceMinimum="INFERRED")
-    assert (result.filtered_entities, result.undecided.count, "Learning is behind" in result.source_notes[0]) == (
-        30,
-        10,
-        True,
-    )
+    assert result.filtered_entities == 30
+    assert result.undecided.count == 10
+    assert "Learning is behind" in result.source_notes[0]
 
 
 def test_with_too_few_examples_nothing_is_served_and_the_queue_suggests(vault):
@@ -73,10 +79,8 @@ def test_with_too_few_examples_nothing_is_served_and_the_queue_suggests(vault):
         truth = pot(int(items[0].path[5:8]))[1]["fired"]
         assert truth in [candidate.value for candidate in items[0].candidates]
         vault.decide(items[0].entity_id, "fired", truth, basis=items[0].basis)
-        assert (
-            memory.review(field="fired").total,
-            vault.explain(items[0].entity_id, "fired").decisions[0].quote is None,
-        ) == (9, False)
+        assert memory.review(field="fired").total == 9
+        assert (vault.explain(items[0].entity_id, "fired").decisions[0].quote is None) is False
 
 
 def test_none_and_an_empty_key_beside_a_filled_one_are_examples_of_absence(vault):
@@ -108,11 +112,9 @@ def test_rules_and_the_llm_are_scored_on_known_values_with_their_misses(vault, e
 
 def test_explain_and_pack_try_say_why_a_mention_was_not_read(vault):
     field = vault.publish({"a.md": matter(1, "Purchase price is EUR 55 million.")}).explain("MAT-0001", "dealValueUSD")
-    assert ("EUR" in field.passed_over[0].reason, field.passed_over[0].line, "passed over" in field.why) == (
-        True,
-        4,
-        True,
-    )
+    assert "EUR" in field.passed_over[0].reason
+    assert field.passed_over[0].line == 4
+    assert "passed over" in field.why
     assert (
         "EUR"
         in vault.json("pack", "try", "dealValueUSD", "Purchase price is EUR 55 million.")["passedOver"][0]["reason"]
@@ -136,8 +138,10 @@ def test_dagster_plots_the_scores_and_warns_when_one_falls(vault):
             for entry in instance.all_logs(run.run_id, dg.DagsterEventType.ASSET_CHECK_EVALUATION)
             if (check := entry.dagster_event.event_specific_data).check_name == "scores"
         ]
-    assert (plotted["precision Matter.escrowPct pattern"].value, "recall pot.fired learned" in plotted) == (0.6, True)
-    assert (checks[0], checks[-1]) == ((True, 0), (False, 2))
+    assert plotted["precision Matter.escrowPct pattern"].value == 0.6
+    assert "recall pot.fired learned" in plotted
+    assert checks[0] == (True, 0)
+    assert checks[-1] == (False, 2)
 
 
 def test_a_new_questions_first_guess_is_its_best_sentence(vault):

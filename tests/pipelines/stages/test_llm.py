@@ -67,7 +67,8 @@ def asking(vault, endpoint, notes=None, **options):
     ],
 )
 def test_a_value_counts_only_if_the_note_bears_it_out(text, field, quote, value, expected):
-    note, evidence = parse_note(text.encode()), []
+    note = parse_note(text.encode())
+    evidence = []
     with suppress(Ungrounded):
         evidence.append(evidence_for(MATTER.fields[field], Claim(value, quote), note, prose_to_read(note), ENDPOINT))
     assert [item.value for item in evidence] == ([] if expected is None else [expected])
@@ -84,14 +85,13 @@ def test_only_empty_fields_are_asked_for_and_answers_are_inferred(vault, endpoin
     counts = asking(vault, endpoint, notes)
     [request] = endpoint.requests
     asked = request["response_format"]["json_schema"]["schema"]["properties"].keys()
-    assert "escrowPct" in asked and not asked & {"id", "title", "dealValueUSD", "nonCompeteMonths"}
+    assert "escrowPct" in asked
+    assert not asked & {"id", "title", "dealValueUSD", "nonCompeteMonths"}
     field = vault.explain("MAT-0001", "escrowPct")
-    assert (field.value, field.confidence, field.extraction_method, field.evidence[0].line) == (
-        12,
-        "INFERRED",
-        "llm",
-        7,
-    )
+    assert field.value == 12
+    assert field.confidence == "INFERRED"
+    assert field.extraction_method == "llm"
+    assert field.evidence[0].line == 7
     assert counts["accepted"] == 1
     assert vault.publish(llm=False).explain("MAT-0001", "escrowPct").value is None
 
@@ -100,7 +100,8 @@ def test_a_long_note_is_cut_to_its_relevant_passages(vault, endpoint):
     endpoint.reply = lambda request: nothing(request)
     asking(vault, endpoint, {"a.md": matter(1, "Nothing of note.\n\n" * 5000 + "Our counterparty is Brine.")})
     sent = endpoint.requests[0]["messages"][1]["content"]
-    assert len(sent) < 8000 and "counterparty is Brine" in sent
+    assert len(sent) < 8000
+    assert "counterparty is Brine" in sent
 
 
 def test_answers_survive_a_rebuild_and_the_key_is_never_stored(vault, endpoint):
@@ -134,17 +135,20 @@ def test_a_failure_is_reported_and_tried_again(vault, endpoint, reply, cause):
         )["failed"]
         == 1
     )
-    assert cause in vault.report["warnings"][0] and cause in vault.findings("llm_failed")[0].message
+    assert cause in vault.report["warnings"][0]
+    assert cause in vault.findings("llm_failed")[0].message
     assert vault.explain("MAT-0001", "nonCompeteMonths").value == 6
     assert "LLM has yet to read 1" in vault.matters({"escrowPct": {"gt": 0}}).source_notes[0]
     endpoint.reply = lambda request: completion(ANSWER)
-    assert (asking(vault, endpoint, llm_timeout=30)["accepted"], vault.findings("llm_failed")) == (1, [])
+    assert asking(vault, endpoint, llm_timeout=30)["accepted"] == 1
+    assert vault.findings("llm_failed") == []
 
 
 def test_a_dead_endpoint_ends_the_asking_early(vault):
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(40)})
     counts = vault.publish(llm=True, llm_url=f"http://127.0.0.1:{free_port()}/v1", llm_model="m").report["llm"]
-    assert counts["calls"] < 10 and counts["failed"] + counts["deferred"] == vault.matters().filtered_entities == 40
+    assert counts["calls"] < 10
+    assert counts["failed"] + counts["deferred"] == vault.matters().filtered_entities == 40
 
 
 def test_retry_after_is_honoured(vault, endpoint):
@@ -154,7 +158,8 @@ def test_retry_after_is_honoured(vault, endpoint):
 
 
 def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
-    running, seen = [], []
+    running = []
+    seen = []
 
     def slowly(request):
         running.append(request)
@@ -166,7 +171,8 @@ def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
     endpoint.reply = slowly
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(8)})
     assert [asking(vault, endpoint, llm_max_calls=5, llm_concurrency=2)["calls"] for _ in range(2)] == [5, 3]
-    assert (asking(vault, endpoint), len(endpoint.requests)) == (None, 8)
+    assert asking(vault, endpoint) is None
+    assert len(endpoint.requests) == 8
     assert max(seen) <= 2
 
 
@@ -212,7 +218,8 @@ def test_a_real_model_stores_nothing_ungrounded(vault):
     options = {"llm_url": os.environ["LLAMA_SERVER_URL"], "llm_model": "smol", "llm_concurrency": 1}
     # On some notes this model repeats itself until it is cut off.
     counts = vault.publish(notes, packs=[vault.pack(pack)], llm=True, llm_max_tokens=120, **options).report["llm"]
-    assert counts["calls"] == 4 and counts["rejected"] > 0
+    assert counts["calls"] == 4
+    assert counts["rejected"] > 0
     for hit in vault.query(objectType="pot", confidenceMinimum="AMBIGUOUS").hits:
         assert hit.fields.get("shrinkage") in ((12, None) if hit.path == "0.md" else (None,))
         assert hit.fields.get("maker", "") in notes[hit.path]
@@ -226,11 +233,9 @@ def test_an_answer_is_not_asked_for_again_when_a_rule_fills_one_of_its_fields(va
     endpoint.reply = lambda request: completion({"escrowPct": ANSWER["escrowPct"], "cone": None})
     asking(vault, endpoint, {"a.md": f"type:: deal\n\n{TEXT} The cone is 6."}, packs=pack())
     counts = asking(vault, endpoint, packs=pack(prose={"anchors": ["cone"]}))
-    assert (
-        counts["calls"],
-        counts["cached"],
-        vault.query(schema="deal", confidenceMinimum="INFERRED").hits[0].fields,
-    ) == (0, 1, {"escrowPct": 12, "cone": 6})
+    assert counts["calls"] == 0
+    assert counts["cached"] == 1
+    assert vault.query(schema="deal", confidenceMinimum="INFERRED").hits[0].fields == {"escrowPct": 12, "cone": 6}
 
 
 FILLER = "".join(
@@ -260,8 +265,11 @@ def test_a_yes_has_its_quote_and_a_no_says_how_much_was_read(vault, endpoint):
     endpoint.reply = quoting(AUDIT)
     asking(vault, endpoint, {"Deals/a.md": FILLER + AUDIT, "Deals/b.md": FILLER}, packs=deals(vault))
     yes, no = (vault.explain(path, "audit") for path in ("Deals/a.md", "Deals/b.md"))
-    assert (yes.value, yes.evidence[0].quote, no.value) == (True, AUDIT, False)
-    assert "not found in what was read" in no.why and "% of the text" in no.passed_over[0].reason
+    assert yes.value is True
+    assert yes.evidence[0].quote == AUDIT
+    assert no.value is False
+    assert "not found in what was read" in no.why
+    assert "% of the text" in no.passed_over[0].reason
     assert "JSON" in endpoint.requests[0]["messages"][0]["content"]
 
 
@@ -295,7 +303,9 @@ def test_the_terminal_previews_a_field_and_then_reads_that_field_alone(vault, en
     vault.publish(notes, packs=deals(vault), llm_url=endpoint.url, llm_model="m")
     command = ["pack", "add", "books", "May the books be seen?", "--schema", "deal", "--llm"]
     shown = vault.run(*command, stdin=subprocess.DEVNULL).stdout
-    assert (shown.count(AUDIT), "7 documents" in shown, "Nothing was added" in shown) == (5, True, True)
+    assert shown.count(AUDIT) == 5
+    assert "7 documents" in shown
+    assert "Nothing was added" in shown
     vault.run(*command, "--yes")
     assert list(map(asked_for, endpoint.requests)) == [["books"]] * 7
     assert vault.query(["books=true"], schema="deal", confidenceMinimum="INFERRED").filtered_entities == 7
