@@ -60,7 +60,8 @@ def memory(files: list[Path]) -> None:
 
 
 def _bind(task: tuple[list[Path], Path]) -> None:
-    bound, sources = pypdfium2.PdfDocument.new(), cycle(task[0])
+    bound = pypdfium2.PdfDocument.new()
+    sources = cycle(task[0])
     while (missing := LONG_FILE_PAGES - len(bound)) > 0:
         source = pypdfium2.PdfDocument(next(sources))
         bound.import_pages(source, list(range(min(missing, len(source)))))

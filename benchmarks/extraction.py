@@ -48,7 +48,8 @@ def score_parties(cases: Iterable[Case], entity_type: EntityType) -> Score:
             (name, label) for name in names for label in labels if name.startswith(label) or label.startswith(name)
         ]
         right += min(len({name for name, _ in pairs}), len({label for _, label in pairs}))
-        served, stated = served + len(names), stated + len(labels)
+        served = served + len(names)
+        stated = stated + len(labels)
     return Score(right, served, stated)
 
 
@@ -58,7 +59,8 @@ def _letters(name: str) -> str:
 
 def milliseconds_per_note(count: int = 10_000) -> float:
     """CPU time for notes of 1.4 KB, each with three of the labelled passages and figures of its own."""
-    chance, matter = random.Random(0), built_in_type("legal", "Matter")
+    chance = random.Random(0)
+    matter = built_in_type("legal", "Matter")
     passages = [row["text"] for row in json_lines(SENTENCES)]
     filler = "The team met on site to go through the open diligence list, and circulated minutes afterwards. " * 3
     notes = []

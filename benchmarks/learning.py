@@ -29,7 +29,8 @@ class Task(NamedTuple):
         return random.Random(seed).sample(self.taught, len(self.taught))
 
     def tried(self, examples: list[Example]) -> Counter[str]:
-        model, counts = train(self.field, examples), Counter[str]()
+        model = train(self.field, examples)
+        counts = Counter[str]()
         for example in self.unseen:
             served = [guess.value for guess in predict(self.field, model, example.features) if guess.is_served]
             counts.update(tally(self.field, served, example.values, model.precision))
@@ -42,7 +43,8 @@ class Task(NamedTuple):
 
 def curve(tasks: list[Task], options: argparse.Namespace) -> None:
     for size in options.sizes:
-        total, gaps = Counter[str](), []
+        total = Counter[str]()
+        gaps = []
         for task in tasks:
             draws = [task.tried(task.shuffled(seed)[:size]) for seed in range(1 if size == ALL else options.seeds)]
             gaps += [(d["promised"] / 1000 - d["right_answers"]) / d["answers"] for d in draws if d["answers"] >= 20]
@@ -57,13 +59,16 @@ def queue(tasks: list[Task], options: argparse.Namespace) -> None:
     """From ten random answers to fifty, ten at a time, in the queue's order and in a random one."""
     gains = []
     for seed in range(options.seeds):
-        queued, drawn = Counter[str](), Counter[str]()
+        queued = Counter[str]()
+        drawn = Counter[str]()
         for task in tasks:
             shuffled = task.shuffled(seed)
-            answered, waiting = shuffled[:BATCH], shuffled[BATCH:]
+            answered = shuffled[:BATCH]
+            waiting = shuffled[BATCH:]
             while len(answered) < 5 * BATCH:
                 waiting = task.by_teaching(train(task.field, answered), waiting)
-                answered, waiting = answered + waiting[:BATCH], waiting[BATCH:]
+                answered = answered + waiting[:BATCH]
+                waiting = waiting[BATCH:]
             queued.update(task.tried(answered))
             drawn.update(task.tried(shuffled[: 5 * BATCH]))
         print(line(f"seed {seed}, the queue", queued), line(f"seed {seed}, at random", drawn), sep="\n", flush=True)
@@ -81,7 +86,8 @@ def main() -> None:
     parser.add_argument("--no-quotes", action="store_true")
     parser.add_argument("--no-absences", action="store_true", help="as if keys without a value were left out")
     options = parser.parse_args()
-    thing, labelled = entity_type(FIELD_SETS[options.fields], options.precision), contracts(options.folder)
+    thing = entity_type(FIELD_SETS[options.fields], options.precision)
+    labelled = contracts(options.folder)
     taught, unseen = (examples_of(thing, [c for c in labelled if c.is_held_out == held]) for held in (False, True))
     tasks = []
     for name, field in thing.fields.items():

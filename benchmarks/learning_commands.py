@@ -50,7 +50,8 @@ def run(folder: Path, *arguments: str) -> tuple[Any, str]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments[0]} failed: {answer}")
-    cpu, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss >> 10
+    cpu = usage.ru_utime + usage.ru_stime
+    memory = usage.ru_maxrss >> 10
     return answer, f"{time.monotonic() - start:.1f} s, {cpu:.1f} s of CPU, {memory} MiB in the largest process"
 
 
@@ -65,7 +66,8 @@ def main() -> None:
     add_arguments(parser)
     parser.add_argument("--all-examples", action="store_true", help="hold nothing out")
     options = parser.parse_args()
-    specs, labelled = FIELD_SETS[options.fields], contracts(options.folder)
+    specs = FIELD_SETS[options.fields]
+    labelled = contracts(options.folder)
     taught = [contract for contract in labelled if options.all_examples or not contract.is_held_out]
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)

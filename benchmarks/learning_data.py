@@ -61,7 +61,8 @@ def contracts(folder: Path) -> list[Contract]:
     more = {row["path"]: row for row in json_lines(folder / "more-labels.jsonl")}
     found = []
     for number, row in enumerate(json_lines(folder / "labels.jsonl")):
-        path, labels = row["path"], row["fields"] | more[row["path"]]["fields"]
+        path = row["path"]
+        labels = row["fields"] | more[row["path"]]["fields"]
         values = {name: [] if x is None else x if isinstance(x, list) else [x] for name, x in labels.items()}
         text = parse_note((folder / "vault" / path).read_bytes()).text
         found.append(Contract(path, number % 3 == 2, text, values, more[path]["quotes"]))
@@ -76,7 +77,8 @@ def examples_of(thing: EntityType, labelled: list[Contract]) -> dict[str, list[E
         absent = {name for name in thing.fields if contract.values.get(name) == []}
         for name, features in featurize(thing, list(thing.fields.values()), documents).items():
             if name in contract.values:
-                values, quotes = contract.values[name], contract.quotes(name)
+                values = contract.values[name]
+                quotes = contract.quotes(name)
                 examples[name].append(Example(features, values, quotes, False, marks_absence=bool(absent - {name})))
     return examples
 
@@ -103,7 +105,9 @@ def score_of(counts: Counter[str]) -> Score:
 
 def line(name: str, counts: Counter[str]) -> str:
     """`stated` is the model's own precision, and `seen` that of all its answers, a clause's "no" included."""
-    score, answers = score_of(counts), max(counts["answers"], 1)
-    stated, seen = counts["promised"] / 1000 / answers, counts["right_answers"] / answers
+    score = score_of(counts)
+    answers = max(counts["answers"], 1)
+    stated = counts["promised"] / 1000 / answers
+    seen = counts["right_answers"] / answers
     figures = f"precision {score.precision:.2f}  recall {score.recall:.2f}  F1 {score.f1:.2f}"
     return f"{name:28} {figures}  stated {stated:.2f}  seen {seen:.2f} of {counts['answers']}"

@@ -76,3 +76,13 @@ def endpoint():
         Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
+
+
+@pytest.fixture
+def set_day(monkeypatch):
+    """A function that sets the index's today, such as to "2030-01-31"."""
+
+    def set_to(day):
+        monkeypatch.setattr("index_store.generation.days.today", lambda: day)
+
+    return set_to

@@ -1,3 +1,5 @@
+"""A note's properties, links, tags and chunks."""
+
 import pytest
 
 from extractors.parsing.chunking import MAX_CHUNK

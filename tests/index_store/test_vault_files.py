@@ -29,7 +29,8 @@ def test_invalid_frontmatter_is_a_finding_and_the_note_stays_searchable(vault):
 
 def test_a_note_without_a_body_is_found_by_title_and_property(vault):
     vault.publish({"Tall vase.md": note(shelf=4), "other.md": note(shelf=5)})
-    assert having(vault, "shelf", 4) == vault.ids(query="vase", mode="keyword") == ["Tall vase.md"]
+    assert having(vault, "shelf", 4) == ["Tall vase.md"]
+    assert vault.ids(query="vase", mode="keyword") == ["Tall vase.md"]
 
 
 def test_content_is_an_ordinary_property(vault):
@@ -45,9 +46,8 @@ def test_a_bom_and_a_fence_do_not_change_a_value(vault):
 
 def test_a_date_is_iso_text_and_a_title_is_text(vault):
     vault.publish({"a.md": note(fired="2031-03-09", title="2031-03-09")})
-    [hit] = vault.query(where={"path": ["fired"], "as": "datetime", "gte": "2031-01-01"}).model_dump(mode="json")[
-        "hits"
-    ]
+    result = vault.query(where={"path": ["fired"], "as": "datetime", "gte": "2031-01-01"})
+    [hit] = result.model_dump(mode="json")["hits"]
     assert hit["title"] == "2031-03-09"
     assert hit["properties"] == {"fired": "2031-03-09"}
 
@@ -120,7 +120,8 @@ def test_each_file_that_cannot_be_read_is_named_and_the_rest_is_indexed(vault):
     expected = {"latin.md": "UTF-8", "wide.md": "UTF-16", "huge.md": "20 MB", "out.md": "outside", "loop.md": "loops"}
     expected |= {"again": "symlink", "pipe.md": "regular", "bad\\xff.md": "name"}
     assert reasons.keys() == expected.keys()
-    assert all(word in reasons[path] for path, word in expected.items())
+    for path, word in expected.items():
+        assert word in reasons[path]
     assert vault.ids() == ["good.md"]
     assert vault.query().freshness.changed_notes == 0
 

@@ -1,7 +1,6 @@
 """Packs that extend other packs."""
 
 import json
-from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +12,7 @@ from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
 from ontovault.cli.packs import pack as pack_command
 from pipelines.stored_pack import store_pack
+from tests.support.paths import ROOT
 
 LEGAL = load_catalog((read_pack("legal"),))
 ATTACHING = "extends: legal\nobjectTypes: {Matter: {attachments: true}}"
@@ -135,7 +135,7 @@ def test_a_stored_pack_may_extend_another(vault):
 
 
 def test_the_manuals_example(saved):
-    page = (Path(__file__).parents[2] / "docs/packs.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/packs.md").read_text(encoding="utf-8")
     matter = load_catalog((saved(page.split("```yml")[1].split("```")[0]),)).named("mine.Matter")
     assert matter.spec.attachments is True
     assert matter.field_for_key("retention").name == "escrowPct"

@@ -1,4 +1,4 @@
-"""`Memory.schema` documents as packs, and drafting one."""
+"""`Memory.schema` documents as packs."""
 
 import json
 
@@ -7,10 +7,7 @@ import pytest
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource, read_pack
-from pipelines.drafting import draft_pack
-from tests.support.examples import EXAMPLES
 from tests.support.notes import note
-from tests.support.vaults import Vault
 
 TEXT = {"type": "text"}
 
@@ -114,56 +111,3 @@ def test_a_pack_whose_file_is_gone_lives_on_in_the_index(vault):
     vault.publish({"a.md": note(type="thing")}, packs=[vault.pack(with_fields({"a": TEXT}))])
     (vault.folder / "market.json").unlink()
     assert vault.publish({"b.md": note(type="thing")}).ids(schema="market.thing") == ["a.md", "b.md"]
-
-
-def test_a_draft_has_the_types_that_the_values_show(vault):
-    for number in range(6):
-        properties = {"Share of clay": f"{number}%", "cost": f"${number}k", "fired": "2031-03-09", "zip": "01234"}
-        state = ["wet", "dry"][number % 2]
-        vault.write(
-            {f"p{number}.md": note(type="pot", state=state, kiln='"[[k0]]"', glazed="true", größe=number, **properties)}
-        )
-    vault.write({f"Kilns/k{number}.md": note(colours="[red, blue]") for number in range(2)})
-    catalog = load(draft_pack(vault.locations), "draft.yaml")
-    assert {name: field.spec.type for name, field in catalog.types["pot"].fields.items()} == {
-        "state": "enum",
-        "kiln": "reference",
-        "glazed": "boolean",
-        "groE": "number",
-        "ShareOfClay": "percent",
-        "cost": "money",
-        "fired": "date",
-        "zip": "text",
-    }
-    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "draft.yaml")])
-    assert vault.ids(["kiln.colours=red", "groE>4"], schema="draft.pot") == ["p5.md"]
-    assert vault.findings() == []
-
-
-def test_the_example_library_drafts_cleanly(tmp_path):
-    vault = Vault(tmp_path, EXAMPLES / "library")
-    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "shelf.yaml")])
-    assert vault.ids(["by.born>1980", "rating>=7"], schema="shelf.Books") == ["Books/Nine Bridges.md"]
-
-
-def test_a_public_vault_answers_as_its_files_read(shared, tmp_path):
-    import frontmatter
-
-    vault = Vault(tmp_path, shared / "vaults/kepano")
-    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "mine.yaml")])
-    files = {f"References/{file.name}": frontmatter.load(file) for file in (vault.root / "References").glob("*.md")}
-    liked = [
-        p
-        for p, n in files.items()
-        if {"[[Movies]]", "[[Books]]"} & set(n.get("categories", ())) and (n.get("rating") or 0) >= 7
-    ]
-    found = vault.ids(["categories in Movies,Books", "rating>=7"], orderBy=[{"field": "year", "direction": "desc"}])
-    assert found == sorted(liked, key=lambda path: -files[path]["year"]) != []
-    assert sorted(found) == sorted(
-        path for kind in ("Movies", "Books") for path in vault.ids(["rating>=7"], objectType=kind)
-    )
-    for group in vault.query(folder="References", aggregate={"groupBy": "categories"}).groups:
-        name = group.key["categories"]
-        assert group.count == sum(
-            f"[[{name}]]" in n.get("categories", ()) or not (name or n.get("categories")) for n in files.values()
-        )

@@ -1,3 +1,5 @@
+"""Which spellings count as one name."""
+
 import pytest
 
 from ontology_packs.party_names import name_key_of

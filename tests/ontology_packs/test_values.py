@@ -1,3 +1,5 @@
+"""Each field type reads a value as people type it, or says why it cannot."""
+
 import pytest
 
 from ontology_packs.coercion.conventions import conventions_of
@@ -10,7 +12,9 @@ MONEY = {"type": "money"}
 MONTHS = {"type": "duration", "unit": "months"}
 DAYS = {"type": "duration", "unit": "days"}
 STATUS = {"type": "enum", "values": ["OnHold", "MA"], "synonyms": {"MA": ["M&A"]}}
-DATE, TIME, NUMBER = {"type": "date"}, {"type": "datetime"}, {"type": "number"}
+DATE = {"type": "date"}
+TIME = {"type": "datetime"}
+NUMBER = {"type": "number"}
 
 
 def coerce(spec, text, **binding):

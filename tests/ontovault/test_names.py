@@ -8,15 +8,12 @@ from extractors.llm.question import described
 from index_store.generation.same_names import SameNames
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
-from ontology_packs.name_mentions import mentions_any, spelling_in
-from ontology_packs.party_names import name_key_of
 from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.actions.decisions.settling import settle, settle_names
 from recall import BadUserInput
-from tests.ontovault.workbench.test_workbench import fetch, started
-from tests.steward_reports.test_spot_checks import form_in
 from tests.support.notes import note
 from tests.support.processes import eventually
+from tests.support.servers import fetch, form_in, started
 from tests.support.vaults import ids
 
 RULES = {"regexRules": [{"name": "sung-by", "regex": r"sung by (?P<value>[\w ]+)"}]}
@@ -112,17 +109,18 @@ def test_alike_names_stay_apart_until_a_steward_answers(shop):
     def is_remarked():
         return any("only like 'VertikalNet LLC'" in remark for remark in ask(shop, "label=VerticalNet").source_notes)
 
-    assert pairs(shop) == pairs(shop, conditions=["label=VerticalNet"]) == [ALIKE]
+    assert pairs(shop) == [ALIKE]
+    assert pairs(shop, conditions=["label=VerticalNet"]) == [ALIKE]
     assert pairs(shop, field="bands") == []
     assert is_remarked()
     answer(shop, "same")
     assert letters(ask(shop, "label=VerticalNet")) == "abc"
     assert pairs(shop) == []
-    assert is_remarked() is False
+    assert not is_remarked()
     answer(shop, "different")
     assert letters(ask(shop, "label=VerticalNet")) == "ab"
     assert pairs(shop) == []
-    assert is_remarked() is False
+    assert not is_remarked()
     answer(shop, "undo")
     shutil.rmtree(shop.locations.index)
     shop.publish({}, packs=[shop.pack(PACK)])
@@ -166,24 +164,6 @@ def test_a_name_that_two_notes_claim_joins_neither_and_an_answer_outranks_an_ali
     assert ("acme", "acmelabs") in same.disputed
 
 
-@pytest.mark.parametrize(
-    ("text", "name", "is_there"),
-    [
-        ("paid by VERTICAL\nNET’s bank", "VerticalNet, Inc.", True),
-        ("“Müller & Söhne™” signs", "Müller and Söhne GmbH", True),
-        ("本契約は東芝と締結する", "東芝", True),
-        ("a vertical network", "VerticalNet", False),
-    ],
-)
-def test_a_name_stands_in_a_text_as_whole_words(text, name, is_there):
-    assert mentions_any(text, [name_key_of(name)]) is is_there
-
-
-def test_a_quote_gives_its_own_spelling_of_a_name():
-    quote = "between ACME WIDGETS, INC. and us"
-    assert quote[slice(*spelling_in(quote, name_key_of("Acme Widgets Incorporated")))] == "ACME WIDGETS, INC"
-
-
 def test_decisions_and_findings_know_a_name_in_any_spelling(vault):
     fields = {"band": {"type": "name", "prose": RULES}}
     notes = {
@@ -208,5 +188,6 @@ def test_a_pack_that_restates_parties_as_text_keeps_its_rules(vault):
 
 
 def test_a_reader_is_asked_for_a_name_as_for_text_so_its_answers_are_kept():
-    name, text = (Field("parties", FieldSpec(type=kind)) for kind in ("name", "text"))
+    name = Field("parties", FieldSpec(type="name"))
+    text = Field("parties", FieldSpec(type="text"))
     assert described(name) == described(text)

@@ -72,6 +72,9 @@ def test_undecided_entities_come_in_the_order_of_their_reasons(deals):
     assert result.filtered_entities == 2
     assert result.undecided.count == 4
     assert [reason for _, _, reason in undecided(result)] == ["conflict", "below_confidence", "invalid"]
+
+
+def test_an_undecided_entity_names_the_step_of_a_path_that_failed(deals):
     assert undecided(deals.matters({"client.tier": {"eq": "Gold"}}))[:3] == [
         ("MAT-0002", "client.tier", "conflict"),
         ("MAT-0003", "clientId", "unresolved"),
@@ -81,9 +84,8 @@ def test_undecided_entities_come_in_the_order_of_their_reasons(deals):
 
 def test_one_candidate_must_satisfy_the_whole_predicate(deals):
     assert 5 not in numbers(deals.matters({"escrowPct": {"gt": 9, "lt": 19}}, confidenceMinimum="AMBIGUOUS"))
-    assert numbers(
-        deals.matters({"escrowPct": {"gt": 12}}, confidenceMinimum="AMBIGUOUS", orderBy=[{"field": "escrowPct"}])
-    ) == [3, 5]
+    ordered = deals.matters({"escrowPct": {"gt": 12}}, confidenceMinimum="AMBIGUOUS", orderBy=[{"field": "escrowPct"}])
+    assert numbers(ordered) == [3, 5]
     [hit] = deals.matters({"escrowPct": {"gt": 19}}, confidenceMinimum="AMBIGUOUS").hits
     assert hit.fields["escrowPct"] == 20
     assert hit.candidates == {"escrowPct": [8, 20]}
@@ -167,18 +169,6 @@ def test_the_switch_gives_an_error_and_never_a_search(deals, monkeypatch):
         deals.matters(query="escrow")
 
 
-def test_freshness_counts_changes_and_an_open_recall_follows_the_index(vault):
-    vault.publish({"a.md": matter(1), "b.md": matter(2), "c.md": matter(3)})
-    vault.write({"a.md": matter(9), "c.md": matter(3), "new.md": "text"})
-    (vault.root / "b.md").unlink()
-    with vault.open() as memory:
-        assert memory.query({}).freshness.changed_notes == 3
-        vault.publish()
-        result = memory.query({"schema": "legal.Matter"})
-    assert numbers(result) == [3, 9]
-    assert result.freshness.changed_notes == 0
-
-
 @pytest.mark.parametrize(
     ("conditions", "expected"),
     [
@@ -201,4 +191,7 @@ def test_totals_say_what_they_left_out(deals):
     assert {figure.left_out for figure in whole.figures} == {4}
     groups = deals.matters(aggregate={"groupBy": "client.tier", "metrics": metrics[1:2]}).groups
     assert [(g.key["client.tier"], g.count, g.figures[0].value) for g in groups] == [("Gold", 1, 5), (None, 6, 25)]
+
+
+def test_an_order_may_follow_a_reference(deals):
     assert numbers(deals.matters(orderBy=[{"field": "client.name", "direction": "desc"}]))[:3] == [2, 1, 3]

@@ -23,9 +23,10 @@ objectTypes:
       parent: {type: reference, to: item}
       peers: {type: reference, to: item, list: true}
 """
-LEVELS = {"AMBIGUOUS": 2, "INFERRED": 3, "EXTRACTED": 4}
-MISSING, INVALID = 0, 1
-NUMBERS, LABELS = [0, 1, 2.5, 3, 40], ["ab", "Äb", "b%", "c_d"]
+MISSING, INVALID, AMBIGUOUS, INFERRED, EXTRACTED = range(5)
+LEVELS = {"AMBIGUOUS": AMBIGUOUS, "INFERRED": INFERRED, "EXTRACTED": EXTRACTED}
+NUMBERS = [0, 1, 2.5, 3, 40]
+LABELS = ["ab", "Äb", "b%", "c_d"]
 IDS = [f"IT-{number}" for number in range(10, 70)]
 ORDER = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
 
@@ -44,19 +45,22 @@ def make_item(entity_id, draw):
             fields[name] = (INVALID, [])
         elif kind == "prose" and name == "load":
             prose.append(f"The load is {values[0]}%.")
-            fields[name] = (3, values)
+            fields[name] = (INFERRED, values)
         elif kind in ("one", "two"):
             lines += [f"{name}:: {value}" for value in values]
-            fields[name] = (2 if kind == "two" and name not in ("sizes", "peers") else 4, values)
+            is_in_conflict = kind == "two" and name not in ("sizes", "peers")
+            fields[name] = (AMBIGUOUS if is_in_conflict else EXTRACTED, values)
         else:
             fields[name] = (MISSING, [])
-    identity = 3 if draw.random() < 0.2 else 4
-    lines.append(f"This is {entity_id}." if identity == 3 else f"item_id:: {entity_id}")
+    identity = INFERRED if draw.random() < 0.2 else EXTRACTED
+    lines.append(f"This is {entity_id}." if identity == INFERRED else f"item_id:: {entity_id}")
     raw = {name: [line.split(":: ")[1] for line in lines if line.startswith(f"{name}::")] for name in pools}
     return "\n\n".join(lines + prose), {"identity": identity, "fields": fields, "raw": raw}
 
 
 class World(tuple):
+    """An open index and the items that it should hold. Its short repr keeps Hypothesis's reports readable."""
+
     def __repr__(self):
         return "world"
 
@@ -72,8 +76,11 @@ def world(tmp_path_factory):
 
 
 def any_of(truths):
+    """`or` over True, False and None, which stands for unknown."""
     truths = list(truths)
-    return True if True in truths else None if None in truths else False
+    if True in truths:
+        return True
+    return None if None in truths else False
 
 
 def negated(truth):
@@ -145,7 +152,7 @@ def on_where(items, item, node, minimum):
     return each_operator(predicate, lambda o, x: any_of(None if v is None else holds(o, x, v) for v in values))
 
 
-def tests_for(name, where=False):
+def comparisons_for(name, where=False):
     pool = {"label": LABELS, "parent": [*IDS[:6], "nobody"], "peers": IDS[:20]}.get(name, NUMBERS)
     value = st.sampled_from(pool)
     operands = {
@@ -163,7 +170,6 @@ def tests_for(name, where=False):
     return st.one_of([st.fixed_dictionaries({op: operand}) for op, operand in operands.items()])
 
 
-tests_for.__test__ = False
 PATHS = ["load", "label", "sizes", "parent", "peers", "parent.load", "parent.sizes", "peers.label", "parent.peers.load"]
 
 
@@ -174,13 +180,13 @@ def predicates(path):
             st.builds(operator.or_, inner, inner), st.dictionaries(st.sampled_from(["and", "or"]), lists, min_size=1)
         )
 
-    return st.recursive(tests_for(path.rpartition(".")[2]), nested, max_leaves=4)
+    return st.recursive(comparisons_for(path.rpartition(".")[2]), nested, max_leaves=4)
 
 
 def leaves():
     def leaf(path, column):
         address = {"path": path.split("."), "field": column} | ({"as": "number"} if column == "properties" else {})
-        return tests_for(path.rpartition(".")[2], where=True).map(lambda test: address | test)
+        return comparisons_for(path.rpartition(".")[2], where=True).map(lambda test: address | test)
 
     return st.one_of([*(leaf(path, "data") for path in PATHS), leaf("load", "properties"), leaf("sizes", "properties")])
 
@@ -244,7 +250,9 @@ def test_the_deepest_and_widest_requests_compile(world, path):
         {"filters": {path: {"or": [{"nin": []}] * (30 if "peers" in path else MAX_OPERATORS - 1)}}},
     ):
         predicates_ = request["filters"]
-        check(world, request, "AMBIGUOUS", lambda item, p=predicates_[path]: on_field(world[1], item, path, p, 2))
+        check(
+            world, request, "AMBIGUOUS", lambda item, p=predicates_[path]: on_field(world[1], item, path, p, AMBIGUOUS)
+        )
     assert world[0].query({"where": where, "confidenceMinimum": "AMBIGUOUS"}).scanned_entities == len(IDS)
 
 

@@ -84,8 +84,10 @@ def test_in_each_grammar_on_a_morning_when_it_is_yesterday_in_utc(tasks, set_clo
 def test_an_undeclared_property_holds_dates_or_the_word_itself(vault, set_clock):
     set_clock("Asia/Tokyo", "2025-03-30T19:00Z")
     vault.publish({"a.md": note(due="2025-03-31", priority="now"), "b.md": note(due="March 1, 2025", priority="later")})
-    assert vault.ids(["due=today"]) == vault.ids(["priority=now"]) == ["a.md"]
-    assert vault.ids(["due<today"]) == vault.ids(where={"path": ["due"], "lt": "today"}) == ["b.md"]
+    assert vault.ids(["due=today"]) == ["a.md"]
+    assert vault.ids(["priority=now"]) == ["a.md"]
+    assert vault.ids(["due<today"]) == ["b.md"]
+    assert vault.ids(where={"path": ["due"], "lt": "today"}) == ["b.md"]
 
 
 @pytest.mark.parametrize("operand", ["today+90", "today+3h", "today+1.5d", "today+999999y"])

@@ -189,13 +189,15 @@ def test_totals_alone_by_month(diary):
         diary.query(schema="legal.Matter", aggregate={"groupBy": "escrowPct:month"})
 
 
-def test_the_command_shows_passages_and_chooses_fields(diary):
+def test_the_command_shows_passages(diary):
     shown = diary.run("recall", "auditor", "--path", "long.md", "--path", "scan.pdf", "--passages", "1").stdout
     assert "[p. 2] The auditor left." in shown
     assert "2 more passages" in shown
-    assert diary.json("recall", "--schema", "legal.Matter", "--fields", "escrow")["hits"][1]["fields"] == {
-        "escrowPct": 5
-    }
+
+
+def test_the_command_chooses_fields(diary):
+    hits = diary.json("recall", "--schema", "legal.Matter", "--fields", "escrow")["hits"]
+    assert hits[1]["fields"] == {"escrowPct": 5}
 
 
 def test_a_list_keeps_a_known_value_whole_and_a_near_miss_gets_a_suggestion(vault):

@@ -102,7 +102,8 @@ def nested(depth):
 
 
 def test_the_caps_themselves_are_allowed(market):
-    assert letters(market, where=nested(4)) == letters(market, where={"or": [nested(1)] * 32}) == "abc"
+    assert letters(market, where=nested(4)) == "abc"
+    assert letters(market, where={"or": [nested(1)] * 32}) == "abc"
     assert letters(market, where=leaf(*"abcdefgh", exists=True)) == ""
 
 
@@ -154,7 +155,8 @@ def test_sorting(market, request_, expected):
 
 def test_one_line_may_spell_a_list(vault):
     vault.publish({"a.md": note("author:: [[Ada]], [[Bo]]", tags="film, noir"), "b.md": note(author="Ada, Countess")})
-    assert vault.ids(["author=Ada"]) == vault.ids(where=leaf("tags", contains=["noir"])) == ["a.md"]
+    assert vault.ids(["author=Ada"]) == ["a.md"]
+    assert vault.ids(where=leaf("tags", contains=["noir"])) == ["a.md"]
 
 
 def test_a_stray_word_is_neither_first_nor_greatest(vault):

@@ -1,6 +1,5 @@
 """The manual's examples run, and it names all that there is."""
 
-import json
 import re
 import shlex
 import shutil
@@ -15,9 +14,8 @@ from ontology_packs import format as pack_format
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
 from ontovault.cli import cli
-from ontovault.serving.graphql_api import run_graphql
-from ontovault.serving.service import Service
 from recall import Request
+from tests.support.agents import in_graphql
 from tests.support.examples import EXAMPLES
 from tests.support.paths import ROOT
 from tests.support.processes import COMMAND
@@ -49,14 +47,20 @@ def test_examples_print_what_the_page_shows(name, tmp_path, monkeypatch):
         exec(code, {})
 
 
-def test_the_other_examples_work(firm):
+def test_the_example_pack_loads():
     [pack] = blocks(PAGES["packs.md"].read_text(encoding="utf-8"), "yaml")
     assert load_catalog((PackSource("studio.yaml", pack),)).named("studio.Pot")
+
+
+def test_the_sql_example_finds_its_matters(firm):
     [sql] = blocks(MANUAL, "sql")
-    [query] = blocks(MANUAL, "graphql")
     assert len(sqlite3.connect(firm.locations.database).execute(sql).fetchall()) == 3
-    answer = run_graphql(Service(firm.locations, print), json.dumps({"query": query}).encode())
-    assert [node["entityId"] for node in answer["data"]["findNodes"]["nodes"]] == ["MAT-1001", "MAT-1003", "MAT-1002"]
+
+
+def test_the_graphql_example_finds_its_matters(firm):
+    [query] = blocks(MANUAL, "graphql")
+    nodes = in_graphql(firm, query)["findNodes"]["nodes"]
+    assert [node["entityId"] for node in nodes] == ["MAT-1001", "MAT-1003", "MAT-1002"]
 
 
 def flags_of(command):

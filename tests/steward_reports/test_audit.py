@@ -1,7 +1,8 @@
-import shutil
+"""What the audit finds, and how the command and its page show it."""
 
 import pytest
 
+from tests.support.browser import chromium, watched
 from tests.support.notes import MARKET, matter, note
 
 
@@ -66,15 +67,7 @@ def test_only_errors_fail_the_command(untidy):
 
 @pytest.fixture
 def page():
-    from playwright.sync_api import sync_playwright
-
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.faults = []
-        for event in ("pageerror", "dialog"):
-            page.on(event, lambda fault: page.faults.append(fault))
-        page.on("request", lambda request: request.url.startswith("file:") or page.faults.append(request.url))
+    with chromium() as browser, watched(browser.new_page(), "file:") as page:
         yield page
 
 
@@ -92,5 +85,4 @@ def test_the_report_in_a_browser(untidy, page):
     page.select_option("#kind", "")
     page.select_option("#type", "competitor")
     assert page.locator("article").count() == 2
-    assert page.faults == []
     assert page.locator("img").count() == 0

@@ -1,6 +1,5 @@
 """A random spot check measures the inferred values, and an answer says what that means for it."""
 
-import html
 import json
 import re
 import subprocess
@@ -14,10 +13,11 @@ from ontovault.actions.decisions.settling import settle
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from recall import BadUserInput
-from tests.ontovault.workbench.test_workbench import fetch, started
-from tests.pipelines.stages import test_learning
+from tests.support import pottery
+from tests.support.llm_replies import completion
 from tests.support.notes import matter, note
 from tests.support.processes import eventually
+from tests.support.servers import fetch, form_in, started
 from tests.support.spot_check_simulation import STEWARDS, Case, coverage
 
 POTS = range(40)
@@ -33,7 +33,11 @@ def pack(pattern=r"cone (?P<value>\d+)", **more):
 
 def true_cone(path):
     number = int(path.removeprefix("Pots/").removesuffix(".md"))
-    return 4 if number in MISREAD else None if number in UNREAD and number % 2 else 6
+    if number in MISREAD:
+        return 4
+    if number in UNREAD and number % 2:
+        return None
+    return 6
 
 
 @pytest.fixture
@@ -140,26 +144,21 @@ def test_the_workbench_draws_a_spot_check_from_an_answer_and_takes_its_verdicts(
         )
 
 
-def form_in(page, start):
-    """The address and the hidden values of the first form from there on."""
-    form = page[page.index(start) :].partition("</form>")[0]
-    hidden = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', form)
-    return html.unescape(re.search(r'action="([^"]*)"', form)[1]), {name: html.unescape(text) for name, text in hidden}
-
-
 def test_a_yes_or_no_answer_counts_wrong_yeses_and_wrong_noes_apart(vault):
-    vault.publish(test_learning.studio(60, range(100, 160)), packs=[vault.pack(test_learning.PACK)])
+    vault.publish(pottery.studio(60, range(100, 160)), packs=[vault.pack(pottery.PACK)])
     with vault.open() as memory:
         drawn = [item.entity_id for item in memory.review(field="cracked", sample=20).items]
     answer(vault, drawn, "cracked", lambda path: True)  # so every yes is right, and every no is wrong
     yes = ask(vault, "cracked=true").accuracy
     no = ask(vault, "cracked=false").accuracy
-    assert yes.unmeasured == no.unmeasured == []
+    assert yes.unmeasured == []
+    assert no.unmeasured == []
     assert yes.wrong.about == 0
     assert yes.missing.about == 20
     assert no.wrong.about == 20
     assert no.missing.about == 0
-    assert yes.missing.low == no.wrong.low > 10
+    assert yes.missing.low == no.wrong.low
+    assert no.wrong.low > 10
     assert ask(vault, "cracked!=false").accuracy.missing.about == 20
     assert ask(vault.publish(), "cracked=true").accuracy.missing.about is None  # the model has changed its mind
 
@@ -177,7 +176,8 @@ def test_each_method_has_its_precision_and_recall_with_an_interval(studio):
     assert spot.precision.estimate == 0.667
     assert spot.precision.low == round(low, 3)
     assert spot.precision.high == round(high, 3)
-    assert spot.recall.low < spot.recall.estimate == round(20 / 35, 3) < spot.recall.high
+    assert spot.recall.estimate == round(20 / 35, 3)
+    assert spot.recall.low < spot.recall.estimate < spot.recall.high
     assert "0.67 (0.47 to 0.83)" in studio.run("pack", "score").stdout
 
 
@@ -194,10 +194,10 @@ def test_a_rule_that_was_rejected_half_the_time_is_right_half_the_time(studio):
 
 
 def test_a_wrong_no_is_a_miss_and_a_model_gets_no_credit_for_learning_the_verdicts(vault):
-    notes = test_learning.studio(60, range(100, 130))
+    notes = pottery.studio(60, range(100, 130))
     unusual = [f"Pots/{n}.md" for n in range(101, 113, 2)]
     notes |= {path: notes[path] + "\n\nIt split in two." for path in unusual}
-    vault.publish(notes, packs=[vault.pack(test_learning.PACK)])
+    vault.publish(notes, packs=[vault.pack(pottery.PACK)])
     with vault.open() as memory:
         drawn = [item.entity_id for item in memory.review(field="cracked", sample=30).items]
     answer(vault, drawn, "cracked", lambda path: path in unusual or int(path[5:8]) % 2 == 0)
@@ -210,7 +210,7 @@ def test_a_wrong_no_is_a_miss_and_a_model_gets_no_credit_for_learning_the_verdic
 
 def test_the_llm_is_scored_from_what_it_published(vault, endpoint):
     content = json.dumps({"escrowPct": {"value": "12%", "quote": "12% is kept back"}})
-    endpoint.reply = lambda request: (200, {"choices": [{"finish_reason": "stop", "message": {"content": content}}]})
+    endpoint.reply = lambda request: completion(content)
     notes = {f"{n}.md": matter(n, f"Deal {n}: 12% is kept back.") for n in range(1, 5)}
     vault.publish(notes, llm=True, llm_url=endpoint.url, llm_model="m")
     with vault.open() as memory:

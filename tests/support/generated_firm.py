@@ -62,11 +62,9 @@ def _paragraph(draw: random.Random, sentences: int) -> str:
 def matter_text(number: int, clients: int, seed: int = 0) -> str:
     """A third each give their terms in frontmatter, in inline fields, and in prose."""
     draw = random.Random(f"{seed} {number}")
-    escrow, months, client = (
-        draw.randint(2, 20),
-        draw.choice([6, 12, 18, 24, 36]),
-        f"[[Client {draw.randrange(clients)}]]",
-    )
+    escrow = draw.randint(2, 20)
+    months = draw.choice([6, 12, 18, 24, 36])
+    client = f"[[Client {draw.randrange(clients)}]]"
     terms = {"escrow": f"{escrow}%", "non-compete": f"{months} months"}
     properties = {
         "matter_id": f"MAT-{number + 1000}",
@@ -95,7 +93,8 @@ def clients_among(notes: int) -> int:
 
 
 def write_firm(vault: Path, notes: int, seed: int = 0) -> None:
-    clients, draw = clients_among(notes), random.Random(seed)
+    clients = clients_among(notes)
+    draw = random.Random(seed)
     for number in range(clients):
         tier = draw.choice(["Platinum", "Gold", "Silver", "Standard"])
         properties = f"client_id: CLT-{number}\nclient_name: {_name(draw)} {number}\ntier: {tier}"

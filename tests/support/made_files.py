@@ -169,3 +169,8 @@ def compound_file(root):
         "<9i", 1, directory_start, 0, 4096, small_start, len(small_table) // 512, end, 0, len(sectors[0])
     )
     return header.ljust(512, b"\xff") + sectors[1] + table([*sectors[0], -3])
+
+
+def table(*rows, style=""):
+    body = "".join(f"<w:tr>{''.join(row)}</w:tr>" for row in rows)
+    return f'<w:tbl><w:tblPr><w:tblStyle w:val="{style}"/></w:tblPr>{body}</w:tbl>'

@@ -2,7 +2,9 @@
 
 
 def note(body="", **properties):
-    return "---\n" + "".join(f"{key}: {value}\n" for key, value in properties.items()) + f"---\n{body}"
+    """The text of a note. The values go into its frontmatter as they are, without quotes."""
+    frontmatter = "".join(f"{key}: {value}\n" for key, value in properties.items())
+    return f"---\n{frontmatter}---\n{body}"
 
 
 def matter(number, body="", **properties):

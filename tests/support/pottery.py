@@ -31,19 +31,29 @@ WORDS = [
 def pot(number):
     """A note's text, and its true values."""
     draw = random.Random(number)
-    thrown, fired, sold = (
-        f"20{draw.randrange(10, 30)}-{draw.randrange(1, 13):02}-{draw.randrange(1, 29):02}" for _ in range(3)
-    )
+    thrown = _day(draw)
+    fired = _day(draw)
+    sold = _day(draw)
     cracked = number % 2 == 0
     sentences = [f"It was thrown on {thrown}.", f"It came out of the kiln on {fired}.", f"We sold it on {sold}."]
-    sentences += ["A crack opened along the side."] * cracked + [
-        " ".join(draw.sample(WORDS, 9)) + "." for _ in range(6)
-    ]
+    if cracked:
+        sentences.append("A crack opened along the side.")
+    sentences += [" ".join(draw.sample(WORDS, 9)) + "." for _ in range(6)]
     draw.shuffle(sentences)
     return "\n\n".join(sentences), {"fired": fired, "cracked": cracked}
 
 
+def _day(draw):
+    return f"20{draw.randrange(10, 30)}-{draw.randrange(1, 13):02}-{draw.randrange(1, 29):02}"
+
+
 def studio(examples, others=range(100, 110)):
-    return {f"Pots/{n}.md": note(pot(n)[0], **pot(n)[1]) for n in range(examples)} | {
-        f"Pots/{n}.md": pot(n)[0] for n in others
-    }
+    """Notes by path: so many examples, which declare their values, and the pots numbered `others`, which do not."""
+    notes = {}
+    for number in range(examples):
+        text, values = pot(number)
+        notes[f"Pots/{number}.md"] = note(text, **values)
+    for number in others:
+        text, _ = pot(number)
+        notes[f"Pots/{number}.md"] = text
+    return notes

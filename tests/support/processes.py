@@ -7,11 +7,13 @@ import time
 from contextlib import suppress
 
 COMMAND = [sys.executable, "-m", "ontovault"]
-_PORTS = iter(range(20_000 + 500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:]), 32_000))
+_WORKER = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+_PORTS_PER_WORKER = 500
+_PORTS = iter(range(20_000 + _PORTS_PER_WORKER * _WORKER, 32_000))
 
 
 def free_port():
-    """Under the range that the system hands out, or another socket could take it before its server has started."""
+    """A port below those that the system hands out, so that no other socket takes it before its server has started."""
     for port in _PORTS:
         with suppress(OSError), socket.create_server(("127.0.0.1", port)):
             return port
@@ -19,8 +21,16 @@ def free_port():
 
 
 def eventually(condition, seconds=90):
+    """Waits until the condition gives a true value, and returns that."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.1)
     return value
+
+
+def imported_by(vault, *arguments):
+    """The slow libraries that a command imports."""
+    profile = vault.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    modules = {line.rpartition("|")[2].strip() for line in profile.splitlines()}
+    return modules & {"dagster", "lancedb", "spacy", "onnxruntime"}

@@ -14,6 +14,8 @@ from tests.support.processes import COMMAND
 
 
 class Vault:
+    """A folder of notes and its index. The methods that change it return it, so that calls can be chained."""
+
     def __init__(self, folder, root=None):
         self.folder = folder
         self.root = root or folder / "vault"
@@ -23,6 +25,7 @@ class Vault:
         self.places = ["--vault", str(self.root), "--index", str(self.index)]
 
     def write(self, notes):
+        """Saves text or bytes by path, without indexing."""
         for path, content in notes.items():
             file = self.root / path
             file.parent.mkdir(parents=True, exist_ok=True)
@@ -30,8 +33,10 @@ class Vault:
         return self
 
     def pack(self, document, name="market.json"):
-        (self.folder / name).write_text(document if isinstance(document, str) else json.dumps(document))
-        return str(self.folder / name)
+        """Saves a pack beside the vault, and gives its path."""
+        file = self.folder / name
+        file.write_text(document if isinstance(document, str) else json.dumps(document))
+        return str(file)
 
     def publish(self, notes=None, embed=False, **options):
         """`ontovault index`, with all work taken as a small update is: without the seconds that Dagster takes to start."""
@@ -41,14 +46,14 @@ class Vault:
         return self
 
     def embed(self):
+        """Indexes with vectors, and gives the number of chunks that were embedded."""
         return self.publish(embed=True).report["chunksEmbedded"]
 
     def decide(self, entity_id, field, value=None, **asked):
         """`ontovault decide`, in this process."""
+        request = DecisionRequest(entity_id=entity_id, field=field, value=value, **asked)
         with self.open() as memory:
-            return settle(
-                memory, [("", DecisionRequest(entity_id=entity_id, field=field, value=value, **asked))], "ada", print
-            )
+            return settle(memory, [("", request)], "ada", print)
 
     def review(self, *arguments, **options):
         with self.open() as memory:
@@ -56,10 +61,8 @@ class Vault:
 
     def changes(self, *arguments, **options):
         with self.open() as memory:
-            return [
-                (c.entity_id, c.field, c.before, c.after, c.cause)
-                for c in memory.changes(*arguments, **options).changes
-            ]
+            changes = memory.changes(*arguments, **options).changes
+        return [(change.entity_id, change.field, change.before, change.after, change.cause) for change in changes]
 
     def open(self):
         return Recall.open(self.root, index=self.index)
@@ -86,6 +89,7 @@ class Vault:
         return content_of(self.index)
 
     def run(self, *arguments, status=0, **options):
+        """Runs a command in a process of its own. It must end with this status, and without a traceback."""
         command = [*COMMAND, *map(str, arguments), *self.places]
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
         assert done.returncode == status, done.stdout + done.stderr
@@ -102,3 +106,10 @@ def undecided(result):
 
 def ids(result):
     return [hit.entity_id for hit in result.hits]
+
+
+def recorded_decisions(vault, entity_id):
+    """The lines about an entity in the vault's files of decisions."""
+    files = vault.root.glob(".ontovault/decisions/*")
+    decisions = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    return [decision for decision in decisions if decision["entityId"] == entity_id]

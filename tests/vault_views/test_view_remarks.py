@@ -46,7 +46,8 @@ def test_a_stewards_correction_is_named_and_applied_only_when_asked_for(memory):
     assert run_view(memory, dql=query, confidence="INFERRED").rows == [[12], [15], [None], [None]]
     assert run_view(memory, dql='LIST matter_id FROM "Deals"').notes == []
 
-    plain, decided = (run_view(memory, base="filters: escrow > 10", confidence=c) for c in ("EXTRACTED", "INFERRED"))
+    plain = run_view(memory, base="filters: escrow > 10", confidence="EXTRACTED")
+    decided = run_view(memory, base="filters: escrow > 10", confidence="INFERRED")
     assert plain.rows == [["Confirmed"], ["Rejected"]]
     assert decided.rows == [["Confirmed"], ["Corrected"]]
     assert "Deals/Corrected.md" in plain.notes[0]
@@ -78,6 +79,7 @@ def test_what_can_hardly_be_meant_runs_as_in_obsidian_with_a_remark(memory, aske
 
 
 def test_a_view_about_a_note_names_those_that_embed_it(memory):
-    hosts = [hosts_of(memory, "Films.base", view=view) for view in ("All", "Actor", "Near")]
-    assert hosts == [None, ["Ada.md"], []]
+    assert hosts_of(memory, "Films.base", view="All") is None
+    assert hosts_of(memory, "Films.base", view="Actor") == ["Ada.md"]
+    assert hosts_of(memory, "Films.base", view="Near") == []
     assert run_view(memory, "Films.base#Actor").notes[-1] == "It is embedded in Ada.md."

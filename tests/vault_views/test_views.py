@@ -1,6 +1,5 @@
 """Views through each door, with entities' values, and at their limits."""
 
-import json
 import shutil
 
 import openpyxl
@@ -8,16 +7,13 @@ import pytest
 
 from ontology_packs.expressions import limits, regexes
 from ontovault.cli.tables import show_table
-from ontovault.serving.graphql_api import run_graphql
-from ontovault.serving.mcp_server import build_server
-from ontovault.serving.service import Service
 from recall import BadUserInput, IndexUnavailable
-from tests.ontovault.test_cli import imported_by
-from tests.ontovault.test_doors import call
 from tests.release.test_released_formats import released
+from tests.support.agents import call, in_graphql, server_of
 from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
 from tests.support.notes import matter, note
+from tests.support.processes import imported_by
 from tests.support.vaults import Vault
 from vault_views import remarks, run_view
 
@@ -95,17 +91,26 @@ def test_a_long_table_is_drawn_as_a_short_one_is(capsys):
     assert long.count("\n") == 202
 
 
-def test_json_markdown_and_csv(studio):
+def test_json(studio):
     answer = studio.json("view", "Shelf.base", "--view", "Mine", "--this", "Ada")
     assert answer["kind"] == "table"
     assert answer["columns"] == ["file.name"]
     assert answer["rows"] == [["Bowl"]]
-    marks = ["view", "--dql", "TABLE mark WHERE mark"]
-    markdown = studio.run(*marks, "--markdown").stdout
+
+
+def test_a_value_stays_text_in_markdown(studio):
+    markdown = studio.run("view", "--dql", "TABLE mark WHERE mark", "--markdown").stdout
     assert "| [[Pots/Bowl.md\\|Bowl]] | =1+1\\|" in markdown
     assert "\x1b" not in markdown
-    assert "Bowl,'=1+1" in studio.run(*marks, "--csv").stdout
-    assert "only one" in studio.run(*marks, "--csv", "--markdown", status=2).stderr
+
+
+def test_a_value_stays_text_in_csv(studio):
+    assert "Bowl,'=1+1" in studio.run("view", "--dql", "TABLE mark WHERE mark", "--csv").stdout
+
+
+def test_two_formats_at_once_are_refused(studio):
+    refused = studio.run("view", "--dql", "TABLE mark WHERE mark", "--csv", "--markdown", status=2)
+    assert "only one" in refused.stderr
 
 
 def test_a_workbook_has_a_sheet_for_each_table_of_a_note(studio, tmp_path):
@@ -131,18 +136,30 @@ def test_a_note_has_its_results_in_place_and_one_failure_stops_no_other(memory):
     assert result.markdown.endswith("````markdown\n```dataview\nLIST\n```\n````\n")
 
 
-def test_agents_run_views_and_read_a_note_with_its_results(studio):
-    server = build_server(service := Service(studio.locations, print))
-    reply = call(server, "run_view", dql='TABLE fired FROM "Pots" SORT height DESC', limit=1).structured_content
+def test_an_agent_runs_a_query(studio):
+    query = 'TABLE fired FROM "Pots" SORT height DESC'
+    reply = call(server_of(studio), "run_view", dql=query, limit=1).structured_content
     assert reply["rows"] == [["[[Pots/Jug.md]]", None]]
     assert reply["totalRows"] == 2
     assert reply["truncated"] is True
-    assert call(server, "run_view", path="Shelf.base", view="Mine", this="Ada").structured_content["rows"] == [["Bowl"]]
-    read = call(server, "read_note", path="Ada", runViews=True, startLine=4, endLine=4).structured_content
-    assert read["text"] == "She works in LEEDS."
-    assert "line 1, column 11" in call(server, "run_view", dql="LIST FROM Pots").content[0].text
-    query = json.dumps({"query": '{ runView(path: "Shelf.base") { totalRows } }'})
-    assert run_graphql(service, query.encode())["data"] == {"runView": {"totalRows": 2}}
+
+
+def test_an_agent_runs_a_base_as_seen_from_a_note(studio):
+    reply = call(server_of(studio), "run_view", path="Shelf.base", view="Mine", this="Ada").structured_content
+    assert reply["rows"] == [["Bowl"]]
+
+
+def test_an_agent_reads_a_note_with_its_results(studio):
+    reply = call(server_of(studio), "read_note", path="Ada", runViews=True, startLine=4, endLine=4).structured_content
+    assert reply["text"] == "She works in LEEDS."
+
+
+def test_an_agent_is_told_where_its_query_is_wrong(studio):
+    assert "line 1, column 11" in call(server_of(studio), "run_view", dql="LIST FROM Pots").content[0].text
+
+
+def test_graphql_runs_a_view(studio):
+    assert in_graphql(studio, '{ runView(path: "Shelf.base") { totalRows } }') == {"runView": {"totalRows": 2}}
 
 
 @pytest.mark.parametrize(
@@ -202,7 +219,8 @@ def test_inferred_adds_values_from_prose_documents_and_decisions(vault):
         "filters: file.ext == 'md' && escrow >= 10\nviews: [{order: [file.name, escrow], sort: [{property: escrow}]}]"
     )
     with vault.open() as memory:
-        plain, inferred = (run_view(memory, base=base, confidence=level) for level in ("EXTRACTED", "INFERRED"))
+        plain = run_view(memory, base=base, confidence="EXTRACTED")
+        inferred = run_view(memory, base=base, confidence="INFERRED")
         query = run_view(
             memory, dql="LIST WITHOUT ID escrowPct WHERE escrowPct > 10 SORT escrowPct", confidence="INFERRED"
         )

@@ -49,7 +49,10 @@ Weighs [grams:: 410] (kiln:: [[Kiln]]). #favourite
     "Kiln.md": "day:: 2026-01-05\n",
     ".obsidian/bookmarks.json": '{"items": [{"type": "group", "items": [{"type": "file", "path": "Ada.md"}]}]}',
 }
-BOWL, JUG_10, JUG_9, ADA = "[[Pots/Bowl.md]]", "[[Pots/Jug 10.md]]", "[[Pots/Jug 9.md]]", "[[Ada.md]]"
+BOWL = "[[Pots/Bowl.md]]"
+JUG_10 = "[[Pots/Jug 10.md]]"
+JUG_9 = "[[Pots/Jug 9.md]]"
+ADA = "[[Ada.md]]"
 
 
 @pytest.fixture(autouse=True)
@@ -112,7 +115,9 @@ def test_every_view_of_a_real_vault_runs(shared, tmp_path):
     assert len(found.bases) == 30
     assert all(base.views for base in found.bases)
     for result in results:
-        assert not (getattr(result, "error", None) or result.dropped.count or '"error"' in json.dumps(result.rows))
+        assert not getattr(result, "error", None)
+        assert not result.dropped.count
+        assert '"error"' not in json.dumps(result.rows)
 
 
 @pytest.mark.parametrize(

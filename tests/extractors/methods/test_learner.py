@@ -93,7 +93,8 @@ def test_each_type_is_learned_from_values_alone_and_none_is_invented(kind):
         sentence, values = KINDS[kind][1](number)
         assert sorted(learner.served(note(number, sentence))) == values
         assert learner.served(note(number)) == []
-    assert learner.served("") == learner.served() == []
+    assert learner.served("") == []
+    assert learner.served() == []
 
 
 def test_names_are_found_however_they_were_typed_and_a_suffix_is_written_as_the_examples_do():
@@ -194,7 +195,8 @@ def test_evidence_points_into_the_right_document():
     assert evidence.value == "2019-06-09"
     assert evidence.words == "June 9, 2019"
     assert evidence.method == "learned"
-    assert texts[1].split("\n")[evidence.line - 1] == evidence.quote == "The hull was launched on June 9, 2019."
+    assert texts[1].split("\n")[evidence.line - 1] == "The hull was launched on June 9, 2019."
+    assert evidence.quote == "The hull was launched on June 9, 2019."
 
 
 @pytest.mark.parametrize("name", FIELDS)
@@ -284,7 +286,8 @@ def test_a_bare_amount_in_a_form_is_in_the_currency_that_the_form_names():
 
 
 def test_fewer_examples_state_a_lower_precision_in_a_wider_range():
-    few, many = (taught("date", count)[0].model for count in (10, 28))
+    few = taught("date", 10)[0].model
+    many = taught("date", 28)[0].model
     assert few.precision_range[0] < few.precision < many.precision < many.precision_range[1]
     assert few.precision_range[0] < min(many.precision_range[0], 0.79)
     assert f"(likely {few.precision_range[0]:.2f} to" in few.status

@@ -2,15 +2,12 @@
 
 import subprocess
 import sys
-from typing import Any
 
 import pytest
 import yaml
 
-from extractors.evidence import Extraction
 from extractors.parsing.parser import parse_note
 from extractors.patterns import extract_patterns
-from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
@@ -28,20 +25,20 @@ landlord: {type: text, prose: {anchors: [landlord]}}
 """)
 
 
-def type_with(fields: dict[str, Any]) -> EntityType:
+def type_with(fields):
     text = yaml.safe_dump({"objectTypes": {"Flat": {"fields": fields}}})
     return load_catalog((PackSource(location="flats.yaml", text=text),)).types["Flat"]
 
 
-def extract(text: str, fields: dict[str, Any] = FLAT) -> Extraction:
+def extract(text, fields=FLAT):
     return extract_patterns(parse_note(text.encode()), type_with(fields))
 
 
-def values(text: str, fields: dict[str, Any] = FLAT) -> list[tuple[str, Any]]:
+def values(text, fields=FLAT):
     return [(evidence.field, evidence.value) for evidence in extract(text, fields).evidence]
 
 
-def regex_field(*rules: dict[str, Any], **spec: Any) -> dict[str, Any]:
+def regex_field(*rules, **spec):
     named = [{"name": f"rule-{number}", **rule} for number, rule in enumerate(rules)]
     return {"code": {"type": "text", **spec, "prose": {"regexRules": named}}}
 
@@ -70,7 +67,7 @@ def regex_field(*rules: dict[str, Any], **spec: Any) -> dict[str, Any]:
         ("| Item | Detail |\n|---|---|\n| Landlord | Ada Byron |", "landlord", "Ada Byron"),
     ],
 )
-def test_a_type_and_an_anchor_are_enough(text: str, field: str, value: Any) -> None:
+def test_a_type_and_an_anchor_are_enough(text, field, value):
     assert values(text) == [(field, value)]
 
 
@@ -97,16 +94,16 @@ def test_a_type_and_an_anchor_are_enough(text: str, field: str, value: Any) -> N
         "    Rent: €900",
     ],
 )
-def test_gives_nothing_rather_than_a_doubtful_value(text: str) -> None:
+def test_gives_nothing_rather_than_a_doubtful_value(text):
     assert values(text) == []
 
 
-def test_an_anchor_may_be_in_any_script() -> None:
+def test_an_anchor_may_be_in_any_script():
     fields = {"rent": {"type": "money", "currency": "EUR", "prose": {"anchors": ["аренда", "loyer dû"]}}}
     assert values("«Аренда»\n\nАренда: €900\n\nLoyer dû: €950", fields) == [("rent", 900), ("rent", 950)]
 
 
-def test_values_that_disagree_are_all_given() -> None:
+def test_values_that_disagree_are_all_given():
     assert values("The rent is €900 in winter and €1,100 in summer.") == [("rent", 900), ("rent", 1100)]
 
 
@@ -128,17 +125,17 @@ def test_values_that_disagree_are_all_given() -> None:
         ("How long should the lease be? Two years.", []),
     ],
 )
-def test_a_sentence_may_change_accept_or_answer_an_earlier_one(text: str, months: list[int]) -> None:
+def test_a_sentence_may_change_accept_or_answer_an_earlier_one(text, months):
     assert [value for _, value in values(text)] == months
 
 
-def test_a_promise_not_to_do_something_has_a_length() -> None:
+def test_a_promise_not_to_do_something_has_a_length():
     fields = {"noSubletting": {"type": "duration", "unit": "months", "prose": {"forbids": ["sublet"]}}}
     assert values("For two years, the tenant shall not lend or sublet the flat.", fields) == [("noSubletting", 24)]
     assert values("The tenant did not sublet the flat for two years.", fields) == []
 
 
-def test_a_regex_does_not_count_after_words_that_exclude_it() -> None:
+def test_a_regex_does_not_count_after_words_that_exclude_it():
     fields = regex_field({"regex": "floor {value}", "unlessAfter": "old", "keep": "first"}, type="integer")
     extraction = extract("The old flat was on floor 3. This one is on floor 5.", fields)
     assert [item.words for item in (*extraction.evidence, *extraction.passed_over)] == ["5", "3"]
@@ -159,7 +156,7 @@ def test_a_regex_does_not_count_after_words_that_exclude_it() -> None:
         ("Landlord: TBD", "TBD", "in doubt"),
     ],
 )
-def test_says_what_it_passed_over_and_why(text: str, words: str, reason: str) -> None:
+def test_says_what_it_passed_over_and_why(text, words, reason):
     first = extract(f"# Flat\n\n{text}").passed_over[0]
     assert first.words == words
     assert first.reason == reason
@@ -167,18 +164,18 @@ def test_says_what_it_passed_over_and_why(text: str, words: str, reason: str) ->
     assert first.quote in f"# Flat\n\n{text}".split("\n")[first.line - 1]
 
 
-def test_passes_over_only_a_few_values_of_each_field_and_none_that_it_took() -> None:
+def test_passes_over_only_a_few_values_of_each_field_and_none_that_it_took():
     extraction = extract("The lease is 2 years.\n\n" + "The rent is $900.\n\n" * 9 + "Commission: 140%")
     assert [item.field for item in extraction.passed_over] == ["rent", "rent", "rent", "commission"]
 
 
-def test_says_that_it_skipped_an_endless_sentence() -> None:
+def test_says_that_it_skipped_an_endless_sentence():
     (skipped,) = extract("The rent is €900 for " + "this and " * 3000).passed_over
     assert skipped.field == "rent"
     assert skipped.reason == "in a sentence of over 20,000 characters"
 
 
-def test_evidence_starts_on_the_line_of_the_value() -> None:
+def test_evidence_starts_on_the_line_of_the_value():
     text = "---\r\ntags: [İzmir]\r\n---\r\n\r\n> İİ. The lease runs for\r\n> **two\r\n> years** in all. Fine."
     (evidence,) = extract(text).evidence
     assert evidence.value == 24
@@ -189,7 +186,7 @@ def test_evidence_starts_on_the_line_of_the_value() -> None:
     assert evidence.quote == "> **two\n> years** in all."
 
 
-def test_the_quote_of_a_long_sentence_holds_the_value() -> None:
+def test_the_quote_of_a_long_sentence_holds_the_value():
     text = "Along " + "the river and " * 50 + "so on, the rent is €900, " + "very " * 50 + "nice."
     (evidence,) = extract(text).evidence
     assert len(evidence.quote) <= 400
@@ -197,7 +194,7 @@ def test_the_quote_of_a_long_sentence_holds_the_value() -> None:
     assert evidence.quote in text
 
 
-def test_a_token_rule_finds_what_anchors_do_not_and_is_still_doubted() -> None:
+def test_a_token_rule_finds_what_anchors_do_not_and_is_still_doubted():
     tokens = [{"LOWER": {"IN": ["lets", "let"]}}, {"IS_ALPHA": True, "OP": "*"}, {"LOWER": "for"}, {"VALUE": True}]
     rules = {"tokenRules": [{"name": "lets-for", "tokens": tokens}]}
     fields = {"rent": {"type": "money", "currency": "EUR", "prose": rules}}
@@ -207,7 +204,7 @@ def test_a_token_rule_finds_what_anchors_do_not_and_is_still_doubted() -> None:
     assert values("She might let the flat for €900.", fields) == []
 
 
-def test_a_regex_reads_across_lines_and_markup() -> None:
+def test_a_regex_reads_across_lines_and_markup():
     fields = regex_field({"regex": r"door code is (?P<value>\w+)"})
     (evidence,) = extract("\n\nThe   door\ncode is\n   **A17**. `door code is B2`", fields).evidence
     assert evidence.value == "A17"
@@ -219,24 +216,24 @@ def test_a_regex_reads_across_lines_and_markup() -> None:
     ("options", "expected"),
     [({}, [3, 9, 5]), ({"keep": "first"}, [3]), ({"keep": "largest"}, [9]), ({"within": 12}, [3, 9])],
 )
-def test_which_matches_of_a_regex_count(options: dict[str, Any], expected: list[int]) -> None:
+def test_which_matches_of_a_regex_count(options, expected):
     fields = regex_field({"regex": "floor {value}", **options}, type="integer")
     assert [value for _, value in values("floor 3, floor nine, floor 5", fields)] == expected
 
 
-def test_a_fallback_runs_only_while_the_field_is_empty() -> None:
+def test_a_fallback_runs_only_while_the_field_is_empty():
     yearly = {"regex": "(?P<value>yearly)", "means": "1 year", "fallback": True}
     fields = regex_field({"regex": "every {value}"}, yearly, type="duration", unit="months")
     assert values("Inspected every 6 months, billed yearly.", fields) == [("code", 6)]
     assert values("Inspected yearly.", fields) == [("code", 12)]
 
 
-def test_indented_text_is_read_on_request_and_fenced_code_never() -> None:
+def test_indented_text_is_read_on_request_and_fenced_code_never():
     fields = {"rent": {"type": "money", "currency": "EUR", "prose": {"anchors": ["rent"], "readIndented": True}}}
     assert values("Terms\n\n      The rent is €900.\n\n```\nThe rent is €1.\n```", fields) == [("rent", 900)]
 
 
-def test_a_runaway_regex_is_reported_and_still_reads_other_notes() -> None:
+def test_a_runaway_regex_is_reported_and_still_reads_other_notes():
     entity_type = type_with(regex_field({"regex": "(?P<value>(a|aa|a+a)+)+b$"}))
     bad = parse_note(("a" * 80 + "b!").encode())
     extractions = [extract_patterns(bad, entity_type) for _ in range(10)]
@@ -262,12 +259,12 @@ def test_a_runaway_regex_is_reported_and_still_reads_other_notes() -> None:
         ({"anchors": [" "]}, "anchors.0"),
     ],
 )
-def test_a_bad_rule_is_refused_when_the_pack_loads(prose: dict[str, Any], message: str) -> None:
+def test_a_bad_rule_is_refused_when_the_pack_loads(prose, message):
     with pytest.raises(BadUserInput, match=message):
         type_with({"rent": {"type": "money", "prose": prose}})
 
 
-def test_spacy_is_imported_only_for_a_value_that_a_token_rule_may_read() -> None:
+def test_spacy_is_imported_only_for_a_value_that_a_token_rule_may_read():
     script = """
 import sys
 import ontology_packs.rules

@@ -1,7 +1,5 @@
 """The prose rules of the built-in packs, against labelled text."""
 
-from pathlib import Path
-
 import pytest
 
 from extractors.parsing.parser import parse_note
@@ -10,10 +8,9 @@ from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import PackSource
 from tests.support.entity_types import built_in_type
-from tests.support.labelled_sets import contract_cases, sentence_cases
+from tests.support.labelled_sets import LABELLED_PASSAGES, contract_cases, sentence_cases
 from tests.support.scoring import score, served_values
 
-DATA = Path(__file__).parents[2] / "data"
 CONTRACT = """\
 Source: ACME INC, 8-K, 5/20/2021
 
@@ -32,15 +29,15 @@ Virginia, and the parties submit to the courts of New York.
 """
 
 
-def test_deal_sentences() -> None:
+def test_deal_sentences():
     scores, errors = score(sentence_cases(), built_in_type("legal", "Matter"))
     assert scores["all"].precision == 1, errors
     assert scores["all"].recall >= 0.96, errors
 
 
 @pytest.mark.parametrize("file", ["deal_passages.jsonl", "deal_trial_first.jsonl", "deal_trial_second.jsonl"])
-def test_deal_passages(file: str) -> None:
-    scores, errors = score(sentence_cases(DATA / file), built_in_type("legal", "Matter"))
+def test_deal_passages(file):
+    scores, errors = score(sentence_cases(LABELLED_PASSAGES / file), built_in_type("legal", "Matter"))
     assert scores["all"].precision >= 0.99, errors
     assert scores["all"].recall >= 0.86, errors
 
@@ -74,7 +71,7 @@ def test_deal_passages(file: str) -> None:
     ],
     ids=lambda value: str(value)[:40],
 )
-def test_a_matter_has_its_current_terms(text: str, served: dict[str, int]) -> None:
+def test_a_matter_has_its_current_terms(text, served):
     assert served_values(parse_note(text.encode()), built_in_type("legal", "Matter")) == served
 
 
@@ -93,7 +90,7 @@ def test_a_matter_has_its_current_terms(text: str, served: dict[str, int]) -> No
         "During the term of this Agreement and for two years, Acme shall keep records.",
     ],
 )
-def test_a_contract_takes_no_value_that_is_denied_or_belongs_to_something_else(text: str) -> None:
+def test_a_contract_takes_no_value_that_is_denied_or_belongs_to_something_else(text):
     assert served_values(parse_note(text.encode()), built_in_type("contracts", "Contract")) == {}
 
 
@@ -110,7 +107,7 @@ def test_a_contract_takes_no_value_that_is_denied_or_belongs_to_something_else(t
         ("This Agreement will not automatically renew for successive one (1) year periods.", {"autoRenews": False}),
     ],
 )
-def test_an_end_is_no_start_and_no_renewal(text: str, served: dict[str, object]) -> None:
+def test_an_end_is_no_start_and_no_renewal(text, served):
     assert served_values(parse_note(text.encode()), built_in_type("contracts", "Contract")) == served
 
 
@@ -134,14 +131,14 @@ def test_an_end_is_no_start_and_no_renewal(text: str, served: dict[str, object])
         ('"Effective Date" means the day of closing. The term of this Agreement is one year.', None, None),
     ],
 )
-def test_dates_that_a_contract_implies(term: str, effective: str | None, expires: str | None) -> None:
+def test_dates_that_a_contract_implies(term, effective, expires):
     text = f"This Agreement is made as of January 31, 2020.\n\n{term}"
     served = served_values(parse_note(text.encode()), built_in_type("contracts", "Contract"))
     assert served.get("effectiveDate") == effective
     assert served.get("expirationDate") == expires
 
 
-def test_a_derived_rule_names_fields_of_the_right_types() -> None:
+def test_a_derived_rule_names_fields_of_the_right_types():
     pack = """
 objectTypes:
   Lease:
@@ -153,7 +150,7 @@ objectTypes:
         load_catalog((PackSource("leases.yaml", pack),))
 
 
-def test_a_contract_that_ends_another_keeps_its_own_date() -> None:
+def test_a_contract_that_ends_another_keeps_its_own_date():
     text = "This Agreement replaces the Pilot Agreement and shall take effect on April 9, 2007."
     assert (
         served_values(parse_note(text.encode()), built_in_type("contracts", "Contract"))["effectiveDate"]
@@ -162,14 +159,14 @@ def test_a_contract_that_ends_another_keeps_its_own_date() -> None:
 
 
 @pytest.mark.parametrize("file", ["deal_prose_held_out.jsonl", "deal_passages_held_out.jsonl"])
-def test_held_out_sentences_are_read_well_enough(file: str) -> None:
-    cases = sentence_cases(DATA / file)
+def test_held_out_sentences_are_read_well_enough(file):
+    cases = sentence_cases(LABELLED_PASSAGES / file)
     result = score(cases, built_in_type("legal", "Matter"))[0]["all"]  # the errors stay unread
     assert result.precision >= 0.95
     assert result.recall >= 0.85
 
 
-def test_every_quote_stands_on_its_line() -> None:
+def test_every_quote_stands_on_its_line():
     texts = [("legal", "Matter", case.note.text) for case in sentence_cases()]
     for pack, name, text in [*texts, ("contracts", "Contract", CONTRACT)]:
         for evidence in extract_patterns(parse_note(text.encode()), built_in_type(pack, name)).evidence:
@@ -178,14 +175,14 @@ def test_every_quote_stands_on_its_line() -> None:
             assert evidence.words in evidence.quote
 
 
-def test_a_named_deal_counts_only_in_the_note_that_has_its_name() -> None:
+def test_a_named_deal_counts_only_in_the_note_that_has_its_name():
     matter = built_in_type("legal", "Matter")
     sentence = "In the Birch deal the escrow is 10%."
     assert served_values(parse_note(f"# Birch\n\n{sentence}".encode()), matter) == {"escrowPct": 10}
     assert served_values(parse_note(f"# Maple\n\n{sentence}".encode()), matter) == {}
 
 
-def test_a_contract() -> None:
+def test_a_contract():
     evidence = extract_patterns(parse_note(CONTRACT.encode()), built_in_type("contracts", "Contract")).evidence
     assert [(found.field, found.value) for found in evidence] == [
         ("title", "Master Supply Agreement"),
@@ -202,7 +199,7 @@ def test_a_contract() -> None:
     ]
 
 
-def test_the_five_matters_among_120_in_prose(shared: Path) -> None:
+def test_the_five_matters_among_120_in_prose(shared):
     matter = built_in_type("legal", "Matter")
     texts = [file.read_text(encoding="utf-8") for file in (shared / "b7" / "prose120").rglob("*.md")]
     found = [(text, served_values(parse_note(text.encode()), matter)) for text in texts]
@@ -217,7 +214,7 @@ def test_the_five_matters_among_120_in_prose(shared: Path) -> None:
     assert sorted(text.partition("MAT-")[2][:4] for text in hits) == ["2388", "2401", "2415", "2450", "2462"]
 
 
-def test_contracts_that_the_rules_were_not_tuned_on(shared: Path) -> None:
+def test_contracts_that_the_rules_were_not_tuned_on(shared):
     scores, _ = score(contract_cases(shared / "cuad", "held-out"), built_in_type("contracts", "Contract"))
     assert scores["all"].precision >= 0.94
     assert scores["all"].f1 >= 0.89

@@ -7,8 +7,8 @@ from functools import cache
 import pypdfium2
 import pytest
 
-from tests.extractors.readers.test_as_seen import contract_type, read, values
 from tests.support.made_files import STYLES, form_field, lines, mail, outlook, paragraph, pdf, run, styled, word
+from tests.support.seen_values import read, values
 
 LAWS = ["Oregon", "Texas", "New York", "Ontario", "Japan", "Delaware"]
 SIZE = 11
@@ -106,11 +106,6 @@ def as_pdf(paragraphs):
                 )
             left += length
     return pdf(drawing)
-
-
-@pytest.fixture(scope="module")
-def contract(tmp_path_factory):
-    return contract_type(tmp_path_factory.mktemp("pack"))
 
 
 @pytest.mark.parametrize("seed", range(25))

@@ -6,17 +6,12 @@ from extractors.patterns import extract_patterns
 from ontology_packs.coercion.conventions import conventions_of
 from ontology_packs.fields import Field
 from ontology_packs.format import FieldSpec
-from tests.extractors.readers.test_as_seen import FEE, LAW, OREGON, contract_type, read, table, values
-from tests.support.made_files import mail, paragraph, run, styled, word
+from tests.support.made_files import mail, paragraph, run, styled, table, word
 from tests.support.made_pdfs import document, paragraphs_pdf, rule, typed
+from tests.support.seen_values import FEE, LAW, OREGON, read, values
 
 WHITE = '<w:color w:val="FFFFFF"/>'
 BLUE = '<w:shd w:val="clear" w:fill="1F3864"/>'
-
-
-@pytest.fixture(scope="module")
-def contract(tmp_path_factory):
-    return contract_type(tmp_path_factory.mktemp("pack"))
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,9 @@ def test_a_sentence_crosses_a_page_without_its_header_and_footer(footer):
 
 def test_what_only_looks_like_a_header_stays():
     note = read(*(lines(f"Article {n}\n\n\nGoods are sold.\n\n\nTotal: {n}00", 60) for n in (1, 2, 3)))
-    assert [note.text.count(words) for words in ("Article", "Goods are sold.", "Total")] == [3, 3, 3]
+    assert note.text.count("Article") == 3
+    assert note.text.count("Goods are sold.") == 3
+    assert note.text.count("Total") == 3
 
 
 def test_the_rows_of_a_table_stay_apart():

@@ -110,7 +110,8 @@ def test_tick_boxes_of_fields_and_of_symbol_fonts():
     labels = typed("Texas", 90) + typed("Ohio", 90, 120)
     boxes = widget("/FT /Btn /AS /Off", "72 690 82 700"), widget("/FT /Btn /AS /On /V /On", "72 670 82 680")
     symbols = "BT /W 10 Tf 72 692 Td (o) Tj 0 -20 Td (o) Tj ET BT /W 9 Tf 73 673 Td (4) Tj ET"
-    assert text(labels, *boxes) == text(labels + symbols) == "☐ Texas\n\n☒ Ohio"
+    assert text(labels, *boxes) == "☐ Texas\n\n☒ Ohio"
+    assert text(labels + symbols) == "☐ Texas\n\n☒ Ohio"
 
 
 @pytest.mark.parametrize("left", [55, 500])

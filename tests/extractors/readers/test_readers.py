@@ -3,7 +3,6 @@
 import io
 import json
 from email.message import EmailMessage
-from pathlib import Path
 
 import docx
 import pytest
@@ -15,6 +14,7 @@ from extractors.readers.limits import MAX_UNPACKED_BYTES
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
 from tests.support.made_files import run, word
+from tests.support.paths import ROOT
 
 
 def read(name, data):
@@ -191,6 +191,6 @@ def test_a_refusal_names_its_cause(name, make, cause):
     ("name", "law"), [("Cold storage agreement.pdf", "New York"), ("Gripper supply agreement.docx", "Delaware")]
 )
 def test_the_examples_which_a_word_processor_made(name, law):
-    note = read(name, (Path(__file__).parents[3] / "examples/contracts/Contracts" / name).read_bytes())
+    note = read(name, (ROOT / "examples/contracts/Contracts" / name).read_bytes())
     assert values(note, "contracts", "Contract")["governingLaw"] == law
     assert "Confidential" not in note.text

@@ -3,14 +3,13 @@
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
-import anyio
 import pytest
-from mcp import Client
 
 from ontovault.serving.mcp_server import build_server
 from ontovault.serving.service import Service
 from pipelines.stages.run import Run
 from pipelines.update import update_facts
+from tests.support.agents import list_tools, with_client
 from tests.support.made_files import lines, pdf
 from tests.support.notes import note
 
@@ -30,11 +29,7 @@ class Agent:
         self.server = build_server(Service(vault.locations, print, **({"allow_proposals": True} | options)))
 
     def use(self, action):
-        async def run():
-            async with Client(self.server) as client:
-                return await action(client)
-
-        return anyio.run(run)
+        return with_client(self.server, action)
 
     def call(self, tool, **arguments):
         result = self.use(lambda client: client.call_tool(tool, {"schema": "market.deal", **arguments}))
@@ -70,8 +65,9 @@ def audit(vault, entity_id="Deals/a.md"):
 def test_the_tools_and_the_prompt_need_the_flag(deals):
     closed = Agent(deals, allow_proposals=False)
     opened = Agent(deals)
-    names = [{tool.name for tool in agent.use(lambda client: client.list_tools()).tools} for agent in (closed, opened)]
-    assert names[1] - names[0] == {"add_field", "next_reading", "propose_values"}
+    without_flag = {tool.name for tool in list_tools(closed.server).tools}
+    with_flag = {tool.name for tool in list_tools(opened.server).tools}
+    assert with_flag - without_flag == {"add_field", "next_reading", "propose_values"}
     prompt = opened.use(lambda client: client.get_prompt("ask_every_document", {"question": "Who audits?"}))
     assert "Who audits?" in prompt.messages[0].content.text
 
@@ -186,7 +182,8 @@ def test_two_agents_at_once_lose_nothing(deals):
         return [agent.propose(f"Deals/{number}.md", True, AUDIT) for number in range(start, 6, 2)]
 
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(work, [0, 1])) == [[[]] * 3] * 2
+        for refusals in pool.map(work, [0, 1]):
+            assert refusals == [[], [], []]
     assert deals.query(["audit=true"], schema="deal", confidenceMinimum="INFERRED").filtered_entities == 6
 
 

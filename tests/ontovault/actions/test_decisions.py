@@ -46,10 +46,8 @@ def test_three_commands_settle_the_example_firm(tmp_path):
         ("MAT-1005", "inferred"),
     ]
     assert [(c["value"], c["quote"]) for c in items[0]["candidates"]] == [(8, "escrow: 8%"), (11, "- escrow:: 11%")]
-    assert (
-        "escrowPct = 11  [EXTRACTED]"
-        in vault.run("decide", "MAT-1006", "escrowPct", "11%", "--why", "Agreed", "--by", "Ada").stdout
-    )
+    printed = vault.run("decide", "MAT-1006", "escrowPct", "11%", "--why", "Agreed", "--by", "Ada").stdout
+    assert "escrowPct = 11  [EXTRACTED]" in printed
     vault.run("decide", "MAT-1005", "escrow", items[2]["candidates"][0]["value"])
     vault.run("decide", "MAT-1007", "escrowPct", "--none")
     result = vault.matters(ESCROW)
@@ -59,9 +57,9 @@ def test_three_commands_settle_the_example_firm(tmp_path):
     explained = vault.run("explain", "MAT-1006", "escrowPct").stdout
     for words in ("Ada", "Agreed", "escrow: 8%", "8 (ambiguous) → 11"):
         assert words in explained
-    assert [(c["entityId"], c["cause"]) for c in vault.json("changes", "--since", "7d")["changes"]] == [
-        (f"MAT-100{n}", "decision") for n in (6, 5, 7)
-    ]
+    changes = vault.json("changes", "--since", "7d")["changes"]
+    assert [change["entityId"] for change in changes] == ["MAT-1006", "MAT-1005", "MAT-1007"]
+    assert {change["cause"] for change in changes} == {"decision"}
     assert "quote" in vault.run("decide", "MAT-1006", "escrowPct", "-1", "--quote", "nowhere", status=2).stderr
     assert notes == {file: file.read_bytes() for file in notes}
 
@@ -147,18 +145,23 @@ def test_an_inferred_id_can_be_confirmed(vault):
 def test_a_decision_lapses_with_its_grounds_and_only_then(vault, body, lapses):
     vault.publish({"a.md": matter(1, "The escrow is 12%.")}).decide("MAT-0001", "escrowPct", 12)
     vault.publish({"a.md": matter(1, body)})
-    assert (escrow(vault)[2] != "steward") == lapses
-    assert len(vault.findings("stale_decision")) == lapses
-    assert vault.review() == [("MAT-0001", "escrowPct", "lapsed")] * lapses
+    method = vault.explain("MAT-0001", "escrowPct").extraction_method
+    if lapses:
+        assert method != "steward"
+        assert len(vault.findings("stale_decision")) == 1
+        assert vault.review() == [("MAT-0001", "escrowPct", "lapsed")]
+    else:
+        assert method == "steward"
+        assert vault.findings("stale_decision") == []
+        assert vault.review() == []
     vault.decide("MAT-0001", "escrowPct", 15)
     assert escrow(vault) == (15, "EXTRACTED", "steward")
     assert vault.review() == []
 
 
 def test_a_corrected_value_lapses_when_its_quote_goes(vault):
-    vault.publish({"a.md": matter(1, "A tenth stays behind.")}).decide(
-        "MAT-0001", "escrowPct", 10, quote="A tenth stays"
-    )
+    vault.publish({"a.md": matter(1, "A tenth stays behind.")})
+    vault.decide("MAT-0001", "escrowPct", 10, quote="A tenth stays")
     assert escrow(vault.publish({"a.md": matter(1, "A fifth stays behind.")})) == (None, None, None)
 
 
@@ -172,7 +175,8 @@ def test_decisions_survive_renames_rebuilds_and_a_deleted_index(vault):
     shutil.rmtree(vault.index)
     vault.publish(packs=packs)
     assert cones(vault) == {"Pots/a.md": 6, "Pots/c.txt": 9}
-    (vault.write({"Pots/d.md": f"# D\n{text}"}).root / "Pots/a.md").unlink()
+    vault.write({"Pots/d.md": f"# D\n{text}"})
+    (vault.root / "Pots/a.md").unlink()
     vault.publish().publish({"Pots/a.md": "cone:: 1"}).run("index", "--rebuild")
     assert cones(vault) == {"Pots/a.md": 1, "Pots/c.txt": 9, "Pots/d.md": 6}
     assert vault.changes() == [("Pots/a.md", "cone", None, 1, "note")]
@@ -203,7 +207,8 @@ def test_a_decision_does_not_pass_to_another_note_from_the_same_template(vault, 
     form = "".join(f"## Step {number}\n" for number in range(12))
     notes = {"Pots/c.md": f"{form}A cup."} if others else {}
     vault.publish({"Pots/a.md": f"{form}A bowl."} | notes, packs=[vault.pack(POTS)]).decide("a", "cone", 6)
-    (vault.write({"Pots/b.md": f"{form}A jug."}).root / "Pots/a.md").unlink()
+    vault.write({"Pots/b.md": f"{form}A jug."})
+    (vault.root / "Pots/a.md").unlink()
     assert cones(vault.publish())["Pots/b.md"] is None
     assert len(vault.findings("orphaned_decision")) == 1
 
@@ -253,9 +258,8 @@ def test_a_changed_pack_keeps_a_decision_and_reports_one_without_a_field(vault):
         )
 
     vault.publish({"Pots/a.md": "Pot"}, packs=[vault.pack(POTS)]).decide("a", "kiln", 14)
-    assert (
-        with_fields(firing={"type": "duration", "unit": "weeks", "aliases": ["kiln"]}).explain("a", "firing").value == 2
-    )
+    with_fields(firing={"type": "duration", "unit": "weeks", "aliases": ["kiln"]})
+    assert vault.explain("a", "firing").value == 2
     assert "its field is gone" in with_fields(cone={"type": "number"}).findings("orphaned_decision")[0].message
     assert vault.publish(packs=[vault.pack(POTS)]).explain("a", "kiln").value == 14
 
@@ -265,7 +269,8 @@ def test_damaged_duplicated_and_newer_lines_lose_nothing(vault):
     [file] = log_files(vault)
     line = file.read_bytes()
     file.with_name("ada (conflicted copy).jsonl").write_bytes(b"\xef\xbb\xbf" + line.replace(b"\n", b"\r\n\r\n"))
-    file.write_bytes(damaged := b"<<<<<<< HEAD\n" + line + b'\xff\n{"formatVersion": 2}\n' + line[:40])
+    damaged = b"<<<<<<< HEAD\n" + line + b'\xff\n{"formatVersion": 2}\n' + line[:40]
+    file.write_bytes(damaged)
     assert vault.query().freshness.changed_notes == 1
     vault.decide("MAT-0002", "escrowPct", 15)
     assert file.read_bytes().startswith(damaged)
@@ -316,14 +321,10 @@ def test_a_filtered_review_lists_just_what_keeps_the_question_open(vault):
     notes = {
         "a.md": matter(1, "The escrow is 12%.", client="CLT-1"),
         "b.md": matter(2, "The non-compete is 24 months.", escrow=5),
+        "c.md": note(client_id="CLT-1", client_name="Acme", tier="Tin"),
+        "d.md": matter(3, "The escrow is 9%.", escrow=20, client="Nobody"),
     }
-    vault.publish(
-        notes
-        | {
-            "c.md": note(client_id="CLT-1", client_name="Acme", tier="Tin"),
-            "d.md": matter(3, "The escrow is 9%.", escrow=20, client="Nobody"),
-        }
-    )
+    vault.publish(notes)
     assert vault.review("legal.Matter", conditions=["escrowPct>=10", "client.tier=Gold"]) == [
         ("CLT-1", "tier", "invalid"),
         ("MAT-0003", "clientId", "unresolved"),

@@ -9,16 +9,13 @@ from playwright.sync_api import expect
 from index_store.disk.locks import Lock, locked
 from ontovault.cli.reports import show_changes
 from ontovault.cli.review_steps import step_through
-from tests.ontovault.workbench import test_workbench
-from tests.ontovault.workbench.test_workbench import decisions, press, select_words, started
+from tests.support.browser import press, select_words
 from tests.support.made_files import lines, pdf
 from tests.support.notes import note
 from tests.support.pottery import pot
 from tests.support.processes import eventually
-from tests.support.vaults import Vault
-
-browser = test_workbench.browser
-page = test_workbench.page
+from tests.support.servers import started
+from tests.support.vaults import Vault, recorded_decisions
 
 DEAL = {
     "law": {"type": "text"},
@@ -63,7 +60,8 @@ DEALS = {
 
 
 @pytest.fixture(scope="module")
-def office(tmp_path_factory):
+def desk(tmp_path_factory):
+    """A vault of deals and pots, under `ontovault open`."""
     vault = Vault(tmp_path_factory.mktemp("review"))
     files = {f"Deals/{name}.md": text for name, text in DEALS.items()}
     files["Deals/long.pdf"] = pdf(*(lines(f"This is sheet number {number} of the deal.") for number in range(1, 6)))
@@ -74,20 +72,20 @@ def office(tmp_path_factory):
         yield vault
 
 
-def review(office, page, deal, field):
-    page.goto(f"{office.address}/review?item=Deals/{deal}.md&of={field}&back=entity")
+def review(desk, page, deal, field):
+    page.goto(f"{desk.address}/review?item=Deals/{deal}.md&of={field}&back=entity")
 
 
-def decided(office, deal):
-    return [(made["action"], made.get("value")) for made in decisions(office, f"Deals/{deal}.md")]
+def decided(desk, deal):
+    return [(made["action"], made.get("value")) for made in recorded_decisions(desk, f"Deals/{deal}.md")]
 
 
 def highlighted(page):
     return page.locator("#decision .primary")
 
 
-def test_a_typed_value_is_decided_again(office, page):
-    review(office, page, "typed", "law")
+def test_a_typed_value_is_decided_again(desk, page):
+    review(desk, page, "typed", "law")
     press(page, "v", *"Ohio", "Enter")
     page.get_by_role("link", name="Decide Law").click()
     page.wait_for_url(re.compile("review"))
@@ -95,18 +93,18 @@ def test_a_typed_value_is_decided_again(office, page):
         page.keyboard.press("1")
     assert pane.value.ok
     press(page, "v", *"Utah", "Enter")
-    assert decided(office, "typed") == [("value", "Ohio"), ("value", "Utah")]
+    assert decided(desk, "typed") == [("value", "Ohio"), ("value", "Utah")]
 
 
-def test_a_selection_loses_the_punctuation_of_its_sentence(office, page):
-    review(office, page, "words", "law")
+def test_a_selection_loses_the_punctuation_of_its_sentence(desk, page):
+    review(desk, page, "words", "law")
     for words, value in SELECTIONS.items():
         select_words(page, words)
         expect(page.locator("#value")).to_have_value(value, timeout=5000)
 
 
-def test_a_dropped_selection_is_not_recorded(office, page):
-    review(office, page, "dropped", "law")
+def test_a_dropped_selection_is_not_recorded(desk, page):
+    review(desk, page, "dropped", "law")
     for drop in (page.get_by_role("button", name="Drop the selection").click, lambda: page.keyboard.press("Escape")):
         select_words(page, "Michigan.")
         expect(highlighted(page)).to_contain_text("Save")
@@ -114,53 +112,53 @@ def test_a_dropped_selection_is_not_recorded(office, page):
         drop()
         expect(highlighted(page)).to_contain_text("Accept")
     press(page, "Enter")
-    assert decided(office, "dropped") == [("value", "Ohio")]
+    assert decided(desk, "dropped") == [("value", "Ohio")]
 
 
-def test_a_records_a_selection_until_a_candidate_is_picked(office, page):
+def test_a_records_a_selection_until_a_candidate_is_picked(desk, page):
     for deal, keys, value in [("selected", ["a"], "Michigan"), ("picked", ["2", "Enter"], "Utah")]:
-        review(office, page, deal, "law")
+        review(desk, page, deal, "law")
         select_words(page, "Michigan.")
         expect(highlighted(page)).to_contain_text("Save")
         press(page, *keys)
-        [made] = decisions(office, f"Deals/{deal}.md")
+        [made] = recorded_decisions(desk, f"Deals/{deal}.md")
         assert made["value"] == value
         assert ("Michigan" in (made.get("quote") or "")) == (deal == "selected")
 
 
-def test_a_lists_ticks_and_its_box_agree(office, page):
-    review(office, page, "listed", "sites")
+def test_a_lists_ticks_and_its_box_agree(desk, page):
+    review(desk, page, "listed", "sites")
     select_words(page, "Leeds.")
     expect(page.locator("#value")).to_have_value("York\nHull\nLeeds")
     press(page, "1", "a")
-    assert decided(office, "listed") == [("value", ["Hull", "Leeds"])]
+    assert decided(desk, "listed") == [("value", ["Hull", "Leeds"])]
 
 
-def test_y_and_n_mean_yes_and_no(office, page):
+def test_y_and_n_mean_yes_and_no(desk, page):
     for key in "nx":
-        review(office, page, "asked", "signed")
+        review(desk, page, "asked", "signed")
         press(page, key)
-    review(office, page, "asked", "signed")
+    review(desk, page, "asked", "signed")
     select_words(page, "put their names")
     expect(page.locator("#selected")).to_be_visible()
     press(page, "y")
-    assert decided(office, "asked") == [("value", False), ("none", None), ("value", True)]
-    assert decisions(office, "Deals/asked.md")[-1]["quote"] == "Both have put their names to it."
+    assert decided(desk, "asked") == [("value", False), ("none", None), ("value", True)]
+    assert recorded_decisions(desk, "Deals/asked.md")[-1]["quote"] == "Both have put their names to it."
 
 
-def test_an_invalid_candidate_is_not_offered_but_can_be_rejected(office, page):
-    review(office, page, "mixed", "fee")
+def test_an_invalid_candidate_is_not_offered_but_can_be_rejected(desk, page):
+    review(desk, page, "mixed", "fee")
     expect(page.locator(".candidate:has(:checked) b")).to_have_text("5%")
-    review(office, page, "invalid", "fee")
+    review(desk, page, "invalid", "fee")
     expect(page.locator(".candidate :checked")).to_have_count(0)
     page.keyboard.press("1")
     expect(highlighted(page)).to_have_count(0)
     press(page, "a", "r")
-    assert decided(office, "invalid") == [("reject", "TBD")]
+    assert decided(desk, "invalid") == [("reject", "TBD")]
 
 
-def test_back_shows_the_item_that_was_decided(office, page):
-    page.goto(f"{office.address}/review")
+def test_back_shows_the_item_that_was_decided(desk, page):
+    page.goto(f"{desk.address}/review")
     page.get_by_label("What to review").focus()
     press(page, "l", "Tab", "Enter")
     press(page, "2", "a")
@@ -171,21 +169,21 @@ def test_back_shows_the_item_that_was_decided(office, page):
     expect(page.locator(".candidate:has(:checked) b")).to_have_text("Utah")
 
 
-def test_the_history_shows_an_undo_as_one(office, page, capsys):
-    review(office, page, "undone", "law")
+def test_the_history_shows_an_undo_as_one(desk, page, capsys):
+    review(desk, page, "undone", "law")
     press(page, "2", "a")
     expect(page.locator(".fact[open] > summary")).to_be_focused()
     press(page, "Tab", *["Tab"] * page.locator(".fact[open] a").count(), "Enter")
     expect(page.locator("#history li > span")).to_contain_text(["undo", "decision"])
-    assert [cause for *_, cause in office.changes("Deals/undone.md")] == ["decision", "decision"]
-    assert [change.get("undo") for change in office.json("changes", "Deals/undone.md")["changes"]] == [None, True]
-    with office.open() as memory:
+    assert [cause for *_, cause in desk.changes("Deals/undone.md")] == ["decision", "decision"]
+    assert [change.get("undo") for change in desk.json("changes", "Deals/undone.md")["changes"]] == [None, True]
+    with desk.open() as memory:
         show_changes(memory.changes("Deals/undone.md"))
     assert " undo " in capsys.readouterr().out
 
 
-def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(office, page):
-    page.goto(f"{office.address}/entity?id=Deals/long.pdf")
+def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(desk, page):
+    page.goto(f"{desk.address}/entity?id=Deals/long.pdf")
     expect(page.locator(".sheet svg")).to_contain_text("1")
     width = page.locator(".sheet img").bounding_box()["width"]
     for key in ["g", "4", "Enter"]:
@@ -194,7 +192,8 @@ def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(office, page):
     page.keyboard.type("+++")
     page.reload()
     expect(page.locator(".sheet svg")).to_contain_text("4")
-    picture, words = (page.locator(f".sheet {part}").bounding_box() for part in ("img", "svg"))
+    picture = page.locator(".sheet img").bounding_box()
+    words = page.locator(".sheet svg").bounding_box()
     assert picture["width"] == pytest.approx(2 * width, abs=2)
     assert words == pytest.approx(picture, abs=1)
     page.keyboard.press("0")
@@ -203,25 +202,25 @@ def test_a_pdf_jumps_to_a_page_and_zooms_and_a_reload_keeps_both(office, page):
     expect(page.locator(".jump input:invalid")).to_be_focused()
 
 
-def test_the_queue_stays_while_a_model_trains(office, page):
-    page.goto(f"{office.address}/review?field=fired")
-    with locked(office.locations, Lock.TRAINING):  # so that the training which each answer calls for cannot end
+def test_the_queue_stays_while_a_model_trains(desk, page):
+    page.goto(f"{desk.address}/review?field=fired")
+    with locked(desk.locations, Lock.TRAINING):  # so that the training which each answer calls for cannot end
         for left in (5, 4):
             expect(page.locator("#left b")).to_have_text(f"{left} to review")
             press(page, "a")
-        eventually(lambda: len(office.review(field="fired")) <= 3)
+        eventually(lambda: len(desk.review(field="fired")) <= 3)
         page.reload()
         expect(page.locator("#left b")).to_have_text("3 to review")
         expect(page.locator(".candidate:has(:checked)")).to_be_visible()
-        assert "Learning is behind" in office.query(schema="pot", confidenceMinimum="INFERRED").source_notes[0]
+        assert "Learning is behind" in desk.query(schema="pot", confidenceMinimum="INFERRED").source_notes[0]
 
 
-def test_fields_sets_no_misses_beside_the_figures_of_a_model_that_serves_nothing(office, page):
-    page.goto(f"{office.address}/fields?schema=market.pot")
+def test_fields_sets_no_misses_beside_the_figures_of_a_model_that_serves_nothing(desk, page):
+    page.goto(f"{desk.address}/fields?schema=market.pot")
     score = page.locator("#field-fired .score")
     expect(score).to_contain_text(re.compile(r"Serves\s*Nothing yet.*Recall if it served\s*\d+%", re.S))
     expect(score).not_to_contain_text("misses")
-    with office.open() as memory:
+    with desk.open() as memory:
         [model] = memory.scores(field="fired").fields[0].methods
     assert model.recall
     assert not model.misses
@@ -234,6 +233,8 @@ def test_the_terminal_has_the_same_answers(vault, monkeypatch, capsys):
     monkeypatch.setattr(click, "getchar", iter("ynxa").__next__)
     with vault.open() as memory:
         step_through(memory, lambda limit: memory.review(limit=limit), "ada")
-    made = [decided(vault, name) for name in "abcd"]
-    assert made == [[("value", True)], [("value", False)], [("none", None)], [("value", 5)]]
+    assert decided(vault, "a") == [("value", True)]
+    assert decided(vault, "b") == [("value", False)]
+    assert decided(vault, "c") == [("none", None)]
+    assert decided(vault, "d") == [("value", 5)]
     assert "[a]ccept 5 " in capsys.readouterr().out

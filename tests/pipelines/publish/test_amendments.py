@@ -6,18 +6,16 @@ from urllib.request import urlopen
 
 import pytest
 
-from extractors.parsing.parser import parse_note
-from extractors.patterns import extract_patterns
-from index_store.generation import days
 from ontology_packs.errors import BadUserInput
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
-from pipelines.publish.resolving.amending import pass_over_old_values
-from tests.ontovault.workbench.test_workbench import started
 from tests.support.notes import note
+from tests.support.servers import started
 from tests.support.vaults import Vault, undecided
 
-SUPPLY, FIRST, SECOND = "Contracts/Supply.md", "Contracts/First.md", "Contracts/Second.md"
+SUPPLY = "Contracts/Supply.md"
+FIRST = "Contracts/First.md"
+SECOND = "Contracts/Second.md"
 NOTICE = "renewalNoticeDays"
 PARTIES = 'between Alder Foods, Inc. ("Buyer") and {} ("Seller")'
 SWAP = "Section 2 of the Agreement is amended by replacing sixty (60) days with one hundred twenty (120) days."
@@ -65,7 +63,8 @@ def test_an_amendment_finds_its_original_by_its_words(tmp_path):
     assert served(vault, FIRST, "amends") == (SUPPLY, "INFERRED")
     assert served(vault) == (120, "INFERRED")
     assert served(vault, other) == (60, "INFERRED")
-    assert served(vault, field="agreementDate")[0] == served(vault, field="effectiveDate")[0] == "2020-03-01"
+    assert served(vault, field="agreementDate")[0] == "2020-03-01"
+    assert served(vault, field="effectiveDate")[0] == "2020-03-01"
     assert chain(vault) == [(FIRST, 60, 120, "in force")]
     [hit] = vault.query([f"{NOTICE}=120"], schema="Contract", confidenceMinimum="INFERRED").hits
     assert hit.entity_id == SUPPLY
@@ -99,13 +98,13 @@ def test_an_original_that_is_only_possible_or_absent_goes_to_the_queue(tmp_path)
     assert served(vault) == (60, "INFERRED")
 
 
-def test_chains_hold_in_the_order_of_their_days(tmp_path, monkeypatch):
+def test_chains_hold_in_the_order_of_their_days(tmp_path, set_day):
     notes = {SUPPLY: contract(), FIRST: declared(120), SECOND: declared(90, "2023-01-01", of="First")}
-    monkeypatch.setattr(days, "today", lambda: "2022-12-31")
+    set_day("2022-12-31")
     vault = published(tmp_path, notes)
     assert served(vault) == (120, "EXTRACTED")
     assert chain(vault)[1] == (SECOND, 120, 90, "pending")
-    monkeypatch.setattr(days, "today", lambda: "2023-01-01")
+    set_day("2023-01-01")
     assert served(vault.publish()) == (90, "EXTRACTED")
     assert chain(vault) == [(FIRST, 60, 120, "replaced"), (SECOND, 120, 90, "in force")]
 
@@ -204,8 +203,8 @@ EXPIRES = "The initial term of this Agreement is three (3) years. This Agreement
         ("WHEREAS the Agreement requires notice 60 days before a renewal.", None),
     ],
 )
-def test_a_change_that_is_not_understood_leaves_the_deadline_undecided(tmp_path, monkeypatch, change, field):
-    monkeypatch.setattr(days, "today", lambda: "2023-12-01")
+def test_a_change_that_is_not_understood_leaves_the_deadline_undecided(tmp_path, set_day, change, field):
+    set_day("2023-12-01")
     vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: amendment(change)})
     answer = vault.query(["noticeDeadline=2024-01-01"], schema="Contract", confidenceMinimum="INFERRED")
     if field is None:
@@ -221,14 +220,15 @@ def test_a_change_that_is_not_understood_leaves_the_deadline_undecided(tmp_path,
 def test_an_unread_change_to_a_section_leaves_what_stands_in_it_undecided(tmp_path):
     original = contract(more="3. This Agreement expires on March 1, 2023.")
     vault = published(tmp_path, {SUPPLY: original, FIRST: amendment("Clause 2.1 is struck out.")})
-    assert served(vault)[1] == served(vault, field="autoRenews")[1] == "AMBIGUOUS"
+    assert served(vault)[1] == "AMBIGUOUS"
+    assert served(vault, field="autoRenews")[1] == "AMBIGUOUS"
     assert served(vault, field="expirationDate") == ("2023-03-01", "INFERRED")
     vault.decide(FIRST, NOTICE, none=True)
     assert served(vault) == (60, "INFERRED")
 
 
-def test_a_decided_deadline_lapses_when_an_amendment_changes_its_input(tmp_path, monkeypatch):
-    monkeypatch.setattr(days, "today", lambda: "2022-10-01")
+def test_a_decided_deadline_lapses_when_an_amendment_changes_its_input(tmp_path, set_day):
+    set_day("2022-10-01")
     vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES)})
     vault.decide(SUPPLY, "noticeDeadline", "2022-12-30")
     vault.publish({FIRST: declared(120)})
@@ -240,24 +240,25 @@ def test_a_decided_deadline_lapses_when_an_amendment_changes_its_input(tmp_path,
     assert served(vault, field="noticeDeadline") == ("2022-10-31", "EXTRACTED")
 
 
-def test_to_terminate_an_amendment_does_not_end_the_contract(tmp_path, monkeypatch):
-    monkeypatch.setattr(days, "today", lambda: "2022-12-01")
+def test_to_terminate_an_amendment_does_not_end_the_contract(tmp_path, set_day):
+    set_day("2022-12-01")
     ending = note(amends='"[[First]]"', effectiveDate="2022-09-01", terminatedOn="2022-10-01")
     vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: declared(120), SECOND: ending})
-    assert served(vault, field="terminatedOn")[1] == served(vault)[1] == "AMBIGUOUS"
+    assert served(vault, field="terminatedOn")[1] == "AMBIGUOUS"
+    assert served(vault)[1] == "AMBIGUOUS"
     vault.decide(SUPPLY, "terminatedOn", none=True)
     vault.decide(SUPPLY, NOTICE, 60)
     assert served(vault, field="noticeDeadline") == ("2022-12-31", "INFERRED")
 
 
-def test_a_deadline_after_a_pending_amendment_is_undecided(tmp_path, monkeypatch):
-    monkeypatch.setattr(days, "today", lambda: "2022-10-01")
+def test_a_deadline_after_a_pending_amendment_is_undecided(tmp_path, set_day):
+    set_day("2022-10-01")
     vault = published(tmp_path, {SUPPLY: contract(more=EXPIRES), FIRST: declared(120, "2022-10-15")})
     answer = vault.query(["noticeDeadline<2022-12-01"], schema="Contract", confidenceMinimum="INFERRED")
     assert [entity.cause for entity in answer.undecided.entities] == [
         f"an amendment changes its input {NOTICE} on 2022-10-15"
     ]
-    monkeypatch.setattr(days, "today", lambda: "2022-10-15")
+    set_day("2022-10-15")
     assert served(vault.publish(), field="noticeDeadline") == ("2022-11-01", "INFERRED")
     vault.publish({FIRST: declared(120, "2023-02-01")})
     assert served(vault, field="noticeDeadline") == ("2022-12-31", "INFERRED")
@@ -271,70 +272,21 @@ def test_an_amendment_without_its_original_shows_in_an_answer_about_deadlines(tm
     assert causes == ["its input amends names no single Contract in the vault"] * 2
 
 
-def test_months_in_place_of_as_many_days_are_a_change(tmp_path, monkeypatch):
-    monkeypatch.setattr(days, "today", lambda: "2023-01-01")
+def test_months_in_place_of_as_many_days_are_a_change(tmp_path, set_day):
+    set_day("2023-01-01")
     original = note(contract(), expirationDate="2023-05-31", renewalNoticeDays=90)
     vault = published(tmp_path, {SUPPLY: original, FIRST: declared("3 months")})
     assert served(vault, field="noticeDeadline")[0] == "2023-02-28"
 
 
-def read(text):
-    [entity_type] = load_catalog((read_pack("contracts"),))
-    extraction = extract_patterns(parse_note(text.encode()), entity_type)
-    pass_over_old_values(entity_type, extraction)
-    values = {}
-    for item in extraction.evidence:
-        values.setdefault(item.field, []).append(item.value)
-    return values
-
-
-# fmt: off
-WORDINGS = [
-    ("The non-renewal notice period is amended by replacing sixty (60) days with one hundred twenty (120) days.", NOTICE, 120),
-    ("The notice period in Section 3.2 is hereby increased from 60 days to 120 days.", NOTICE, 120),
-    ('Section 3 (Notice of Renewal) is amended by deleting "60 days" and inserting "90 days" in its place.', NOTICE, 90),
-    ("The notice period is amended by substituting ninety (90) days for sixty (60) days.", NOTICE, 90),
-    ("The notice period is amended so that the reference to 60 days is replaced with 45 days.", NOTICE, 45),
-    ("The notice required to prevent renewal shall be 120 days instead of sixty (60) days.", NOTICE, 120),
-    ("Section 8 is deleted and replaced with: Either party may prevent renewal by giving 90 days' written notice.", NOTICE, 90),
-    ("Termination Agreement\n\nEffective as of June 30, 2026, the Supply Agreement is terminated.", "terminatedOn", "2026-06-30"),
-    ("This Lease is made on May 1, 2020. The Supply Agreement is hereby terminated effective May 1, 2020.", "terminatedOn", None),
-    ("The notice period for termination for breach is changed to 10 days.", NOTICE, None),
-    ("The payment terms are amended by replacing sixty (60) days with ninety (90) days.", NOTICE, None),
-    ("The Term is extended until December 31, 2028.", "expirationDate", "2028-12-31"),
-    ("The Agreement expires on June 30, 2025. The Term is hereby extended from June 30, 2025 to June 30, 2027.", "expirationDate", "2027-06-30"),
-    ("The parties agree to extend the term of the Agreement through March 31, 2029.", "expirationDate", "2029-03-31"),
-    ("The Term may be extended until December 31, 2028.", "expirationDate", None),
-    ("The Initial Term is changed from three (3) years to five (5) years.", "termMonths", 60),
-    ("The renewal term is amended by replacing one (1) year with two (2) years.", "renewalTermMonths", 24),
-    ("The governing law is changed from New York to Delaware.", "governingLaw", "Delaware"),
-    ("This Amendment is made on May 1, 2024 and takes effect on July 1, 2024.", "effectiveDate", "2024-07-01"),
-    ("Notice of Termination\n\nThe Supply Agreement dated March 1, 2020 will terminate on June 30, 2026.", "terminatedOn", "2026-06-30"),
-    ("May 4, 2026\n\nWe hereby terminate our Supply Agreement dated March 1, 2020, effective June 30, 2026.", "terminatedOn", "2026-06-30"),
-    ("May 4, 2026\n\nWe hereby terminate the Supply Agreement dated March 1, 2020 with immediate effect.", "terminatedOn", "2026-05-04"),
-    ("We hereby terminate the Supply Agreement dated March 1, 2020 with immediate effect.", "terminatedOn", None),
-    ("This Termination Agreement is made as of May 4, 2026. The Supply Agreement dated as of March 1, 2020 is hereby terminated as of the date hereof.", "terminatedOn", "2026-05-04"),
-    ("This Agreement shall terminate on June 30, 2026.", "terminatedOn", None),
-    ("The Agreement will terminate on June 30, 2026.", "terminatedOn", None),
-    ("This Agreement is made today. The Prior Agreement is hereby terminated as of June 30, 2026.", "terminatedOn", None),
-    ("If the Agreement is terminated on June 30, 2026, a fee is due.", "terminatedOn", None),
-    ("We hereby terminate our Cold Storage Agreement with Alder Foods, Inc. dated 1 March 2020.", "originalDate", "2020-03-01"),
-    ("This Supply Agreement is made under that certain Master Agreement dated March 1, 2020.", "originalTitle", None),
-]
-# fmt: on
-
-
-@pytest.mark.parametrize(("text", "field", "value"), WORDINGS)
-def test_the_wording_of_amendments_and_terminations(text, field, value):
-    assert read(text).get(field) == (None if value is None else [value])
-
-
-def test_a_pack_is_told_what_is_wrong_with_its_amendments(tmp_path):
-    vault = Vault(tmp_path)
+def test_a_pack_is_told_what_is_wrong_with_its_amendments(vault):
     fields = {"revises": {"type": "text"}, "day": {"type": "date"}}
     spec = {"fields": fields, "amendments": {"of": "revises", "from": "day", "own": ["dya"]}}
     with pytest.raises(BadUserInput, match=r"(?s)amendments.of: 'revises' must be.*unknown field 'dya'"):
         load_catalog((read_pack(vault.pack({"objectTypes": {"Order": spec}})),))
+
+
+def test_an_original_is_found_where_a_pack_has_dropped_the_title(vault):
     without = {"extends": "contracts", "objectTypes": {"Contract": {"fields": {"title": None}}}}
     vault.publish({SUPPLY: contract(), FIRST: amendment()}, packs=[vault.pack(without)])
     assert served(vault) == (120, "INFERRED")
@@ -356,10 +308,10 @@ def random_note(chance, names):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_an_update_equals_a_rebuild(tmp_path, monkeypatch, seed):
+def test_an_update_equals_a_rebuild(tmp_path, set_day, seed):
     chance = random.Random(seed)
     names = list("ABCDEFG")
-    monkeypatch.setattr(days, "today", lambda: "2023-01-01")
+    set_day("2023-01-01")
     vault = published(tmp_path, {f"Contracts/{name}.md": random_note(chance, names) for name in names[:6]})
     for step in range(12):
         present = sorted(file.relative_to(vault.root).as_posix() for file in vault.root.glob("Contracts/*"))
@@ -376,7 +328,7 @@ def test_an_update_equals_a_rebuild(tmp_path, monkeypatch, seed):
             vault.decide(path, NOTICE, chance.choice([60, 90, 120]))
         elif action == "day":
             day = chance.choice(["2022-01-01", "2023-01-01", "2024-01-01"])
-            monkeypatch.setattr(days, "today", lambda day=day: day)
+            set_day(day)
         else:
             vault.write({other: random_note(chance, names)})
         vault.publish()

@@ -158,7 +158,8 @@ def test_a_document_that_is_archived_outside_its_type_leaves_nothing_to_the_next
 def test_a_sheet_does_not_decide_the_next_holder_of_a_name(vault):
     start(vault, {"Current.md": note(BOWL, cone=5), "b.md": note(CUP, cone=5)})
     header, *rows = vault.run("recall", "--schema", "pot", "--csv").stdout.replace(",5,", ",7,").splitlines()
-    (sheet := vault.folder / "sheet.csv").write_text("\n".join([header, *rows]))
+    sheet = vault.folder / "sheet.csv"
+    sheet.write_text("\n".join([header, *rows]))
     after = {"Old.md": note(BOWL, cone=5), "Current.md": note(JUG, cone=5), "b.md": note(f"{CUP}Sold.", cone=5)}
     change(vault, after).publish()
     refusal = vault.run("decide", "--from", sheet, status=2).stderr
@@ -225,7 +226,9 @@ def test_a_rename_that_only_an_old_history_knew_is_handed_to_the_decisions(vault
 def test_none_lapses_with_new_text_where_no_rule_would_notice(vault, after, lapses):
     start(vault, {"a.md": note("It was thrown. Then it dried.\n![[log.txt]]", shelf=1), "log.txt": CUP})
     vault.decide("a.md", "glaze", none=True)
-    assert standing(change(vault, after), "glaze") == (({}, ["a.md"]) if lapses else ({"a.md": None}, []))
+    served, asked = standing(change(vault, after), "glaze")
+    assert served == ({} if lapses else {"a.md": None})
+    assert asked == (["a.md"] if lapses else [])
 
 
 def test_a_value_that_no_rule_checks_lapses_with_a_further_attachment(vault):

@@ -166,9 +166,8 @@ def test_a_link_to_another_note_or_to_none_stays_text(vault):
 
 def test_a_list_of_numbers_keeps_its_repeats(vault):
     pack = vault.pack({"objectTypes": {"bill": {"fields": {"amounts": {"type": "number", "list": True}}}}})
-    assert vault.publish({"a.md": note(type="bill", amounts="[5, 5, 3]")}, packs=[pack]).explain(
-        "a.md", "amounts"
-    ).value == [5, 5, 3]
+    vault.publish({"a.md": note(type="bill", amounts="[5, 5, 3]")}, packs=[pack])
+    assert vault.explain("a.md", "amounts").value == [5, 5, 3]
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,8 @@ def test_the_history_starts_at_the_first_index_and_grows_only_with_changes(vault
         found = memory.changes(since="7d")
     assert found.changes == []
     assert "starts at" in found.note
-    (vault.write({"a.md": matter(1, "More words.", escrow=15, total_hours=3)}).root / "b.md").unlink()
+    vault.write({"a.md": matter(1, "More words.", escrow=15, total_hours=3)})
+    (vault.root / "b.md").unlink()
     assert vault.publish().report["values"] == {"appeared": 1, "changed": 1, "went": 3}
     recorded = vault.changes()
     assert recorded[:3] == [
@@ -24,7 +25,8 @@ def test_the_history_starts_at_the_first_index_and_grows_only_with_changes(vault
     assert vault.changes("MAT-0002", field="escrow") == [("MAT-0002", "escrowPct", 5, None, "note")]
     vault.publish({"a.md": matter(1, "Other words.", escrow="15%", total_hours=3)}).locations.database.unlink()
     vault.run("index", "--rebuild")
-    assert vault.changes(since="today") == vault.changes(since="now-1m") == recorded
+    assert vault.changes(since="today") == recorded
+    assert vault.changes(since="now-1m") == recorded
     assert vault.changes(since="2999-01-01") == []
     with pytest.raises(BadUserInput, match="7d"):
         vault.changes(since="lately")

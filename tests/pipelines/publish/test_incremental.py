@@ -60,7 +60,8 @@ CHANGES = st.one_of(
 def test_incremental_runs_equal_a_rebuild(start, rounds):
     with tempfile.TemporaryDirectory() as folder:
         vault = Vault(Path(folder))
-        packs = [attaching := vault.pack("extends: legal\nobjectTypes: {Matter: {attachments: true}}", "own.yaml")]
+        attaching = vault.pack("extends: legal\nobjectTypes: {Matter: {attachments: true}}", "own.yaml")
+        packs = [attaching]
         vault.publish(start | {"stays.md": "text"}, packs=packs)
         for number, changes in enumerate(rounds):
             for change, first, second in changes:
@@ -137,7 +138,8 @@ def test_a_new_client_resolves_references_in_notes_that_did_not_change(vault):
     assert vault.parsed == 1
     assert vault.explain("MAT-0001", "clientId").value == "CLT-1"
     with vault.open() as memory:
-        assert [memory.explain(entity_id).run.generation for entity_id in ("MAT-0001", "MAT-0002")] == [2, 1]
+        assert memory.explain("MAT-0001").run.generation == 2
+        assert memory.explain("MAT-0002").run.generation == 1
 
 
 def test_changing_one_type_parses_nothing_and_leaves_the_others(vault):
@@ -153,7 +155,8 @@ def test_changing_one_type_parses_nothing_and_leaves_the_others(vault):
     assert vault.parsed == 0
     assert vault.explain("a.md", "n").value == 1
     with vault.open() as memory:
-        assert [memory.explain(path).run.generation for path in ("a.md", "b.md")] == [2, 1]
+        assert memory.explain("a.md").run.generation == 2
+        assert memory.explain("b.md").run.generation == 1
 
 
 @settings(max_examples=25)
@@ -165,7 +168,10 @@ def test_stages_run_singly_in_any_order_publish_only_what_the_vault_once_was(ste
         true_states = [vault.content()]
         for number, step in enumerate(steps):
             if isinstance(step, tuple):
-                true_states.append(Vault(Path(folder, str(number)), vault.write(dict([step])).root).publish().content())
+                path, text = step
+                vault.write({path: text})
+                rebuilt = Vault(Path(folder, str(number)), vault.root).publish()
+                true_states.append(rebuilt.content())
             elif step is None:
                 publish(run.locations, run.recipe, run.runner, "")
                 assert vault.content() in true_states

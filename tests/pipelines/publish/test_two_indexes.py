@@ -112,14 +112,16 @@ class TwoIndexes(RuleBasedStateMachine):
     @precondition(lambda self: self.files)
     @rule(number=PICKS, dropped=st.integers(0, 2))
     def edit(self, number, dropped):
-        document = self.files[path := self.pick(number)]
+        path = self.pick(number)
+        document = self.files[path]
         document.own = [*document.own[dropped:], self.sentence()]
         self.put(path, document)
 
     @precondition(lambda self: self.files)
     @rule(number=PICKS, stem=STEMS, is_name_reused=st.booleans())
     def rename(self, number, stem, is_name_reused):
-        document = self.take(path := self.pick(number))
+        path = self.pick(number)
+        document = self.take(path)
         if is_name_reused:
             self.put(path, self.new_document(document.has_form, lines=3))
         self.put(stem + Path(path).suffix, document)
@@ -137,7 +139,8 @@ class TwoIndexes(RuleBasedStateMachine):
     @precondition(lambda self: self.files)
     @rule(number=PICKS, stem=STEMS)
     def copy(self, number, stem):
-        document = self.files[path := self.pick(number)]
+        path = self.pick(number)
+        document = self.files[path]
         self.put(stem + Path(path).suffix, Document(list(document.own), document.has_form, document.kin))
 
     @precondition(lambda self: self.files)

@@ -7,6 +7,7 @@ import pytest
 from pipelines.stages.run import Run
 from pipelines.update import update_facts
 from tests.support.examples import EXAMPLES
+from tests.support.llm_replies import completion
 from tests.support.made_files import lines, pdf
 from tests.support.notes import matter, note
 from tests.support.vaults import Vault, undecided
@@ -90,7 +91,8 @@ def test_a_declared_value_wins_and_two_versions_conflict(vault):
     notes = {"a.md": matter(1, "![[v1.txt]]", escrow=10), "b.md": matter(2, "![[v1.txt]] ![[v2.txt]]")}
     notes |= {"v1.txt": "The escrow is 12%. Walrus.", "v2.txt": "The escrow is 15%."}
     vault.publish(notes, packs=[vault.pack(WITH_ATTACHMENTS, "own.yaml")])
-    assert [(vault.explain(f"MAT-000{n}", "escrowPct").confidence) for n in (1, 2)] == ["EXTRACTED", "AMBIGUOUS"]
+    assert vault.explain("MAT-0001", "escrowPct").confidence == "EXTRACTED"
+    assert vault.explain("MAT-0002", "escrowPct").confidence == "AMBIGUOUS"
     found = vault.findings("contradiction", "conflict", "duplicate_id")
     assert [(f.kind, f.path, f.entity_id) for f in found] == [
         ("conflict", "v1.txt", "MAT-0002"),
@@ -127,10 +129,7 @@ def test_what_cannot_be_read_is_a_finding_and_leaves_its_entity_undecided(vault)
 
 def test_notes_are_published_before_documents_are_read(vault):
     vault.write({"Contracts/a.pdf": contract(), "Contracts/b.md": note(governing_law="New York")})
-    update_facts(
-        Run(vault.locations, direct=True),
-        ["contracts"],
-    )
+    update_facts(Run(vault.locations, direct=True), ["contracts"])
     result = vault.query(**NEW_YORK)
     assert vault.ids(**NEW_YORK) == ["Contracts/b.md"]
     assert result.freshness.pending_files == 1
@@ -142,6 +141,7 @@ def test_notes_are_published_before_documents_are_read(vault):
 
 def test_an_unchanged_renamed_or_copied_file_is_not_read_again(vault):
     def after(change=None):
+        """How many attachments the next run reads, adds, changes and removes."""
         counts = contracts(vault, change).report
         return counts["attachmentsRead"], *(counts["attachments"][name] for name in ("added", "changed", "removed"))
 
@@ -169,13 +169,10 @@ def test_attachments_can_be_excluded_or_turned_off(vault):
 
 def test_the_llm_reads_a_document_and_its_value_has_a_page(vault, endpoint):
     answer = '{"renewalTermMonths": {"quote": "again for nine months", "value": "nine months"}}'
-    endpoint.reply = lambda request: (200, {"choices": [{"finish_reason": "stop", "message": {"content": answer}}]})
+    endpoint.reply = lambda request: completion(answer)
     files = {"Contracts/a.pdf": pdf(lines("We agree."), lines("It all goes round again for nine months."))}
-    [found] = (
-        contracts(vault, files, llm=True, llm_url=endpoint.url, llm_model="m")
-        .explain("a", "renewalTermMonths")
-        .evidence
-    )
+    contracts(vault, files, llm=True, llm_url=endpoint.url, llm_model="m")
+    [found] = vault.explain("a", "renewalTermMonths").evidence
     assert found.value == 9
     assert found.method == "llm"
     assert found.page == 2

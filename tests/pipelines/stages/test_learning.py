@@ -8,6 +8,8 @@ import pytest
 from pipelines.defs.launch import record_runs
 from pipelines.stages.run import Run
 from pipelines.update import index_vault, update_facts
+from tests.support.dagster_runs import instance_of, latest
+from tests.support.llm_replies import completion
 from tests.support.notes import matter, note
 from tests.support.pottery import PACK, pot, studio
 from tests.support.vaults import Vault
@@ -39,9 +41,9 @@ def test_a_field_is_learned_served_as_inferred_and_measured(taught):
     assert described.precision >= 0.9
     assert described.precision_range[0] < described.precision < described.precision_range[1]
     [scored] = taught.json("pack", "score", "--field", "fired")["fields"]
-    assert [(method["method"], method["precision"]) for method in scored["methods"]] == [
-        ("learned", described.precision)
-    ]
+    [method] = scored["methods"]
+    assert method["method"] == "learned"
+    assert method["precision"] == described.precision
     tried = taught.json("pack", "try", "fired", "It was thrown on 2020-01-02. It came out of the kiln on 2020-03-04.")
     assert "2020-03-04" in json.dumps(tried)
 
@@ -59,10 +61,8 @@ def test_only_a_changed_example_trains_and_an_update_equals_a_rebuild(taught):
 
 
 def test_the_quick_facts_do_not_wait_for_training(vault):
-    update_facts(
-        Run(vault.write(studio(60)).locations, direct=True),
-        [vault.pack(PACK)],
-    )
+    vault.write(studio(60))
+    update_facts(Run(vault.locations, direct=True), [vault.pack(PACK)])
     result = vault.query(schema="pot", filters={"cracked": {"eq": True}}, confidenceMinimum="INFERRED")
     assert result.filtered_entities == 30
     assert result.undecided.count == 10
@@ -80,7 +80,7 @@ def test_with_too_few_examples_nothing_is_served_and_the_queue_suggests(vault):
         assert truth in [candidate.value for candidate in items[0].candidates]
         vault.decide(items[0].entity_id, "fired", truth, basis=items[0].basis)
         assert memory.review(field="fired").total == 9
-        assert (vault.explain(items[0].entity_id, "fired").decisions[0].quote is None) is False
+        assert vault.explain(items[0].entity_id, "fired").decisions[0].quote is not None
 
 
 def test_none_and_an_empty_key_beside_a_filled_one_are_examples_of_absence(vault):
@@ -98,15 +98,21 @@ def test_rules_and_the_llm_are_scored_on_known_values_with_their_misses(vault, e
     texts = {1: "The escrow is 12%.", 2: "The escrow is 9%.", 3: "They keep 12% back.", 4: "The escrow is 12%."}
     vault.publish({f"{n}.md": matter(n, text, escrow=12) for n, text in texts.items()})
     answer = json.dumps({"escrowPct": {"quote": "12%", "value": "12%"}})
-    endpoint.reply = lambda request: (200, {"choices": [{"finish_reason": "stop", "message": {"content": answer}}]})
+    endpoint.reply = lambda request: completion(answer)
     vault.publish(llm_url=endpoint.url, llm_model="m")
     rules, llm = vault.json("pack", "score", "--field", "escrow", "--llm")["fields"][0]["methods"]
-    assert [rules[key] for key in ("method", "examples", "precision", "recall")] == ["pattern", 4, 0.667, 0.5]
+    assert rules["method"] == "pattern"
+    assert rules["examples"] == 4
+    assert rules["precision"] == 0.667
+    assert rules["recall"] == 0.5
     assert [(miss["path"], miss["line"], miss["given"]) for miss in rules["misses"]] == [
         ("2.md", 5, 9),
         ("3.md", 3, None),
     ]
-    assert [llm[key] for key in ("method", "examples", "precision", "recall")] == ["llm", 4, 1, 0.75]
+    assert llm["method"] == "llm"
+    assert llm["examples"] == 4
+    assert llm["precision"] == 1
+    assert llm["recall"] == 0.75
     assert "gave 9 for 12" in vault.run("pack", "score").stdout
 
 
@@ -115,10 +121,8 @@ def test_explain_and_pack_try_say_why_a_mention_was_not_read(vault):
     assert "EUR" in field.passed_over[0].reason
     assert field.passed_over[0].line == 4
     assert "passed over" in field.why
-    assert (
-        "EUR"
-        in vault.json("pack", "try", "dealValueUSD", "Purchase price is EUR 55 million.")["passedOver"][0]["reason"]
-    )
+    tried = vault.json("pack", "try", "dealValueUSD", "Purchase price is EUR 55 million.")
+    assert "EUR" in tried["passedOver"][0]["reason"]
     assert "escrowPct = 12" in vault.run("pack", "try", "escrow", "The escrow is 12%.").stdout
 
 
@@ -127,10 +131,8 @@ def test_dagster_plots_the_scores_and_warns_when_one_falls(vault):
     index_vault(Run(vault.locations), ["legal", vault.pack(PACK)], embed=False)
     vault.publish({f"{n}.md": matter(n, "The escrow is 9%.", escrow=12) for n in range(10)})
     record_runs(vault.locations)
-    with dg.DagsterInstance.from_config(str(vault.locations.dagster_home)) as instance:
-        plotted = instance.get_latest_materialization_event(
-            dg.AssetKey("field_evidence")
-        ).asset_materialization.metadata
+    with instance_of(vault) as instance:
+        plotted = latest(instance, "field_evidence")
         assert instance.get_latest_materialization_event(dg.AssetKey("learned_values"))
         checks = [
             (check.passed, check.metadata["findings"].value)
@@ -151,8 +153,7 @@ def test_a_new_questions_first_guess_is_its_best_sentence(vault):
         "auditRights": {"type": "boolean", "description": "May a party inspect the other's books?", "learn": True}
     }
     pack = {"objectTypes": {"deal": {"members": [{"folder": "Deals"}], "fields": fields}}}
-    with vault.publish(
-        {"Deals/a.md": f"{filler}Audit.\n\n{clause}\n\n{filler}"}, packs=[vault.pack(pack)]
-    ).open() as memory:
+    vault.publish({"Deals/a.md": f"{filler}Audit.\n\n{clause}\n\n{filler}"}, packs=[vault.pack(pack)])
+    with vault.open() as memory:
         [item] = memory.review().items
     assert [(candidate.value, candidate.quote) for candidate in item.candidates] == [(True, clause), (False, "")]

@@ -94,14 +94,16 @@ def test_finding_what_to_guess_takes_no_longer_in_a_larger_vault(tmp_path):
 
 
 def test_a_deleted_example_puts_its_model_behind(vault):
-    (studio(vault).root / "Pots/taught 1.md").unlink()
+    studio(vault)
+    (vault.root / "Pots/taught 1.md").unlink()
     publish_quick_facts(vault)
     assert models_behind(vault) == 1
 
 
 def test_a_renamed_target_puts_the_references_model_behind(vault):
     studio(vault).decide("Pots/0.md", "kiln", "K1")
-    (vault.publish().root / "Kilns/Old.md").rename(vault.root / "Kilns/New.md")
+    vault.publish()
+    (vault.root / "Kilns/Old.md").rename(vault.root / "Kilns/New.md")
     publish_quick_facts(vault)
     assert models_behind(vault) == 1
 

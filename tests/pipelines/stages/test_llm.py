@@ -1,4 +1,5 @@
-import json
+"""The LLM in a run: what it is asked, which answers count, and what a failure leaves."""
+
 import os
 import subprocess
 import time
@@ -11,17 +12,13 @@ from extractors.llm.claims import ENDPOINT, Claim, Ungrounded, evidence_for, pro
 from extractors.parsing.parser import parse_note
 from ontology_packs.loading import load_catalog
 from ontology_packs.sources import read_pack
+from tests.support.llm_replies import completion
 from tests.support.notes import matter
 from tests.support.processes import COMMAND, eventually, free_port
 
 MATTER = load_catalog((read_pack("legal"),)).types["Matter"]
 TEXT = "We sat across from Brine Holdings.\nThey leave twelve percent with the bank."
 ANSWER = {"escrowPct": {"quote": "leave twelve percent with the bank", "value": "12%"}, "counterparty": None}
-
-
-def completion(content, finish="stop", **message):
-    text = content if isinstance(content, str | None) else json.dumps(content)
-    return 200, {"choices": [{"finish_reason": finish, "message": {"role": "assistant", "content": text, **message}}]}
 
 
 def asked_for(request):
@@ -97,7 +94,7 @@ def test_only_empty_fields_are_asked_for_and_answers_are_inferred(vault, endpoin
 
 
 def test_a_long_note_is_cut_to_its_relevant_passages(vault, endpoint):
-    endpoint.reply = lambda request: nothing(request)
+    endpoint.reply = nothing
     asking(vault, endpoint, {"a.md": matter(1, "Nothing of note.\n\n" * 5000 + "Our counterparty is Brine.")})
     sent = endpoint.requests[0]["messages"][1]["content"]
     assert len(sent) < 8000
@@ -129,12 +126,9 @@ def test_answers_survive_a_rebuild_and_the_key_is_never_stored(vault, endpoint):
 )
 def test_a_failure_is_reported_and_tried_again(vault, endpoint, reply, cause):
     endpoint.reply = reply
-    assert (
-        asking(
-            vault, endpoint, {"a.md": matter(1, TEXT, non_compete=6)}, llm_timeout=0.2 if cause == "timed out" else 30
-        )["failed"]
-        == 1
-    )
+    timeout = 0.2 if cause == "timed out" else 30
+    counts = asking(vault, endpoint, {"a.md": matter(1, TEXT, non_compete=6)}, llm_timeout=timeout)
+    assert counts["failed"] == 1
     assert cause in vault.report["warnings"][0]
     assert cause in vault.findings("llm_failed")[0].message
     assert vault.explain("MAT-0001", "nonCompeteMonths").value == 6
@@ -148,7 +142,8 @@ def test_a_dead_endpoint_ends_the_asking_early(vault):
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(40)})
     counts = vault.publish(llm=True, llm_url=f"http://127.0.0.1:{free_port()}/v1", llm_model="m").report["llm"]
     assert counts["calls"] < 10
-    assert counts["failed"] + counts["deferred"] == vault.matters().filtered_entities == 40
+    assert counts["failed"] + counts["deferred"] == 40
+    assert vault.matters().filtered_entities == 40
 
 
 def test_retry_after_is_honoured(vault, endpoint):
@@ -170,7 +165,8 @@ def test_calls_are_capped_per_run_and_at_once(vault, endpoint):
 
     endpoint.reply = slowly
     vault.write({f"{number}.md": matter(number, f"Text {number}.") for number in range(8)})
-    assert [asking(vault, endpoint, llm_max_calls=5, llm_concurrency=2)["calls"] for _ in range(2)] == [5, 3]
+    for calls in (5, 3):
+        assert asking(vault, endpoint, llm_max_calls=5, llm_concurrency=2)["calls"] == calls
     assert asking(vault, endpoint) is None
     assert len(endpoint.requests) == 8
     assert max(seen) <= 2
@@ -191,7 +187,7 @@ def test_ctrl_c_does_not_wait_for_the_endpoint(vault, endpoint):
 
 
 def test_another_model_named_in_the_environment_is_asked(vault, endpoint):
-    endpoint.reply = lambda request: nothing(request)
+    endpoint.reply = nothing
     vault.write({"a.md": matter(1, TEXT)})
     for model in ("first", "first", "second"):
         vault.run(
@@ -264,7 +260,8 @@ def quoting(sentence):
 def test_a_yes_has_its_quote_and_a_no_says_how_much_was_read(vault, endpoint):
     endpoint.reply = quoting(AUDIT)
     asking(vault, endpoint, {"Deals/a.md": FILLER + AUDIT, "Deals/b.md": FILLER}, packs=deals(vault))
-    yes, no = (vault.explain(path, "audit") for path in ("Deals/a.md", "Deals/b.md"))
+    yes = vault.explain("Deals/a.md", "audit")
+    no = vault.explain("Deals/b.md", "audit")
     assert yes.value is True
     assert yes.evidence[0].quote == AUDIT
     assert no.value is False

@@ -27,10 +27,8 @@ def cluster(tmp_path):
     port = free_port()
     address = f"tcp://127.0.0.1:{port}"
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    commands = [
-        ["dask_scheduler", "--port", str(port)],
-        *[["dask_worker", address, "--nthreads", "1", "--no-nanny"]] * 2,
-    ]
+    worker = ["dask_worker", address, "--nthreads", "1", "--no-nanny"]
+    commands = [["dask_scheduler", "--port", str(port)], worker, worker]
     processes = [
         subprocess.Popen([sys.executable, "-m", f"distributed.cli.{name}", *rest, *local], cwd=tmp_path)
         for name, *rest in commands
@@ -48,10 +46,9 @@ def cluster(tmp_path):
 def test_local_processes_equal_one_process(vault):
     write_firm(vault.root, 1300)
     vault.run("index", "--no-embed")
-    update_facts(
-        Run(Vault(vault.folder / "one", vault.root).locations, Runner(workers=Workers(processes=1)), direct=True)
-    )
-    assert vault.content() == Vault(vault.folder / "one", vault.root).content()
+    alone = Vault(vault.folder / "one", vault.root)
+    update_facts(Run(alone.locations, Runner(workers=Workers(processes=1)), direct=True))
+    assert vault.content() == alone.content()
 
 
 def test_a_cluster_equals_local_also_when_a_worker_is_killed(vault, cluster, monkeypatch):
@@ -63,14 +60,14 @@ def test_a_cluster_equals_local_also_when_a_worker_is_killed(vault, cluster, mon
             yield lambda amount: workers[0].kill() if label == "Reading notes" else None
 
     monkeypatch.setattr("pipelines.runtime.workers.BATCH_NOTES", 5)
-    write_firm(vault.write(studio(50) | {"Pots/a.pdf": pdf(lines(pot(300)[0]))}).root, 100)
+    vault.write(studio(50) | {"Pots/a.pdf": pdf(lines(pot(300)[0]))})
+    write_firm(vault.root, 100)
     packs = ["legal", vault.pack(PACK)]
     with closing(Workers(address)) as remote:
         assert index_vault(Run(vault.locations, Runner(KillsAWorker(), remote)), packs)["chunksEmbedded"] > 300
     eventually(lambda: len(client.nthreads()) == 1)
-    assert client.run(lambda: {"onnxruntime", "sklearn", "pipelines.runtime.sandbox"} <= sys.modules.keys()).popitem()[
-        1
-    ]
+    [imported] = client.run(lambda: set(sys.modules)).values()
+    assert {"onnxruntime", "sklearn", "pipelines.runtime.sandbox"} <= imported
     assert vault.explain("Pots/a.pdf", "fired").extraction_method == "learned"
     assert vault.content() == Vault(vault.folder / "local", vault.root).publish(packs=packs).content()
     check_vectors(vault.locations)

@@ -43,13 +43,14 @@ def test_options_add_to_each_other_and_to_a_request(vault):
         return run(vault, "recall", "--ids-only", *arguments).split()
 
     assert paths("--folder", "A", "--folder", "b/", "--limit", "5", "--limit", "5") == ["A/a.md", "B/b.md"]
-    assert (
-        paths("--request", '{"folder": "A"}', "--folder", "C") == vault.ids(folder=["A", "C"]) == ["A/a.md", "C/c.md"]
-    )
+    assert paths("--request", '{"folder": "A"}', "--folder", "C") == ["A/a.md", "C/c.md"]
+    assert vault.ids(folder=["A", "C"]) == ["A/a.md", "C/c.md"]
     assert paths("--request", '{"tags": ["x"]}', "--tag", "y") == ["A/a.md"]
     assert "'nope'" in vault.query(folder=["A", "nope"]).source_notes[0]
     totals = run(vault, "recall", "--json", "--request", '{"aggregate": {"groupBy": "a"}}', "--sum", "b")
-    assert [(group["key"], len(group["figures"])) for group in json.loads(totals)["groups"]] == [({"a": None}, 1)]
+    [group] = json.loads(totals)["groups"]
+    assert group["key"] == {"a": None}
+    assert len(group["figures"]) == 1
     for request, *option in (('{"limit": 1}', "--limit", "2"), ('{"object_type": "a"}', "--object-type", "b")):
         with pytest.raises(BadUserInput, match="different values"):
             paths("--request", request, *option)

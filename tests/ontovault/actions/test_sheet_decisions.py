@@ -1,67 +1,23 @@
-"""Answers go out as CSV and workbooks, and sheets come back as decisions."""
+"""Sheets come back as decisions."""
 
 import csv
-import io
-from datetime import date, datetime
+from datetime import date
 
 import openpyxl
 import pytest
 from click.testing import CliRunner
 
-from ontovault.actions.decisions.from_file import read_requests
 from ontovault.actions.decisions.sheets import cells as sheets
-from ontovault.actions.exports import gathering
 from ontovault.actions.exports.marks import cell_digest
 from ontovault.actions.exports.table import ExportTable, to_csv
-from ontovault.actions.exports.workbook import to_xlsx
 from ontovault.cli import cli
 from recall import BadUserInput
-from tests.support.notes import matter, note
-from tests.support.vaults import Vault
-
-MATTERS = ("--schema", "legal.Matter")
-
-
-@pytest.fixture(scope="module")
-def deals(tmp_path_factory):
-    notes = {
-        "Acme.md": note(client_id="CLT-1", client_name="Acme Inc"),
-        "One.md": matter(
-            1, escrow="12.5%", deal_value="$1,234,000", opened="2025-03-04", client="CLT-1", total_hours=1.234
-        ),
-        "Two.md": matter(2, "The escrow is 15%.", opened="2025-12-25", jurisdiction="Zürich", counterparty='"=1+1"'),
-        "Three.md": matter(3, "escrow:: 9\n", escrow=11, counterparty='"0042"'),
-    }
-    return Vault(tmp_path_factory.mktemp("deals")).publish(notes)
-
-
-def recall(vault, *arguments):
-    arguments = ["recall", *map(str, arguments), *vault.places]
-    return CliRunner().invoke(cli, arguments, standalone_mode=False, catch_exceptions=False).stdout
-
-
-def workbook(vault, file, *arguments):
-    recall(vault, *arguments, "--xlsx", file)
-    return openpyxl.load_workbook(file)
-
-
-def records(sheet):
-    header, *rows = sheet.values
-    return [dict(zip(header, row, strict=True)) for row in rows]
-
-
-def read(vault, content, schema=None):
-    file = vault.folder / "decisions"
-    if isinstance(content, openpyxl.Workbook):
-        content.save(file)
-    else:
-        file.write_bytes(content if isinstance(content, bytes) else content.encode())
-    with vault.open() as memory:
-        return read_requests(file, memory, schema)
+from tests.support.notes import matter
+from tests.support.spreadsheets import MATTERS, read_sheet, recall_output, records, workbook
 
 
 def decided(vault, content):
-    found = read(vault, content)
+    found = read_sheet(vault, content)
     assert found.problems == []
     return [(r.entity_id.removeprefix("Matter:MAT-000"), r.field, r.value) for _, r in found.requests]
 
@@ -75,93 +31,17 @@ def book_of(*rows, **formats):
     return book
 
 
-def test_a_workbook_has_typed_cells_names_quotes_and_the_undecided(deals, tmp_path):
-    deals.run("recall", *MATTERS, "--filter", "escrowPct>=10", "--xlsx", tmp_path / "a.xlsx")
-    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
-    [row] = records(book["Results"])
-    assert row["escrowPct"] == 0.125
-    assert row["dealValueUSD"] == 1234000
-    assert row["openedDate"] == datetime(2025, 3, 4)
-    assert row["entityName"] == "One"
-    assert row["clientId"] == "CLT-1"
-    assert row["clientId.name"] == "Acme Inc"
-    [escrow] = [row for row in records(book["Evidence"]) if row["field"] == "escrowPct"]
-    assert escrow["confidence"] == "EXTRACTED"
-    assert escrow["quote"] == "escrow: 12.5%"
-    assert escrow["file"] == "One.md"
-    assert [(row["entityName"], row["reason"]) for row in records(book["Undecided"])] == [
-        ("Three", "conflict"),
-        ("Two", "below_confidence"),
-    ]
-    about = dict(book["About"].values)
-    assert about["Filter"] == "escrowPct>=10"
-    assert about["Incomplete"][:22] == "2 could not be decided"
-
-
-def test_an_export_has_every_page_and_every_undecided_entity(vault, tmp_path, monkeypatch):
-    vault.publish({f"{n}.md": matter(n, **{"escrow": 12} if n < 25 else {}) for n in range(50)})
-    monkeypatch.setattr(gathering, "MAX_LIMIT", 7)
-    asked = (*MATTERS, "--filter", "escrowPct>1")
-    book = workbook(vault, tmp_path / "a.xlsx", *asked)
-    assert len(records(book["Results"])) == len(records(book["Undecided"])) == 25
-    assert (
-        len(recall(vault, *asked, "--csv").splitlines())
-        == len(recall(vault, *asked, "--csv", "--ids-only").splitlines())
-        == 26
-    )
-    cut = workbook(vault, tmp_path / "b.xlsx", *asked, "--limit", 3)
-    assert ("Incomplete", "Only 3 of the 25 matches are listed.") in cut["About"].values
-
-
-def test_fields_choose_the_columns(deals, tmp_path):
-    chosen = (*MATTERS, "--fields", "opened, escrow", "--fields", "status")
-    assert recall(deals, *chosen, "--csv").startswith(
-        "entityId,path,confidence,openedDate,escrowPct,status,_exported\n"
-    )
-    assert recall(deals, *chosen).split()[:5] == ["id", "openedDate", "escrowPct", "status", "note"]
-    rows = records(workbook(deals, tmp_path / "a.xlsx", "--fields", "total hours,counterparty")["Results"])
-    assert {(row["total hours"], row["counterparty"]) for row in rows} == {
-        (None, None),
-        (1.234, None),
-        (None, "=1+1"),
-        (None, "0042"),
-    }
-    for arguments, nearest in (((*MATTERS, "--fields", "escrowPtc"), "escrowPct"), (("--fields", "escrw"), "escrow")):
-        with pytest.raises(BadUserInput, match=f"Did you mean '{nearest}'"):
-            recall(deals, *arguments)
-
-
-def test_text_stays_text():
-    texts = ["=1+1", "0042", "{=A1}", "<r>&</r>", "a\x00b", "😀" * 20_000]
-    table = ExportTable(["=text", "number"], [[text, -(10**17) - 1] for text in texts])
-    rows = list(openpyxl.load_workbook(io.BytesIO(to_xlsx(table))).active.rows)
-    assert {cell.data_type for row in rows for cell in row} == {"s"}
-    assert [row[0].value.strip() for row in rows[1:6]] == [*texts[:4], "a\ufffdb"]
-    assert rows[6][0].value.endswith("too long for a cell]")
-    assert len(rows[6][0].value.encode("utf-16-le")) <= 2 * 32_767
-    assert to_csv(table).startswith(b"'=text,number\n'=1+1,-100000000000000001\n")
-
-
-def test_only_what_was_changed_in_an_export_decides(deals, tmp_path):
-    book = workbook(
-        deals,
-        tmp_path / "a.xlsx",
-        *MATTERS,
-        "--confidence",
-        "INFERRED",
-        "--filter",
-        "escrowPct>1",
-        "--fields",
-        "escrow,opened",
-    )
-    assert decided(deals, book) == []
+def test_only_what_was_changed_in_an_export_decides(three_matters, tmp_path):
+    asked = ["--confidence", "INFERRED", "--filter", "escrowPct>1", "--fields", "escrow,opened"]
+    book = workbook(three_matters, tmp_path / "a.xlsx", *MATTERS, *asked)
+    assert decided(three_matters, book) == []
     book["Results"]["E2"] = 0.07
     book["Undecided"]["G2"] = "9%"
-    assert decided(deals, book) == [("1", "escrowPct", "7%"), ("3", "escrowPct", "9%")]
+    assert decided(three_matters, book) == [("1", "escrowPct", "7%"), ("3", "escrowPct", "9%")]
 
 
-def test_an_export_saved_in_another_locale_sorted_and_cut_is_unchanged(deals):
-    header, *rows = csv.reader(recall(deals, *MATTERS, "--confidence", "INFERRED", "--csv").splitlines())
+def test_an_export_saved_in_another_locale_sorted_and_cut_is_unchanged(three_matters):
+    header, *rows = csv.reader(recall_output(three_matters, *MATTERS, "--confidence", "INFERRED", "--csv").splitlines())
     saved = {
         "12.5": "12,50",
         "1.234": "1,234",
@@ -174,27 +54,27 @@ def test_an_export_saved_in_another_locale_sorted_and_cut_is_unchanged(deals):
         [saved.get(cell, cell) for cell in row[:-1]] + other[-1:] for row, other in zip(rows[::-1], rows, strict=True)
     ]
     text = "\r\n".join(";".join(row) for row in [header, *rows])
-    assert decided(deals, text.encode("cp1252")) == []
-    assert decided(deals, text.replace("_exported", "Exported").replace("1.234.000", "1.234.000 $")) == []
-    assert decided(deals, text.replace("04.03.25", "03.04.25").replace("12,50", "125")) == [
+    assert decided(three_matters, text.encode("cp1252")) == []
+    assert decided(three_matters, text.replace("_exported", "Exported").replace("1.234.000", "1.234.000 $")) == []
+    assert decided(three_matters, text.replace("04.03.25", "03.04.25").replace("12,50", "125")) == [
         ("1", "escrowPct", "125"),
         ("1", "openedDate", "03.04.25"),
     ]
-    regrouped = read(deals, text.replace("1,234", "1234"))
+    regrouped = read_sheet(three_matters, text.replace("1,234", "1234"))
     assert regrouped.requests == []
     assert "of the exported 1.234" in regrouped.notes[0]
-    assert "not the mark of this row" in read(deals, text.rpartition("\r\n")[0]).problems[0]
+    assert "not the mark of this row" in read_sheet(three_matters, text.rpartition("\r\n")[0]).problems[0]
 
 
 def test_an_export_is_unchanged_after_the_index_changed(vault):
-    text = recall(vault.publish({"a.md": matter(1, escrow=5), "b.md": matter(2, escrow=6)}), *MATTERS, "--csv")
+    text = recall_output(vault.publish({"a.md": matter(1, escrow=5), "b.md": matter(2, escrow=6)}), *MATTERS, "--csv")
     (vault.root / "b.md").unlink()
     assert decided(vault.publish({"a.md": matter(1, escrow=7)}), text) == []
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("delimiter", ",;\t")
-def test_a_teams_sheet_as_people_save_it(deals, encoding, delimiter):
+def test_a_teams_sheet_as_people_save_it(three_matters, encoding, delimiter):
     rows = [
         "Deals, 2025",
         "",
@@ -203,7 +83,7 @@ def test_a_teams_sheet_as_people_save_it(deals, encoding, delimiter):
         "||||",
         "Two|none||São Paulo – Sul|",
     ]
-    found = read(deals, "\r\n".join(rows).replace("|", delimiter).encode(encoding))
+    found = read_sheet(three_matters, "\r\n".join(rows).replace("|", delimiter).encode(encoding))
     assert [(place, r.value, r.none, r.quote) for place, r in found.requests] == [
         ("row 4, column B (Escrow %)", "12", False, "twelve"),
         ("row 4, column D (Jurisdiction)", "Zürich", False, None),
@@ -214,7 +94,7 @@ def test_a_teams_sheet_as_people_save_it(deals, encoding, delimiter):
     assert "column E (Owner)" in found.notes[-1]
 
 
-def test_a_teams_workbook(deals):
+def test_a_teams_workbook(three_matters):
     rows = [
         ["Deals"],
         ["Matter", "Escrow", "Opened", "Deal value", "Counterparty"],
@@ -224,16 +104,15 @@ def test_a_teams_workbook(deals):
     book = book_of(*rows, B3="0%", D3='0.0,,"M"', D4="#,##0 [$€-407]", E3="0000")
     book.active.merge_cells("B3:B4")
     book.create_sheet("Notes")["A1"] = "Ask Ann"
-    assert decided(deals, book) == [
-        *[
-            ("1", "escrowPct", "7%"),
-            ("1", "openedDate", "2025-03-04"),
-            ("1", "dealValueUSD", "1.2340"),
-            ("1", "counterparty", "0042"),
-        ],
-        *[("2", "escrowPct", "7%"), ("2", "dealValueUSD", "5 EUR")],
+    assert decided(three_matters, book) == [
+        ("1", "escrowPct", "7%"),
+        ("1", "openedDate", "2025-03-04"),
+        ("1", "dealValueUSD", "1.2340"),
+        ("1", "counterparty", "0042"),
+        ("2", "escrowPct", "7%"),
+        ("2", "dealValueUSD", "5 EUR"),
     ]
-    assert "'Notes'" in read(deals, book).notes[0]
+    assert "'Notes'" in read_sheet(three_matters, book).notes[0]
 
 
 @pytest.mark.parametrize(
@@ -264,18 +143,19 @@ def test_a_teams_workbook(deals):
         ('\n{"entityId": "One",', "line 2: it is not valid JSON"),
     ],
 )
-def test_what_could_be_misread_is_named(deals, content, problem):
-    [found] = read(deals, content).problems
+def test_what_could_be_misread_is_named(three_matters, content, problem):
+    [found] = read_sheet(three_matters, content).problems
     assert problem in found
 
 
-def test_json_lines_and_the_long_form_say_the_same(deals):
+def test_json_lines_and_the_long_form_say_the_same(three_matters):
     lines = '{"entityId": "One", "field": "escrowPct", "value": "9", "why": "Read it"}\n{"entityId": "Two.md", "field": "escrowPct", "reject": "15"}'
     table = "entityId,field,value,reject,why\nOne,escrow,9,,Read it\nTwo.md,escrow,,15,\nThree,escrow,,,"
-    first, second = ([request.model_dump() for _, request in read(deals, text).requests] for text in (lines, table))
+    first = [request.model_dump() for _, request in read_sheet(three_matters, lines).requests]
+    second = [request.model_dump() for _, request in read_sheet(three_matters, table).requests]
     assert first == second
     assert len(first) == 2
-    assert "not legal.Client" in read(deals, lines, "legal.Client").problems[1]
+    assert "not legal.Client" in read_sheet(three_matters, lines, "legal.Client").problems[1]
 
 
 @pytest.mark.parametrize(
@@ -290,9 +170,9 @@ def test_json_lines_and_the_long_form_say_the_same(deals):
         pytest.param(b"id,escrow\n" + b"One,2\n" * (sheets.MAX_ROWS + 100), "over the limit", id="rows"),
     ],
 )
-def test_a_file_that_cannot_be_read(deals, content, cause):
+def test_a_file_that_cannot_be_read(three_matters, content, cause):
     with pytest.raises(BadUserInput, match=cause):
-        read(deals, content)
+        read_sheet(three_matters, content)
 
 
 def test_a_workbook_that_comes_back_settles_the_undecided(vault, tmp_path):
@@ -314,7 +194,8 @@ def test_a_workbook_that_comes_back_settles_the_undecided(vault, tmp_path):
     assert vault.matters({"escrowPct": {"gte": 10}}).undecided.count == 0
     book = workbook(vault, file, *MATTERS)
     assert [row["escrowPct"] for row in records(book["Results"])] == [0.11, "(none)", 0.2]
-    assert decided(vault, book) == decided(vault, recall(vault, *MATTERS, "--csv")) == []
+    assert decided(vault, book) == []
+    assert decided(vault, recall_output(vault, *MATTERS, "--csv")) == []
 
 
 def as_released(mark):
@@ -326,8 +207,9 @@ def as_released(mark):
 @pytest.mark.parametrize("before", [{"escrow": 5}, {}])
 def test_a_cell_overrules_only_the_value_that_was_exported(vault, tmp_path, before, marked):
     vault.publish({"a.md": matter(1, **before)})
-    header, row = csv.reader(recall(vault, *MATTERS, "--fields", "escrow", "--csv").splitlines())
-    (file := tmp_path / "a.csv").write_bytes(to_csv(ExportTable(header, [[*row[:3], "6%", marked(row[4])]])))
+    header, row = csv.reader(recall_output(vault, *MATTERS, "--fields", "escrow", "--csv").splitlines())
+    file = tmp_path / "a.csv"
+    file.write_bytes(to_csv(ExportTable(header, [[*row[:3], "6%", marked(row[4])]])))
 
     def imported():
         arguments = ["decide", "--from", str(file), *vault.places]
@@ -342,12 +224,14 @@ def test_a_cell_overrules_only_the_value_that_was_exported(vault, tmp_path, befo
         with pytest.raises(BadUserInput, match="since the sheet was exported"):
             imported()
     vault.write({"a.md": matter(1, "Other words.", status="Active", **before)}).publish()
-    assert imported() == imported() == 6
+    assert imported() == 6
+    assert imported() == 6  # a second import is not refused either
 
 
 def test_the_undecided_sheet_holds_only_against_what_it_showed(vault, tmp_path):
     vault.publish({"a.md": matter(1, "escrow:: 9", escrow=11), "b.md": matter(2)})
-    book = workbook(vault, file := tmp_path / "a.xlsx", *MATTERS, "--filter", "escrowPct>=10")
+    file = tmp_path / "a.xlsx"
+    book = workbook(vault, file, *MATTERS, "--filter", "escrowPct>=10")
     for row in book["Undecided"].iter_rows(min_row=2):
         row[6].value = "11%" if row[0].value == "MAT-0001" else "none"
     book.save(file)

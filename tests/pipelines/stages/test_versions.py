@@ -26,11 +26,19 @@ CODES = {name: code for name, code in vars(versions).items() if isinstance(code,
 DECIDE_NO_RESULT = {"openai", "threadpoolctl"}
 
 
+@pytest.fixture(scope="module")
+def graph():
+    return grimp.build_graph("extractors", "ontology_packs", include_external_packages=True, cache_dir=None)
+
+
+@pytest.fixture(scope="module")
+def distributions():
+    return packages_distributions()
+
+
 @pytest.mark.parametrize("name", ["PARSER", "READERS", "MEMBERSHIP", "MACHINE_READABLE", "PATTERNS", "LEARNER", "LLM"])
-def test_a_list_holds_all_that_its_extractors_import(name):
-    graph = grimp.build_graph("extractors", "ontology_packs", include_external_packages=True, cache_dir=None)
+def test_a_list_holds_all_that_its_extractors_import(graph, distributions, name):
     code = CODES[name]
-    distributions = packages_distributions()
 
     def is_listed(module):
         return any(f"{module}.".startswith(f"{listed}.") for listed in code.modules)
@@ -106,9 +114,8 @@ def test_a_field_without_rules_runs_no_rule_again(studio):
 
 
 def test_a_new_learned_field_trains_its_own_model_and_no_other(studio):
-    assert (
-        studio.publish(packs=[studio.pack(pots(height={"type": "number", "learn": True}))]).report["modelsTrained"] == 1
-    )
+    studio.publish(packs=[studio.pack(pots(height={"type": "number", "learn": True}))])
+    assert studio.report["modelsTrained"] == 1
 
 
 def test_a_field_with_regex_rules_runs_its_own_rules_and_no_others(studio, monkeypatch):
@@ -131,4 +138,6 @@ def test_rules_give_the_same_values_in_parts_as_together():
     for file in (EXAMPLES / "contracts").rglob("*.pdf"):
         document = read_attachment(file.name, file.read_bytes(), ocr=False)
         apart = [item for part in independent_parts(contract) for item in extract_patterns(document, part).evidence]
-        assert sorted(apart, key=repr) == sorted(extract_patterns(document, contract).evidence, key=repr) != []
+        together = extract_patterns(document, contract).evidence
+        assert together
+        assert sorted(apart, key=repr) == sorted(together, key=repr)

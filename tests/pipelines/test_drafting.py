@@ -4,10 +4,14 @@ import random
 import re
 from collections import Counter
 
+import frontmatter
 import pytest
 import yaml
 
+from ontology_packs.loading import load_catalog
+from ontology_packs.sources import PackSource
 from pipelines.drafting import draft_pack
+from tests.support.examples import EXAMPLES
 from tests.support.notes import note
 from tests.support.vaults import Vault
 
@@ -51,8 +55,14 @@ def test_every_kind_is_found_and_no_stray_tag(vault, seed):
         for _ in range(chance.randint(4, 14)):
             place = folder.format(year=chance.choice([2030, 2031]), client=chance.choice(["Acme", "Brine"]))
             path = f"{place}/n{len(kind_of)}.md".lstrip("/")
-            own = keys.split()[: -1 if chance.random() < 0.4 else None]
-            own += ["created", *["modified"] * (chance.random() < 0.5), *["pinned"] * (chance.random() < 0.05)]
+            own = keys.split()
+            if chance.random() < 0.4:
+                own.pop()
+            own.append("created")
+            if chance.random() < 0.5:
+                own.append("modified")
+            if chance.random() < 0.05:
+                own.append("pinned")
             tags = [f"#{name}" for name in (tag, chance.choice(["todo", "idea", "", ""])) if name]
             vault.write({path: note(" ".join(tags), **dict.fromkeys(own, len(kind_of)))})
             kind_of[path] = kind
@@ -110,3 +120,55 @@ def test_contracts_are_offered_where_they_fit_and_not_for_invoices(shared, vault
     draft = yaml.safe_load(draft_pack(vault.locations))
     assert draft["extends"] == "contracts"
     assert draft["objectTypes"]["Contract"]["members"] == [{"folder": "Signed"}]
+
+
+def test_a_draft_has_the_types_that_the_values_show(vault):
+    for number in range(6):
+        properties = {"Share of clay": f"{number}%", "cost": f"${number}k", "fired": "2031-03-09", "zip": "01234"}
+        state = ["wet", "dry"][number % 2]
+        vault.write(
+            {f"p{number}.md": note(type="pot", state=state, kiln='"[[k0]]"', glazed="true", größe=number, **properties)}
+        )
+    vault.write({f"Kilns/k{number}.md": note(colours="[red, blue]") for number in range(2)})
+    catalog = load_catalog((PackSource("draft.yaml", draft_pack(vault.locations)),))
+    assert {name: field.spec.type for name, field in catalog.types["pot"].fields.items()} == {
+        "state": "enum",
+        "kiln": "reference",
+        "glazed": "boolean",
+        "groE": "number",
+        "ShareOfClay": "percent",
+        "cost": "money",
+        "fired": "date",
+        "zip": "text",
+    }
+    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "draft.yaml")])
+    assert vault.ids(["kiln.colours=red", "groE>4"], schema="draft.pot") == ["p5.md"]
+    assert vault.findings() == []
+
+
+def test_the_example_library_drafts_cleanly(tmp_path):
+    vault = Vault(tmp_path, EXAMPLES / "library")
+    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "shelf.yaml")])
+    assert vault.ids(["by.born>1980", "rating>=7"], schema="shelf.Books") == ["Books/Nine Bridges.md"]
+
+
+def test_a_public_vault_answers_as_its_files_read(shared, tmp_path):
+    vault = Vault(tmp_path, shared / "vaults/kepano")
+    vault.publish(packs=[vault.pack(draft_pack(vault.locations), "mine.yaml")])
+    files = {f"References/{file.name}": frontmatter.load(file) for file in (vault.root / "References").glob("*.md")}
+    liked = [
+        path
+        for path, keys in files.items()
+        if {"[[Movies]]", "[[Books]]"} & set(keys.get("categories", ())) and (keys.get("rating") or 0) >= 7
+    ]
+    found = vault.ids(["categories in Movies,Books", "rating>=7"], orderBy=[{"field": "year", "direction": "desc"}])
+    assert liked
+    assert found == sorted(liked, key=lambda path: -files[path]["year"])
+    assert sorted(found) == sorted(
+        path for kind in ("Movies", "Books") for path in vault.ids(["rating>=7"], objectType=kind)
+    )
+    for group in vault.query(folder="References", aggregate={"groupBy": "categories"}).groups:
+        name = group.key["categories"]
+        assert group.count == sum(
+            f"[[{name}]]" in n.get("categories", ()) or not (name or n.get("categories")) for n in files.values()
+        )

@@ -7,13 +7,10 @@ import shutil
 import sqlite3
 import subprocess
 
+import pytest
+
 from tests.support.notes import matter
-from tests.support.processes import COMMAND
-
-
-def imported_by(vault, *arguments):
-    lines = vault.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr.splitlines()
-    return {line.rpartition("|")[2].strip() for line in lines} & {"dagster", "lancedb", "spacy", "onnxruntime"}
+from tests.support.processes import COMMAND, imported_by
 
 
 def test_index_counts_its_work_and_idle_commands_import_nothing_heavy(vault):
@@ -23,7 +20,8 @@ def test_index_counts_its_work_and_idle_commands_import_nothing_heavy(vault):
     assert first["chunksEmbedded"] == 3
     assert imported_by(vault, "index") == set()
     assert imported_by(vault, "recall", "--schema", "legal.Matter", "--filter", "escrowPct>=10") == set()
-    (vault.write({"b.md": "Changed."}).root / "c.md").unlink()
+    vault.write({"b.md": "Changed."})
+    (vault.root / "c.md").unlink()
     second = vault.json("index", "--no-embed")
     assert second["notes"] == {"total": 2, "added": 0, "changed": 1, "removed": 1, "skipped": 1}
     assert "bad.md: It is not UTF-8" in vault.run("status").stdout
@@ -55,13 +53,16 @@ def test_a_notes_text_stays_text_in_a_terminal_and_in_csv(vault):
     vault.publish({"a.md": matter(1, "word \x1b[2J\n\ntitle:: =SUM(A1) [bold]\x1b]0;x\x07")})
     table = vault.run("recall", "--schema", "legal.Matter", "--filter", "title~SUM").stdout
     assert "[bold]" in table
-    assert "\x1b" not in table + vault.run("recall", "word").stdout + vault.run("explain", "MAT-0001").stdout
+    assert "\x1b" not in table
+    assert "\x1b" not in vault.run("recall", "word").stdout
+    assert "\x1b" not in vault.run("explain", "MAT-0001").stdout
     [row] = csv.DictReader(vault.run("recall", "--schema", "legal.Matter", "--csv").stdout.splitlines())
     assert row["title"].startswith("'=SUM")
 
 
-def test_bad_input_exits_with_2_and_one_json_error(firm):
-    for arguments in (
+@pytest.mark.parametrize(
+    "arguments",
+    [
         ["recall", "--schema", "nope"],
         ["recall", "--filter", "no sign"],
         ["recall", "--request", '{"limit": 1, "limit": 2}'],
@@ -69,16 +70,23 @@ def test_bad_input_exits_with_2_and_one_json_error(firm):
         ["explain", "MAT-9999"],
         ["pack", "check", "nope.yaml"],
         ["index", "--pack", "nope"],
-    ):
-        assert firm.json(*arguments, status=2)["error"]["code"] == "BAD_USER_INPUT"
+    ],
+    ids=" ".join,
+)
+def test_bad_input_exits_with_2_and_one_json_error(firm, arguments):
+    assert firm.json(*arguments, status=2)["error"]["code"] == "BAD_USER_INPUT"
 
 
-def test_pack_commands(firm):
-    assert [(pack["name"], pack["active"]) for pack in firm.json("pack", "list")["packs"]] == [
-        ("legal", True),
-        ("contracts", False),
-    ]
+def test_pack_list_says_which_packs_are_active(firm):
+    packs = firm.json("pack", "list")["packs"]
+    assert [(pack["name"], pack["active"]) for pack in packs] == [("legal", True), ("contracts", False)]
+
+
+def test_pack_show_gives_a_fields_unit(firm):
     assert "duration in months" in firm.run("pack", "show", "legal").stdout
+
+
+def test_pack_check_names_the_schemas(firm):
     assert firm.json("pack", "check", "contracts")["schemas"] == ["contracts.Contract"]
 
 
