@@ -8,7 +8,10 @@ from extractors.parsing.parser import UnreadableNote
 
 
 def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
-    """Raises `UnreadableNote`. With `ocr`, which needs the extra of that name, a PDF's scanned pages are read too."""
+    """The `Note` of a file, by the reader for its suffix. Raises `UnreadableNote`.
+
+    With `ocr`, which needs the extra of that name, a PDF's scanned pages are read too.
+    """
     if PurePath(name).suffix.lower() in (".eml", ".msg"):
         from extractors.readers.mail.message import read_mail
 

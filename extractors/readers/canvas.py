@@ -39,12 +39,17 @@ def read_canvas(data: bytes) -> Note:
     note = composed(paragraph for part in parts for paragraph in _paragraphs(part))
     note.title = None  # a card's heading is that card's only
     note.not_prose += read_structure(note.text, 0).struck
-    files = {f"[[{part.file}]]": part.file for part in parts if part.file}
-    # A file's name may hold brackets or a `#`, which a wikilink cannot.
-    for number, line in enumerate(note.text.split("\n"), 1):
-        targets = [files[line]] if line in files else map(wikilink_target, WIKILINK.findall(line))
-        note.links += [Link(target, number) for target in targets if target]
+    note.links += _links(note.text, parts)
     return note
+
+
+def _links(text: str, parts: list[_Part]) -> Iterator[Link]:
+    """The links of the file cards, and the wikilinks in the text of the others."""
+    # A file's name may hold brackets or a `#`, which a wikilink cannot.
+    files = {f"[[{part.file}]]": part.file for part in parts if part.file}
+    for number, line in enumerate(text.split("\n"), 1):
+        targets = [files[line]] if line in files else map(wikilink_target, WIKILINK.findall(line))
+        yield from (Link(target, number) for target in targets if target)
 
 
 def _paragraphs(part: _Part) -> Iterator[Paragraph]:

@@ -24,25 +24,15 @@ class Paragraph(NamedTuple):
 
 
 def composed(paragraphs: Iterable[Paragraph], problems: Iterable[Problem] = ()) -> Note:
-    """A heading of level 1 at the top is the title."""
-    parts, headings, pages, end = [], [], [], 0
-    for words, level, page_starts in paragraphs:
-        marker = "#" * level + " " if level else ""
-        pages += [end + (start and len(marker) + start) for start in page_starts]
-        if words:
-            if level:
-                headings.append(Heading(end, end + len(marker) + len(words), level))
-            parts.append(marker + words)
-            end += len(parts[-1]) + 2
-            check_length(end)
-    text = _NOT_TEXT.sub(" ", "\n\n".join(parts))
-    text += "\n" if text and not text.endswith("\n") else ""
-    pages = [min(start, len(text)) for start in pages]
-    lines, not_words = Lines(text), encoded_spans(text, is_drawing=False)
+    """The paragraphs as one note. If its first heading has level 1, that is its title."""
+    text, headings, pages = _laid_out(paragraphs)
+    lines = Lines(text)
+    not_words = encoded_spans(text, is_drawing=False)
+    has_title = headings and headings[0].level == 1
     return Note(
         text=text,
         body_start=0,
-        title=heading_text(text, headings[0])[:_MAX_TITLE] if headings and headings[0].level == 1 else None,
+        title=heading_text(text, headings[0])[:_MAX_TITLE] if has_title else None,
         aliases=[],
         tags=[],
         headings=[(heading.level, lines.number(heading.start), heading_text(text, heading)) for heading in headings],
@@ -57,10 +47,35 @@ def composed(paragraphs: Iterable[Paragraph], problems: Iterable[Problem] = ()) 
     )
 
 
+def _laid_out(paragraphs: Iterable[Paragraph]) -> tuple[str, list[Heading], list[int]]:
+    """The paragraphs' text with blank lines between them, its headings, and the offsets at which its pages start."""
+    parts = []
+    headings = []
+    pages = []
+    offset = 0
+    for words, level, page_starts in paragraphs:
+        marker = "#" * level + " " if level else ""
+        # A page that starts with a heading starts before the heading's marker.
+        pages += [offset + len(marker) + start if start else offset for start in page_starts]
+        if not words:
+            continue
+        part = marker + words
+        if level:
+            headings.append(Heading(offset, offset + len(part), level))
+        parts.append(part)
+        offset += len(part) + len("\n\n")
+        check_length(offset)
+    text = _NOT_TEXT.sub(" ", "\n\n".join(parts))
+    if text and not text.endswith("\n"):
+        text += "\n"
+    return text, headings, [min(start, len(text)) for start in pages]
+
+
 def with_headings(text: str) -> Iterator[Paragraph]:
-    """Of a text whose headings are marked as in a note."""
+    """The headings of a text, which are marked with `#` as in a note, and the stretches between them."""
     for position, piece in enumerate(_HEADING.split(text)):
-        if position % 2:
+        is_heading = position % 2 == 1
+        if is_heading:
             marks, words = piece.split(maxsplit=1)
             yield Paragraph(words, len(marks))
         else:
@@ -68,11 +83,23 @@ def with_headings(text: str) -> Iterator[Paragraph]:
 
 
 def table_text(rows: list[list[str]], has_header: bool) -> str:
-    """Two columns are most often labels and their values, so their first row is a header only if it is marked so."""
+    """The rows as a Markdown table.
+
+    Two columns are most often labels and their values, so their first row is the header only with `has_header`.
+    """
     width = max(map(len, rows))
-    head, *body = rows if has_header or width > 2 else [[], *rows]
-    lines = [head + [""] * (width - len(head)), ["---"] * width, *body]
-    return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |" for cells in lines)
+    if has_header or width > 2:
+        header, *body = rows
+    else:
+        header = []
+        body = rows
+    full_header = header + [""] * (width - len(header))
+    rule = ["---"] * width
+    return "\n".join(_row_text(cells) for cells in [full_header, rule, *body])
+
+
+def _row_text(cells: list[str]) -> str:
+    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def one_line(text: str) -> str:
@@ -80,13 +107,20 @@ def one_line(text: str) -> str:
 
 
 def with_newlines(text: str) -> str:
+    """The text with `\\n` at the end of every line, whichever system wrote it."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def listed(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MAX_NAMED]) + (f" and {len(names) - _MAX_NAMED} more" if len(names) > _MAX_NAMED else "")
+    """The first few names with commas, and how many more there are."""
+    named = ", ".join(names[:_MAX_NAMED])
+    more = len(names) - _MAX_NAMED
+    return f"{named} and {more} more" if more > 0 else named
 
 
 def files_inside(names: Sequence[str]) -> list[Problem]:
+    """The problem that these embedded files are not read, if there are any."""
+    if not names:
+        return []
     message = f"The files inside it are not read: {listed(names)}. Save them in the vault."
-    return [Problem(PARTLY_READ, None, _NOT_TEXT.sub(" ", message))] if names else []
+    return [Problem(PARTLY_READ, None, _NOT_TEXT.sub(" ", message))]

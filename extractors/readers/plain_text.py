@@ -13,6 +13,7 @@ def read_plain_text(data: bytes) -> Note:
 
 
 def decoded(data: bytes) -> str:
+    """The text of some bytes, in the encoding that they seem to have."""
     check_length(len(data))
     found = chardet.detect(
         data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True, max_bytes=len(data) + 1

@@ -27,7 +27,8 @@ def in_font(text: str, font: str) -> str:
     shown = ""
     for letter in text:
         code = chr(ord(letter) - _PRIVATE_AREA) if "\uf000" <= letter <= "\uf0ff" else letter
-        shown += signs.get(code, code if code.isspace() or code > "\xff" else _UNKNOWN)
+        is_unchanged = code.isspace() or code > "\xff"
+        shown += signs.get(code, code if is_unchanged else _UNKNOWN)
     return shown
 
 
@@ -44,4 +45,5 @@ def raised_mark(text: str) -> str:
 
 
 def lowered_mark(text: str) -> str:
+    """Lowered text, written so that its digits cannot join the number before it."""
     return text.translate(_SUBSCRIPTS) if text.strip().isdecimal() else text

@@ -11,7 +11,13 @@ from tinycss2.color3 import parse_color
 
 from extractors.readers.signs import in_font, lowered_mark, raised_mark
 
-_Declarations = list[tuple[bool, str, str]]  # whether it is important, its name and its value
+
+class _Declaration(NamedTuple):
+    is_important: bool
+    name: str
+    value: str
+
+
 _STRUCK = {"text-decoration": "line-through"}
 _GONE = {"display": "none"}
 _TAG_STYLES = {
@@ -54,11 +60,22 @@ class _Inherited(NamedTuple):
     font: str = ""
 
     def shown(self, text: str | None) -> str | None:
-        colour = parse_color(self.colour) if self.colour != "black" else None
-        is_unseen = isinstance(colour, tuple) and (colour[3] == 0 or _is_alike(colour, parse_color(self.background)))
+        """What is seen of some text in this style."""
         if not text or text.isspace():
             return text
-        return "" if self.is_invisible or self.is_tiny or is_unseen else in_font(text, self.font)
+        if self.is_invisible or self.is_tiny or self._blends_in():
+            return ""
+        return in_font(text, self.font)
+
+    def _blends_in(self) -> bool:
+        """Whether the text is transparent, or has the colour of its background."""
+        if self.colour == "black":
+            return False
+        colour = parse_color(self.colour)
+        if not isinstance(colour, tuple):
+            return False
+        *_, opacity = colour
+        return opacity == 0 or _is_alike(colour, parse_color(self.background))
 
 
 def _is_alike(colour: Any, ground: Any) -> bool:
@@ -66,15 +83,9 @@ def _is_alike(colour: Any, ground: Any) -> bool:
 
 
 def apply_styles(root: Any) -> None:
-    matcher = cssselect2.Matcher()
-    for sheet in root.iter("style"):
-        if sheet.get("media") != "print":
-            _add_rules(matcher, tinycss2.parse_stylesheet(sheet.text or "", skip_comments=True))
-    styles = {
-        each.etree_element: _style(each, matcher)
-        for each in cssselect2.ElementWrapper.from_html_root(root).iter_subtree()
-    }
-    shifted = []
+    """Changes the tree, so that its text is what a person sees."""
+    styles = _styles(root)
+    shifted = []  # raised or lowered elements, each with the function that writes it
     waiting = [(root, _Inherited())]
     while waiting:
         element, above = waiting.pop()
@@ -88,8 +99,10 @@ def apply_styles(root: Any) -> None:
         for child in element:
             child.tail = own.shown(child.tail)
             waiting.append((child, own))
-        if element.tag in _INLINE and (_is_raised(style) or style.get("vertical-align") == "sub"):
-            shifted.append((element, raised_mark if _is_raised(style) else lowered_mark))
+        if element.tag in _INLINE and _is_raised(style):
+            shifted.append((element, raised_mark))
+        elif element.tag in _INLINE and style.get("vertical-align") == "sub":
+            shifted.append((element, lowered_mark))
     for element, written in shifted:
         words = element.text_content()
         if written(words).strip() != words.strip() or len(element) == 0:
@@ -97,8 +110,18 @@ def apply_styles(root: Any) -> None:
             element.text = written(words)
 
 
+def _styles(root: Any) -> dict[Any, dict[str, str]]:
+    """The CSS properties that are set on each element."""
+    matcher = cssselect2.Matcher()
+    for sheet in root.iter("style"):
+        if sheet.get("media") != "print":
+            _add_rules(matcher, tinycss2.parse_stylesheet(sheet.text or "", skip_comments=True))
+    wrappers = cssselect2.ElementWrapper.from_html_root(root).iter_subtree()
+    return {wrapper.etree_element: _style(wrapper, matcher) for wrapper in wrappers}
+
+
 def _empty(element: Any) -> None:
-    """A cell keeps its place in its row."""
+    """Takes out all that an element holds. A cell keeps its place in its row."""
     if element.tag in ("td", "th"):
         element[:] = []
         element.text = None
@@ -108,6 +131,7 @@ def _empty(element: Any) -> None:
 
 
 def _add_rules(matcher: Any, rules: list[Any]) -> None:
+    """Adds to the matcher those of a style sheet's rules that apply on every screen."""
     for rule in rules:
         if rule.type == "qualified-rule":
             with suppress(cssselect2.SelectorError):  # a mail program skips such a rule too
@@ -117,24 +141,32 @@ def _add_rules(matcher: Any, rules: list[Any]) -> None:
             _add_rules(matcher, tinycss2.parse_rule_list(rule.content))
 
 
-def _declarations(source: Any) -> Iterator[tuple[bool, str, str]]:
+def _declarations(source: Any) -> Iterator[_Declaration]:
     for found in tinycss2.parse_blocks_contents(source, skip_comments=True):
         if found.type == "declaration":
             name = _SAME_AS.get(found.lower_name, found.lower_name)
-            yield found.important, name, tinycss2.serialize(found.value).strip().lower()
+            yield _Declaration(found.important, name, tinycss2.serialize(found.value).strip().lower())
 
 
 def _style(wrapper: Any, matcher: Any) -> dict[str, str]:
-    """The cascade: the tag, its attributes, the style sheets, its own style, and last what is important."""
+    """An element's CSS properties. From the weakest: its tag, its attributes, style sheets, `style`, `!important`."""
     element = wrapper.etree_element
     style = dict(_GONE if "hidden" in element.attrib else _TAG_STYLES.get(element.tag, {}))
-    style |= {name: value.lower() for key, name in _ATTRIBUTE_STYLES.items() if (value := element.get(key))}
-    declared: _Declarations = [each for *_, pseudo, rule in matcher.match(wrapper) if not pseudo for each in rule]
+    for attribute, name in _ATTRIBUTE_STYLES.items():
+        if value := element.get(attribute):
+            style[name] = value.lower()
+    declared: list[_Declaration] = []
+    for *_, pseudo_element, declarations in matcher.match(wrapper):
+        if not pseudo_element:
+            declared += declarations
     declared += _declarations(element.get("style", ""))
-    return style | {name: value for _, name, value in sorted(declared, key=lambda each: each[0])}
+    for declaration in sorted(declared, key=lambda declaration: declaration.is_important):
+        style[declaration.name] = declaration.value
+    return style
 
 
 def _is_gone(style: dict[str, str]) -> bool:
+    """Whether a style strikes or hides an element with all that it holds."""
     has_no_room = any(_ZERO.fullmatch(style.get(side, "")) for side in ("height", "max-height", "width", "max-width"))
     return (
         "line-through" in style.get("text-decoration", "")
@@ -153,6 +185,7 @@ def _is_raised(style: dict[str, str]) -> bool:
 
 
 def _inherited(style: dict[str, str], above: _Inherited) -> _Inherited:
+    """What an element passes on to its children: its parent's, changed by its own style."""
     own = above
     if "visibility" in style:
         own = own._replace(is_invisible=style["visibility"] in ("hidden", "collapse"))

@@ -23,14 +23,19 @@ _DOCUMENT_END = re.compile(r"</(?:html|body)\s*>", re.IGNORECASE)  # the parser 
 _ONLY_INDENTS = re.compile(r"border:\s*none")
 _QUOTE_OPENS = "\ue000"
 _QUOTE_CLOSES = "\ue001"
+# Characters that lxml refuses, and our own marks.
 _NOT_XML = re.compile(
-    rf"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{_QUOTE_OPENS}{_QUOTE_CLOSES}]|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);|&#x0*(?:[0-8bcef]|1[\da-f]);",
-    re.I,
+    rf"[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff{_QUOTE_OPENS}{_QUOTE_CLOSES}]"
+    r"|&#0*(?:[0-8]|1[124-9]|2\d|3[01]);"
+    r"|&#x0*(?:[0-8bcef]|1[\da-f]);",
+    re.IGNORECASE,
 )
+_DEEPEST_LEVEL = 6  # of a heading
+_MAX_SPAN_DIGITS = 5
 
 
 def html_text(source: str) -> str:
-    """Headings, tables and quotations are marked as in a note."""
+    """The text that some HTML shows. Headings, tables and quotations are marked as in a note."""
     if (root := _parsed(source)) is None:
         return ""
     quotes = [quote for quote in root.iter("blockquote") if not _ONLY_INDENTS.search(quote.get("style", ""))]
@@ -44,17 +49,17 @@ def html_text(source: str) -> str:
     for table in list(root.iter("table")):
         _rewrite_table(table)
     for heading in list(root.iter("h1", "h2", "h3", "h4", "h5", "h6")):
-        _replace(heading, f"{'#' * min(int(heading.tag[1]) + 1, 6)} {words}" if (words := _words(heading)) else "")
+        _rewrite_heading(heading)
     text = Inscriptis(root, _UNINDENTED).get_text().replace("\xa0", " ")
     return _BLANK_LINES.sub("\n\n", _with_quote_marks(text))
 
 
 def _parsed(source: str) -> Any:
+    """The root of the HTML's tree, or None if it is empty."""
     parser: Any = html.HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True, remove_pis=True)
+    cleaned = _NOT_XML.sub(" ", _DOCUMENT_END.sub("", source))
     try:
-        root = html.document_fromstring(
-            _NOT_XML.sub(" ", _DOCUMENT_END.sub("", source)).encode(errors="replace"), parser
-        )
+        root = html.document_fromstring(cleaned.encode(errors="replace"), parser)
     except etree.ParserError:  # it is empty
         return None
     if any("depth" in error.message for error in parser.error_log.filter_from_fatals()):
@@ -76,6 +81,7 @@ def _flatten(root: Any) -> None:
 
 
 def _rewrite_control(control: Any) -> None:
+    """Puts in the place of a form's control the text or the tick box that it shows."""
     if control.tag == "select":
         options = control.xpath(".//option[@selected]") or control.xpath(".//option")[:1]
         text = ", ".join(option.text_content() for option in options)
@@ -89,6 +95,7 @@ def _rewrite_control(control: Any) -> None:
 
 
 def _mark_quote(quote: Any) -> None:
+    """Puts our marks at the start and end of a quotation, for `_with_quote_marks` to find in the text."""
     opening = html.Element("div")
     opening.text = _QUOTE_OPENS
     opening.tail = quote.text
@@ -98,6 +105,7 @@ def _mark_quote(quote: Any) -> None:
 
 
 def _with_quote_marks(text: str) -> str:
+    """The text with a `>` before each line for every quotation that the line is in."""
     lines = []
     depth = 0
     for line in text.split("\n"):
@@ -108,17 +116,30 @@ def _with_quote_marks(text: str) -> str:
     return "\n".join(lines)
 
 
+def _rewrite_heading(heading: Any) -> None:
+    words = _words(heading)
+    level = min(int(heading.tag[1]) + 1, _DEEPEST_LEVEL)  # level 1 is the subject's
+    _replace(heading, f"{'#' * level} {words}" if words else "")
+
+
 def _rewrite_table(table: Any) -> None:
+    """Writes a table of data in Markdown. One that only lays the message out becomes plain blocks."""
     is_layout = table.find(".//table") is not None or table.find(".//blockquote") is not None
     rows = [] if is_layout else [list(row.iter("td", "th")) for row in table.iter("tr")]
-    grid = [[TableCell(_words(cell), _span(cell, "colspan"), _span(cell, "rowspan")) for cell in row] for row in rows]
-    if any(len(row) > 1 for row in grid) and all(len(cell.text) <= _MAX_CELL for row in grid for cell in row):
+    grid = [[_table_cell(cell) for cell in row] for row in rows]
+    has_columns = any(len(row) > 1 for row in grid)
+    if has_columns and all(len(cell.text) <= _MAX_CELL for row in grid for cell in row):
         headers = list(takewhile(lambda row: row and all(map(_is_heading, row)), rows))
-        captions = [_words(caption) for caption in table.iter("caption")]
-        _replace(table, "\n\n".join([*captions, *(part.text for part in table_paragraphs(grid, len(headers)))]))
+        parts = [_words(caption) for caption in table.iter("caption")]
+        parts += [paragraph.text for paragraph in table_paragraphs(grid, len(headers))]
+        _replace(table, "\n\n".join(parts))
     else:  # side by side, the lines of its cells would be mixed
         for cell in table.xpath("tr/td | tr/th | */tr/td | */tr/th | tr | */tr | ."):
             cell.tag = "div"
+
+
+def _table_cell(cell: Any) -> TableCell:
+    return TableCell(_words(cell), columns=_span(cell, "colspan"), rows=_span(cell, "rowspan"))
 
 
 def _is_heading(cell: Any) -> bool:
@@ -127,10 +148,11 @@ def _is_heading(cell: Any) -> bool:
 
 def _span(cell: Any, name: str) -> int:
     count = cell.get(name, "").strip()
-    return int(count) if count.isdecimal() and len(count) < 6 else 1
+    return int(count) if count.isdecimal() and len(count) <= _MAX_SPAN_DIGITS else 1
 
 
 def _words(element: Any) -> str:
+    """The text within an element, on one line."""
     tail = element.tail
     element.tail = None
     words = one_line(Inscriptis(element).get_text())
@@ -139,5 +161,7 @@ def _words(element: Any) -> str:
 
 
 def _replace(element: Any, text: str) -> None:
+    """Makes the element a block that shows exactly this text."""
     element.clear(keep_tail=True)
-    element.tag, element.text = "pre", f"\n{text}\n\n"
+    element.tag = "pre"
+    element.text = f"\n{text}\n\n"

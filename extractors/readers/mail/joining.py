@@ -10,7 +10,10 @@ from extractors.readers.limits import check_length
 
 
 def joined(notes: Iterable[Note]) -> Note:
-    """The result has no title and no `pages`, whose numbers would not name their file. Words keep their boxes."""
+    """The notes as one.
+
+    It has no title, and no `pages`, whose numbers would not name their file. Words keep their boxes.
+    """
     whole = composed([])
     texts = []
     offset = 0

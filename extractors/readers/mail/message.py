@@ -35,7 +35,7 @@ _SCAN = "A picture as large as a page, perhaps a scan, is not read{}. Save it as
 
 
 def read_mail(name: str, data: bytes, read_document: Callable[[str, bytes], Note]) -> Note:
-    """`read_document` reads an attached file that is no e-mail."""
+    """The `Note` of an `.eml` or `.msg` file. `read_document` reads an attached file that is no e-mail."""
     try:
         return _MailReader(read_document).message(_parsed(name, data), 0)
     except IndexError:  # how the library fails on some broken addresses
@@ -72,18 +72,20 @@ class _MailReader:
         self._files_read = 0
 
     def message(self, message: EmailMessage, depth: int, *, is_cut: bool = False) -> Note:
+        """A message's own text, and then its attached files. `depth` counts the messages around it."""
         is_cut = is_cut or _lacks_its_end(message)
         contents = _Contents(cut_part=_unfinished_part(message) if is_cut else None)
         _gather(message, contents)
         if is_cut or contents.text_is_cut:
             contents.unread.append(_CUT_OFF)
-        own = _own_text(message, contents, 2 if depth else 1)
-        whole = joined([own, *(self._attached(part, depth + 1, part is contents.cut_part) for part in contents.files)])
+        own = _own_text(message, contents, subject_level=2 if depth else 1)
+        attached = [self._attached(part, depth + 1, is_cut=part is contents.cut_part) for part in contents.files]
+        whole = joined([own, *attached])
         whole.title = own.title
         return whole
 
     def _attached(self, part: Any, depth: int, is_cut: bool) -> Note:
-        """A file under a heading with its name, or else a finding."""
+        """An attached file under a heading with its name. If it cannot be read, an empty note that says why."""
         name = _file_name(part)
         try:
             note = self._read(part, name, depth, is_cut)
@@ -93,7 +95,7 @@ class _MailReader:
         heading = composed([Paragraph(title, 2)])
         heading.not_prose = [(heading.text.index(" ") + 1, len(heading.text))]  # a file's name states nothing
         for chunk in note.chunks:
-            chunk.heading = " > ".join(filter(None, (title, chunk.heading)))
+            chunk.heading = f"{title} > {chunk.heading}" if chunk.heading else title
         note.problems = [
             Problem(found.kind, None, f"In the attached {name}: {found.message}") for found in note.problems
         ]
@@ -107,7 +109,8 @@ class _MailReader:
             return self.message(_forwarded(part), depth, is_cut=is_cut)
         if is_cut:
             raise UnreadableNote("Its end is missing.")
-        if len(data := part_bytes(part)) > MAX_FILE_BYTES:
+        data = part_bytes(part)
+        if len(data) > MAX_FILE_BYTES:
             raise UnreadableNote(f"It is over the limit of {MAX_FILE_BYTES // 10**6} MB. Save it in the vault.")
         if name.lower().endswith(_MAIL_SUFFIXES):
             return self.message(_parsed(name, data), depth)
@@ -118,25 +121,30 @@ class _MailReader:
         return self._read_document(name, data)
 
 
-def _own_text(message: EmailMessage, contents: _Contents, level: int) -> Note:
-    """What it quotes, and a sentence that is cut off, can be searched and state nothing."""
+def _own_text(message: EmailMessage, contents: _Contents, subject_level: int) -> Note:
+    """A message's subject, headers and body.
+
+    What it quotes, and a cut-off sentence, can be searched but give no value.
+    """
     subject = one_line(message.get("Subject", ""))
-    head = [Paragraph(subject, level)]
+    head = [Paragraph(subject, subject_level)]
     head += [Paragraph(f"{name}: {one_line(message[name])}") for name in _HEADERS if message[name]]
     problems = [Problem(PARTLY_READ, None, cause) for cause in dict.fromkeys(contents.unread)]
     note = composed(head + contents.paragraphs, problems)
-    start = len(composed(head).text)
-    body = note.text[start:]
-    note.not_prose += [(start + first, start + last) for first, last in quoted_spans(body, subject)]
+    body_start = len(composed(head).text)
+    body = note.text[body_start:]
+    note.not_prose += [(body_start + start, body_start + end) for start, end in quoted_spans(body, subject)]
     if is_reply(subject):  # its subject is the earlier message's
         note.not_prose.append((note.text.index(" ") + 1, note.text.index("\n")))
     if contents.text_is_cut:
-        whole = _WHOLE_SENTENCES.match(body)
-        note.not_prose.append((start + (whole.end() if whole else 0), len(note.text)))
+        whole_sentences = _WHOLE_SENTENCES.match(body)
+        cut_sentence_start = whole_sentences.end() if whole_sentences else 0
+        note.not_prose.append((body_start + cut_sentence_start, len(note.text)))
     return note
 
 
 def _gather(part: Any, contents: _Contents) -> None:
+    """Adds to `contents` the text and the files of a part, and of the parts within it."""
     kind = part.get_content_type()
     if kind in _ENCRYPTED:
         raise UnreadableNote("It is encrypted, or sealed by S/MIME. Save a decrypted copy, or print it to PDF.")
@@ -187,7 +195,7 @@ def _unfinished_part(part: Any) -> Any:
 
 
 def _forwarded(part: Any) -> Any:
-    """The library takes an encoded message for the body of one without headers."""
+    """The message inside a `message/*` part. The library takes an encoded one for a body without headers."""
     inner = part.get_payload(0)
     encoding = part.get("Content-Transfer-Encoding", "").strip().lower()
     if encoding == "base64" and not inner.keys():
@@ -199,7 +207,7 @@ def _forwarded(part: Any) -> Any:
 
 
 def _file_name(part: Any) -> str:
-    """With the ending of its content type, where it has none."""
+    """A part's file name. One without a suffix gets that of its content type."""
     name = "".join(filter(str.isprintable, one_line(part.get_filename() or "")))[-_MAX_NAME:]
     if part.get_content_maintype() == "message":
         return name or "message"

@@ -50,25 +50,13 @@ def outlook_message(data: bytes) -> EmailMessage:
 def _message(storage: Storage) -> EmailMessage:
     header_size = _SHORT_HEADER if len(storage.properties_stream_bytes) % _PROPERTY_BYTES else _LONG_HEADER
     properties = Properties(storage, header_size)
-
-    def text(key: int) -> str:
-        return one_line((properties.str_prop_value(key) or "").replace("\0", ""))
-
-    if text(ids.PID_MESSAGE_CLASS).lower() == "ipm.note.smime":
+    if _text(properties, ids.PID_MESSAGE_CLASS).lower() == "ipm.note.smime":
         raise UnreadableNote("It is encrypted, or sealed by S/MIME. Save a decrypted copy, or print it to PDF.")
-    address = text(ids.PID_SENDER_SMTP_ADDRESS) or text(ids.PID_SENDER_EMAIL_ADDRESS)
-    sent = properties.date_prop_value(ids.PID_CLIENT_SUBMIT_TIME)
-    headers = {
-        "Subject": text(ids.PID_SUBJECT),
-        "From": text(ids.PID_SENDER_NAME) + (f" <{address}>" if "@" in address else ""),
-        "To": text(_DISPLAY_TO),
-        "Cc": text(_DISPLAY_CC),
-        "Date": format_datetime(sent) if sent else "",
-    }
     message = EmailMessage(_names_as_shown())
-    for name, value in headers.items():
+    for name, value in _headers(properties).items():
         if value:
             message[name] = value
+    # The plain body comes last, because it holds struck and hidden words like any others.
     if html := _html(properties):
         message.set_content(html, "html")
     else:
@@ -76,6 +64,23 @@ def _message(storage: Storage) -> EmailMessage:
     for attachment in storage.iter_attachment_storages():
         _attach(message, attachment)
     return message
+
+
+def _headers(properties: Properties) -> dict[str, str]:
+    sender = _text(properties, ids.PID_SENDER_NAME)
+    address = _text(properties, ids.PID_SENDER_SMTP_ADDRESS) or _text(properties, ids.PID_SENDER_EMAIL_ADDRESS)
+    sent = properties.date_prop_value(ids.PID_CLIENT_SUBMIT_TIME)
+    return {
+        "Subject": _text(properties, ids.PID_SUBJECT),
+        "From": f"{sender} <{address}>" if "@" in address else sender,
+        "To": _text(properties, _DISPLAY_TO),
+        "Cc": _text(properties, _DISPLAY_CC),
+        "Date": format_datetime(sent) if sent else "",
+    }
+
+
+def _text(properties: Properties, key: int) -> str:
+    return one_line((properties.str_prop_value(key) or "").replace("\0", ""))
 
 
 def _names_as_shown() -> Any:
@@ -87,7 +92,7 @@ def _names_as_shown() -> Any:
 
 
 def _html(properties: Properties) -> str:
-    """The plain body comes last, because it holds struck and hidden words like any others."""
+    """The message's body as HTML, from whichever property has it. Empty if it has only a plain body."""
     if data := properties.binary_prop_value(ids.PID_HTML):
         try:
             return data.decode(properties.body_encoding.replace("iso-8859-1", "cp1252"))
@@ -98,6 +103,7 @@ def _html(properties: Properties) -> str:
 
 
 def _attach(message: EmailMessage, storage: Storage) -> None:
+    """Adds to the message one of its attachments: another message, or a file."""
     for inner in storage.storages:
         if inner.name == _INNER_MESSAGE and any(stream.name.startswith("__properties") for stream in inner.streams):
             message.add_attachment(_message(inner))

@@ -23,19 +23,24 @@ _OPEN_ENDED_HTML = re.compile(r"<[a-z/][^<>]*\Z", re.IGNORECASE)
 
 
 def part_text(part: Any) -> str:
+    """The text of a part, decoded, and with the lines that a mail program wrapped joined again."""
     data = part_bytes(part)
     check_length(len(data))
-    label = part.get_content_charset("utf-8")
-    # As in a browser, iso-8859-1 means windows-1252.
-    known = webencodings.lookup("utf-8" if label in ("us-ascii", "ascii") else label)
-    try:
-        text: str = known.codec_info.decode(data)[0] if known and known.name != "replacement" else data.decode(label)
-    except (LookupError, ValueError):  # it names the wrong encoding
-        text = decoded(data)
-    text = with_newlines(text)
+    text = with_newlines(_in_charset(data, part.get_content_charset("utf-8")))
     if str(part.get_param("format", "")).lower() == "flowed" and part.get_content_subtype() == "plain":
         return _unflowed(text, deletes_space=str(part.get_param("delsp", "")).lower() == "yes")
     return text
+
+
+def _in_charset(data: bytes, label: str) -> str:
+    # As in a browser, iso-8859-1 means windows-1252.
+    known = webencodings.lookup("utf-8" if label in ("us-ascii", "ascii") else label)
+    try:
+        if known and known.name != "replacement":
+            return str(known.codec_info.decode(data)[0])
+        return data.decode(label)
+    except (LookupError, ValueError):  # it names the wrong encoding
+        return decoded(data)
 
 
 def part_bytes(part: Any) -> bytes:
@@ -58,7 +63,7 @@ def ends_abruptly(part: Any, text: str) -> bool:
 
 
 def _unflowed(text: str, *, deletes_space: bool) -> str:
-    """RFC 3676: a line that ends in a space goes on in the next."""
+    """The text with its wrapped lines joined. By RFC 3676, a line that ends in a space goes on in the next."""
     pieces = []
     open_marks = None
     for line in text.split("\n"):
@@ -74,7 +79,7 @@ def _unflowed(text: str, *, deletes_space: bool) -> str:
 
 
 def may_be_a_scan(picture: bytes, *, is_attached: bool) -> bool:
-    """Mail programs attach a signature's logo too."""
+    """Whether a picture is large enough to be a page. Mail programs attach a signature's logo too."""
     is_heavy = len(picture) > _LOGO_BYTES
     try:
         sides = sorted(Image.open(BytesIO(picture), formats=("PNG", "JPEG", "GIF", "TIFF", "BMP", "WEBP")).size)
@@ -86,4 +91,5 @@ def may_be_a_scan(picture: bytes, *, is_attached: bool) -> bool:
 
 
 def holds_a_scan(html: str) -> bool:
+    """Whether a picture that is written into the HTML may be a page."""
     return any(may_be_a_scan(b64decode(found), is_attached=False) for found in _PICTURE_IN_HTML.findall(html))

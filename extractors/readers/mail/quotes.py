@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from extractors.note import Span
 
-_FORWARD_SUBJECT = re.compile(r"\s*(?:\[[^\]]{1,40}\]\s*)*\[?(?:fwd?|wg|tr|rv|enc|doorst|i)\s*:", re.IGNORECASE)
-_REPLY_SUBJECT = re.compile(
-    r"\s*(?:\[[^\]]{1,40}\]\s*)*(?:re|aw|sv|antw|odp|res|r|ynt|回复|答复|回覆)\s?[:：]", re.IGNORECASE
-)
-_PREFIXES = re.compile(r"^(?:\s*(?:\[[^\]]{1,40}\]|\w{1,5}\s?[:：]))*\s*")
+_LIST_TAGS = r"\s*(?:\[[^\]]{1,40}\]\s*)*"  # such as [EXTERNAL]
+_FORWARD_SUBJECT = re.compile(_LIST_TAGS + r"\[?(?:fwd?|wg|tr|rv|enc|doorst|i)\s*:", re.IGNORECASE)
+_REPLY_SUBJECT = re.compile(_LIST_TAGS + r"(?:re|aw|sv|antw|odp|res|r|ynt|回复|答复|回覆)\s?[:：]", re.IGNORECASE)
+_PREFIXES = re.compile(r"^(?:\s*(?:\[[^\]]{1,40}\]|\w{1,5}\s?[:：]))*\s*")  # of a subject, in any language
 _LINE = re.compile(r"^(?P<marks>(?:[ \t]{0,3}>)*)(?P<words>.*)", re.MULTILINE)
 _FORWARD_LINE = re.compile(
     r"[-\s]*(?:(?:begin )?forwarded message(?: from .*)?"
@@ -21,6 +20,7 @@ _ORIGINAL_LINE = re.compile(
     r"[-_\s]*(?:original (?:message|e-?mail)|ursprüngliche nachricht|message d.origine|mensaje original)[-_\s]*",
     re.IGNORECASE,
 )
+# Such as "On 3 May, Ann <ann@example.com> wrote:". The last form needs only an address, a year and a time.
 _ATTRIBUTION = re.compile(
     r"(?=.{0,300}[\d@])(?:On|Am|Le|El|Il|Op|Em|Den)\s.{0,250}"
     r"\b(?:wrote|schrieb|a écrit|escribió|ha scritto|schreef|escreveu|skrev)\b.{0,120}:"
@@ -50,15 +50,17 @@ def is_reply(subject: str) -> bool:
 
 
 def quoted_spans(text: str, subject: str) -> Iterator[Span]:
-    """Of a message's body. One with no words of its own is taken for a forward."""
+    """The spans of a message's body that quote earlier mail. A body with no words of its own is taken for a forward."""
     lines = list(_lines(text))
     is_forward = bool(_FORWARD_SUBJECT.match(subject)) or _is_all_passed_on(lines)
-    own_depth = 0
+    own_depth = 0  # of the message that speaks
     at = 0
     while at < len(lines):
         line = lines[at]
         ahead = lines[at : at + _MAX_HEADER_LINES]
-        opening = _opening(ahead) or (_opening_in_reply(ahead, subject) if is_reply(subject) else [])
+        opening = _opening(ahead)
+        if not opening and is_reply(subject):
+            opening = _opening_in_reply(ahead, subject)
         after = at + len(opening)
         is_deeper = line.depth > own_depth
         if (is_forward and (opening or is_deeper)) or (_FORWARD_LINE.fullmatch(line.words) and not is_deeper):
@@ -77,6 +79,7 @@ def quoted_spans(text: str, subject: str) -> Iterator[Span]:
 
 
 def _is_all_passed_on(lines: list[_Line]) -> bool:
+    """Whether a body is wholly an earlier message: all quoted, or unquoted under that message's headers."""
     if all(line.depth for line in lines):
         return True
     opens_with_headers = any(_HEADER.match(line.words) for line in _opening(lines[:_MAX_HEADER_LINES]))
@@ -84,6 +87,7 @@ def _is_all_passed_on(lines: list[_Line]) -> bool:
 
 
 def _lines(text: str) -> Iterator[_Line]:
+    """The lines that are not blank."""
     for found in _LINE.finditer(text):
         if words := found["words"].strip():
             yield _Line(words, found["marks"].count(">"), found.span())
@@ -96,16 +100,21 @@ def _opening(lines: list[_Line]) -> list[_Line]:
         return lines[:1]
     if len(lines) > 1 and not first.endswith(".") and _ATTRIBUTION.fullmatch(f"{first} {lines[1].words}"):
         return [] if _ATTRIBUTION.fullmatch(lines[1].words) else lines[:2]
-    rules = 1 if _FORWARD_LINE.fullmatch(first) or _ORIGINAL_LINE.fullmatch(first) else 0
-    headers = _header_lines(lines[rules:], _HEADER)
+    if _FORWARD_LINE.fullmatch(first) or _ORIGINAL_LINE.fullmatch(first):
+        return [lines[0], *_header_lines(lines[1:], _HEADER)]
+    headers = _header_lines(lines, _HEADER)
+    return headers if _are_of_a_mail(headers) else []
+
+
+def _are_of_a_mail(headers: list[_Line]) -> bool:
+    """Whether lines such as "From:" and "To:" head an e-mail, and not a letter or a list."""
     names = {header.lastgroup for line in headers if (header := _HEADER.match(line.words))}
     is_addressed = len(headers) >= _MIN_HEADERS and "@" in headers[0].words
-    is_mail = "sender" in names and ("sent" in names or "subject" in names or is_addressed)
-    return lines[: rules + len(headers)] if rules or is_mail else []
+    return "sender" in names and ("sent" in names or "subject" in names or is_addressed)
 
 
 def _header_lines(lines: list[_Line], header: re.Pattern[str]) -> list[_Line]:
-    """Those at the start, with the lines that a list of addresses wraps onto."""
+    """The lines at the start that match `header`, with those that a list of addresses wraps onto."""
     for at, line in enumerate(lines):
         is_wrapped = at > 0 and "@" in line.words and lines[at - 1].words.endswith((",", ";", "<"))
         if not (header.match(line.words) or is_wrapped):
@@ -114,7 +123,10 @@ def _header_lines(lines: list[_Line], header: re.Pattern[str]) -> list[_Line]:
 
 
 def _opening_in_reply(lines: list[_Line], subject: str) -> list[_Line]:
-    """What introduces an earlier message only in a reply. In any language, its headers repeat the subject."""
+    """The lines at the start that introduce an earlier message, by signs that count only in a reply.
+
+    One is "Ann wrote:". The other is headers in any language, the last of which repeats the subject.
+    """
     if _NAME_WROTE.fullmatch(lines[0].words):
         return lines[:1]
     topic = _PREFIXES.sub("", subject)

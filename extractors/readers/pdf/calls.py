@@ -1,4 +1,4 @@
-"""PDFium asked about every letter or object of a page. ctypes' checks of arguments would triple the time."""
+"""Fast calls of PDFium for every letter or object of a page. ctypes' checks of arguments would triple the time."""
 
 import ctypes
 from collections import deque
@@ -28,7 +28,8 @@ def filled(function: Any, count: int, kind: Any, *arguments: Iterable[Any], poin
         size = min(count - first, _BATCH)
         memory[:size] = 0
         batch = [islice(argument, size) for argument in given]
-        deque(map(unchecked(function.__name__), *batch, *places[:pointers]), maxlen=0)
+        calls = map(unchecked(function.__name__), *batch, *places[:pointers])
+        deque(calls, maxlen=0)  # the fastest way to run them all
         rows[first : first + size] = memory[:size].view(kind)
     return rows
 
@@ -43,6 +44,7 @@ def _scratch() -> tuple[NDArray[np.int32], list[list[Any]]]:
 
 @cache
 def unchecked(name: str) -> Any:
+    """The PDFium function of this name, without ctypes' checks of its arguments."""
     function = getattr(pdfium, name)
     bare = ctypes.PYFUNCTYPE(function.restype)(ctypes.cast(function, ctypes.c_void_p).value or 0)
     bare.argtypes = None  # type: ignore[assignment]

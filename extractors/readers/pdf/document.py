@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from contextlib import closing
-from itertools import groupby
 from typing import Any
 
 import pypdfium2
@@ -21,6 +20,7 @@ from extractors.readers.pdf.paragraphs import paragraphs_of, with_plain_bullets
 
 _PAGES_PER_OPENING = 200  # PDFium keeps all that it has parsed until the file is closed
 _BLANK_TESTS = 20  # each draws a page, and more would not change what is said of the file
+_DATA_SUFFIXES = (".xml", ".joboptions")  # of attached files that are meant for programs
 
 _SCANNED = "scanned, with no text. Install ontovault[ocr] to read scans"
 _TOO_MANY_SCANS = f"scanned, and OCR reads at most {MAX_OCR_PAGES} pages of a file. Split it"
@@ -31,26 +31,22 @@ _DAMAGED = "damaged. Get another copy of the file"
 def read_pdf(data: bytes, *, ocr: bool) -> Note:
     with closing(_opened(data)) as document:
         count = len(document)
-        inside = [document.get_attachment(at).get_name() for at in range(document.count_attachments())]
+        attached = [document.get_attachment(at).get_name() for at in range(document.count_attachments())]
         if document.get_formtype() == pdfium.FORMTYPE_XFA_FULL:
             raise UnreadableNote("It is an XFA form, which only Adobe's programs show. Print it to PDF from there.")
     if count > MAX_PAGES:
         raise UnreadableNote(f"It has {count:,} pages, which is over the limit of {MAX_PAGES:,}. Split it.")
-    reading = _PdfReader(ocr)
-    for first in range(0, count, _PAGES_PER_OPENING):
-        with closing(_opened(data)) as document:
-            document.init_forms()
-            for index in range(first, min(count, first + _PAGES_PER_OPENING)):
-                reading.add(document, index)
-    pages = list(map(with_plain_bullets, without_margins(reading.pages)))
+    reading = _read_pages(data, count, ocr)
+    pages = [with_plain_bullets(page) for page in without_margins(reading.pages)]
     unread = {number for numbers in reading.unread.values() for number in numbers}
-    if unread and not any(_length(page) > (scans.STAMP if at in unread else 0) for at, page in enumerate(pages, 1)):
-        raise UnreadableNote(f"It is {next(iter(reading.unread))}.")
-    problems = [Problem(PARTLY_READ, None, f"{_named(numbers)} {cause}.") for cause, numbers in reading.unread.items()]
-    documents = [
-        name for name in dict.fromkeys(inside + reading.files) if not name.lower().endswith((".xml", ".joboptions"))
+    if unread and not _has_own_text(pages, unread):
+        first_cause = next(iter(reading.unread))
+        raise UnreadableNote(f"It is {first_cause}.")
+    problems = [
+        Problem(PARTLY_READ, None, _unread_message(numbers, cause)) for cause, numbers in reading.unread.items()
     ]
-    note = composed(paragraphs_of(pages), problems + files_inside(documents))
+    files = [name for name in dict.fromkeys(attached + reading.files) if not name.lower().endswith(_DATA_SUFFIXES)]
+    note = composed(paragraphs_of(pages), problems + files_inside(files))
     note.ocr_pages = reading.ocr_pages
     note.boxes = boxes_of(note.text, pages)
     return note
@@ -66,12 +62,16 @@ def _opened(data: bytes) -> Any:
 
 
 class _PdfReader:
+    """The pages of one file that have been read so far, and which of them could not be."""
+
     def __init__(self, ocr: bool) -> None:
         self.pages: list[PdfPage] = []
         self.ocr_pages: list[int] = []
         self.files: list[str] = []
         self.unread: dict[str, list[int]] = defaultdict(list)  # by cause
-        self._ocr, self._scans, self._length = ocr, 0, 0
+        self._ocr = ocr
+        self._scan_count = 0
+        self._characters = 0
 
     def add(self, document: Any, index: int) -> None:
         try:
@@ -79,31 +79,63 @@ class _PdfReader:
             self.files += files
             if text.is_pictured:
                 with closing(document[index]) as page:
-                    text = self._scanned(page, text, index + 1)
+                    text = self._read_scan(page, text, index + 1)
         except pypdfium2.PdfiumError:
             text = PdfPage([])
             self.unread[_DAMAGED].append(index + 1)
         self.pages.append(text)
-        self._length += _length(text)
-        check_length(self._length)
+        self._characters += _length(text)
+        check_length(self._characters)
 
-    def _scanned(self, page: Any, text: PdfPage, number: int) -> PdfPage:
-        uses_ocr = self._ocr and self._scans < MAX_OCR_PAGES
-        if (uses_ocr or self._scans < _BLANK_TESTS) and scans.is_blank(page):
+    def _read_scan(self, page: Any, text: PdfPage, number: int) -> PdfPage:
+        """What OCR reads on a page. Failing that, the page keeps its own `text`, and is noted as unread."""
+        uses_ocr = self._ocr and self._scan_count < MAX_OCR_PAGES
+        if (uses_ocr or self._scan_count < _BLANK_TESTS) and scans.is_blank(page):
             return text
-        self._scans += 1
-        if uses_ocr and (seen := scans.recognised(page)).lines:
-            self.ocr_pages.append(number)
-            return seen
-        self.unread[_ILLEGIBLE if uses_ocr else _TOO_MANY_SCANS if self._ocr else _SCANNED].append(number)
-        return text
+        self._scan_count += 1
+        if not uses_ocr:
+            self.unread[_TOO_MANY_SCANS if self._ocr else _SCANNED].append(number)
+            return text
+        recognised = scans.recognised(page)
+        if not recognised.lines:
+            self.unread[_ILLEGIBLE].append(number)
+            return text
+        self.ocr_pages.append(number)
+        return recognised
+
+
+def _read_pages(data: bytes, count: int, ocr: bool) -> _PdfReader:
+    reading = _PdfReader(ocr)
+    for first in range(0, count, _PAGES_PER_OPENING):
+        with closing(_opened(data)) as document:
+            document.init_forms()
+            for index in range(first, min(count, first + _PAGES_PER_OPENING)):
+                reading.add(document, index)
+    return reading
+
+
+def _has_own_text(pages: list[PdfPage], unread: set[int]) -> bool:
+    """Whether any page has text, other than a stamp on an unread page."""
+    for number, page in enumerate(pages, 1):
+        stamp_length = scans.STAMP if number in unread else 0
+        if _length(page) > stamp_length:
+            return True
+    return False
 
 
 def _length(page: PdfPage) -> int:
     return sum([len(line.text) for line in page.lines])
 
 
-def _named(numbers: list[int]) -> str:
-    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    ranges = listed([f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
-    return f"Pages {ranges} are not read. Each is" if len(numbers) > 1 else f"Page {ranges} is not read. It is"
+def _unread_message(numbers: list[int], cause: str) -> str:
+    """Such as "Pages 1-3, 7 are not read. Each is damaged"."""
+    if len(numbers) == 1:
+        return f"Page {numbers[0]} is not read. It is {cause}."
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and number == runs[-1][-1] + 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"Pages {listed(ranges)} are not read. Each is {cause}."

@@ -13,6 +13,8 @@ _KEEPS_HYPHEN = re.compile(
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty"
 )
 _ENDS_COMPOUND = re.compile(r"free|based|party|term|up|out|off|in|day|month|year|owned|related|current|how")
+_LONGEST_HEAD = 40  # characters
+_SHORT_PART = 3  # letters, which may spell a word by chance
 
 
 class Hyphens:
@@ -24,27 +26,35 @@ class Hyphens:
         words: set[str] = set()
         is_broken = False
         for line in self._lines:
-            words.update(line.split()[is_broken:])  # the rest of a broken word is no word
+            first = 1 if is_broken else 0  # the rest of a broken word is no word
+            words.update(line.split()[first:])
             is_broken = line[-1] == "-"
         return {word.strip(_PUNCTUATION).lower() for word in words}
 
     def ending(self, line: str, following: str) -> str:
         """`line` as it stands before the next one: with a space, with its hyphen, or without."""
         if line[-1] != "-":
-            return line if line[-1] > "\u3000" and _UNSPACED_SCRIPT.match(following) else line + " "
-        head, tail = _HEAD.search(line[-40:]), _TAIL.match(following)
+            is_unspaced = line[-1] > "\u3000" and _UNSPACED_SCRIPT.match(following)
+            return line if is_unspaced else line + " "
+        head = _HEAD.search(line[-_LONGEST_HEAD:])
+        tail = _TAIL.match(following)
         if not head or (tail and tail[0] in ("and", "or")):  # "pre- and post-closing"
             return line + " "
         return line[:-1] if tail and self._is_one_word(head[0], tail[0]) else line
 
     def _is_one_word(self, head: str, tail: str) -> bool:
-        if not (head[-1].isalpha() and tail[0].isalpha()) or (tail[0].isupper() and not (head + tail).isupper()):
+        """Whether the parts before and after a hyphen make one word without it."""
+        if not (head[-1].isalpha() and tail[0].isalpha()):
             return False
-        head, tail = head.lower(), tail.lower()
+        if tail[0].isupper() and not (head + tail).isupper():
+            return False
+        head = head.lower()
+        tail = tail.lower()
         if f"{head}-{tail}" in self._words:
             return False
         if head + tail in self._words:
             return True
         if "-" in head + tail or len(head) < 2 or _KEEPS_HYPHEN.fullmatch(head) or _ENDS_COMPOUND.fullmatch(tail):
             return False
-        return not (len(head) > 3 and len(tail) > 3 and tail in self._words)
+        is_compound = len(head) > _SHORT_PART and len(tail) > _SHORT_PART and tail in self._words
+        return not is_compound

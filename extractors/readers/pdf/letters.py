@@ -26,8 +26,11 @@ _STRETCHED = 1.6  # the same, in the middle of a sentence
 _TYPED_SPACE = 1.1  # of a letter's width
 _STEP = 0.12  # of a letter's height, up or down
 _ASKEW = 0.2  # quarter turns
+_ROOM_FOR_A_WALL = 0.1  # of a letter's height, between two letters
+_LEAST_TRUE_SIZE = 3  # points
 _SPACE = ord(" ")
 _LAST_PLAIN = 0xFFFF
+_LAST_CODE = 0x10FFFF
 
 # What each code is read as. Zero is nothing.
 _READ_AS = np.arange(_LAST_PLAIN + 1, dtype=np.uint32)
@@ -52,16 +55,25 @@ class Letters:
         codes = np.where(drawn > _LAST_PLAIN, drawn, _READ_AS[np.minimum(drawn, _LAST_PLAIN)])
         self.indexes = np.flatnonzero(codes > _SPACE)  # PDFium's own
         self.codes = codes[self.indexes]
-        self.unnamed = int(np.count_nonzero(codes == 0) - 2 * np.count_nonzero(drawn == ord("\n")))  # by their font
+        # Letters whose font does not say what they are. Each line's end is two unprinted codes.
+        self.unnamed = int(np.count_nonzero(codes == 0) - 2 * np.count_nonzero(drawn == ord("\n")))
         self._spaces_before = np.cumsum(codes == _SPACE)[self.indexes]
         self._line_ends_before = np.cumsum(drawn == ord("\n"))[self.indexes]
-        self._matrix, self._x, self._y = pdfium.FS_MATRIX(), c_double(), c_double()
-        self._to_matrix, self._to_x, self._to_y = map(byref, (self._matrix, self._x, self._y))
+        # PDFium writes its answers into these, which are made once for speed.
+        self._matrix = pdfium.FS_MATRIX()
+        self._x = c_double()
+        self._y = c_double()
+        self._to_matrix = byref(self._matrix)
+        self._to_x = byref(self._x)
+        self._to_y = byref(self._y)
         self.frame = frame or PageFrame(page.get_bbox(), self._usual_turns(page.get_rotation() // 90))
         self.boxes = self._rough_boxes()
 
     def measure_each(self) -> None:
-        """Until then the small letters inside a word share one box, which halves the time that a page takes."""
+        """Gives each letter its exact box.
+
+        Until then the lower-case letters inside a word share one, which halves the time that a page takes.
+        """
         self.boxes = self._measured(self.indexes)
 
     def close(self) -> None:
@@ -71,30 +83,33 @@ class Letters:
         return _decoded(self.codes)
 
     def baseline_and_size(self, at: int) -> tuple[float, float]:
-        return self._placed(int(self.indexes[at]), float(self.boxes[at, 3] - self.boxes[at, 1]))[:2]
+        height = float(self.boxes[at, 3] - self.boxes[at, 1])
+        baseline, size, _ = self._placed(int(self.indexes[at]), height)
+        return baseline, size
 
     def ink_box(self, at: int) -> Boxes:
+        """The tight box around what one letter prints."""
         box: Boxes = self.frame.upright(self._text_page.get_charbox(int(self.indexes[at])))[0]
         return box
 
     def pieces(self, seen: Mask, struck: Mask, alone: Mask, walls: Boxes) -> tuple[list[Line], list[Line]]:
-        """Those that run across the page, and those that do not. Struck letters take room, but give no text."""
+        """The pieces of lines that the `seen` letters make: those that run across the page, and those at an angle.
+
+        A `struck` letter takes room, but gives no text. A letter that is `alone` is a piece by itself.
+        """
         kept = np.flatnonzero(seen)
         if not len(kept):
             return [], []
-        boxes, codes = _rows(self.boxes, seen), self.codes[kept]
-        is_spaced = _rises(self._spaces_before[kept])
-        ends_line = _rises(self._line_ends_before[kept])
+        boxes = _chosen_boxes(self.boxes, seen)
+        codes = self.codes[kept]
+        is_spaced = _increases(self._spaces_before[kept])
+        ends_line = _increases(self._line_ends_before[kept])
         opens = _opens_piece(codes, boxes, walls)
-        is_small = _is_small(codes)
-        opens[1:] &= ~(is_small[1:] & is_small[:-1]) | is_spaced[1:] | ends_line[1:]  # their boxes may be rough
-        opens |= alone[kept]
-        opens[1:] |= alone[kept][:-1]
-        text = _decoded(codes)
-        for blank in BLANK.finditer(text) if "___" in text or "....." in text or "……" in text else ():
-            opens[[blank.start(), blank.end() % len(kept)]] = True
+        is_lower = _is_lower_case(codes)
+        opens[1:] &= ~(is_lower[1:] & is_lower[:-1]) | is_spaced[1:] | ends_line[1:]  # their boxes may be rough
+        _set_apart(opens, codes, alone[kept])
         is_spaced |= ends_line & ~opens
-        is_spaced &= ~opens | _rises(self._spaces_before)[kept]  # a space before hidden letters is not one after them
+        is_spaced &= ~opens | _increases(self._spaces_before)[kept]  # a space before hidden letters does not count
         starts = np.flatnonzero(opens)
         texts, word_boxes = _words(codes, boxes, opens, is_spaced, ~struck[kept])
         middles = (starts + np.append(starts[1:], len(kept))) // 2
@@ -121,35 +136,41 @@ class Letters:
         return across, aside
 
     def _usual_turns(self, default: int) -> int:
+        """The direction in which most of a sample of the letters run, in quarter turns."""
         samples = self.indexes[:: len(self.indexes) // _SAMPLES + 1].tolist()
-        return mode([round(self._type_of(index)[1]) % 4 for index in samples] or [default])
+        directions = [self._size_and_direction(index)[1] for index in samples]
+        turns = [round(direction) % 4 for direction in directions]
+        return mode(turns) if turns else default
 
     def _measured(self, indexes: Any) -> Boxes:
-        letters = repeat(self.handle), indexes.tolist()
-        return self.frame.upright(
-            filled(pdfium.FPDFText_GetLooseCharBox, len(indexes), np.float32, *letters, pointers=1)
-        )
+        """The exact boxes of the letters that have these indexes in PDFium."""
+        get_box = pdfium.FPDFText_GetLooseCharBox
+        corners = filled(get_box, len(indexes), np.float32, repeat(self.handle), indexes.tolist(), pointers=1)
+        return self.frame.upright(corners)
 
     def _rough_boxes(self) -> Boxes:
-        is_small = _is_small(self.codes)
-        follows = is_small[1:] & is_small[:-1] & (self.indexes[1:] == self.indexes[:-1] + 1)
-        is_measured = np.ones(len(is_small), bool)
+        """A box for each letter. Of a run of lower-case letters only the ends are measured, and the rest span both."""
+        is_lower = _is_lower_case(self.codes)
+        follows = is_lower[1:] & is_lower[:-1] & (self.indexes[1:] == self.indexes[:-1] + 1)
+        is_measured = np.ones(len(is_lower), bool)
         is_measured[1:-1] = ~(follows[1:] & follows[:-1])
         measured = self._measured(self.indexes[is_measured])
-        before = np.cumsum(is_measured) - 1
-        one, other = measured.T.take(before, 1), measured.T.take(before + ~is_measured, 1)
-        return np.vstack([np.minimum(one[:2], other[:2]), np.maximum(one[2:], other[2:])]).T
+        last_measured = np.cumsum(is_measured) - 1
+        before = measured.T.take(last_measured, 1)
+        after = measured.T.take(last_measured + ~is_measured, 1)
+        return np.vstack([np.minimum(before[:2], after[:2]), np.maximum(before[2:], after[2:])]).T
 
     def _drawn_codes(self) -> NDArray[np.uint32]:
+        """The Unicode number of every character, by its index in PDFium."""
         count = self._text_page.count_chars()
         text = self._text_page.get_text_range(errors="replace")
         if len(text) == count:
             return np.frombuffer(text.encode("utf-32-le"), np.uint32)
         codes = np.array(each(pdfium.FPDFText_GetUnicode, repeat(self.handle), range(count)), np.uint32)
-        codes[codes > 0x10FFFF] = 0
+        codes[codes > _LAST_CODE] = 0
         return codes
 
-    def _type_of(self, index: int) -> tuple[float, float]:
+    def _size_and_direction(self, index: int) -> tuple[float, float]:
         """A letter's size, and its direction in quarter turns."""
         matrix = self._matrix
         _get_matrix(self.handle, index, self._to_matrix)
@@ -157,67 +178,86 @@ class Letters:
         return abs(size) * hypot(matrix.c, matrix.d), atan2(matrix.b * size, matrix.a * size) * 2 / pi
 
     def _placed(self, index: int, height: float) -> tuple[float, float, bool]:
-        size, direction = self._type_of(index)
+        """A letter's baseline and size, and whether it runs at an angle to the page's text."""
+        size, direction = self._size_and_direction(index)
         _get_origin(self.handle, index, self._to_x, self._to_y)
+        _, baseline = self.frame.point(self._x.value, self._y.value)
         is_aside = _ASKEW < (direction - self.frame.turns) % 4 < 4 - _ASKEW
         # A bitmap font has no true size, so its letters' height stands in.
-        return self.frame.point(self._x.value, self._y.value)[1], size if size > 3 else max(height, 1), is_aside
+        true_size = size if size > _LEAST_TRUE_SIZE else max(height, 1)
+        return baseline, true_size, is_aside
 
 
-def _is_small(codes: Any) -> Mask:
-    is_small: Mask = (codes >= ord("a")) & (codes <= ord("z"))
-    return is_small
+def _is_lower_case(codes: Any) -> Mask:
+    is_lower: Mask = (codes >= ord("a")) & (codes <= ord("z"))
+    return is_lower
 
 
 def _opens_piece(codes: Any, boxes: Boxes, walls: Boxes) -> Mask:
-    """After a gap, a change of type or baseline, or a table's wall."""
+    """For each letter, whether it starts a piece: after a gap, a change of type or baseline, or a table's wall."""
     left, top, right, bottom = boxes.T
     height = np.maximum(bottom[1:] - top[1:], bottom[:-1] - top[:-1])
     gap = np.maximum(left[1:] - right[:-1], left[:-1] - right[1:])  # either way, for scripts that run leftwards
     step = np.maximum(abs(bottom[1:] - bottom[:-1]), abs(top[1:] - top[:-1]) / 2)
-    in_sentence = _is_small(codes[1:]) & (codes[:-1] > ord("9"))
+    in_sentence = _is_lower_case(codes[1:]) & (codes[:-1] > ord("9"))
     widest = np.maximum(np.where(in_sentence, _STRETCHED, _GAP) * height, _TYPED_SPACE * (right[1:] - left[1:]))
     opens = (gap > widest) | (step > _STEP * height)
     if len(walls):
-        at = np.flatnonzero(~opens & (gap > 0.1 * height))
-        x, y = (walls[:, :1] + walls[:, 2:3]) / 2, (top[at] + bottom[at]) / 2
-        opens[at] = ((right[at] - 1 < x) & (x < left[at + 1] + 1) & (walls[:, 1:2] < y) & (y < walls[:, 3:])).any(0)
+        at = np.flatnonzero(~opens & (gap > _ROOM_FOR_A_WALL * height))
+        wall_left, wall_top, wall_right, wall_bottom = walls.T[:, :, None]
+        x = (wall_left + wall_right) / 2
+        y = (top[at] + bottom[at]) / 2
+        is_in_gap = (right[at] - 1 < x) & (x < left[at + 1] + 1)
+        opens[at] = (is_in_gap & (wall_top < y) & (y < wall_bottom)).any(0)
     return np.append(True, opens)
+
+
+def _set_apart(opens: Mask, codes: Any, alone: Mask) -> None:
+    """Changes `opens`, so that each letter that is `alone`, and each blank to be filled in, is a piece of its own."""
+    opens |= alone
+    opens[1:] |= alone[:-1]
+    text = _decoded(codes)
+    if "___" in text or "....." in text or "……" in text:  # faster than the regex
+        for blank in BLANK.finditer(text):
+            opens[[blank.start(), blank.end() % len(codes)]] = True
 
 
 def _words(codes: Any, boxes: Boxes, opens: Mask, is_spaced: Mask, stays: Mask) -> tuple[list[str], list[bytes]]:
     """Each piece's text, and the boxes of its words."""
     count = int(opens.sum())
-    texts, word_boxes = [""] * count, [b""] * count
+    texts = [""] * count
+    word_boxes = [b""] * count
     if not stays.any():
         return texts, word_boxes
-    starts = np.flatnonzero(_rises(np.cumsum(opens | is_spaced)[stays]))
-    owners = np.cumsum(opens)[stays][starts] - 1
-    first_words = np.flatnonzero(_rises(owners))
+    starts = np.flatnonzero(_increases(np.cumsum(opens | is_spaced)[stays]))
+    piece_of_word = np.cumsum(opens)[stays][starts] - 1
+    first_words = np.flatnonzero(_increases(piece_of_word))
     separators = np.full(len(starts), _SPACE)
     separators[first_words] = ord("\n")
     text = _decoded(np.insert(codes[stays], starts, separators))
     if _NEEDS_MENDING.search(text):
         text = text.translate(_LIGATURES).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    packed = _unions(_rows(boxes, stays), starts).tobytes()
+    packed = _unions(_chosen_boxes(boxes, stays), starts).tobytes()
     offsets = [*(first_words * BOX_BYTES).tolist(), len(packed)]
-    for at, (piece, words) in enumerate(zip(owners[first_words].tolist(), text[1:].split("\n"), strict=True)):
+    for at, (piece, words) in enumerate(zip(piece_of_word[first_words].tolist(), text[1:].split("\n"), strict=True)):
         texts[piece] = words
         word_boxes[piece] = packed[offsets[at] : offsets[at + 1]]
     return texts, word_boxes
 
 
-def _rows(boxes: Boxes, chosen: Mask) -> Boxes:
+def _chosen_boxes(boxes: Boxes, chosen: Mask) -> Boxes:
     return boxes if chosen.all() else boxes[chosen]
 
 
-def _rises(counts: Any) -> Mask:
+def _increases(counts: Any) -> Mask:
+    """For each count, whether it is higher than the one before it. The first always is."""
     rises = np.ones(len(counts), bool)
     rises[1:] = counts[1:] > counts[:-1]
     return rises
 
 
 def _unions(boxes: Boxes, starts: Any) -> Boxes:
+    """The box around each run of boxes, given where the runs start."""
     return np.hstack([np.minimum.reduceat(boxes[:, :2], starts), np.maximum.reduceat(boxes[:, 2:], starts)])
 
 

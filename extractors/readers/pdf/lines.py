@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 Box = tuple[float, float, float, float]  # left, top, right and bottom
 Boxes = NDArray[Any]  # a row for each box
 BOX_BYTES = 16
-TICKED, UNTICKED = "☒", "☐"
+_BASELINE_DROP = 0.3  # from the middle of a line to its baseline, times the size of the type
 
 
 class Line(NamedTuple):
+    """A run of text on one baseline: a piece of a line, a whole line, or a row of a table."""
+
     text: str  # with single spaces between its words
     left: float
     right: float
@@ -44,10 +46,12 @@ class PageFrame(NamedTuple):
 
     @property
     def size(self) -> tuple[float, float]:
+        """The width and height of the upright page."""
         width, height = self.crop[2] - self.crop[0], self.crop[3] - self.crop[1]
         return (height, width) if self.turns % 2 else (width, height)
 
     def point(self, x: Any, y: Any) -> tuple[Any, Any]:
+        """Where a point in PDF's coordinates lies on the upright page. It also takes arrays of points."""
         left, bottom, right, top = self.crop
         match self.turns:
             case 0:
@@ -59,7 +63,7 @@ class PageFrame(NamedTuple):
         return top - y, right - x
 
     def upright(self, corners: Any) -> Boxes:
-        """From any two opposite corners of each box."""
+        """Boxes on the upright page, from any two opposite corners of each in PDF's coordinates."""
         corners = np.asarray(corners, np.float32).reshape(-1, 4)
         x1, y1 = self.point(corners[:, 0], corners[:, 1])
         x2, y2 = self.point(corners[:, 2], corners[:, 3])
@@ -67,29 +71,40 @@ class PageFrame(NamedTuple):
 
 
 def line_in(box: Sequence[float], text: str, size: float) -> Line:
-    """A line of which only the whole box is known. Its words share the width by their letters."""
+    """A line of which only the whole box is known. Each word gets a share of the width by its number of letters."""
     left, top, right, bottom = box
-    letter = (right - left) / len(text)
-    boxes, start = array("f"), left
+    letter_width = (right - left) / len(text)
+    boxes = array("f")
+    start = left
     for word in text.split(" "):
-        boxes.extend([start, top, start + letter * len(word), bottom])
-        start += letter * (len(word) + 1)
-    return Line(text, left, right, (top + bottom) / 2 + 0.3 * size, size, boxes.tobytes())
+        boxes.extend([start, top, start + letter_width * len(word), bottom])
+        start += letter_width * (len(word) + 1)
+    baseline = (top + bottom) / 2 + _BASELINE_DROP * size
+    return Line(text, left, right, baseline, size, boxes.tobytes())
 
 
 def joined(first: Line, second: Line, *, as_one_word: bool = False) -> Line:
-    """The longer of the two gives the type, since a bullet may start a line and a footnote's mark end it."""
-    main = first if len(first.text) >= len(second.text) else second
-    text, boxes = f"{first.text} {second.text}".strip(), first.boxes + second.boxes
+    """Two lines as one.
+
+    The longer gives the size and baseline, since the other may be a bullet or a footnote's mark.
+    """
+    longer = first if len(first.text) >= len(second.text) else second
     if as_one_word and first.text and second.text:
         text = first.text + second.text
         half = BOX_BYTES // 2  # the first's left and top, and the second's right and bottom
         boxes = first.boxes[:-half] + second.boxes[half:]
-    left, right = min(first.left, second.left), max(first.right, second.right)
-    return Line(text, left, right, main.bottom, main.size, boxes, first.is_spaced)
+    else:
+        text = f"{first.text} {second.text}".strip()
+        boxes = first.boxes + second.boxes
+    left = min(first.left, second.left)
+    right = max(first.right, second.right)
+    return Line(text, left, right, longer.bottom, longer.size, boxes, first.is_spaced)
 
 
 def centres_within(boxes: Boxes, area: Sequence[float]) -> NDArray[np.bool_]:
-    x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2
-    inside: NDArray[np.bool_] = (area[0] <= x) & (x <= area[2]) & (area[1] <= y) & (y <= area[3])
+    """For each box, whether its centre lies in the area."""
+    left, top, right, bottom = area
+    x = (boxes[:, 0] + boxes[:, 2]) / 2
+    y = (boxes[:, 1] + boxes[:, 3]) / 2
+    inside: NDArray[np.bool_] = (left <= x) & (x <= right) & (top <= y) & (y <= bottom)
     return inside

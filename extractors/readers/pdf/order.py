@@ -11,6 +11,9 @@ from extractors.readers.pdf.tables import with_tables
 
 NARROWEST_COLUMN = 11  # times the size of the type
 _APART = 4  # times the size of the type, between two parts of a page
+_IN_STEP = 0.1  # times the size of the type, between baselines that are the same
+_LINES_PER_WRAP = 5  # in prose, at least one line in so many ends within a sentence
+_FEW_LINES = 3
 _MAX_DEPTH = 12
 _LABELLED = re.compile(r"[^\W\d][^:]{0,40}:(?: |$)")
 
@@ -24,38 +27,55 @@ class _Gutter(NamedTuple):
     end: int
 
 
-def in_reading_order(pieces: list[Line], ruling: DrawnLines, *, is_exact: bool) -> list[Line]:
-    return _ordered(rows_of(pieces, ruling, is_exact=is_exact), ruling, 0)
+class _Split(NamedTuple):
+    """Rows that are read as two sides of a gutter, first the left and then the right."""
+
+    gutter: _Gutter
+    left: list[Row]
+    right: list[Row]
 
 
-def _ordered(rows: list[Row], ruling: DrawnLines, depth: int) -> list[Line]:
-    gutters = sorted(_gutters(rows), key=lambda gutter: gutter.first - gutter.end) if depth < _MAX_DEPTH else []
+def in_reading_order(pieces: list[Line], drawn: DrawnLines, *, is_exact: bool) -> list[Line]:
+    return _ordered(rows_of(pieces, drawn, is_exact=is_exact), drawn, 0)
+
+
+def _ordered(rows: list[Row], drawn: DrawnLines, depth: int) -> list[Line]:
+    """The rows' lines in reading order. Each side of a split is ordered in the same way, one `depth` further."""
+    splits = _splits(rows, drawn) if depth < _MAX_DEPTH else []
     lines: list[Line] = []
-    chosen: list[tuple[_Gutter, list[Row], list[Row]]] = []
-    for gutter in gutters:
-        if gutter.end - gutter.first > 1 and all(
-            gutter.end <= other.first or other.end <= gutter.first for other, *_ in chosen
-        ):
-            band = rows[gutter.first : gutter.end]
-            left = [[line for line in row if line.left < gutter.left] for row in band]
-            right = [row[len(before) :] for row, before in zip(band, left, strict=True)]
-            if _are_read_apart(left, right, gutter, ruling):
-                chosen.append((gutter, left, right))
     done = 0
-    for gutter, *sides in sorted(chosen, key=lambda found: found[0].first):
-        lines += with_tables(rows[done : gutter.first], ruling)
-        for side in sides:
-            lines += _ordered(by_baseline([line for row in side for line in row]), ruling, depth + 1)
+    for gutter, left, right in splits:
+        lines += with_tables(rows[done : gutter.first], drawn)
+        for side in (left, right):
+            side_rows = by_baseline([line for row in side for line in row])
+            lines += _ordered(side_rows, drawn, depth + 1)
         done = gutter.end
-    return lines + with_tables(rows[done:], ruling)
+    return lines + with_tables(rows[done:], drawn)
+
+
+def _splits(rows: list[Row], drawn: DrawnLines) -> list[_Split]:
+    """Where the rows divide into columns or blocks, from top to bottom. Of gutters that share rows, the longer wins."""
+    splits: list[_Split] = []
+    for gutter in sorted(_gutters(rows), key=lambda gutter: gutter.end - gutter.first, reverse=True):
+        band = rows[gutter.first : gutter.end]
+        is_taken = any(split.gutter.first < gutter.end and gutter.first < split.gutter.end for split in splits)
+        if len(band) < 2 or is_taken:
+            continue
+        left = [[line for line in row if line.left < gutter.left] for row in band]
+        right = [row[len(before) :] for row, before in zip(band, left, strict=True)]
+        if _are_read_apart(left, right, gutter, drawn):
+            splits.append(_Split(gutter, left, right))
+    return sorted(splits, key=lambda split: split.gutter.first)
 
 
 def _gutters(rows: list[Row]) -> Iterator[_Gutter]:
+    """Each wide gap between two lines, grown up and down as far as it stays white."""
     reaching: list[_Gutter] = []
     for at, row in enumerate(rows):
         pairs = list(itertools.pairwise(row))
         if at and not pairs:  # columns need not share their baselines
-            above, line = rows[at - 1], row[0]
+            above = rows[at - 1]
+            line = row[0]
             is_level = line.bottom - above[0].bottom < line.size or (_is_wide(line) and _is_wide(above[0]))
             pairs = [(above[-1], line), (line, above[0])] if is_level else []
         for before, after in pairs:
@@ -67,11 +87,18 @@ def _gutters(rows: list[Row]) -> Iterator[_Gutter]:
 
 
 def _grown(rows: list[Row], gutter: _Gutter, size: float) -> _Gutter:
+    """The gutter, taken down and then up through every near row that leaves enough of it free."""
     left, right, first, end = gutter
-    while end < len(rows) and _are_near(rows[end - 1], rows[end]) and (free := _free(rows[end], left, right, size)):
+    while end < len(rows) and _are_near(rows[end - 1], rows[end]):
+        free = _free(rows[end], left, right, size)
+        if not free:
+            break
         left, right = free
         end += 1
-    while first and _are_near(rows[first - 1], rows[first]) and (free := _free(rows[first - 1], left, right, size)):
+    while first > 0 and _are_near(rows[first - 1], rows[first]):
+        free = _free(rows[first - 1], left, right, size)
+        if not free:
+            break
         left, right = free
         first -= 1
     return _Gutter(left, right, first, end)
@@ -82,7 +109,7 @@ def _are_near(above: Row, below: Row) -> bool:
 
 
 def _free(row: Row, left: float, right: float, size: float) -> tuple[float, float] | None:
-    """The wider part of a gutter that each of the row's lines leaves."""
+    """What a row leaves of a gutter, or None if that is too narrow. A line in the gutter leaves its wider side."""
     for line in row:
         if line.left >= right:
             break
@@ -94,48 +121,63 @@ def _free(row: Row, left: float, right: float, size: float) -> tuple[float, floa
     return (left, right) if right - left > GUTTER * size else None
 
 
-def _are_read_apart(left: list[Row], right: list[Row], gutter: _Gutter, ruling: DrawnLines) -> bool:
+def _are_read_apart(left: list[Row], right: list[Row], gutter: _Gutter, drawn: DrawnLines) -> bool:
     """Whether the sides of a gutter are columns of prose or blocks of a form, and not the cells of one table."""
-    before, after = [row for row in left if row], [row for row in right if row]
+    before = [row for row in left if row]
+    after = [row for row in right if row]
     if len(before) < 2 or not after:
         return False
-    ends, starts = [row[-1] for row in before], [row[0] for row in after]
-    top, bottom = max(ends[0].bottom, starts[0].bottom), min(ends[-1].bottom, starts[-1].bottom)
-    if top > bottom + 2 * starts[0].size or _most([line.text[-1] == ":" for line in ends]):
+    ends = [row[-1] for row in before]  # the lines that border on the gutter
+    starts = [row[0] for row in after]
+    top = max(ends[0].bottom, starts[0].bottom)
+    bottom = min(ends[-1].bottom, starts[-1].bottom)
+    is_one_below_the_other = top > bottom + 2 * starts[0].size
+    if is_one_below_the_other or _most([line.text[-1] == ":" for line in ends]):
         return False
     if _most([bool(_LABELLED.match(line.text)) for line in starts]) and len(starts) > 1:
         return True
-    if ruling.rules_across((gutter.left + gutter.right) / 2, top, bottom):
+    if drawn.rules_across((gutter.left + gutter.right) / 2, top, bottom):
         return False
-    if _is_prose(ends) and (_is_prose(starts) or (len(starts) < 3 < len(ends) and _is_wide(starts[0]))):
+    is_short_last_column = len(starts) < _FEW_LINES < len(ends) and _is_wide(starts[0])
+    if _is_prose(ends) and (_is_prose(starts) or is_short_last_column):
         return True
-    in_step = sum(
-        abs(a[-1].bottom - b[0].bottom) < 0.1 * b[0].size for a, b in zip(left, right, strict=True) if a and b
-    )
-    has_own_pairs = _most([len(row) > 1 for row in after])
-    is_boxed = _most([any(gutter.left < x < line.left + 1 for x in ruling.walls_beside(line)) for line in starts])
-    if has_own_pairs and is_boxed and ruling.rules_across(starts[0].left, top, bottom):
+
+    # What is left is a block with labels and values of its own, or more cells of the same rows.
+    if not _most([len(row) > 1 for row in after]):
+        return False
+    in_step = _rows_in_step(left, right)
+    is_boxed = _most([_has_wall_before(line, gutter, drawn) for line in starts])
+    if is_boxed and drawn.rules_across(starts[0].left, top, bottom):
         return in_step < len(after) - 1 or _most([len(row) > 1 for row in before])
-    return (
-        len(after) > 1
-        and has_own_pairs
-        and in_step < min(len(before), len(after)) / 2
-        and not _are_centred(ends, starts)
+    return len(after) > 1 and in_step < min(len(before), len(after)) / 2 and not _are_centred(ends, starts)
+
+
+def _rows_in_step(left: list[Row], right: list[Row]) -> int:
+    """How many rows have the same baseline on both sides."""
+    return sum(
+        abs(before[-1].bottom - after[0].bottom) < _IN_STEP * after[0].size
+        for before, after in zip(left, right, strict=True)
+        if before and after
     )
+
+
+def _has_wall_before(line: Line, gutter: _Gutter, drawn: DrawnLines) -> bool:
+    return any(gutter.left < x < line.left + 1 for x in drawn.walls_beside(line))
 
 
 def _are_centred(ends: list[Line], starts: list[Line]) -> bool:
-    """As a table's cells are beside a cell of two lines: each midway between two of them."""
+    """Whether most `starts` are level with one of the `ends` or midway between two, as a table's cells are."""
     middles = [(above.bottom + below.bottom) / 2 for above, below in itertools.pairwise(ends)]
     places = middles + [line.bottom for line in ends]
-    return _most([any(abs(line.bottom - place) < 0.1 * line.size for place in places) for line in starts])
+    return _most([any(abs(line.bottom - place) < _IN_STEP * line.size for place in places) for line in starts])
 
 
 def _is_prose(lines: list[Line]) -> bool:
+    """Whether the lines are a column of running text: mostly wide, with sentences that wrap."""
     wrapped = [
         _is_wide(above) and (runs_on(below) or above.text[-1] in ",-") for above, below in itertools.pairwise(lines)
     ]
-    return sum(wrapped) >= max(len(lines) / 5, 1) and sum(map(_is_wide, lines)) >= len(lines) / 2
+    return sum(wrapped) >= max(len(lines) / _LINES_PER_WRAP, 1) and sum(map(_is_wide, lines)) >= len(lines) / 2
 
 
 def _is_wide(line: Line) -> bool:

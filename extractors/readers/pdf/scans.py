@@ -4,11 +4,11 @@ import re
 from functools import cache
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from extractors.readers.composing import one_line
 from extractors.readers.pdf.letters import Letters
-from extractors.readers.pdf.lines import PdfPage, line_in
+from extractors.readers.pdf.lines import Box, PdfPage, line_in
 from extractors.readers.pdf.order import in_reading_order
 from extractors.readers.pdf.rows import DrawnLines
 from extractors.readers.pdf.shapes import PageShapes
@@ -28,6 +28,9 @@ _INK_PIXELS = 800
 _OCR_PIXELS = 1600  # of the page's longer side
 _LEGIBLE_LINE = 0.5  # of the model's confidence
 _LEGIBLE_PAGE = 0.85
+_LEAST_SCORE = 0.01  # so that the model's doubtful lines count against their page
+_TYPE_SIZE = 0.85  # of the height of a line's box
+_SEGMENTS_PER_LETTER = 20  # of a drawn outline
 _MODELS = {
     "Det": "PP-OCRv6_det_small.onnx",
     "Rec": "PP-OCRv6_rec_small.onnx",
@@ -36,7 +39,7 @@ _MODELS = {
 
 
 def is_pictured(page: Any, letters: Letters, shapes: PageShapes, *, has_text_layer: bool) -> bool:
-    """Whether it may show words that its text lacks."""
+    """Whether a page may show words that its text lacks."""
     count = len(letters.codes)
     if len(_NOT_LETTERS.findall(letters.text(), 0, STAMP)) > min(count, STAMP) / 2:  # a font that names no letters
         return True
@@ -48,12 +51,12 @@ def is_pictured(page: Any, letters: Letters, shapes: PageShapes, *, has_text_lay
         return shapes.pictured_share() > SCAN_SHARE and _pictures_have_print(page, letters, shapes)
     if shapes.texts.handles and not count:
         return True
-    outlines = sum(1 + segments // 20 for segments in shapes.segment_counts)
+    outlines = sum(1 + segments // _SEGMENTS_PER_LETTER for segments in shapes.segment_counts)
     return outlines > OUTLINED_LETTERS or shapes.pictured_share() > (SCAN_SHARE if count else _COVERED_WITHOUT_TEXT)
 
 
 def _pictures_have_print(page: Any, letters: Letters, shapes: PageShapes) -> bool:
-    """Unlike stationery, which has print only in its margins, and at most a pale or plain figure between them."""
+    """Whether the page's pictures show lines of print. Stationery has print only in its margins."""
     with left_out(shapes.texts.handles + shapes.paths.handles):
         picture = picture_of(page, letters)
     down, across = (int(side * _STATIONERY) for side in picture.shape)
@@ -68,25 +71,38 @@ def is_blank(page: Any) -> bool:
 
 
 def recognised(page: Any) -> PdfPage:
-    """A page that reads badly is turned, since it may have been scanned sideways."""
+    """The lines that OCR reads on a page. One that reads badly is turned, since it may have been scanned sideways."""
     for rotation in (0, 180, 90, 270):
         scale = _OCR_PIXELS / max(page.get_size())
         picture = page.render(scale=scale, rotation=rotation)
         # The library's own test for upside-down lines garbles long upright ones.
-        result = _engine()(picture.to_numpy(), use_cls=False, text_score=0.01)
+        result = _engine()(picture.to_numpy(), use_cls=False, text_score=_LEAST_SCORE)
         if not result.txts:
             break
-        found = [
-            (one_line(text), (box[0][0], box[0][1], box[2][0], box[2][1]), box[3][1] - box[0][1])
-            for text, box, score in zip(result.txts, (result.boxes / scale).tolist(), result.scores, strict=True)
-            if text.strip() and score > _LEGIBLE_LINE
-        ]
-        lie_flat = sum(box[2] - box[0] > height for _, box, height in found) > len(found) / 2
-        if lie_flat and median(result.scores) > _LEGIBLE_PAGE:
-            size = max(0.85 * median([height for *_, height in found]), 1)  # a box's height varies with its letters
-            lines = in_reading_order([line_in(box, text, size) for text, box, _ in found], DrawnLines(), is_exact=False)
+        found = _legible_lines(result, scale)
+        lying_flat = sum(line.box[2] - line.box[0] > line.height for line in found)
+        if lying_flat > len(found) / 2 and median(result.scores) > _LEGIBLE_PAGE:
+            usual_height = median([line.height for line in found])  # a box's height varies with its letters
+            size = max(_TYPE_SIZE * usual_height, 1)
+            pieces = [line_in(line.box, line.text, size) for line in found]
+            lines = in_reading_order(pieces, DrawnLines(), is_exact=False)
             return PdfPage(lines, picture.width / scale, picture.height / scale)
     return PdfPage([])
+
+
+class _OcrLine(NamedTuple):
+    text: str
+    box: Box
+    height: float
+
+
+def _legible_lines(result: Any, scale: float) -> list[_OcrLine]:
+    lines = []
+    for text, corners, score in zip(result.txts, (result.boxes / scale).tolist(), result.scores, strict=True):
+        if text.strip() and score > _LEGIBLE_LINE:
+            (left, top), _, (right, bottom), (_, left_bottom) = corners
+            lines.append(_OcrLine(one_line(text), (left, top, right, bottom), left_bottom - top))
+    return lines
 
 
 @cache

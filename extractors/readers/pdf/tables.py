@@ -9,11 +9,16 @@ from itertools import pairwise
 from extractors.readers.pdf.lines import Line
 from extractors.readers.pdf.rows import DrawnLines, Row, runs_on, whole
 
-# These are by the size of the type.
-_NEXT_ROW = 3.6
-_NEXT_LINE = 1.45
+# Distances, as multiples of the size of the type.
+_NEXT_ROW = 3.6  # the most between the baselines of two rows
+_NEXT_LINE = 1.45  # the same within a cell
+_NEXT_WALLED_LINE = 1.2 * _NEXT_LINE
+_HALF_LINE = 0.8
 _ALIGNED = 0.2
+
 _MAX_COLUMNS = 60
+_INSET = 0.5  # points from a cell's left edge, where a rule over it is looked for
+_YEAR_DIGITS = 4
 _TYPED_RULE = re.compile(r"[-= ]{3,}")
 _FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d\W]*")
 
@@ -28,10 +33,16 @@ class _Cell:
     last: int = 0
 
 
+@dataclass(order=True, slots=True)
+class _Column:
+    left: float
+    right: float
+
+
 _TableRow = dict[int, _Cell]  # by their first columns
 
 
-def with_tables(rows: list[Row], ruling: DrawnLines) -> list[Line]:
+def with_tables(rows: list[Row], drawn: DrawnLines) -> list[Line]:
     """A line for each row. Those of a table have their cells."""
     lines: list[Line] = []
     at = 0
@@ -40,54 +51,54 @@ def with_tables(rows: list[Row], ruling: DrawnLines) -> list[Line]:
             lines.append(rows[at][0])
             at += 1
             continue
-        band = rows[at : _end_of_table(rows, at, ruling)]
-        lines += _table(band, ruling) if _is_table(band) else map(whole, band)
+        band = rows[at : _end_of_table(rows, at, drawn)]
+        lines += _table_lines(band, drawn) if _is_table(band) else map(whole, band)
         at += len(band)
     return lines
 
 
-def _end_of_table(rows: list[Row], start: int, ruling: DrawnLines) -> int:
+def _end_of_table(rows: list[Row], start: int, drawn: DrawnLines) -> int:
+    """The index after the last row that may be of one table with the row at `start`."""
     full = rows[start]  # the last row with several cells
     end = start + 1
     for at in range(start + 1, len(rows)):
-        row, line = rows[at], rows[at][0]
+        row = rows[at]
+        line = row[0]
         drop = (line.bottom - rows[at - 1][0].bottom) / line.size
-        is_walled = len(ruling.walls_beside(line)) > 2
-        if drop > _NEXT_ROW or (
-            len(row) > 1 and drop > _NEXT_LINE and _crossings(row, full) and at - start > 1 and not is_walled
-        ):
+        if drop > _NEXT_ROW:
             break
+        is_walled = len(drawn.walls_beside(line)) > 2
+        crosses = _crosses_a_gap(row, full)
         if len(row) > 1:
+            if drop > _NEXT_LINE and crosses and at - start > 1 and not is_walled:
+                break
             full = row
             end = at + 1
-        elif is_walled or (
-            drop < _NEXT_LINE
-            and end == at
-            and not _crossings(row, full)
-            and (runs_on(line) or line.left > full[0].right)
-        ):
+            continue
+        is_next_line = drop < _NEXT_LINE and end == at and not crosses
+        if is_walled or (is_next_line and (runs_on(line) or line.left > full[0].right)):
             end = at + 1
-        elif _crossings(row, full) or at > end:
+        elif crosses or at > end:
             break
     return end
 
 
-def _crossings(row: Row, other: Row) -> int:
-    """How many of the other row's gaps this one's lines lie across."""
-    return sum(
+def _crosses_a_gap(row: Row, other: Row) -> bool:
+    """Whether a line of this row lies across a gap of the other."""
+    return any(
         line.left < before.right and after.left < line.right for before, after in pairwise(other) for line in row
     )
 
 
 def _is_table(band: list[Row]) -> bool:
-    """Sentences have gaps too, where they are stretched to the margin or have a blank filled in."""
+    """Whether rows with gaps are a table. Sentences have gaps too, where they are justified or have a filled blank."""
     full = [row for row in band if len(row) > 1]
     if len(full) < 2:
         return len(band) > 1 and len(full[0]) == 2 and full[0][0].text.endswith(":")
     if all(runs_on(row[-1]) and row[-1].text.endswith(".") and " " in row[0].text for row in full):
         return False
     if sum(runs_on(row[0]) or runs_on(row[-1]) for row in full) < len(full) / 2:
-        return not all(_crossings(above, below) and _crossings(below, above) for above, below in pairwise(full))
+        return not all(_crosses_a_gap(above, below) and _crosses_a_gap(below, above) for above, below in pairwise(full))
     return any(
         abs(one.left - other.left) < _ALIGNED * one.size
         for above, below in pairwise(full)
@@ -96,125 +107,164 @@ def _is_table(band: list[Row]) -> bool:
     )
 
 
-def _table(band: list[Row], ruling: DrawnLines) -> Iterator[Line]:
-    cells = [_cells(row, ruling) for row in band if not all(_TYPED_RULE.fullmatch(line.text) for line in row)]
-    width = _give_columns(cells)
+def _table_lines(band: list[Row], drawn: DrawnLines) -> Iterator[Line]:
+    """A line with its cells for each row of a table. Labels beside their values give plain lines."""
+    cells = [_cells(row, drawn) for row in band if not _is_typed_rule(row)]
+    width = _assign_columns(cells)
     if not 1 < width <= _MAX_COLUMNS:
         yield from map(whole, band)
         return
-    rows: list[_TableRow] = []
-    for row in cells:
-        if not (rows and _continues(rows[-1], row, ruling)):
-            rows.append({})
-        for cell in row:
-            if (held := rows[-1].setdefault(cell.first, cell)) is not cell:
-                held.lines += cell.lines
-    _spread_tall_cells(rows, ruling)
+    rows = _table_rows(cells, drawn)
+    _spread_tall_cells(rows, drawn)
     _join_headings(rows)
-    if width == 2 and all(0 in own and own[0].lines[-1].text.endswith(":") for own in rows):  # labels need no table
-        for own in rows:
-            yield whole([line for column in sorted(own) for line in own[column].lines])._replace(stands_alone=True)
+    if width == 2 and all(map(_starts_with_label, rows)):
+        for row in rows:
+            lines = [line for column in sorted(row) for line in row[column].lines]
+            yield whole(lines)._replace(stands_alone=True)
         return
-    for at, own in enumerate(rows):
-        texts = {column: whole(own[column].lines) for column in sorted(own)}
-        words = tuple(texts[column].text if column in texts else "" for column in range(width))
-        yield whole(list(texts.values()))._replace(cells=words, opens_table=not at)
+    for at, row in enumerate(rows):
+        by_column = {column: whole(row[column].lines) for column in sorted(row)}
+        texts = tuple(by_column[column].text if column in by_column else "" for column in range(width))
+        yield whole(list(by_column.values()))._replace(cells=texts, opens_table=at == 0)
 
 
-def _cells(row: Row, ruling: DrawnLines) -> list[_Cell]:
-    walls = ruling.walls_beside(row[0])
+def _is_typed_rule(row: Row) -> bool:
+    return all(_TYPED_RULE.fullmatch(line.text) for line in row)
+
+
+def _starts_with_label(row: _TableRow) -> bool:
+    return 0 in row and row[0].lines[-1].text.endswith(":")
+
+
+def _is_figure(line: Line) -> bool:
+    return _FIGURE.fullmatch(line.text) is not None
+
+
+def _cells(row: Row, drawn: DrawnLines) -> list[_Cell]:
+    """A cell for each line of a row. It reaches to the walls around the line, if no other line stands between them."""
+    walls = drawn.walls_beside(row[0])
+    may_be_walled = len(row) > 1 or len(walls) > 2  # unlike a frame around a paragraph
     cells = []
     for at, line in enumerate(row):
         after = bisect_left(walls, line.right - 1)
-        if 0 < after < len(walls):
-            left, right = walls[after - 1], walls[after]
-            is_alone = (not at or row[at - 1].right < left + 1) and (line is row[-1] or right < row[at + 1].left + 1)
-            if is_alone and left < line.left + 1 and (len(row) > 1 or len(walls) > 2):
+        if may_be_walled and 0 < after < len(walls):
+            left = walls[after - 1]
+            right = walls[after]
+            is_first_inside = at == 0 or row[at - 1].right < left + 1
+            is_last_inside = line is row[-1] or right < row[at + 1].left + 1
+            if is_first_inside and is_last_inside and left < line.left + 1:
                 cells.append(_Cell([line], left + 1, right - 1, is_walled=True))
                 continue
         cells.append(_Cell([line], line.left, line.right, is_walled=False))
     return cells
 
 
-def _give_columns(rows: list[list[_Cell]]) -> int:
-    """The rows with the most cells set the columns. A cell that lies over several spans them."""
-    columns: list[list[float]] = []
-    for row in sorted(rows, key=len, reverse=True):
-        is_full = len(row) == len(columns)
-        for at, cell in enumerate(row):
-            met = [column for column in columns if column[0] < cell.right and cell.left < column[1]]
-            if not met and is_full:  # a heading on the left of its figures on the right
-                met = [columns[at]]
-            if not met:
-                insort(columns, [cell.left, cell.right])
-                is_full = False
-            elif len(met) == 1:
-                met[0][:] = min(met[0][0], cell.left), max(met[0][1], cell.right)
-        if len(columns) > _MAX_COLUMNS:
-            return len(columns)
+def _assign_columns(rows: list[list[_Cell]]) -> int:
+    """Sets each cell's first and last column, unless there are too many, and returns the number of columns."""
+    columns = _columns(rows)
+    if len(columns) > _MAX_COLUMNS:
+        return len(columns)
     for row in rows:
         for cell in row:
-            spanned = [at for at, (left, right) in enumerate(columns) if left <= cell.right and cell.left <= right]
-            cell.first, cell.last = spanned[0], spanned[-1]
+            spanned = [
+                at for at, column in enumerate(columns) if column.left <= cell.right and cell.left <= column.right
+            ]
+            cell.first = spanned[0]
+            cell.last = spanned[-1]
     return len(columns)
 
 
-def _continues(above: _TableRow, row: list[_Cell], ruling: DrawnLines) -> bool:
-    """Whether these are further lines of the cells above."""
+def _columns(rows: list[list[_Cell]]) -> list[_Column]:
+    """The columns from left to right. The rows with the most cells set them, and a cell over several widens none."""
+    columns: list[_Column] = []
+    for row in sorted(rows, key=len, reverse=True):
+        is_full = len(row) == len(columns)
+        for at, cell in enumerate(row):
+            met = [column for column in columns if column.left < cell.right and cell.left < column.right]
+            if not met and is_full:  # a heading on the left of its figures on the right
+                met = [columns[at]]
+            if not met:
+                insort(columns, _Column(cell.left, cell.right))
+                is_full = False
+            elif len(met) == 1:
+                met[0].left = min(met[0].left, cell.left)
+                met[0].right = max(met[0].right, cell.right)
+        if len(columns) > _MAX_COLUMNS:
+            break
+    return columns
+
+
+def _table_rows(printed_rows: list[list[_Cell]], drawn: DrawnLines) -> list[_TableRow]:
+    """The table's own rows, in which a cell may have several printed lines."""
+    rows: list[_TableRow] = []
+    for printed in printed_rows:
+        if not (rows and _continues(rows[-1], printed, drawn)):
+            rows.append({})
+        row = rows[-1]
+        for cell in printed:
+            if cell.first in row:
+                row[cell.first].lines += cell.lines
+            else:
+                row[cell.first] = cell
+    return rows
+
+
+def _continues(above: _TableRow, row: list[_Cell], drawn: DrawnLines) -> bool:
+    """Whether a printed row holds further lines of the cells above it."""
     lowest = max(cell.lines[-1].bottom for cell in above.values())
     stacked = [(above[cell.first].lines[-1], cell.lines[0]) for cell in row if cell.first in above]
-    if any(ruling.rules_across(cell.left + 0.5, lowest, _top(cell)) for cell in row):
+    if any(_is_ruled(cell, lowest, _top(cell), drawn) for cell in row):
         return False
-    if any(_FIGURE.fullmatch(upper.text) and _FIGURE.fullmatch(lower.text) for upper, lower in stacked):
+    if any(_is_figure(upper) and _is_figure(lower) for upper, lower in stacked):
         return False
     line = row[0].lines[0]
     drop = (line.bottom - lowest) / line.size
-    if not stacked and drop < 0.8:  # centred beside a cell of several lines
+    if not stacked and drop < _HALF_LINE:  # centred beside a cell of several lines
         return True
-    if drop > _NEXT_LINE * 1.2:
+    if drop > _NEXT_WALLED_LINE:
         return False
     is_partial = len(row) < len(above)
-    if (
-        all(cell.is_walled for cell in row)
-        and is_partial
-        and not any(_FIGURE.fullmatch(cell.lines[0].text) for cell in row)
-    ):
+    if is_partial and all(cell.is_walled and not _is_figure(cell.lines[0]) for cell in row):
         return True
     if drop > _NEXT_LINE or len(stacked) < len(row):
         return False
-    if all(runs_on(lower) and not _FIGURE.fullmatch(upper.text) for upper, lower in stacked):
+    if all(runs_on(lower) and not _is_figure(upper) for upper, lower in stacked):
         return is_partial or not any(runs_on(cell.lines[0]) for cell in above.values())
-    return row[0].first > 0 and len(row) == 1 and not _FIGURE.fullmatch(line.text)
+    return row[0].first > 0 and len(row) == 1 and not _is_figure(line)
 
 
 def _top(cell: _Cell) -> float:
     return cell.lines[0].bottom - cell.lines[0].size / 2
 
 
-def _spread_tall_cells(rows: list[_TableRow], ruling: DrawnLines) -> None:
-    """A walled cell stands in each row that no rule parts it from, where a rule does part the rows."""
-    for one, other in [*pairwise(rows), *pairwise(reversed(rows))]:
-        tall = [cell for column, cell in one.items() if cell.is_walled and column not in other]
-        if tall:
-            top, bottom = sorted(_top(next(reversed(row.values()))) for row in (one, other))
-            if any(ruling.rules_across(cell.left + 0.5, top, bottom) for cell in other.values()):
-                for cell in tall:
-                    is_free = not any(held.first <= cell.first <= held.last for held in other.values())
-                    if is_free and not ruling.rules_across(cell.left + 0.5, top, bottom):
-                        other[cell.first] = cell
+def _is_ruled(cell: _Cell, top: float, bottom: float, drawn: DrawnLines) -> bool:
+    """Whether a rule crosses the cell's column between these heights."""
+    return bool(drawn.rules_across(cell.left + _INSET, top, bottom))
+
+
+def _spread_tall_cells(rows: list[_TableRow], drawn: DrawnLines) -> None:
+    """Repeats a walled cell in the next row, up or down, if the rule between the rows stops short of the cell."""
+    for row, neighbour in [*pairwise(rows), *pairwise(reversed(rows))]:
+        tall = [cell for column, cell in row.items() if cell.is_walled and column not in neighbour]
+        if not tall:
+            continue
+        last_cells = [list(row.values())[-1], list(neighbour.values())[-1]]
+        top, bottom = sorted(map(_top, last_cells))
+        if not any(_is_ruled(cell, top, bottom, drawn) for cell in neighbour.values()):
+            continue
+        for cell in tall:
+            is_free = not any(other.first <= cell.first <= other.last for other in neighbour.values())
+            if is_free and not _is_ruled(cell, top, bottom, drawn):
+                neighbour[cell.first] = cell
 
 
 def _join_headings(rows: list[_TableRow]) -> None:
-    """A heading over several columns goes before the heading of each."""
+    """Makes one row of two rows of headings: a heading over several columns goes before the heading of each."""
     if len(rows) < 3 or all(cell.first == cell.last for cell in rows[0].values()):
         return
     upper, lower = rows[:2]
-    if any(
-        _FIGURE.fullmatch(line.text) and len(line.text) != 4
-        for row in rows[:2]
-        for cell in row.values()
-        for line in cell.lines
-    ):
+    lines = [line for cell in [*upper.values(), *lower.values()] for line in cell.lines]
+    if any(_is_figure(line) and len(line.text) != _YEAR_DIGITS for line in lines):
         return
     if not all(cell.first in lower and cell.last in lower for cell in upper.values() if cell.first < cell.last):
         return

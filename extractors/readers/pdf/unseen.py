@@ -1,4 +1,4 @@
-"""Letters that a PDF has and its reader does not: hidden ones, and those that are struck out.
+"""Letters that are in a PDF but that a person does not read: hidden ones, and those that are struck out.
 
 Places and colours only raise a suspicion. A letter is hidden if the page looks the same without it.
 """
@@ -25,15 +25,19 @@ _FAINT = 20  # of 255, between two shades
 _INK = 60
 _PIXELS = 1200  # of the page's longer side
 _MAX_PAIRS = 4_000_000  # of boxes that are compared at once
-_UNPAINTED = (pdfium.FPDF_TEXTRENDERMODE_INVISIBLE, pdfium.FPDF_TEXTRENDERMODE_CLIP)
 _LAYER = "OC\0".encode("utf-16-le")  # the name of the mark on optional content
-_STRIKE_RISE = (0.12, 0.58)  # above the baseline, by the size of the type
+_LOWEST_STRIKE = 0.12  # above the baseline, times the size of the type
+_HIGHEST_STRIKE = 0.58
 _STRUCK_SHARE = 0.6  # of a line's length. A longer one may be a table's rule that text strays over
 _ROW_REACH = 4  # from a table's rule to the next, by the size of the type
 _MEETING = 3  # points
+_OVERHANG = 3  # by which a strike may be longer than its letters, times the size of the type
+_WHITE = 255
 
 
 class Hidden(NamedTuple):
+    """What is hidden on a page."""
+
     letters: Mask
     has_text_layer: bool = False  # a scan's, which is invisible but says what its picture shows
     objects: Sequence[Any] = ()  # that have letters which are painted out
@@ -41,7 +45,7 @@ class Hidden(NamedTuple):
 
 
 def out_of_sight(letters: Letters) -> Mask:
-    """Too small to read, or off the page."""
+    """For each letter, whether it is too small to read, or off the page."""
     width, height = letters.frame.size
     left, top, right, bottom = letters.boxes.T
     is_tiny = np.maximum(right - left, bottom - top) < _TINY * min(max(width, height) / _PAGE_HEIGHT, 1)
@@ -50,20 +54,22 @@ def out_of_sight(letters: Letters) -> Mask:
 
 
 def hidden_letters(page: Any, letters: Letters, shapes: PageShapes) -> Hidden:
+    """The letters that are out of sight, invisible, or painted over. A scan's text layer does not count as hidden."""
     hidden = out_of_sight(letters)
-    texts, pictures = shapes.texts, shapes.pictures
+    texts = shapes.texts
     if not texts.handles:
         return Hidden(hidden)
-    modes = np.array(each(pdfium.FPDFTextObj_GetTextRenderMode, texts.handles))
     colours = texts.colours()
-    unpainted = (modes == _UNPAINTED[0]) | (modes == _UNPAINTED[1]) | (colours[:, 3] < _FAINT)
-    on_picture = _topmost(texts.boxes, pictures.boxes, pictures.order)
-    may_be_layer = unpainted | (on_picture > texts.order)
+    is_unpainted = _is_unpainted(texts.handles, colours)
+    on_picture = _topmost(texts.boxes, shapes.pictures.boxes, shapes.pictures.order)
+    may_be_layer = is_unpainted | (on_picture > texts.order)
     lengths = texts.boxes[:, 2] - texts.boxes[:, 0]
-    is_drawn = shapes.pictured_share() > SCAN_SHARE or len(shapes.paths.handles) > OUTLINED_LETTERS
+    is_scan = shapes.pictured_share() > SCAN_SHARE
+    is_drawn = is_scan or len(shapes.paths.handles) > OUTLINED_LETTERS
     if is_drawn and lengths[may_be_layer].sum() > lengths.sum() / 2:
         return Hidden(hidden, has_text_layer=True)
-    is_suspect = may_be_layer | _painted_out(shapes, colours) | _may_be_withheld(texts.handles)
+
+    is_suspect = may_be_layer | _may_be_painted_out(shapes, colours) | _may_be_withheld(texts.handles)
     suspects = np.flatnonzero(is_suspect & (lengths > 0))  # a space has no length
     if not len(suspects):
         return Hidden(hidden)
@@ -71,65 +77,90 @@ def hidden_letters(page: Any, letters: Letters, shapes: PageShapes) -> Hidden:
     whole = picture_of(page, letters)
     with left_out(handles):
         without = picture_of(page, letters)
+
+    # Unseen text on a picture that has ink in the same place says what the picture shows.
     scale = _PIXELS / max(letters.frame.size)
-    change = abs(whole - without)
-    layer = {
-        _address(texts.handles[at])
-        for at in suspects
-        if may_be_layer[at]
-        and on_picture[at] >= 0
-        and (unpainted[at] or shapes.pictured_share() > SCAN_SHARE)
-        and np.ptp(_part(without, texts.boxes[at], scale)) > _INK
-    }
+    layer = set()
+    for at in suspects:
+        is_unseen_on_picture = may_be_layer[at] and on_picture[at] >= 0 and (is_unpainted[at] or is_scan)
+        if is_unseen_on_picture and np.ptp(_pixels_in(without, texts.boxes[at], scale)) > _INK:
+            layer.add(_address(texts.handles[at]))
     doubted = set(map(_address, handles)) - layer
+    traceless, objects, of_objects = _traceless_letters(letters, doubted, abs(whole - without), scale)
+    return Hidden(hidden | traceless, bool(layer), objects, of_objects)
+
+
+def _is_unpainted(handles: list[Any], colours: Any) -> Mask:
+    """For each text object, whether it is drawn with no paint, or with paint that is nearly transparent."""
+    modes = np.array(each(pdfium.FPDFTextObj_GetTextRenderMode, handles))
+    is_invisible = (modes == pdfium.FPDF_TEXTRENDERMODE_INVISIBLE) | (modes == pdfium.FPDF_TEXTRENDERMODE_CLIP)
+    is_unpainted: Mask = is_invisible | (colours[:, 3] < _FAINT)
+    return is_unpainted
+
+
+def _traceless_letters(letters: Letters, doubted: set[int], change: Any, scale: float) -> tuple[Mask, list[Any], Mask]:
+    """The letters that leave no trace on the page, the text objects that have any, and all the letters of those.
+
+    `doubted` has the addresses of the objects to test. `change` is how each pixel differs when they are left out.
+    """
     owners = each(pdfium.FPDFText_GetTextObject, repeat(letters.handle), letters.indexes.tolist())
     addresses = [_address(owner) if owner else 0 for owner in owners]
-    painted_out = {}
+    traceless = np.zeros(len(addresses), bool)
+    objects = {}
     for at, address in enumerate(addresses):
-        if address in doubted and _part(change, _core(letters.ink_box(at)), scale).max() < _FAINT:
-            hidden[at] = True
-            painted_out[address] = owners[at]
-    return Hidden(hidden, bool(layer), list(painted_out.values()), np.isin(addresses, list(painted_out)))
+        if address in doubted and _pixels_in(change, _core(letters.ink_box(at)), scale).max() < _FAINT:
+            traceless[at] = True
+            objects[address] = owners[at]
+    return traceless, list(objects.values()), np.isin(addresses, list(objects))
 
 
 def struck_letters(letters: Letters, shapes: PageShapes, marked: list[Boxes]) -> Mask:
-    """Those that a drawn line runs through, and those in the areas that are `marked` as struck out."""
+    """For each letter, whether a drawn line runs through it, or it lies in an area that is `marked` as struck out."""
     struck = np.zeros(len(letters.codes), bool)
-    rules = shapes.rules
     areas: list[Any] = [*marked, *shapes.slashes]
     if areas:
         letters.measure_each()
     for area in areas:
         struck |= centres_within(letters.boxes, area)
-    if not len(rules):
-        return struck
-    top, bottom = letters.boxes[:, 1], letters.boxes[:, 3]
-    middles, levels = (top + bottom) / 2, (rules[:, 1] + rules[:, 3]) / 2
+    if len(shapes.rules):
+        struck |= _struck_by_rules(letters, shapes.rules, shapes.walls)
+    return struck
+
+
+def _struck_by_rules(letters: Letters, rules: Boxes, walls: Boxes) -> Mask:
+    """For each letter, whether a level line strikes it out. An underline or a table's rule does not."""
+    struck = np.zeros(len(letters.codes), bool)
+    _, top, _, bottom = letters.boxes.T
+    middles = (top + bottom) / 2
     reach = (bottom - top) / 4
+    levels = (rules[:, 1] + rules[:, 3]) / 2
     # Most rules pass between lines of text, which counting tells for all of them at once.
     crossed = np.searchsorted(np.sort(middles - reach), levels) > np.searchsorted(np.sort(middles + reach), levels)
     if crossed.any():
         letters.measure_each()
-    left, right = letters.boxes[:, 0], letters.boxes[:, 2]
+    left, _, right, _ = letters.boxes.T
     centres = (left + right) / 2
     for (start, _, end, _), level in zip(rules[crossed].tolist(), levels[crossed].tolist(), strict=True):
         hit = np.flatnonzero((abs(middles - level) < reach) & (start < centres) & (centres < end))
-        if len(hit):
-            baseline, size = letters.baseline_and_size(hit[len(hit) // 2])
-            length = right[hit].max() - left[hit].min()
-            if end - start > length / 2 and _STRIKE_RISE[0] < (baseline - level) / size < _STRIKE_RISE[1]:
-                fits = length > min(_STRUCK_SHARE * (end - start), end - start - 3 * size)
-                struck[hit] |= fits or not _is_of_a_table(start, end, level, size, rules[~crossed], shapes.walls)
+        if not len(hit):
+            continue
+        baseline, size = letters.baseline_and_size(hit[len(hit) // 2])
+        text_length = right[hit].max() - left[hit].min()
+        rule_length = end - start
+        if rule_length > text_length / 2 and _LOWEST_STRIKE < (baseline - level) / size < _HIGHEST_STRIKE:
+            fits = text_length > min(_STRUCK_SHARE * rule_length, rule_length - _OVERHANG * size)
+            struck[hit] |= fits or not _is_of_a_table(start, end, level, size, rules[~crossed], walls)
     return struck
 
 
 def _is_of_a_table(start: float, end: float, level: float, size: float, clear_rules: Boxes, walls: Boxes) -> bool:
-    """Whether a line ends at a wall, or has its like nearby that runs through no text."""
+    """Whether a level line is a table's rule: it ends at a wall, or an equal line nearby runs through no text."""
     left, top, right, _ = clear_rules.T
     is_alike = (abs(left - start) < _MEETING) & (abs(right - end) < _MEETING) & (abs(top - level) < _ROW_REACH * size)
     left, top, _, bottom = walls.T
     is_at_an_end = np.minimum(abs(left - start), abs(left - end)) < _MEETING
-    return bool(is_alike.any() or (is_at_an_end & (top - _MEETING < level) & (level < bottom + _MEETING)).any())
+    meets_wall = is_at_an_end & (top - _MEETING < level) & (level < bottom + _MEETING)
+    return bool(is_alike.any() or meets_wall.any())
 
 
 def picture_of(page: Any, letters: Letters) -> Any:
@@ -142,6 +173,7 @@ def picture_of(page: Any, letters: Letters) -> Any:
 
 @contextmanager
 def left_out(handles: Sequence[Any]) -> Iterator[None]:
+    """Takes these objects off their page for the time being."""
     each(pdfium.FPDFPageObj_SetIsActive, handles, repeat(0))
     try:
         yield
@@ -149,10 +181,11 @@ def left_out(handles: Sequence[Any]) -> Iterator[None]:
         each(pdfium.FPDFPageObj_SetIsActive, handles, repeat(1))
 
 
-def _painted_out(shapes: PageShapes, colours: Any) -> Mask:
+def _may_be_painted_out(shapes: PageShapes, colours: Any) -> Mask:
     """The text objects that have the colour of their ground, or something painted over them."""
-    texts, paths = shapes.texts, shapes.paths
-    grounds = np.full((len(colours), 3), 255)
+    texts = shapes.texts
+    paths = shapes.paths
+    grounds = np.full((len(colours), 3), _WHITE)
     covered = np.zeros(len(colours), bool)
     if shapes.areas:
         order = paths.order[shapes.areas]
@@ -174,7 +207,8 @@ def _may_be_withheld(handles: list[Any]) -> Mask:
         withheld[at] = _is_clipped_away(handles[at], clips[at])
     marked = np.flatnonzero(each(pdfium.FPDFPageObj_CountMarks, handles)).tolist()
     marks = each(pdfium.FPDFPageObj_GetMark, [handles[at] for at in marked], repeat(0))
-    name, length = (pdfium.FPDF_WCHAR * 3)(), c_ulong()
+    name = (pdfium.FPDF_WCHAR * (len(_LAYER) // 2))()
+    length = c_ulong()
     for at, mark in zip(marked, marks, strict=True):
         pdfium.FPDFPageObjMark_GetName(mark, name, len(_LAYER), length)
         withheld[at] |= length.value == len(_LAYER) and bytes(name) == _LAYER
@@ -182,9 +216,11 @@ def _may_be_withheld(handles: list[Any]) -> Mask:
 
 
 def _is_clipped_away(handle: Any, clip: Any) -> bool:
+    """Whether an object lies wholly outside the box around its last clipping path."""
     last = pdfium.FPDFClipPath_CountPaths(clip) - 1
     x, y, left, bottom, right, top = (c_float() for _ in range(6))
-    across, up = [], []
+    across = []
+    up = []
     for at in range(pdfium.FPDFClipPath_CountPathSegments(clip, last)):
         pdfium.FPDFPathSegment_GetPoint(pdfium.FPDFClipPath_GetPathSegment(clip, last, at), x, y)
         across.append(x.value)
@@ -195,7 +231,7 @@ def _is_clipped_away(handle: Any, clip: Any) -> bool:
 
 
 def _topmost(texts: Boxes, areas: Boxes, order: Any) -> Any:
-    """For each text, when the last area on any of its letters was drawn, or -1."""
+    """For each text, the place in the drawing order of the last area that overlaps it, or -1 if none does."""
     topmost = np.full(len(texts), -1)
     middles = (texts[:, 1] + texts[:, 3]) / 2
     step = _MAX_PAIRS // len(texts) + 1
@@ -207,13 +243,13 @@ def _topmost(texts: Boxes, areas: Boxes, order: Any) -> Any:
 
 
 def _core(box: Boxes) -> Boxes:
-    """Without its edges, which may stick out from under a cover, or touch the next letter."""
+    """A letter's box without its edges, which may stick out from under a cover, or touch the next letter."""
     margin = (box[2:] - box[:2]) / 5
     return np.concatenate([box[:2] + margin, box[2:] - margin])
 
 
-def _part(picture: Any, box: Boxes, scale: float) -> Any:
-    """At least one pixel of it."""
+def _pixels_in(picture: Any, box: Boxes, scale: float) -> Any:
+    """The part of a page's picture that lies in a box, and at least one pixel."""
     height, width = picture.shape
     left, top, right, bottom = (max(int(edge * scale), 0) for edge in box.tolist())
     return picture[min(top, height - 1) : bottom + 1, min(left, width - 1) : right + 1]

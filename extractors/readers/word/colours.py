@@ -16,7 +16,7 @@ _ANCHOR = "{http://schemas.openxmlformats.org/drawingml/2006/wordprocessingDrawi
 
 
 def colour_of(element: Any) -> str:
-    """Of a `w:color`. A theme's first background is white in all of Office's light themes."""
+    """The colour that a `w:color` gives. A theme's first background is white in all of Office's light themes."""
     is_paper = element.get(f"{W}themeColor") in ("background1", "light1") and not element.get(f"{W}themeShade")
     return _WHITE if is_paper else str(element.get(f"{W}val", "auto"))
 
@@ -30,14 +30,19 @@ def has_backdrop(document: Any) -> bool:
 
 
 def blends_in(run: Any, colour: str | None, styles: list[Any], *, on_backdrop: bool) -> bool:
-    """`styles` are those of the run, its paragraph and its table. Where the ground is in doubt, the text shows."""
-    if (highlight := setting(run, "rPr/highlight")) not in (None, "none"):
+    """Whether a run's colour is that of its ground. Where the ground is in doubt, the text shows.
+
+    `styles` are those of the run, its paragraph and its table.
+    """
+    highlight = setting(run, "rPr/highlight")
+    if highlight is not None and highlight != "none":
         return _is_alike(_BLACK if colour in (None, "auto") else colour, _HIGHLIGHTS.get(highlight))
-    return _is_alike(colour, next(_grounds(run, styles), _UNKNOWN if on_backdrop else _WHITE))
+    paper = _UNKNOWN if on_backdrop else _WHITE
+    return _is_alike(colour, next(_grounds(run, styles), paper))
 
 
 def _grounds(run: Any, styles: list[Any]) -> Iterator[str]:
-    """From the nearest."""
+    """The colours that lie behind a run, the nearest first."""
     is_styled = any(_fill(shading) for style in styles for shading in style.iter(f"{W}shd", f"{W}highlight"))
     for element in (run, *run.iterancestors(f"{W}p", f"{W}tc", f"{W}tbl", f"{W}txbxContent")):
         if element.tag == f"{W}txbxContent":
@@ -49,6 +54,7 @@ def _grounds(run: Any, styles: list[Any]) -> Iterator[str]:
 
 
 def _fill(shading: Any) -> str | None:
+    """The colour of a `w:shd`, or None if it paints nothing."""
     if shading is None or shading.get(f"{W}val") == "nil":
         return None
     if shading.get(f"{W}val", "clear") != "clear":  # a pattern

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, takewhile
+from itertools import chain, groupby, takewhile
 from typing import Any
 
 from extractors.note import Note, Problem
@@ -30,6 +30,10 @@ _HEADING_STYLE = re.compile(r"heading ([1-9])")
 _ITEM_LABEL = re.compile(rf"{BULLET}|\d{{1,3}}[.)]")
 _MAX_HEADING = 150  # contracts set whole clauses in heading styles
 _BODY_TEXT = 9  # as an outline level
+_TOP_LEVEL = 2  # of a heading, since level 1 is the title's
+_DEEPEST_LEVEL = 6
+_DEEPEST_ITEM = 8
+_SPACES_IN_A_HEADING = 6  # at most, if it ends as a sentence does
 
 
 def read_word(data: bytes) -> Note:
@@ -47,6 +51,7 @@ def read_word(data: bytes) -> Note:
 
 
 def _fills_a_page(drawing: Any) -> bool:
+    """Whether a drawing is large enough to be a scanned page, and is no text box."""
     if (extent := drawing.find(f"{_DRAWING}extent")) is not None:
         sizes = [(size, "emu") for size in (extent.get("cx", ""), extent.get("cy", "")) if size.isdecimal()]
     else:
@@ -64,51 +69,61 @@ class _WordReader:
         self._cited: dict[tuple[str, str], int] = {}
 
     def whole(self) -> Iterator[Paragraph]:
+        """The body, and then the footnotes and endnotes that it cites."""
         yield from self._blocks(self._parts["document"])
-        kinds = _NOTE_MARKS.values()
-        notes = {(kind, note.get(f"{W}id")): note for kind in kinds for note in self._parts[f"{kind}s"]}
+        notes = {}
+        for kind in _NOTE_MARKS.values():
+            for note in self._parts[f"{kind}s"]:
+                notes[kind, note.get(f"{W}id")] = note
         for key, mark in list(self._cited.items()):
             yield Paragraph(f"[^{mark}]: {self._flat(notes.get(key, ()))}")
 
     def _blocks(self, parent: Any) -> Iterator[Paragraph]:
-        carried = ""
+        """The paragraphs and tables within an element. A text box follows the paragraph that holds it."""
+        carried = ""  # the words of paragraphs whose end was deleted, which run on into the next
         for block in _within(parent, "p", "tbl"):
             if block.tag == f"{W}tbl":
-                yield from filter(lambda found: found.text, [Paragraph(one_line(carried)), *self._table(block)])
+                paragraphs = [Paragraph(one_line(carried)), *self._table(block)]
+                yield from (paragraph for paragraph in paragraphs if paragraph.text)
                 carried = ""
                 continue
-            boxes: list[Any] = []
-            words, carried = carried + self._line(block, boxes), ""
-            if setting(block, "pPr/rPr/del") or setting(block, "pPr/rPr/moveFrom"):  # its end was deleted
+            text_boxes: list[Any] = []
+            words = carried + self._line(block, text_boxes)
+            carried = ""
+            if setting(block, "pPr/rPr/del") or setting(block, "pPr/rPr/moveFrom"):
                 carried = words
             elif words.strip():
                 yield self._paragraph(block, words)
-            for box in boxes:
+            for box in text_boxes:
                 yield from self._blocks(box)
         if carried.strip():
             yield Paragraph(one_line(carried))
 
-    def _line(self, paragraph: Any, boxes: list[Any]) -> str:
-        """Word cuts text into runs anywhere, so a raised mark is put together before it is written."""
-        pieces = self._words(paragraph, boxes, self._styles.around(paragraph), Look())
+    def _line(self, paragraph: Any, text_boxes: list[Any]) -> str:
+        """A paragraph's own words. The text boxes that it holds are added to `text_boxes`."""
+        pieces = self._words(paragraph, text_boxes, self._styles.around(paragraph), Look())
         line = ""
+        # Word cuts text into runs anywhere, so a raised mark is put together before it is written.
         for height, group in groupby(pieces, key=lambda piece: piece[1]):
             words = "".join(text for text, _ in group)
-            line += raised_mark(words) if height > 0 else lowered_mark(words) if height < 0 else words
+            if height > 0:
+                line += raised_mark(words)
+            elif height < 0:
+                line += lowered_mark(words)
+            else:
+                line += words
         return line
 
-    def _words(self, parent: Any, boxes: list[Any], around: list[Look], look: Look) -> Iterator[tuple[str, int]]:
+    def _words(self, parent: Any, text_boxes: list[Any], around: list[Look], look: Look) -> Iterator[tuple[str, int]]:
         """Each piece of text that is shown, with its height above the line."""
         for child in parent:
             if child.tag == f"{W}t":
-                yield (
-                    in_font((child.text or "").replace("\n", " ").replace("\xad", ""), look.font or ""),
-                    look.height or 0,
-                )
+                text = (child.text or "").replace("\n", " ").replace("\xad", "")
+                yield in_font(text, look.font or ""), look.height or 0
             elif child.tag == f"{W}r":
                 own = self._styles.look_of(child, around)
                 if own.is_shown:
-                    yield from self._words(child, boxes, around, own)
+                    yield from self._words(child, text_boxes, around, own)
             elif child.tag in _SIGNS:
                 yield _SIGNS[child.tag], 0
             elif child.tag == f"{W}sym":
@@ -118,49 +133,60 @@ class _WordReader:
             elif child.tag == f"{W}sdt" and (shown := control_text(child)):
                 if all(self._styles.look_of(run, around).is_shown for run in child.iter(f"{W}r")):
                     yield shown, 0
-            elif kind := _NOTE_MARKS.get(child.tag):
-                yield f"[^{self._cited.setdefault((kind, child.get(f'{W}id')), len(self._cited) + 1)}]", 0
+            elif child.tag in _NOTE_MARKS:
+                yield self._note_mark(child), 0
             elif child.tag == f"{W}txbxContent":
-                boxes.append(child)
+                text_boxes.append(child)
             elif _is_shown(child):
-                yield from self._words(child, boxes, around, look)
+                yield from self._words(child, text_boxes, around, look)
+
+    def _note_mark(self, reference: Any) -> str:
+        """The mark of a footnote or endnote. They are numbered together, as they are first cited."""
+        key = (_NOTE_MARKS[reference.tag], reference.get(f"{W}id"))
+        mark = self._cited.setdefault(key, len(self._cited) + 1)
+        return f"[^{mark}]"
 
     def _paragraph(self, paragraph: Any, words: str) -> Paragraph:
+        """The words as a heading, an item of a list, or plain lines."""
         formats = [paragraph, *self._styles.chain(setting(paragraph, "pPr/pStyle"), "paragraph")]
-        list_id = next(filter(None, (setting(each, "pPr/numPr/numId") for each in formats)), None)
-        depths = (number(each, "pPr/numPr/ilvl", -1) for each in formats)
-        depth = min(next((found for found in depths if found >= 0), 0), 8)
+        list_id = _list_id(formats)
+        depth = _list_depth(formats)
         label = self._numbering.next_label(list_id, depth) if list_id else ""
         line = one_line(f"{label} {words}")
-        if (level := _heading_level(formats)) and len(line) <= _MAX_HEADING and not _is_sentence(line):
+        level = _heading_level(formats)
+        if level and len(line) <= _MAX_HEADING and not _is_sentence(line):
             return Paragraph(line, level)
         if label:
-            return Paragraph("  " * depth + (line if _ITEM_LABEL.fullmatch(label) else f"{BULLET} {line}"))
-        return Paragraph("\n".join(filter(None, map(one_line, words.split("\n")))))
+            item = line if _ITEM_LABEL.fullmatch(label) else f"{BULLET} {line}"
+            return Paragraph("  " * depth + item)
+        lines = [one_line(part) for part in words.split("\n")]
+        return Paragraph("\n".join(line for line in lines if line))
 
     def _table(self, table: Any) -> Iterator[Paragraph]:
         rows = [row for row in _within(table, "tr") if not setting(row, "trPr/del")]
-        cells = [list(_within(row, "tc")) for row in rows]
-        if all(len(row) < 2 for row in cells):  # a frame around text
-            yield from (block for row in cells for cell in row for block in self._blocks(cell))
+        cells_by_row = [list(_within(row, "tc")) for row in rows]
+        if all(len(cells) < 2 for cells in cells_by_row):  # a frame around text
+            for cell in chain.from_iterable(cells_by_row):
+                yield from self._blocks(cell)
             return
         grid = []
-        for row, own in zip(rows, cells, strict=True):
+        for row, cells in zip(rows, cells_by_row, strict=True):
             skipped = [TableCell("")] * min(number(row, "trPr/gridBefore", 0), MAX_SPAN)
-            grid.append(skipped + [self._cell(cell) for cell in own if setting(cell, "tcPr/cellDel") is None])
-        marked = list(takewhile(lambda row: setting(row, "trPr/tblHeader") in ON, rows))
-        yield from table_paragraphs(grid, len(marked))
+            grid.append(skipped + [self._cell(cell) for cell in cells if setting(cell, "tcPr/cellDel") is None])
+        headers = list(takewhile(lambda row: setting(row, "trPr/tblHeader") in ON, rows))
+        yield from table_paragraphs(grid, len(headers))
 
     def _cell(self, cell: Any) -> TableCell:
         continues = setting(cell, "tcPr/vMerge") in ("true", "continue")
         return TableCell(self._flat(cell), columns=number(cell, "tcPr/gridSpan", 1), continues=continues)
 
     def _flat(self, parent: Any) -> str:
+        """All the text within an element, on one line."""
         return one_line(" ".join(block.text for block in self._blocks(parent)))
 
 
 def _within(parent: Any, *names: str) -> Iterator[Any]:
-    """The nearest such elements, through content controls and tracked insertions."""
+    """The nearest descendants that have these names, also inside content controls and tracked insertions."""
     for child in parent:
         if child.tag.removeprefix(W) in names:
             yield child
@@ -172,17 +198,37 @@ def _is_shown(element: Any) -> bool:
     return element.tag not in _GONE and not is_placeholder(element)
 
 
+def _list_id(formats: list[Any]) -> str | None:
+    """The list that a paragraph is in. `formats` are the paragraph and then its styles."""
+    for each in formats:
+        if list_id := setting(each, "pPr/numPr/numId"):
+            return list_id
+    return None
+
+
+def _list_depth(formats: list[Any]) -> int:
+    for each in formats:
+        depth = number(each, "pPr/numPr/ilvl", -1)
+        if depth >= 0:
+            return min(depth, _DEEPEST_ITEM)
+    return 0
+
+
 def _heading_level(formats: list[Any]) -> int:
-    """The title has level 1, so Word's first level is 2."""
+    """A paragraph's level as a heading, or 0 if it is none. The title has level 1, so Word's first level is 2."""
     for each in formats:
         name = (setting(each, "name") or "").lower()
         if name == "title":
             return 1
         named = _HEADING_STYLE.fullmatch(name)
-        if (outline := number(each, "pPr/outlineLvl", int(named[1]) - 1 if named else -1)) >= 0:
-            return 0 if outline >= _BODY_TEXT else min(outline + 2, 6)
+        outline_by_name = int(named[1]) - 1 if named else -1
+        outline = number(each, "pPr/outlineLvl", outline_by_name)
+        if outline >= _BODY_TEXT:
+            return 0
+        if outline >= 0:
+            return min(_TOP_LEVEL + outline, _DEEPEST_LEVEL)
     return 0
 
 
 def _is_sentence(line: str) -> bool:
-    return line.endswith((".", ";")) and line.count(" ") > 6
+    return line.endswith((".", ";")) and line.count(" ") > _SPACES_IN_A_HEADING

@@ -11,9 +11,11 @@ _W14 = "{http://schemas.microsoft.com/office/word/2010/wordml}"
 def field_text(field: Any) -> str:
     """The state of a tick box or drop-down of the older kind, which is in no run of text."""
     if field.tag == f"{W}control":  # ActiveX keeps its state outside the text, so it is not known to be ticked
-        return f" {UNTICKED} " if field.get(f"{W}name", "").startswith(("CheckBox", "OptionButton")) else ""
+        is_tick_box = field.get(f"{W}name", "").startswith(("CheckBox", "OptionButton"))
+        return f" {UNTICKED} " if is_tick_box else ""
     if (box := field.find(f"{W}checkBox")) is not None:
-        return TICKED if (setting(box, "checked") or setting(box, "default")) in ON else UNTICKED
+        state = setting(box, "checked") or setting(box, "default")
+        return TICKED if state in ON else UNTICKED
     if (choices := field.find(f"{W}ddList")) is not None:
         entries = [str(entry.get(f"{W}val", "")) for entry in choices.iterfind(f"{W}listEntry")]
         chosen = number(choices, "result", number(choices, "default", 0))
@@ -35,6 +37,7 @@ def is_placeholder(element: Any) -> bool:
 
 
 def symbol_text(symbol: Any) -> str:
+    """The sign that a `w:sym` shows in its font."""
     try:
         letter = chr(int(symbol.get(f"{W}char", ""), 16))
     except (ValueError, OverflowError):

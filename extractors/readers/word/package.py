@@ -15,6 +15,7 @@ W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 ON = ("true", "1", "on")
 _STRICT_W = b"http://purl.oclc.org/ooxml/wordprocessingml/main"
 _OLE_FILE = b"\xd0\xcf\x11\xe0"
+_MAX_DIGITS = 9
 _DAMAGED = "It is damaged, or not a Word file. Open it in Word, and save it again as .docx."
 
 
@@ -38,25 +39,29 @@ def word_parts(data: bytes) -> dict[str, Any]:
 
 
 def setting(element: Any, path: str) -> str | None:
-    """The value at a path such as `pPr/pStyle`."""
+    """The value at a path such as `pPr/pStyle`. It is "true" for an element with no value, and None for no element."""
     found = None if element is None else element.find(W + path.replace("/", f"/{W}"))
     return None if found is None else str(found.get(f"{W}val", "true"))
 
 
 def number(element: Any, path: str, default: int) -> int:
+    """The whole number at a path, or else the default."""
     value = setting(element, path) or ""
-    return int(value) if value.isdecimal() and len(value) < 10 else default
+    return int(value) if value.isdecimal() and len(value) <= _MAX_DIGITS else default
 
 
 def _related(archive: ZipFile, part: str) -> dict[str, str]:
+    """The names of the parts that a part refers to, by their kind, such as `styles`."""
     folder, name = posixpath.split(part)
-    return {
-        posixpath.basename(relation.get("Type", "")): posixpath.join(folder, relation.get("Target", "")).lstrip("/")
-        for relation in _root(archive, posixpath.join(folder, "_rels", f"{name}.rels"))
-    }
+    related = {}
+    for relation in _root(archive, posixpath.join(folder, "_rels", f"{name}.rels")):
+        kind = posixpath.basename(relation.get("Type", ""))
+        related[kind] = posixpath.join(folder, relation.get("Target", "")).lstrip("/")
+    return related
 
 
 def _root(archive: ZipFile, name: str) -> Any:
+    """The root element of a part, or an empty element if the file has no such part."""
     try:
         entry = archive.getinfo(name)
     except KeyError:

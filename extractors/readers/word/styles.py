@@ -11,7 +11,6 @@ _MAX_STYLE_DEPTH = 50
 _HEIGHTS = {"superscript": 1, "subscript": -1}
 _RAISED_POSITION = re.compile(r"[4-9]|[1-9]\d+|(?:[2-9]|[1-9]\d+)(?:\.\d+)?pt")  # from two points, in halves by default
 _TINY_SIZES = ("1", "2", "3", "4")  # in halves of a point
-_TOGGLES = ("strike", "vanish")
 # The parts of a table that its style may set apart, each with its switch and its bit in `tblLook`.
 _TABLE_PARTS = {
     "firstRow": ("firstRow", 0x20),
@@ -22,7 +21,7 @@ _TABLE_PARTS = {
 
 
 class Look(NamedTuple):
-    """None where nothing is said."""
+    """How text is formatted, as far as it changes what is read. A property is None where nothing sets it."""
 
     strike: bool | None = None
     vanish: bool | None = None
@@ -37,7 +36,7 @@ class Look(NamedTuple):
         return not (self.strike or self.vanish or self.dstrike or self.is_tiny)
 
 
-_UNSAID = Look()
+_UNSET = Look()
 
 
 class Styles:
@@ -62,23 +61,25 @@ class Styles:
         """What a paragraph's style, and then its table's, give to its runs."""
         looks = [self._of_style(setting(paragraph, "pPr/pStyle"), "paragraph")]
         if (cell := next(paragraph.iterancestors(f"{W}tc"), None)) is not None:
-            looks.append(_nearest(map(_look, self._table_formats(cell))))
+            looks.append(_merged(map(_look, self._table_formats(cell))))
         return looks
 
     def look_of(self, run: Any, around: list[Look]) -> Look:
+        """How a run looks. `around` is what `self.around` gives for its paragraph."""
         style_id = setting(run, "rPr/rStyle")
-        if style_id == "PlaceholderText" and not any(True for _ in run.iterancestors(f"{W}sdt")):
+        if style_id == "PlaceholderText" and next(run.iterancestors(f"{W}sdt"), None) is None:
             return Look(vanish=True)
         levels = [self._of_style(style_id, "character"), *around]
-        toggled: dict[str, Any] = {name: self._toggled(name, levels) for name in _TOGGLES}
-        inherited = _nearest([*levels, self._defaults])._replace(**toggled)
-        look = _nearest([_look(run.find(f"{W}rPr")), inherited])
+        inherited = _merged([*levels, self._defaults])
+        inherited = inherited._replace(strike=self._toggled("strike", levels), vanish=self._toggled("vanish", levels))
+        look = _merged([_look(run.find(f"{W}rPr")), inherited])
         may_blend_in = look.colour not in (None, "auto") or setting(run, "rPr/highlight")
         if may_blend_in and blends_in(run, look.colour, self._styles_over(run), on_backdrop=self._has_backdrop):
             return look._replace(vanish=True)
         return look
 
     def _styles_over(self, run: Any) -> list[Any]:
+        """Every style of a run, and of the paragraphs and tables around it."""
         styles = self.chain(setting(run, "rPr/rStyle"), "character")
         for paragraph in run.iterancestors(f"{W}p"):
             styles += self.chain(setting(paragraph, "pPr/pStyle"), "paragraph")
@@ -87,17 +88,18 @@ class Styles:
         return styles
 
     def _toggled(self, name: str, levels: list[Look]) -> bool:
-        """Two kinds of style that both strike, or both hide, cancel out."""
+        """Whether the styles turn on `strike` or `vanish`. Two kinds of style that both turn it on cancel out."""
         default = bool(getattr(self._defaults, name))
         changes = sum(getattr(level, name) not in (None, default) for level in levels)
         return default != (changes % 2 == 1)
 
     def _of_style(self, style_id: str | None, kind: str) -> Look:
         if (style_id, kind) not in self._looks:
-            self._looks[style_id, kind] = _nearest(_look(style.find(f"{W}rPr")) for style in self.chain(style_id, kind))
+            self._looks[style_id, kind] = _merged(_look(style.find(f"{W}rPr")) for style in self.chain(style_id, kind))
         return self._looks[style_id, kind]
 
     def _table_formats(self, cell: Any) -> Iterator[Any]:
+        """The `w:rPr` elements that a table's style gives to a cell, the strongest first."""
         row = next(cell.iterancestors(f"{W}tr"), cell)
         table = next(cell.iterancestors(f"{W}tbl"), cell)
         neighbours = {
@@ -108,11 +110,15 @@ class Styles:
         }
         parts = [part for part, beyond in neighbours.items() if next(beyond, None) is None and _sets_apart(table, part)]
         chain = self.chain(setting(table, "tblPr/tblStyle"), "table")
-        yield from (style.find(f"{W}tblStylePr[@{W}type='{part}']/{W}rPr") for part in parts for style in chain)
-        yield from (style.find(f"{W}rPr") for style in chain)
+        for part in parts:
+            for style in chain:
+                yield style.find(f"{W}tblStylePr[@{W}type='{part}']/{W}rPr")
+        for style in chain:
+            yield style.find(f"{W}rPr")
 
 
 def _sets_apart(table: Any, part: str) -> bool:
+    """Whether a table turns on its style's special format for a part, such as its first row."""
     if (switches := table.find(f"{W}tblPr/{W}tblLook")) is None:
         return True
     name, bit = _TABLE_PARTS[part]
@@ -123,26 +129,41 @@ def _sets_apart(table: Any, part: str) -> bool:
 
 
 def _look(properties: Any) -> Look:
+    """What a `w:rPr` sets."""
     if properties is None:
-        return _UNSAID
+        return _UNSET
     values = {child.tag: child.get(f"{W}val", "true") for child in properties}
-    switches = [values[W + name] in ON if W + name in values else None for name in (*_TOGGLES, "dstrike")]
-    height = None
-    if f"{W}vertAlign" in values:
-        height = _HEIGHTS.get(values[f"{W}vertAlign"], 0)
-    if not height and _RAISED_POSITION.fullmatch(values.get(f"{W}position", "")):
-        height = 1
-    font = properties.find(f"{W}rFonts").get(f"{W}ascii") if f"{W}rFonts" in values else None
-    colour = colour_of(properties.find(f"{W}color")) if f"{W}color" in values else None
-    is_tiny = values[f"{W}sz"] in _TINY_SIZES if f"{W}sz" in values else None
-    return Look(switches[0], switches[1], switches[2], height, font, colour, is_tiny)
-
-
-def _nearest(looks: Iterable[Look]) -> Look:
-    """Each property as the first look that has it says."""
-    said = [look for look in looks if look != _UNSAID]
-    if len(said) < 2:
-        return said[0] if said else _UNSAID
-    return Look._make(
-        next((value for value in values if value is not None), None) for values in zip(*said, strict=True)
+    return Look(
+        strike=_switch(values, "strike"),
+        vanish=_switch(values, "vanish"),
+        dstrike=_switch(values, "dstrike"),
+        height=_height(values),
+        font=properties.find(f"{W}rFonts").get(f"{W}ascii") if f"{W}rFonts" in values else None,
+        colour=colour_of(properties.find(f"{W}color")) if f"{W}color" in values else None,
+        is_tiny=values[f"{W}sz"] in _TINY_SIZES if f"{W}sz" in values else None,
     )
+
+
+def _switch(values: dict[str, str], name: str) -> bool | None:
+    value = values.get(W + name)
+    return None if value is None else value in ON
+
+
+def _height(values: dict[str, str]) -> int | None:
+    alignment = values.get(f"{W}vertAlign")
+    height = None if alignment is None else _HEIGHTS.get(alignment, 0)
+    if not height and _RAISED_POSITION.fullmatch(values.get(f"{W}position", "")):
+        return _HEIGHTS["superscript"]
+    return height
+
+
+def _merged(looks: Iterable[Look]) -> Look:
+    """One look that has each property from the first look that sets it."""
+    with_settings = [look for look in looks if look != _UNSET]
+    if len(with_settings) < 2:
+        return with_settings[0] if with_settings else _UNSET
+    return Look._make(map(_first_set, zip(*with_settings, strict=True)))
+
+
+def _first_set(values: Iterable[Any]) -> Any:
+    return next((value for value in values if value is not None), None)
