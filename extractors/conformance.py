@@ -23,24 +23,37 @@ class Violation(NamedTuple):
 def violations(
     entity_type: EntityType, entity_id: str, paths: Sequence[str], fields: Mapping[str, Resolved]
 ) -> Iterator[Violation]:
+    """The entity's missing fields, duplicate ids, and invalid or disputed values.
+
+    `paths` has its primary note first.
+    """
     for name in entity_type.required_fields:
         if name not in fields or fields[name].state == State.MISSING:
             message = f"{entity_type.schema} requires {name}. Add `{name}: …` to the note's properties."
             yield Violation("missing_required", paths[0], 1, name, message)
-    id_name = entity_type.id_field.name if entity_type.id_field else ""
-    id_lines = {s.path: s.item.line for s in fields[id_name].evidence} if paths[1:] and id_name in fields else {}
-    for path in paths[1:]:
-        message = (
-            f"Duplicate id: {paths[0]} is also {entity_id}, so the two notes pool their values. "
-            "If they are different things, give this one its own id."
-        )
-        yield Violation("duplicate_id", path, id_lines.get(path, 1), id_name, message)
+    if len(paths) > 1:
+        yield from _duplicate_ids(entity_type, entity_id, paths, fields)
     for name, resolved in fields.items():
         if resolved.method == STEWARD:  # whatever else there is, someone has looked at it
             continue
         first = resolved.evidence[0]
         if len(resolved.evidence) > 1 or first.value is None or (first.target and not first.target.exists):
             yield from _field_violations(entity_type.fields[name], resolved)
+
+
+def _duplicate_ids(
+    entity_type: EntityType, entity_id: str, paths: Sequence[str], fields: Mapping[str, Resolved]
+) -> Iterator[Violation]:
+    primary, *others = paths
+    id_name = entity_type.id_field.name if entity_type.id_field else ""
+    id_evidence = fields[id_name].evidence if id_name in fields else []
+    id_lines = {placed.path: placed.item.line for placed in id_evidence}
+    message = (
+        f"Duplicate id: {primary} is also {entity_id}, so the two notes pool their values. "
+        "If they are different things, give this one its own id."
+    )
+    for path in others:
+        yield Violation("duplicate_id", path, id_lines.get(path, 1), id_name, message)
 
 
 def _field_violations(field: Field, resolved: Resolved) -> Iterator[Violation]:
@@ -82,6 +95,6 @@ def _shown(placed: PlacedEvidence) -> str:
 
 
 def _with_place(placed: PlacedEvidence) -> str:
-    return (
-        f"{_shown(placed)} ({placed.path}{f', page {page}' if (page := placed.item.page) else f':{placed.item.line}'})"
-    )
+    item = placed.item
+    place = f"{placed.path}, page {item.page}" if item.page else f"{placed.path}:{item.line}"
+    return f"{_shown(placed)} ({place})"

@@ -7,6 +7,8 @@ from ontology_packs.confidence import Value
 
 
 class Evidence(Struct, array_like=True, gc=False):
+    """One value that a method found for a field, with where it stands."""
+
     field: str
     value: Value | None  # None when the words do not coerce
     line: int  # from 1, in the file as saved
@@ -37,6 +39,8 @@ class PassedOver(Struct, array_like=True, gc=False):
 
 
 class Extraction(Struct, array_like=True, gc=False):
+    """All that one method found in one note."""
+
     evidence: list[Evidence] = []
     problems: list[Problem] = []
     passed_over: list[PassedOver] = []

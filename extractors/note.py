@@ -15,6 +15,8 @@ PropertySource = Literal["frontmatter", "key_line", "fenced_key_line", "inline_f
 MAX_QUOTE = 400
 ATTACHED = "Attached: "  # opens the heading of a file in a mail
 PAGE_UNITS = 10_000  # across a page, and down it
+_QUOTE_LEAD = MAX_QUOTE // 4  # characters that a cut quote keeps before its words
+_QUOTE_SEARCH = 20_000  # characters of a long line, in which those words are looked for
 
 
 class Property(Struct, array_like=True, gc=False):
@@ -50,7 +52,7 @@ class Problem(Struct, array_like=True, gc=False):
 
 
 class Outline(Struct, array_like=True, gc=False):
-    """Where the body has what views ask about."""
+    """The places of what Bases and Dataview ask about in a note's body."""
 
     tags: list[str] = []  # as written
     links: list[tuple[int, int, str | None]] = []  # start, end, and the destination of one in Markdown's form
@@ -93,9 +95,14 @@ class Note(Struct, array_like=True, gc=False):
         return list(map(WordBox._make, struct.iter_unpack(f"{len(WordBox._fields)}i", self.boxes)))
 
     def file_spans(self) -> list[Span]:
-        """The whole text, or of a mail its own words and then each attached file."""
-        headings = re.finditer(f"\n## {ATTACHED}", self.text) if self.outline is None else ()
-        return list(pairwise([0, *(heading.start() for heading in headings), len(self.text)]))
+        """A span for each file in the text.
+
+        A mail has its own words and then each attached file, and others have one.
+        """
+        starts = [0]
+        if self.outline is None:
+            starts += [heading.start() for heading in re.finditer(f"\n## {ATTACHED}", self.text)]
+        return list(pairwise([*starts, len(self.text)]))
 
     def prose(self) -> str:
         """The text with all but its prose blanked, so that offsets and lines are those of the file."""
@@ -115,9 +122,11 @@ class Lines:
     def quote(self, number: int, around: str = "") -> str:
         """The line as it stands, or of a long line the part around some words."""
         number = min(number, len(self._starts) - 1)
-        start, end = self._starts[number - 1], self._starts[number] - 1
+        start = self._starts[number - 1]
+        end = self._starts[number] - 1
         if end - start > MAX_QUOTE:
-            start = max(start, self._text.find(around, start, min(end, start + 20_000)) - MAX_QUOTE // 4)
+            found_at = self._text.find(around, start, min(end, start + _QUOTE_SEARCH))
+            start = max(start, found_at - _QUOTE_LEAD)
         return self._text[start : min(end, start + MAX_QUOTE)].strip()
 
 
@@ -128,9 +137,12 @@ def blanked(text: str, spans: Iterable[Span], filler: str = " ") -> str:
     for start, end in sorted(spans):
         start = max(start, position)
         if end > start:
-            parts += (text[position:start], "\n".join([filler * len(line) for line in text[start:end].split("\n")]))
+            parts.append(text[position:start])
+            parts.append("\n".join([filler * len(line) for line in text[start:end].split("\n")]))
             position = end
-    return "".join(parts) + text[position:] if parts else text
+    if not parts:
+        return text
+    return "".join(parts) + text[position:]
 
 
 def texts_of(value: Any) -> list[str]:

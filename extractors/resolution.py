@@ -60,15 +60,22 @@ Follow = Callable[[Field, str, str], Target]  # field, the reference's text, the
 
 
 def roles(claims: Sequence[IdClaim]) -> dict[str, Role]:
-    """A note whose id comes only from prose, or that gives several, never pools with notes that declare it."""
-    pooled = [claim for claim in claims if not claim.inferred] or claims
+    """The role of each note that claims one id, by its path.
+
+    A note whose id comes only from prose, or that gives several, is only a mention if another note declares the id.
+    """
+    declaring = [claim for claim in claims if not claim.inferred]
+    pooled = declaring or claims
     primary = min(pooled, key=lambda claim: (-claim.declared_fields, claim.path))
-    found: dict[str, Role] = dict.fromkeys((claim.path for claim in claims), "mention")
-    found.update(dict.fromkeys((claim.path for claim in pooled), "member"))
-    return found | {primary.path: "primary"}
+    found: dict[str, Role] = {claim.path: "mention" for claim in claims}
+    for claim in pooled:
+        found[claim.path] = "member"
+    found[primary.path] = "primary"
+    return found
 
 
 def count_declared(evidence: Sequence[Evidence]) -> int:
+    """How many fields a note declares, not counting those that only its links fill."""
     return len({item.field for item in evidence if item.method == DECLARED and item.rule != LINK_RULE})
 
 
@@ -79,36 +86,47 @@ def resolve(
     follow: Follow,
     confidences: Mapping[str, State],
 ) -> dict[str, Resolved]:
-    """The fields that have evidence. The primary note and the strongest method come first."""
+    """The outcome for each field that has evidence.
+
+    `notes` has each note's path and evidence, the primary note first. `confidences` has the strongest method first.
+    """
     by_field: dict[str, list[PlacedEvidence]] = {}
-    fields, id_field = entity_type.fields, entity_type.id_field
+    fields = entity_type.fields
+    id_field = entity_type.id_field
     for position, (path, evidence) in enumerate(notes):
+        is_primary = position == 0
         for item in evidence:
             field = fields[item.field]
-            if position and field is not id_field and not counts_for_entity(item, "member"):
+            if not is_primary and field is not id_field and not counts_for_entity(item, "member"):
                 continue
             placed = PlacedEvidence(path, item, item.value)
             if field.spec.to and item.value is not None:
-                placed.target = target = follow(field, str(item.value), path)
-                placed.value = target.value
+                target = follow(field, str(item.value), path)
                 if item.rule == LINK_RULE and (not target.by_link or target.value == entity_id):
                     continue
+                placed.target = target
+                placed.value = target.value
             by_field.setdefault(item.field, []).append(placed)
-    if id_field and len(ids := by_field.get(id_field.name, [])) > 1:
-        # A bare `id` that is not of this type is the note's own, such as a Zettelkasten number.
-        by_field[id_field.name] = [s for s in ids if s.value is not None or not s.item.about_note] or ids
+    if id_field and len(by_field.get(id_field.name, ())) > 1:
+        by_field[id_field.name] = _without_note_ids(by_field[id_field.name])
     return {name: decide_field(fields[name], evidence, confidences) for name, evidence in by_field.items()}
 
 
+def _without_note_ids(ids: list[PlacedEvidence]) -> list[PlacedEvidence]:
+    """The ids without a note's own: a bare `id` that is not of this type, such as a Zettelkasten number."""
+    of_entity = [placed for placed in ids if placed.value is not None or not placed.item.about_note]
+    return of_entity or ids
+
+
 def agreement_key(value: Value | None, field: Field | None = None) -> Value | None:
-    """What the values that agree share. Only with its field is a name known to be one."""
+    """A key that is equal for values that agree. Given the field, the spellings of one name agree too."""
     if field and field.spec.type == "name" and isinstance(value, str):
         return name_key_of(value)
     return " ".join(fold(value).split()) if isinstance(value, str) else value
 
 
 def counts_for_entity(item: Evidence, role: Role) -> bool:
-    """Only the primary note gives the keys that any note might use for itself."""
+    """Whether evidence from a note in this role counts. A key such as `title` counts only in the primary note."""
     about_note = item.about_note if item.method == DECLARED else item.field in NOTE_KEYS
     return role == "primary" or (role == "member" and not about_note)
 
@@ -144,7 +162,8 @@ class _Namesakes:
 
     def number_of(self, name: str) -> int:
         """Which of the legal forms of its name it has, from 1. Without one it is the first."""
-        if not (form := legal_form_of(name)):
+        form = legal_form_of(name)
+        if not form:
             return 1
         forms = self._forms.setdefault(name_key_of(name), [])
         if form not in forms:
@@ -153,26 +172,17 @@ class _Namesakes:
 
 
 def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapping[str, State]) -> Resolved:
-    method = evidence[0].item.method
+    """A field's values and confidence, from the evidence of the strongest method that has any."""
     if len(evidence) == 1 and evidence[0].value is not None:
+        method = evidence[0].item.method
         return Resolved(confidences[method], method, evidence, evidence)
     method = min((placed.item.method for placed in evidence), key=list(confidences).index)
     deciding = [placed for placed in evidence if placed.item.method == method]
     if field.cast == "boolean":  # a model's "no" without a quote says only that it saw no "yes"
-        deciding = [placed for placed in deciding if placed.item.quote or placed.value is not False] or deciding
-    distinct: dict[tuple[Value | None, int], PlacedEvidence] = {}
-    repeats = _Repeats()
-    namesakes = _Namesakes()
-    for placed in deciding:
-        value = placed.value if field.spec.type == "enum" else agreement_key(placed.value, field)
-        if placed.unresolved:
-            value = agreement_key(unlinked(str(placed.value)))
-        is_amount = field.spec.is_list and field.cast == "number"  # two tags that agree are one
-        number = repeats.number_of(placed) if is_amount else 1
-        if field.spec.is_list and field.spec.type == "name":
-            number = namesakes.number_of(str(placed.value))
-        distinct.setdefault((value, number), placed)
-    candidates = [placed for placed in distinct.values() if placed.value is not None]
+        stated = [placed for placed in deciding if placed.item.quote or placed.value is not False]
+        deciding = stated or deciding
+    distinct = _distinct(field, deciding)
+    candidates = [placed for placed in distinct if placed.value is not None]
     has_invalid = len(candidates) < len(distinct)
     if not candidates:
         state = State.INVALID
@@ -181,3 +191,25 @@ def decide_field(field: Field, evidence: list[PlacedEvidence], confidences: Mapp
     else:
         state = confidences[method]
     return Resolved(state, method, candidates, evidence)
+
+
+def _distinct(field: Field, evidence: list[PlacedEvidence]) -> list[PlacedEvidence]:
+    """The first evidence for each different value. A list may hold equal amounts and namesakes, but no tag twice."""
+    first_by_value: dict[tuple[Value | None, int], PlacedEvidence] = {}
+    repeats = _Repeats()
+    namesakes = _Namesakes()
+    for placed in evidence:
+        if placed.unresolved:
+            value = agreement_key(unlinked(str(placed.value)))
+        elif field.spec.type == "enum":
+            value = placed.value
+        else:
+            value = agreement_key(placed.value, field)
+        if field.spec.is_list and field.spec.type == "name":
+            number = namesakes.number_of(str(placed.value))
+        elif field.spec.is_list and field.cast == "number":
+            number = repeats.number_of(placed)
+        else:
+            number = 1
+        first_by_value.setdefault((value, number), placed)
+    return list(first_by_value.values())

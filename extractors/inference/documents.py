@@ -41,9 +41,11 @@ class DocumentType(NamedTuple):
 
 
 def document_types(folders: Iterable[Folder], ready_types: Sequence[EntityType]) -> list[DocumentType]:
+    """A type for each folder that one can be found for. The vault's root comes last, since its rule takes any file."""
     found = []
     for folder in folders:
-        if ready := next((ready for ready in ready_types if _fits(ready, folder.samples[:_TRIED])), None):
+        ready = next((candidate for candidate in ready_types if _fits(candidate, folder.samples[:_TRIED])), None)
+        if ready:
             found.append(DocumentType(folder, ready, []))
         elif fields := _fields(folder.samples):
             found.append(DocumentType(folder, None, fields))
@@ -51,40 +53,49 @@ def document_types(folders: Iterable[Folder], ready_types: Sequence[EntityType])
 
 
 def _fits(ready: EntityType, samples: Sequence[Note]) -> bool:
-    """Prose rules find a title, a name and a date in any form too, so forms are not tried."""
-    in_prose = [sample for sample in samples if _is_prose(sample.text)]
-    filled = [len({item.field for item in extract_patterns(sample, ready).evidence}) for sample in in_prose]
-    return 2 * sum(count >= _FITTING_FIELDS for count in filled) > len(samples)
+    """Whether a type's rules fill several fields in most of the documents."""
+    fitting = 0
+    for sample in samples:
+        if _is_prose(sample.text):  # the rules find a title, a name and a date in any form too
+            filled = {item.field for item in extract_patterns(sample, ready).evidence}
+            if len(filled) >= _FITTING_FIELDS:
+                fitting += 1
+    return fitting > len(samples) / 2
 
 
 def _is_prose(text: str) -> bool:
+    """Whether most of the words stand in long lines, outside tables."""
     lengths = [len(_WORD.findall(line)) for line in text.split("\n") if "|" not in line]
-    return sum(length for length in lengths if length >= _WORDS_OF_PROSE) >= _PROSE_SHARE * len(_WORD.findall(text))
+    words_in_prose = sum(length for length in lengths if length >= _WORDS_OF_PROSE)
+    return words_in_prose >= _PROSE_SHARE * len(_WORD.findall(text))
 
 
 def _fields(samples: Sequence[Note]) -> list[DraftedField]:
+    """A learned field for each label that the documents share, with a rule too where that reads it well."""
+    labels = shared_labels([sample.text for sample in samples])
+    typed = [(label, infer_document_field(label.values)) for label in labels]
+    typed.sort(key=lambda entry: entry[1]["type"] == "text")  # dates and amounts are the surest to be values
     taken: set[str] = set()
     fields = []
-    typed = [(label, infer_document_field(label.values)) for label in shared_labels([s.text for s in samples])]
-    typed.sort(key=lambda entry: entry[1]["type"] == "text")  # dates and amounts are the surest to be values
-    for label, own in typed[:_MAX_FIELDS]:
-        spec = own | {"learn": True}
-        ruled = spec | {"prose": {"anchors": [label.words.lower()]}}
+    for label, type_spec in typed[:_MAX_FIELDS]:
+        learned = type_spec | {"learn": True}
+        with_rule = learned | {"prose": {"anchors": [label.words.lower()]}}
+        spec = with_rule if _reads_its_values(with_rule, label, samples) else learned
         name = pack_name(_camel_case(label.words), taken, "field")
-        fields.append(DraftedField(name, ruled if _reads_its_values(ruled, label, samples) else spec, label))
+        fields.append(DraftedField(name, spec, label))
     return fields
 
 
 def _reads_its_values(spec: dict[str, Any], label: Label, samples: Sequence[Note]) -> bool:
-    """A rule comes before a model, so a field gets one only if it gives what stands beside the label, and no more."""
+    """Whether a field's rule mostly gives what stands beside the label, and no more. It would overrule a model."""
     pack = Pack.model_validate({"objectTypes": {"tried": {"fields": {"field": spec}}}})
     [tried] = Catalog({"tried": pack})
-    expected = {
-        tried.fields["field"].coerce_or_none(text) for value in label.values for text in (value, value.rstrip("."))
-    }
-    read = [{item.value for item in extract_patterns(sample, tried).evidence} for sample in samples]
-    right = sum(len(values) == 1 and values <= expected for values in read)
-    return right >= _RULE_SHARE * max(len(label.values), sum(map(bool, read)))
+    texts = [*label.values, *(value.rstrip(".") for value in label.values)]
+    expected = {tried.fields["field"].coerce_or_none(text) for text in texts}
+    values_by_sample = [{item.value for item in extract_patterns(sample, tried).evidence} for sample in samples]
+    right = sum(len(values) == 1 and values <= expected for values in values_by_sample)
+    with_a_value = sum(map(bool, values_by_sample))
+    return right >= _RULE_SHARE * max(len(label.values), with_a_value)
 
 
 def _camel_case(words: str) -> str:

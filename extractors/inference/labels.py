@@ -26,12 +26,14 @@ class Label(NamedTuple):
 
 
 def shared_labels(texts: Sequence[str]) -> list[Label]:
-    """The most common first. A label opens a line or a cell, and what follows it is short and differs among them."""
-    values: defaultdict[str, dict[int, str]] = defaultdict(dict)
+    """The labels that many of the texts have, the most common first.
+
+    A label opens a line or a cell, and what follows it is short and differs from one text to the next.
+    """
+    values: defaultdict[str, dict[int, str]] = defaultdict(dict)  # by folded label, and by the text's number
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     with_colon = Counter[str]()
-    uses = Counter(word for text in texts for word in set(_TOKEN.findall(fold(text))))
-    printed = {word for word, count in uses.items() if count > _PRINTED * len(texts) and not _has_digit(word)}
+    printed = _printed_words(texts)
     for number, text in enumerate(texts):
         for words, value in _pairs(text[:_MAX_CHARACTERS]):
             if words.endswith(":"):
@@ -41,23 +43,31 @@ def shared_labels(texts: Sequence[str]) -> list[Label]:
                 continue
             values[fold(words)].setdefault(number, value)
             spellings[fold(words)][words] += 1
-    shared = {key: found for key, found in values.items() if len(found) >= max(2, _MOST * len(texts))}
-    labels = [
-        Label(spellings[key].most_common(1)[0][0], list(found.values()))
-        for key, found in shared.items()
-        if _varies(list(found.values()), has_colon=2 * with_colon[key] > len(found))
-        and not _is_start_of_another(key, shared)
-    ]
+    shared = {key: by_text for key, by_text in values.items() if len(by_text) >= max(2, _MOST * len(texts))}
+    labels = []
+    for key, by_text in shared.items():
+        found = list(by_text.values())
+        has_colon = with_colon[key] > len(found) / 2
+        if _varies(found, has_colon=has_colon) and not _is_start_of_another(key, shared):
+            [(spelling, _)] = spellings[key].most_common(1)
+            labels.append(Label(spelling, found))
     return sorted(labels, key=lambda label: (-len(label.values), label.words))
 
 
+def _printed_words(texts: Sequence[str]) -> set[str]:
+    """The words that are in so many of the texts that they belong to the form itself."""
+    uses = Counter(word for text in texts for word in set(_TOKEN.findall(fold(text))))
+    return {word for word, count in uses.items() if count > _PRINTED * len(texts) and not _has_digit(word)}
+
+
 def _varies(values: list[str], *, has_colon: bool) -> bool:
-    """Words without a colon need more proof that they are a label."""
-    return len(set(values)) > (1 if has_colon else max(1, _VARIETY * len(values)))
+    """Whether the values differ enough for the words before them to be a label. Without a colon that takes more."""
+    different = len(set(values))
+    return different > 1 and (has_colon or different > _VARIETY * len(values))
 
 
 def _is_start_of_another(key: str, shared: dict[str, dict[int, str]]) -> bool:
-    """As `Invoice` is of `Invoice date`, where it is seldom a label by itself."""
+    """Whether a label is nearly always the start of a longer one, as `Invoice` may be of `Invoice date`."""
     longer = [other for other in shared if other.startswith(f"{key} ")]
     continued = [
         number
@@ -72,12 +82,13 @@ def _pairs(text: str) -> Iterator[tuple[str, str]]:
     rows = [_cells(line) for line in text.split("\n") if not _RULE.fullmatch(line)]
     for cells, below in zip(rows, [*rows[1:], []], strict=True):
         is_heading = len(cells) > 2 and len(cells) == len(below) and not any(map(_has_digit, cells))
-        for position, cell in enumerate(cells):
-            beside = below[position] if is_heading else "".join(cells[position + 1 : position + 2])
+        neighbours = below if is_heading else [*cells[1:], ""]
+        for cell, beside in zip(cells, neighbours, strict=False):
             yield from ((words, value) for words, value in _readings(cell, beside) if 0 < len(value) <= _MAX_VALUE)
 
 
 def _readings(cell: str, beside: str) -> Iterator[tuple[str, str]]:
+    """Each way to read a cell as a label and its value, which is in the cell or else `beside` it."""
     before, colon, after = cell.partition(":")
     if colon and _is_label(before.split()):
         yield " ".join(before.split()) + colon, after.strip() or beside

@@ -17,6 +17,8 @@ from ontology_packs.names import fold, fold_key, name_key, unlinked
 
 @dataclass(eq=False)
 class Sample:
+    """A note, cut down to its path, properties, aliases and tags."""
+
     path: str
     note: Note  # without its text
     is_template: bool
@@ -28,11 +30,12 @@ class Sample:
 
     @property
     def names(self) -> list[str]:
+        """The folded names by which a link may reach the note."""
         return [name_key(self.path), *map(fold, self.note.aliases)]
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        """Folded. A key that is left empty still shows what kind of note this is."""
+        """Its folded keys, without Obsidian's own. A key that is left empty still shows what kind of note this is."""
         return self._all_keys.difference(OBSIDIAN_KEYS)
 
     @cached_property
@@ -40,6 +43,7 @@ class Sample:
         return frozenset(fold_key(entry.key) for entry in self.note.properties)
 
     def texts(self, key: str) -> list[str]:
+        """The values under a folded key, with each link as its name."""
         values = [listed_value(entry, None) for entry in self.note.properties if fold_key(entry.key) == key]
         return [unlinked(text.strip()) for text in texts_of(values)]
 
@@ -48,7 +52,7 @@ class Sample:
         return self._all_keys.issuperset(map(fold_key, rule.properties)) and meets(rule, self.path, self.note)
 
     def values(self) -> Iterator[tuple[str, Any]]:
-        """With a dotted key for each nested value."""
+        """Each key with its value. A nested value has a dotted key."""
         return (pair for entry in self.note.properties for pair in _leaves(entry))
 
 

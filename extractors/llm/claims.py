@@ -19,10 +19,13 @@ AGENT = "agent"
 MAX_CLAIMED_QUOTE = 4000
 _READERS = {ENDPOINT: "the LLM", AGENT: "an agent"}
 _MIN_WORDS = 2  # of a quote that is to show a yes
+_NEARLY_ALL = 0.99  # so that a part of the text is never rounded up to 100%
 _ANSWERS = {"yes": "true", "no": "false"}
 
 
 class Claim(NamedTuple):
+    """A value that a reader gives for a field, with the words that it quotes for it."""
+
     value: Value | None  # None where the reader found none
     quote: str = ""
 
@@ -36,7 +39,7 @@ class QuoteNotFound(Ungrounded):
 
 
 def prose_to_read(note: Note) -> str:
-    """What a reader is shown, at the offsets of the file. Pasted documents indent their paragraphs."""
+    """The prose that a reader is shown, at the file's offsets. It keeps indented text, as pasted documents have."""
     return prose_with_indented(note)
 
 
@@ -65,7 +68,8 @@ def evidence_for(field: Field, claim: Claim, note: Note, prose: str, reader: str
             raise Ungrounded("The quote is too short to show anything. Quote the clause that answers the question.")
         words = quote
     elif field.cast == "text" and field.spec.type not in ("enum", "money"):
-        words = (_name_in if field.spec.type == "name" else _words_in)(typed, prose, quote)
+        find = _name_in if field.spec.type == "name" else _words_in
+        words = find(typed, prose, quote)
         value = _coerced(field, " ".join(without_markup(prose[words[0] : words[1]]).split()))
     else:
         words = _reading_of(field, value, prose, quote)
@@ -81,11 +85,16 @@ def not_found(field: Field, reader: str, share: float | None) -> PassedOver:
 
 
 def not_found_reason(reader: str, share: float | None) -> str:
-    """It never says "not stated", which only a steward can. The reason without a share starts all others."""
+    """The words for a reading that gave nothing. The reason without a `share` is the start of all the others.
+
+    It never says "not stated", which only a steward can.
+    """
     reason = f"not found in what was read by {_READERS[reader]}"
     if share is None:
         return reason
-    return f"{reason}: the whole text" if share >= 1 else f"{reason}: {min(share, 0.99):.0%} of the text"
+    if share >= 1:
+        return f"{reason}: the whole text"
+    return f"{reason}: {min(share, _NEARLY_ALL):.0%} of the text"
 
 
 def _coerced(field: Field, text: str) -> Value:
@@ -98,6 +107,7 @@ def _coerced(field: Field, text: str) -> Value:
 
 
 def _located(quote: str, prose: str) -> Span:
+    """Where a quote stands in the prose, with or without its markup. Raises `Ungrounded`."""
     if not quote.strip():
         raise Ungrounded("It needs a quote: copy the words of the passage that give the value.")
     if len(quote) > MAX_CLAIMED_QUOTE:
@@ -114,9 +124,11 @@ def _words_in(typed: str, prose: str, quote: Span) -> Span:
     """Where a text value stands in its quote, as whole words."""
     if not any(character.isalnum() for character in typed):
         raise Ungrounded(f"{shorten(typed)!r} has no word. For a blank or redacted value, give null.")
-    start = quote[0]
-    while span := quote_span(lowered(without_markup(prose[start : quote[1]])), lowered(without_markup(typed))):
-        first, end = start + span[0], start + span[1]
+    start, quote_end = quote
+    wanted = lowered(without_markup(typed))
+    while span := quote_span(lowered(without_markup(prose[start:quote_end])), wanted):
+        first = start + span[0]
+        end = start + span[1]
         if not (prose[first - 1 : first].isalnum() or prose[end : end + 1].isalnum()):
             return first, end
         start = first + 1
@@ -128,12 +140,14 @@ def _name_in(typed: str, prose: str, quote: Span) -> Span:
     try:
         return _words_in(typed, prose, quote)
     except Ungrounded:
-        if not (span := spelling_in(prose[quote[0] : quote[1]], name_key_of(typed))):
+        span = spelling_in(prose[quote[0] : quote[1]], name_key_of(typed))
+        if not span:
             raise
     return quote[0] + span[0], quote[0] + span[1]
 
 
 def _reading_of(field: Field, value: Value, prose: str, quote: Span) -> Span:
+    """Where the quote has words that give this value, such as a date or an amount. Raises `Ungrounded`."""
     readings = [
         (span, read) for span, read in readings_at(field, prose, quote) if span[0] < quote[1] and span[1] > quote[0]
     ]
@@ -156,7 +170,10 @@ def _reading_of(field: Field, value: Value, prose: str, quote: Span) -> Span:
 
 def _kept_quote(text: str, quote: Span, words: Span) -> Span:
     """The quote, widened to all of the value's words and cut to size. It starts on the value's line."""
-    line_start = text.rfind("\n", 0, words[0]) + 1
-    end = max(quote[1], words[1])
-    start = min(words[0], max(quote[0], line_start, min(words[0] - MAX_QUOTE // 2, end - MAX_QUOTE)))
+    quote_start, quote_end = quote
+    words_start, words_end = words
+    line_start = text.rfind("\n", 0, words_start) + 1
+    end = max(quote_end, words_end)
+    earliest_that_fits = min(words_start - MAX_QUOTE // 2, end - MAX_QUOTE)
+    start = min(words_start, max(quote_start, line_start, earliest_that_fits))
     return start, min(end, start + MAX_QUOTE)

@@ -23,9 +23,12 @@ _ABOUT_THE_FORMAT = re.compile(r"response[ _]?format|json[ _](?:schema|object|mo
 _NOT_TAKEN = re.compile(r"max_completion_tokens|unsupported|not (?:supported|permitted|allowed)|unknown|unrecogni")
 _PLAINER_FORMAT = {"json_schema": "json_object", "json_object": None}
 _OBJECT_START = re.compile(r'\{\s*"')
+_MAX_MESSAGE = 160  # characters of a server's own words
 
 
 class NoAnswer(Exception):
+    """Why a question got no answer that can be used."""
+
     def __init__(self, cause: str, *, endpoint_down: bool = False, too_long: bool = False) -> None:
         super().__init__(cause)
         self.endpoint_down = endpoint_down  # other questions would fail the same way
@@ -53,6 +56,8 @@ class _Form(NamedTuple):
 
 
 class Endpoint:
+    """A model at a server. Several threads may ask at once, and share what they learn of the server's parameters."""
+
     def __init__(self, url: str, model: str, key: str | None, timeout: float, max_tokens: int) -> None:
         self._model = model
         self._key = key
@@ -66,33 +71,43 @@ class Endpoint:
     def ask(self, question: ModelQuestion) -> str:
         """The answer, which is a JSON object with at least one of the keys asked for. Raises `NoAnswer`."""
         try:
-            choice = self._complete(question).choices[0]
-            if choice.message.refusal or choice.finish_reason == "content_filter":
-                raise NoAnswer("the model refused")
-            if choice.finish_reason == "length":
-                reasoning = "" if choice.message.content else ", all spent on reasoning"
-                cause = f"the reply was cut off at {self._max_tokens} tokens{reasoning} (--llm-max-tokens)"
-                raise NoAnswer(cause, too_long=True)
-            reply = (choice.message.content or "").rpartition("</think>")[2]  # reasoning holds drafts
-            answers = [found for found in _objects_in(reply) if found.keys() & question.schema["properties"].keys()]
+            reply = self._reply_to(question)
+            asked_keys = question.schema["properties"].keys()
+            answers = [found for found in _objects_in(reply) if found.keys() & asked_keys]
         except openai.APITimeoutError:
             raise NoAnswer("the endpoint timed out", endpoint_down=True) from None
         except openai.APIConnectionError:
             raise NoAnswer("the endpoint could not be reached", endpoint_down=True) from None
         except openai.APIStatusError as error:
-            said = error.message.replace(self._key, "…") if self._key else error.message
-            cause = f"the endpoint answered {error.status_code} ({shorten(said, 160)})"
-            is_about_the_note = _is_about_the_note(error)
-            too_long = is_about_the_note and says_too_long(error)
-            raise NoAnswer(cause, endpoint_down=not is_about_the_note, too_long=too_long) from None
+            raise self._refusal(error) from None
         except (openai.OpenAIError, ValueError, TypeError, AttributeError, IndexError, RecursionError):
             answers = []
         if not answers:
             raise NoAnswer("the reply was not the JSON that was asked for")
         return json.dumps(answers[-1])  # a model that corrects itself ends with what it means
 
+    def _reply_to(self, question: ModelQuestion) -> str:
+        """The model's whole reply, without its reasoning, which holds drafts."""
+        choice = self._complete(question).choices[0]
+        if choice.message.refusal or choice.finish_reason == "content_filter":
+            raise NoAnswer("the model refused")
+        if choice.finish_reason == "length":
+            reasoning = "" if choice.message.content else ", all spent on reasoning"
+            cause = f"the reply was cut off at {self._max_tokens} tokens{reasoning} (--llm-max-tokens)"
+            raise NoAnswer(cause, too_long=True)
+        _, _, after_reasoning = (choice.message.content or "").rpartition("</think>")
+        return after_reasoning
+
+    def _refusal(self, error: openai.APIStatusError) -> NoAnswer:
+        """What a server's error means for us. Its message may repeat the key, which is left out."""
+        said = error.message.replace(self._key, "…") if self._key else error.message
+        cause = f"the endpoint answered {error.status_code} ({shorten(said, _MAX_MESSAGE)})"
+        is_about_the_note = _is_about_the_note(error)
+        too_long = is_about_the_note and says_too_long(error)
+        return NoAnswer(cause, endpoint_down=not is_about_the_note, too_long=too_long)
+
     def _complete(self, question: ModelQuestion) -> ChatCompletion:
-        """The first question goes alone, so that the others are sent in the form that it found."""
+        """Sends a question. The first goes alone, so that the others are sent in the form that it found."""
         with self._first_question:
             if not self._was_asked:
                 self._was_asked = True
@@ -100,6 +115,7 @@ class Endpoint:
         return self._send(question)
 
     def _send(self, question: ModelQuestion) -> ChatCompletion:
+        """Sends a question, and again without each parameter that the server refuses."""
         while True:  # each turn has given up a parameter
             sent = self._form
             try:
@@ -140,6 +156,7 @@ def _objects_in(reply: str) -> Iterator[dict[str, Any]]:
 
 
 def _is_about_the_note(error: openai.APIStatusError) -> bool:
+    """Whether the server refused this note's text, as too long or by a filter, and may take another's."""
     if error.status_code in _NEVER_ABOUT_A_NOTE:
         return False
     return says_too_long(error) or bool(_FILTERED.search(error.message))

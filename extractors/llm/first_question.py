@@ -14,6 +14,10 @@ from ontology_packs.fields import Field
 from ontology_packs.names import digest, snake_case
 
 MAX_NOTE_CHARACTERS = 4000
+_OPENING_PASSAGES = 3
+_PASSAGES_PER_FIELD = 20
+_SHORT_PASSAGE = 150  # characters
+_SHORTEST_CUE = 4  # letters
 _PASSAGE = re.compile(r"\S(?:.{0,600}$|.{0,600}[.;] |.{0,600})", re.MULTILINE)
 _INSTRUCTIONS = """\
 You read one note about a {type} and report the fields that it states as settled fact about that {type}.
@@ -38,13 +42,17 @@ def first_question_key(model: str, note: Note, entity_type: EntityType, fields: 
 
 
 def first_question_share(note: Note, entity_type: EntityType, fields: Sequence[Field]) -> float:
-    """How much of the prose it showed."""
+    """How much of the note's prose that question showed, from 0 to 1."""
     prose = _prose(note, entity_type)
-    return len("".join(_relevant_text(prose, fields).split())) / max(1, len("".join(prose.split())))
+    return _printed_length(_relevant_text(prose, fields)) / max(1, _printed_length(prose))
+
+
+def _printed_length(text: str) -> int:
+    return len("".join(text.split()))
 
 
 def _prose(note: Note, entity_type: EntityType) -> str:
-    """With the raised marks and unticked options that were then left in."""
+    """The prose as that question had it, which kept raised marks and unticked options."""
     return prose_for(note, entity_type) if grammar_for(entity_type).reads_indented else note.prose()
 
 
@@ -52,7 +60,9 @@ def _describe(field: Field) -> str:
     kind = f"one of {', '.join(field.spec.values)}" if field.spec.values else field.spec.to or field.spec.type
     if field.is_free_text:  # so a field that turns from text to name keeps its answers
         kind = "text"
-    return f"- {field.name} ({'list, ' * field.spec.is_list}{kind}) {field.spec.description or ''}".rstrip()
+    if field.spec.is_list:
+        kind = f"list, {kind}"
+    return f"- {field.name} ({kind}) {field.spec.description or ''}".rstrip()
 
 
 def _object(properties: dict[str, Any]) -> dict[str, Any]:
@@ -62,31 +72,39 @@ def _object(properties: dict[str, Any]) -> dict[str, Any]:
 def _answer_schema(field: Field) -> dict[str, Any]:
     value = {"type": "string", "enum": list(field.spec.values)} if field.spec.values else {"type": "string"}
     answer = _object({"quote": {"type": "string"}, "value": value})
-    return {"anyOf": [{"type": "null"}, {"type": "array", "items": answer} if field.spec.is_list else answer]}
+    if field.spec.is_list:
+        answer = {"type": "array", "items": answer}
+    return {"anyOf": [{"type": "null"}, answer]}
 
 
 def _relevant_text(prose: str, fields: Sequence[Field]) -> str:
-    """A short note whole. Of a long one, each field in turn gets the passage that names it best."""
+    """The text that was shown: all of a short note. Of a long one, each field in turn got its next best passage."""
     passages = [" ".join(passage.split()) for passage in _PASSAGE.findall(prose)]
     if sum(map(len, passages)) <= MAX_NOTE_CHARACTERS:
         return "\n".join(passages)
     lowered = [passage.lower() for passage in passages]
-    rankings = [list(range(3)), *(_ranked(lowered, field) for field in fields)]
+    rankings = [list(range(_OPENING_PASSAGES)), *(_ranked(lowered, field) for field in fields)]
+    in_turns = [index for turn in zip_longest(*rankings) for index in turn if index is not None]
     chosen: set[int] = set()
     size = 0
-    for index in (index for turn in zip_longest(*rankings) for index in turn if index is not None):
+    for index in in_turns:
+        wanted = {index}
         # A hard-wrapped sentence, or a heading and its value, goes on in the next passage.
-        wanted = {index, index + 1} if len(passages[index]) < 150 and index + 1 < len(passages) else {index}
+        if len(passages[index]) < _SHORT_PASSAGE and index + 1 < len(passages):
+            wanted.add(index + 1)
         cost = sum(len(passages[at]) for at in wanted - chosen)
         if size + cost <= MAX_NOTE_CHARACTERS:
-            chosen, size = chosen | wanted, size + cost
+            chosen |= wanted
+            size += cost
     return "\n".join(passages[index] for index in sorted(chosen))
 
 
 def _ranked(passages: list[str], field: Field) -> list[int]:
+    """The positions of the passages that name a field, the best first. A longer cue counts for more."""
     name = snake_case(field.name).split("_")
     anchors = (*field.spec.prose.anchors, *field.spec.prose.bare_anchors) if field.spec.prose else ()
-    cues = {*(word for word in name if len(word) > 3), " ".join(name), *field.spec.aliases, *anchors}
+    cues = {*(word for word in name if len(word) >= _SHORTEST_CUE), " ".join(name), *field.spec.aliases, *anchors}
     weights = {cue.lower(): len(cue) for cue in cues}
-    scores = [(sum(w for cue, w in weights.items() if cue in passage), -at) for at, passage in enumerate(passages)]
-    return [-negated for score, negated in sorted(scores, reverse=True)[:20] if score]
+    scores = [sum(weight for cue, weight in weights.items() if cue in passage) for passage in passages]
+    naming = [at for at, score in enumerate(scores) if score]
+    return sorted(naming, key=lambda at: -scores[at])[:_PASSAGES_PER_FIELD]

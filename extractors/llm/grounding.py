@@ -25,30 +25,42 @@ _UNITS = {
 
 
 def readings_at(field: Field, prose: str, quote: Span) -> list[tuple[Span, Value]]:
-    """The longest runs of words that coerce: `2 years` is 24 months, and never 2."""
+    """The values of the field's type in and just around a quote, each with its place in the prose.
+
+    An end of a range is none, and nor is a part of a longer quantity.
+    """
     offset = max(0, quote[0] - _CONTEXT)
     text = without_markup(prose[offset : quote[1] + _CONTEXT])
-    spans = [token.span() for token in _TOKEN.finditer(text)]
     quantities = [] if field.spec.type in ("enum", "boolean") else find_quantities(text)
     ranges = list(_ranges(text, quantities))
-    readings, first = [], 0
-    while first < len(spans):
-        for last in reversed(range(first, min(first + _MAX_TOKENS, len(spans)))):
-            start = spans[first][0]
-            words = text[start : spans[last][1]].rstrip(_PUNCTUATION + " ")
-            words += ")" * (words.count("(") > words.count(")"))
-            if (value := field.coerce_or_none(" ".join(words.split()), conventions_for(words, prose))) is not None:
-                end = start + len(words)
-                in_range = any(low < end and start < high for low, high in ranges)
-                is_part = any(
-                    _is_cut(quantity, start, end) and not _counts(field, text, quantity, end) for quantity in quantities
-                )
-                if not in_range and not is_part and _has_own_unit(field, words):
-                    readings.append(((offset + start, offset + end), value))
+    readings = []
+    for start, words, value in _longest_readings(field, text, prose):
+        end = start + len(words)
+        in_range = any(low < end and start < high for low, high in ranges)
+        is_part = any(
+            _is_cut(quantity, start, end) and not _counts(field, text, quantity, end) for quantity in quantities
+        )
+        if not in_range and not is_part and _has_own_unit(field, words):
+            readings.append(((offset + start, offset + end), value))
+    return readings
+
+
+def _longest_readings(field: Field, text: str, prose: str) -> Iterator[tuple[int, str, Value]]:
+    """The start, words and value of each longest run of words that gives one: `2 years` is 24 months, and never 2."""
+    tokens = list(_TOKEN.finditer(text))
+    first = 0
+    while first < len(tokens):
+        start = tokens[first].start()
+        for last in reversed(range(first, min(first + _MAX_TOKENS, len(tokens)))):
+            words = text[start : tokens[last].end()].rstrip(_PUNCTUATION + " ")
+            if words.count("(") > words.count(")"):
+                words += ")"
+            value = field.coerce_or_none(" ".join(words.split()), conventions_for(words, prose))
+            if value is not None:
+                yield start, words, value
                 first = last
                 break
         first += 1
-    return readings
 
 
 def _is_cut(quantity: Mention, start: int, end: int) -> bool:
@@ -58,7 +70,7 @@ def _is_cut(quantity: Mention, start: int, end: int) -> bool:
 
 
 def _counts(field: Field, text: str, quantity: Mention, end: int) -> bool:
-    """A plain number may count anything: it is all of "30 days" but its unit."""
+    """Whether the words up to `end` are a quantity without its unit, as a plain number may be: 30 of "30 days"."""
     if field.spec.type not in ("number", "integer") or text[quantity.start] in "-−(":
         return False
     unit = text[end : quantity.end].strip().lower()
@@ -66,17 +78,17 @@ def _counts(field: Field, text: str, quantity: Mention, end: int) -> bool:
 
 
 def _ranges(text: str, quantities: list[Mention]) -> Iterator[Span]:
-    """Neither end of "10% to 15%" or "between 10 and 15%" is the value."""
+    """The spans of ranges, such as "10% to 15%" or "between 10 and 15%"."""
     for low, high in pairwise(quantities):
         joint = text[low.end : high.start].lower()
         is_between = joint.strip() == "and" and text[: low.start].rstrip().lower().endswith("between")
-        if (low.kind == high.kind or "number" in (low.kind, high.kind)) and (
-            is_between or _RANGE_JOINT.fullmatch(joint)
-        ):
+        are_alike = low.kind == high.kind or "number" in (low.kind, high.kind)
+        if are_alike and (is_between or _RANGE_JOINT.fullmatch(joint)):
             yield low.start, high.end
 
 
 def _has_own_unit(field: Field, words: str) -> bool:
+    """Whether the words name the unit of a percentage, a duration or money. Other types need none."""
     if field.spec.type == "money":
         return any(map(is_plainly_currency, re.findall(rf"[{SYMBOLS}]|[^\W\d]+", words)))
     return field.spec.type not in _UNITS or bool(_UNITS[field.spec.type].search(words.lower()))

@@ -18,6 +18,7 @@ FIELD_CHARACTERS = 3500  # shown for each field
 WHOLE_CHARACTERS = 6000  # a document with no more prose than this is shown whole
 _HEADING = 80  # characters. A shorter sentence counts for less, since it may only name the subject
 _MAX_TERMS = 40  # taken from the examples' quotes
+_CHUNK_OPENING = 40  # characters, by which a chunk is found in the text
 _PIECE = re.compile(r"\S.*?(?:[.;:](?=\s)|$)", re.MULTILINE)  # a sentence, a clause or a line
 _WORD = re.compile(r"[^\W\d_]{2,}|\d+")
 _FUNCTION_WORDS = re.compile(
@@ -63,11 +64,12 @@ class Passages:
         chosen: set[int] = set()
         room = FIELD_CHARACTERS + sum(len(self.texts[position]) for position in opening)
         for position in [*opening, *self.ranked_for(field, quotes)]:
-            if position not in chosen and len(self.texts[position]) <= room:
-                chosen.add(position)
-                room -= len(self.texts[position])
-            elif position not in chosen:
+            if position in chosen:
+                continue
+            room -= len(self.texts[position])
+            if room < 0:
                 break
+            chosen.add(position)
         return chosen
 
     def ranked_for(self, field: Field, quotes: Sequence[str] = ()) -> list[int]:
@@ -80,14 +82,15 @@ class Passages:
         return sorted(range(len(totals)), key=lambda position: -totals[position])
 
     def best_sentence_for(self, field: Field) -> Span | None:
-        """That of the best passage which has most of the question's words. None if it has none of them."""
+        """The sentence of the best passage that has most of the question's words. None if it has none of them."""
         if not self.spans:
             return None
         start, end = self.spans[self.ranked_for(field)[0]]
         sentences = [(start + first, start + last) for first, last in _pieces(self.prose[start:end])]
+        texts = [self.text_at(sentence) for sentence in sentences]
         # An empty text stands for no match, so that a single sentence has something to be scaled against.
-        scores = _by_words([*map(self.text_at, sentences), ""], _terms_of(field))
-        best = max(range(len(sentences)), key=lambda at: scores[at] * min(len(self.text_at(sentences[at])), _HEADING))
+        scores = _by_words([*texts, ""], _terms_of(field))
+        best = max(range(len(texts)), key=lambda at: scores[at] * min(len(texts[at]), _HEADING))
         return sentences[best] if scores[best] else None
 
     def joined(self, positions: Iterable[int]) -> list[Span]:
@@ -103,6 +106,7 @@ class Passages:
         return spans
 
     def share_of(self, positions: Iterable[int]) -> float:
+        """How much of the document's prose these passages are, from 0 to 1."""
         return sum(len(self.texts[position]) for position in positions) / self.size if self.size else 1.0
 
     def in_parts(self, characters: int) -> list[list[int]]:
@@ -119,7 +123,10 @@ class Passages:
         return max(1, bisect_right(self.note.pages, offset)) if self.note.pages else None
 
     def _by_meaning(self, question: str) -> list[float]:
-        """Each passage is as near as the chunks that it overlaps, since only those have vectors."""
+        """A score for each passage's nearness to the question.
+
+        It is that of its chunks, since only they have vectors.
+        """
         nearness = self._nearness(question, self.note.chunks) if self._nearness and self.note.chunks else None
         if nearness is None:
             return [0.0] * len(self.spans)
@@ -128,21 +135,29 @@ class Passages:
     @cached_property
     def _chunk_shares(self) -> list[list[tuple[int, float]]]:
         """For each passage, the chunks that it overlaps, each with its share of the passage."""
-        text = self.note.text
-        line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-        starts: list[int] = []
-        for chunk in self.note.chunks:
-            earliest = max(line_starts[chunk.line - 1], starts[-1] if starts else 0)
-            starts.append(max(earliest, text.find(chunk.text[:40], earliest, line_starts[chunk.line] + 40)))
-        starts[0] = 0
-        ends = [*starts[1:], len(text)]
-        return [
-            [
-                (chunk, (min(end, ends[chunk]) - max(start, starts[chunk])) / (end - start))
-                for chunk in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
-            ]
-            for start, end in self.spans
-        ]
+        starts = _chunk_starts(self.note)
+        ends = [*starts[1:], len(self.note.text)]
+        shares_by_passage = []
+        for start, end in self.spans:
+            shares = []
+            for chunk in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+                overlap = min(end, ends[chunk]) - max(start, starts[chunk])
+                shares.append((chunk, overlap / (end - start)))
+            shares_by_passage.append(shares)
+        return shares_by_passage
+
+
+def _chunk_starts(note: Note) -> list[int]:
+    """The offset of each chunk, which itself knows only its line. The first is taken to start with the text."""
+    line_starts = [0, *accumulate(len(line) + 1 for line in note.text.split("\n"))]
+    starts: list[int] = []
+    for chunk in note.chunks:
+        earliest = max(line_starts[chunk.line - 1], starts[-1] if starts else 0)
+        latest_end = line_starts[chunk.line] + _CHUNK_OPENING
+        found_at = note.text.find(chunk.text[:_CHUNK_OPENING], earliest, latest_end)
+        starts.append(max(earliest, found_at))
+    starts[0] = 0
+    return starts
 
 
 def question_of(field: Field) -> str:
@@ -151,6 +166,7 @@ def question_of(field: Field) -> str:
 
 
 def _terms_of(field: Field) -> list[str]:
+    """The words to search for a field by: from its name, description, aliases, anchors and choices."""
     anchors = (*field.spec.prose.anchors, *field.spec.prose.bare_anchors) if field.spec.prose else ()
     return _terms(" ".join([question_of(field), *field.spec.aliases, *anchors, *(field.spec.values or ())]))
 
@@ -165,7 +181,7 @@ def _common_terms(quotes: Sequence[str]) -> list[str]:
 
 
 def _by_words(texts: Sequence[str], terms: Sequence[str]) -> list[float]:
-    """BM25 among these texts, scaled, so that a word which is everywhere in the document counts for little."""
+    """Each text's scaled BM25 score among these texts, so that a word that is in all of them counts for little."""
     scores = [0.0] * len(texts)
     if not terms:
         return scores
@@ -179,13 +195,17 @@ def _by_words(texts: Sequence[str], terms: Sequence[str]) -> list[float]:
 
 
 def _scaled(scores: list[float]) -> list[float]:
-    """From 0 to 1."""
-    low, high = min(scores, default=0), max(scores, default=0)
+    """The scores stretched to run from 0 to 1."""
+    low = min(scores, default=0)
+    high = max(scores, default=0)
     return [(score - low) / (high - low) if high > low else 0.0 for score in scores]
 
 
 def _cut(prose: str, pages: Sequence[int]) -> Iterator[Span]:
-    """Runs of whole sentences. A new page opens a new passage, and so does a paragraph after half of one."""
+    """The passages, which are runs of whole sentences.
+
+    A new page starts one, and so does a paragraph after half of one.
+    """
     opened: Span | None = None
     size = 0
     for start, end in _pieces(prose):
@@ -195,7 +215,8 @@ def _cut(prose: str, pages: Sequence[int]) -> Iterator[Span]:
             is_new_paragraph = prose.count("\n", opened[1], start) > 1 and 2 * size > PASSAGE_CHARACTERS
             if is_new_page or is_new_paragraph or size + length > PASSAGE_CHARACTERS:
                 yield opened
-                opened, size = None, 0
+                opened = None
+                size = 0
         opened = (opened[0] if opened else start, end)
         size += length + 1
     if opened:
@@ -203,11 +224,14 @@ def _cut(prose: str, pages: Sequence[int]) -> Iterator[Span]:
 
 
 def _pieces(prose: str) -> Iterator[Span]:
+    """The sentences, clauses and lines. One that is longer than a passage is cut, at a space if it has one."""
     for piece in _PIECE.finditer(prose):
-        start, end = piece.start(), piece.start() + len(piece[0].rstrip())
+        start = piece.start()
+        end = start + len(piece[0].rstrip())
         while end - start > PASSAGE_CHARACTERS:
             limit = start + min(PASSAGE_CHARACTERS, (end - start) // 2 + 1)
-            cut = prose.rfind(" ", (start + limit) // 2, limit) + 1 or limit
+            space = prose.rfind(" ", (start + limit) // 2, limit)
+            cut = limit if space < 0 else space + 1
             if not prose[start:cut].isspace():
                 yield start, cut
             start = cut

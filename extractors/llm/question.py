@@ -31,8 +31,13 @@ class ModelQuestion:
 
 def askable(entity_type: EntityType) -> list[Field]:
     """The fields that a model may read. An id decides what a note is, and links and formulas need no model."""
-    fields = (f for f in entity_type.fields.values() if f is not entity_type.id_field and not f.spec.from_links)
-    return [field for field in fields if field.spec.prose or not field.spec.formula]
+    return [
+        field
+        for field in entity_type.fields.values()
+        if field is not entity_type.id_field
+        and not field.spec.from_links
+        and (field.spec.prose or not field.spec.formula)
+    ]
 
 
 def question_for(entity_type: EntityType, fields: Sequence[Field], passages: Sequence[str]) -> ModelQuestion:
@@ -65,4 +70,6 @@ def _answer_schema(field: Field) -> dict[str, Any]:
     if field.spec.values:
         value["enum"] = list(field.spec.values)
     answer = object_schema({"quote": {"type": "string"}, "value": value})
-    return {"anyOf": [{"type": "null"}, {"type": "array", "items": answer} if field.spec.is_list else answer]}
+    if field.spec.is_list:
+        answer = {"type": "array", "items": answer}
+    return {"anyOf": [{"type": "null"}, answer]}

@@ -34,7 +34,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=[.!?;])\s+(?=[^\sa-z\d])|\n\s*\n|\n(?=\s*[-*|
 
 
 def can_be_asked_simply(field: Field) -> bool:
-    """A list or a yes is not one run of words."""
+    """Whether the field's value is one run of words, which a list or a yes is not."""
     return not field.spec.is_list and field.cast != "boolean"
 
 
@@ -62,7 +62,10 @@ def simple_question(field: Field, passages: Passages, position: int) -> ModelQue
 
 
 def with_quote(reply: dict[str, object], field: Field, passages: Passages, position: int) -> dict[str, str] | None:
-    """The reply as the usual question would have it. Words that the passage does not bear out get no quote."""
+    """A small model's reply as an answer to the usual question.
+
+    Words that the passage does not bear out get no quote.
+    """
     words = str(reply[_KEY]).strip()
     if words.lower() in (_NONE, ""):
         return None
