@@ -24,6 +24,8 @@ _RESERVED_TABLES = (
 
 @dataclass(frozen=True, eq=False)
 class EntityType:
+    """A type that an active pack declares, with its table and its fields."""
+
     name: str
     pack_name: str
     pack: Pack
@@ -59,7 +61,7 @@ class EntityType:
 
     @cached_property
     def version(self) -> str:
-        """Changes with anything that changes this type's values or table, and with nothing else."""
+        """A hash that changes with anything that changes this type's values or table, and with nothing else."""
         bindings = [(field.column, field.id_format) for field in self.fields.values()]
         options = (self.schema, self.table, self.pack.key_prefix, self.pack.date_order, bindings)
         return digest(self.spec.model_dump_json(exclude_defaults=True), repr(options))
@@ -94,6 +96,7 @@ class EntityType:
 
     @cached_property
     def _by_key(self) -> dict[str, Field]:
+        """The field for each folded key: its name, its aliases, and those with the type's name before them."""
         fields = self.fields.values()
         spellings = [(field.name, field) for field in fields]
         spellings += [(alias, field) for field in fields for alias in field.spec.aliases]
@@ -108,28 +111,16 @@ class Catalog:
 
     def __init__(self, packs: Mapping[str, Pack]) -> None:
         self.packs = dict(packs)
-        specs = {name: spec for pack in packs.values() for name, spec in pack.object_types.items()}
-        id_formats = {
-            name: IdFormat(spec.identity.format)
-            for name, spec in specs.items()
-            if spec.identity and spec.identity.format
-        }
-        # An inherited type stays its base's, and a base comes before the packs that extend it.
-        owners = {name: pack_name for pack_name, pack in reversed(self.packs.items()) for name in pack.object_types}
+        id_formats = _id_formats(packs)
         tables = set(_RESERVED_TABLES)
-        self.types = {
-            name: EntityType(
-                name,
-                pack_name,
-                pack,
-                spec,
-                _unused(spec.table or snake_case(name), tables),
-                _bind_fields(name, spec, pack, id_formats),
-            )
-            for pack_name, pack in packs.items()
-            for name, spec in pack.object_types.items()
-            if owners[name] == pack_name
-        }
+        self.types: dict[str, EntityType] = {}
+        for pack_name, pack in packs.items():
+            for name, spec in pack.object_types.items():
+                # An inherited type stays its base's, and a base comes before the packs that extend it.
+                if name not in self.types:
+                    table = _unused(spec.table or snake_case(name), tables)
+                    fields = _bind_fields(name, spec, pack, id_formats)
+                    self.types[name] = EntityType(name, pack_name, pack, spec, table, fields)
 
     def __iter__(self) -> Iterator[EntityType]:
         return iter(self.types.values())
@@ -160,9 +151,13 @@ class Catalog:
 
     @cached_property
     def _by_name(self) -> dict[str, EntityType]:
+        """The type for each name, exact or folded: alone, or after the name of any pack that has the type."""
         exact = {name: found for found in self for name in (found.name, found.schema)}
-        exact |= {f"{key}.{name}": self.types[name] for key, pack in self.packs.items() for name in pack.object_types}
-        return {fold_key(name): found for name, found in reversed(exact.items())} | exact
+        for pack_name, pack in self.packs.items():
+            for name in pack.object_types:
+                exact[f"{pack_name}.{name}"] = self.types[name]
+        folded = {fold_key(name): found for name, found in reversed(exact.items())}
+        return folded | exact
 
 
 @lru_cache(maxsize=8)
@@ -170,12 +165,21 @@ def catalog_from_document(document: str) -> Catalog:
     return Catalog({name: Pack.model_validate(pack) for name, pack in json.loads(document).items()})
 
 
+def _id_formats(packs: Mapping[str, Pack]) -> dict[str, IdFormat]:
+    specs = {name: spec for pack in packs.values() for name, spec in pack.object_types.items()}
+    return {
+        name: IdFormat(spec.identity.format) for name, spec in specs.items() if spec.identity and spec.identity.format
+    }
+
+
 def _bind_fields(name: str, spec: TypeSpec, pack: Pack, id_formats: Mapping[str, IdFormat]) -> dict[str, Field]:
+    """A type's fields, each with its column and the format of the ids that it holds."""
     columns = set(ENTITY_COLUMNS)
     fields = {}
     for field_name, field_spec in spec.fields.items():
         if spec.identity and spec.identity.field == field_name:
-            column, id_format = "id", id_formats.get(name)
+            column = "id"
+            id_format = id_formats.get(name)
         else:
             column = _unused(field_spec.column or snake_case(field_name), columns)
             id_format = id_formats.get(field_spec.to or "")
@@ -184,9 +188,11 @@ def _bind_fields(name: str, spec: TypeSpec, pack: Pack, id_formats: Mapping[str,
 
 
 def _unused(wanted: str, taken: set[str]) -> str:
+    """An SQL name like `wanted` that is not yet `taken`. It is added to those."""
     # A leading underscore is the index's own, and SQLite keeps `sqlite_` for itself.
     stem = f"x{wanted}" if wanted.lower().startswith(("_", "sqlite_")) else wanted
-    name, number = stem, 1
+    name = stem
+    number = 1
     while name.lower() in taken:
         number += 1
         name = f"{stem}_{number}"

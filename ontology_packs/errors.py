@@ -2,6 +2,11 @@
 
 from collections.abc import Iterable
 
+_MAX_COMPARED = 100  # characters of a name
+_CLOSE_ENOUGH = 0.6
+_SHORTEST_PART = 3  # characters, for a part of a name to suggest the whole
+_MAX_LISTED = 30
+
 
 class OntovaultError(Exception):
     """A failure whose message says what went wrong and how to go on."""
@@ -48,16 +53,18 @@ def suggestion(name: str, valid: Iterable[str]) -> str:
     by_folded = {choice.casefold(): choice for choice in valid}
     if not by_folded:
         return "There are none."
-    typed = name[:100].casefold()
-    close = get_close_matches(typed, by_folded, n=1, cutoff=0.6) or [
-        choice for choice in by_folded if len(typed) > 2 and typed in choice
-    ]
+    typed = name[:_MAX_COMPARED].casefold()
+    close = get_close_matches(typed, by_folded, n=1, cutoff=_CLOSE_ENOUGH)
+    if not close and len(typed) >= _SHORTEST_PART:
+        close = [choice for choice in by_folded if typed in choice]
     names = list(by_folded.values())
-    listing = f"Valid: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}."
+    more = ", …" if len(names) > _MAX_LISTED else ""
+    listing = f"Valid: {', '.join(names[:_MAX_LISTED])}{more}."
     return f"Did you mean {by_folded[close[0]]!r}? {listing}" if close else listing
 
 
 def unknown(place: str, what: str, name: str, valid: Iterable[str]) -> BadUserInput:
+    """The error for a name that is not among the `valid` ones. `what` is its kind, such as "schema"."""
     return BadUserInput(f"{place}: unknown {what} {shorten(name)!r}. {suggestion(name, valid)}")
 
 

@@ -19,7 +19,9 @@ from ontology_packs.names import fold_key, link_target, unlinked
 
 Cast = Literal["text", "number", "datetime", "boolean"]
 
-_DECORATED = re.compile(r"(\*{1,3}|_{1,3}|==|`|\")([^*_=`\"]+)\1")
+_DECORATED = re.compile(r"(\*{1,3}|_{1,3}|==|`|\")([^*_=`\"]+)\1")  # in bold, italics, highlight, code or quotes
+_EXPONENT_FROM = 1e16  # where Python starts to write a float with an exponent
+_LONGEST_CHOICE = 200  # characters
 
 
 def read_boolean(text: str) -> bool:
@@ -32,7 +34,18 @@ def as_typed(value: Value) -> str:
     """A JSON scalar as it would stand in a note."""
     if isinstance(value, bool):
         return "true" if value else "false"
-    return str(int(value)) if isinstance(value, float) and value.is_integer() and abs(value) < 1e16 else str(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < _EXPONENT_FROM:
+        return str(int(value))
+    return str(value)
+
+
+def _with_first_day(text: str) -> str:
+    """A year or a month alone as its first day, as in JavaScript. Other text stays as it is."""
+    if re.fullmatch(r"\d{4}", text):
+        return f"{text}-01-01"
+    if re.fullmatch(r"\d{4}-\d\d", text):
+        return f"{text}-01"
+    return text
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +86,8 @@ class Field:
     def type_label(self) -> str:
         """The type as docs and agents see it, such as `duration in months` or `list of Matter`."""
         label = f"reference to {self.spec.to}" if self.spec.to else self.spec.type
-        label += f" in {self.unit or 'any currency'}" if self.spec.type in ("money", "duration") else ""
+        if self.spec.type in ("money", "duration"):
+            label += f" in {self.unit or 'any currency'}"
         return f"list of {label}" if self.spec.is_list else label
 
     def coerce_or_none(self, text: str, document: Conventions = UNKNOWN) -> Value | None:
@@ -90,7 +104,7 @@ class Field:
         return self.within_range(self.read(text, document))
 
     def within_range(self, value: Value) -> Value:
-        """The value itself. Raises `InvalidValue`."""
+        """The value, if it lies between the field's `min` and `max`. Raises `InvalidValue`."""
         size = float(str(value).split()[1]) if self.keeps_currency else value
         if isinstance(size, int | float):
             if self.spec.min is not None and size < self.spec.min:
@@ -136,9 +150,7 @@ class Field:
             case "date":
                 return dates.read_date(text, order)
             case "datetime":
-                # As in JavaScript, a year or a month alone is its first instant.
-                whole = f"{text}-01-01"[:10] if re.fullmatch(r"\d{4}(?:-\d\d)?", text) else text
-                return dates.read_datetime(whole, order)
+                return dates.read_datetime(_with_first_day(text), order)
 
     def _read_id(self, text: str) -> str:
         assert self.id_format
@@ -147,16 +159,20 @@ class Field:
         raise InvalidValue(f"it is not an id of the form {self.id_format.source}")
 
     def _read_choice(self, text: str) -> str:
-        if (choice := self._choices.get(fold_key(text[:200].removeprefix("#")))) is not None:
+        choice = self._choices.get(fold_key(text[:_LONGEST_CHOICE].removeprefix("#")))
+        if choice is not None:
             return choice
-        raise InvalidValue(f"it is not one of the field's values. {suggestion(text, self.spec.values or ())[:-1]}")
+        hint = suggestion(text, self.spec.values or ()).removesuffix(".")
+        raise InvalidValue(f"it is not one of the field's values. {hint}")
 
     @cached_property
     def _choices(self) -> dict[str, str | None]:
         """Each folded spelling's value; None where two values fold alike."""
         choices: dict[str, str | None] = {}
         for value in self.spec.values or ():
-            choices[fold_key(value)] = value if choices.get(fold_key(value), value) == value else None
+            key = fold_key(value)
+            is_taken = key in choices and choices[key] != value
+            choices[key] = None if is_taken else value
         for value, synonyms in (self.spec.synonyms or {}).items():
             for synonym in synonyms:
                 choices.setdefault(fold_key(synonym), value)

@@ -73,7 +73,7 @@ class FieldSpec(Document):
 
     @property
     def asked_precision(self) -> float | None:
-        """None unless the field is learned."""
+        """The precision that a learned field's values must reach. None for a field that is not learned."""
         return self.learn.precision if self.learn else None
 
     @field_validator("learn", mode="before")
@@ -81,15 +81,17 @@ class FieldSpec(Document):
     def _learn_may_be_a_switch(cls, given: object) -> object:
         if not isinstance(given, bool | dict | Learning | None):
             raise ValueError("write `learn: true`, or `learn: {precision: 0.95}`")
-        return {} if given is True else None if given is False else given
+        if isinstance(given, bool):
+            return {} if given else None
+        return given
 
     @model_validator(mode="after")
     def _keys_fit_the_type(self) -> Self:
-        problems = [
-            f"`{FieldSpec.model_fields[key].alias}` belongs only to {', '.join(types)} fields"
-            for key, types in _TYPES_WITH_KEY.items()
-            if self.type not in types and getattr(self, key) is not None and getattr(self, key) is not False
-        ]
+        problems = []
+        for key, types in _TYPES_WITH_KEY.items():
+            value = getattr(self, key)
+            if self.type not in types and value is not None and value is not False:
+                problems.append(f"`{FieldSpec.model_fields[key].alias}` belongs only to {', '.join(types)} fields")
         if (needed := _KEY_NEEDED_BY.get(self.type)) and getattr(self, needed) is None:
             problems.append(f"a field of type {self.type} needs `{needed}`")
         if strangers := set(self.synonyms or ()) - set(self.values or ()):

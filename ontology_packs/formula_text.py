@@ -14,11 +14,14 @@ class FormulaText(NamedTuple):
 
 
 def formula_texts(spec: FieldSpec) -> list[FormulaText]:
-    """To be tried in turn. A derived rule is a short way to write a formula."""
-    texts = [FormulaText(FORMULA, " ".join(spec.formula.split()), spec.formula)] if spec.formula else []
+    """A field's formulas, in the order in which they are tried. A derived rule is a short way to write one."""
+    texts = []
+    if spec.formula:
+        texts.append(FormulaText(FORMULA, text=" ".join(spec.formula.split()), source=spec.formula))
     for rule in spec.prose.derived_rules if spec.prose else ():
         names = [name for name in (rule.start, rule.plus) if name]
-        texts.append(FormulaText(rule.name, " + ".join(names), " + ".join(f'note["{name}"]' for name in names)))
+        source = " + ".join(f'note["{name}"]' for name in names)
+        texts.append(FormulaText(rule.name, text=" + ".join(names), source=source))
     return texts
 
 

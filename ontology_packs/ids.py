@@ -9,10 +9,13 @@ if TYPE_CHECKING:
 
 MAX_ID_LENGTH = 128
 REGEX_SECONDS = 1.0
+_CHARACTERS_PER_SECOND = 1e6  # a long text gets so much more time
 _DASHES = str.maketrans("‐‑‒–−", "-----")
 # A number joined to an id makes it another id, as in `AB-2025-001`. A date or a word such as `1st` does not.
 _STARTS = r"(?<![^\W_])(?!(?<=\d[-._/])\d)"
-_ENDS = r"(?![^\W_])(?![-._/](?!\d{4}-\d\d-\d\d(?!\d))(?:0\d|\d++(?![^\W_])))"
+_NO_DATE = r"(?!\d{4}-\d\d-\d\d(?!\d))"
+_JOINED_NUMBER = rf"[-._/]{_NO_DATE}(?:0\d|\d++(?![^\W_]))"
+_ENDS = rf"(?![^\W_])(?!{_JOINED_NUMBER})"
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,7 @@ class IdFormat:
         return compile_regex(f"{_STARTS}(?:{self.source}){_ENDS}", ignore_case=True)
 
     def whole(self, text: str) -> str | None:
+        """The id, if the text is one and nothing else."""
         found = self.leading(text)
         return found if found and len(found) == len(text) else None
 
@@ -37,6 +41,7 @@ class IdFormat:
     def mentions(self, text: str) -> dict[str, int]:
         """Each id in `text`, with the offset where it first stands."""
         offsets: dict[str, int] = {}
-        for found in self._pattern.finditer(text.translate(_DASHES), timeout=REGEX_SECONDS + len(text) / 1e6):
+        seconds = REGEX_SECONDS + len(text) / _CHARACTERS_PER_SECOND
+        for found in self._pattern.finditer(text.translate(_DASHES), timeout=seconds):
             offsets.setdefault(found[0].upper(), found.start())
         return offsets

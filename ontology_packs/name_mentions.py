@@ -43,11 +43,13 @@ def spelling_in(text: str, key: str) -> tuple[int, int] | None:
 
 
 def _ascii_letters(text: str) -> bytes:
+    """Only the text's ASCII letters and digits, in lower case."""
     plain = unicodedata.normalize("NFKC", text.replace("™", "")).casefold().replace("&", "and")
     return plain.encode("ascii", "ignore").translate(None, _NOT_A_LETTER)
 
 
 def _starts(key: str, text: str) -> Iterator[int]:
-    start = -1
-    while (start := text.find(key, start + 1)) >= 0:
+    start = text.find(key)
+    while start >= 0:
         yield start
+        start = text.find(key, start + 1)

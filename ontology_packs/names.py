@@ -11,6 +11,7 @@ LINK_WITH_URL = re.compile(r"!?\[([^\[\]\n]*)\]\((?:[^()\s]|\([^()\s]*\))*+\)")
 _MARKS = re.compile(r"^(?:> ?)+|\*\*|\[\^\w+\]:?", re.MULTILINE)
 _SEPARATORS = re.compile(r"[\s_\-‐-―]+")
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_LINK_LENGTH_LIMIT = 1000  # characters
 
 
 def fold(text: str) -> str:
@@ -20,7 +21,7 @@ def fold(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def fold_key(key: str) -> str:
-    """`Escrow Pct`, `escrow_pct` and `escrowPct` are one key."""
+    """A key without letter case or separators, so that `Escrow Pct`, `escrow_pct` and `escrowPct` are one."""
     return _SEPARATORS.sub("", fold(key)) or key
 
 
@@ -40,7 +41,7 @@ def link_target(text: str, *, any_file: bool = False) -> str | None:
         return None
     if link := WIKILINK.fullmatch(text.removeprefix("!")):
         return wikilink_target(link[1])
-    if len(text) < 1000 and (link := _MARKDOWN_LINK.fullmatch(text)) and "://" not in link[1]:
+    if len(text) < _LINK_LENGTH_LIMIT and (link := _MARKDOWN_LINK.fullmatch(text)) and "://" not in link[1]:
         from urllib.parse import unquote
 
         return unquote(link[1]) if any_file or link[1].lower().endswith(".md") else None
@@ -55,12 +56,12 @@ def note_name(path: str) -> str:
 
 @lru_cache(maxsize=4096)
 def name_key(path_or_name: str) -> str:
-    """What a link or a reference shares with every file it could mean."""
+    """A file's folded name, which a link or a reference shares with every file that it could mean."""
     return fold(note_name(path_or_name))
 
 
 def unlinked(text: str) -> str:
-    """`[[People/Ada|her]]` is `Ada`. Other text stays as it is."""
+    """The name of the note that a link leads to: `[[People/Ada|her]]` gives `Ada`. Other text stays as it is."""
     target = link_target(text)
     return note_name(target) if target else text
 
@@ -68,13 +69,15 @@ def unlinked(text: str) -> str:
 def readable(markdown: str) -> str:
     """Text for a snippet: on one line, with each link as the words that a reader sees."""
     if "[" in markdown:
-        markdown = WIKILINK.sub(
-            lambda link: link[1].partition("|")[2] or note_name(link[1]).replace("#", " > ").strip("> "),
-            markdown.replace("![[", "[["),
-        )
+        markdown = WIKILINK.sub(_shown_words, markdown.replace("![[", "[["))
     if "](" in markdown:
         markdown = LINK_WITH_URL.sub(r"\1", markdown)
     return " ".join(_MARKS.sub("", markdown).split())
+
+
+def _shown_words(link: re.Match[str]) -> str:
+    _, _, alias = link[1].partition("|")
+    return alias or note_name(link[1]).replace("#", " > ").strip("> ")
 
 
 @lru_cache(maxsize=1024)
@@ -89,6 +92,7 @@ def in_folder(path: str, folder: str) -> bool:
 
 
 def digest(*parts: str | bytes) -> str:
+    """A short hash of the parts, in hexadecimal."""
     hasher = blake2b(digest_size=12)
     for part in parts:
         hasher.update(part if isinstance(part, bytes) else part.encode("utf-8", "surrogatepass"))

@@ -9,6 +9,7 @@ from urllib.parse import parse_qsl, urlsplit, urlunsplit
 import openai
 
 RETRIES = 2  # the client backs off between them, and honours Retry-After
+_PAYLOAD_TOO_LARGE = 413
 # Azure's portal shows the address of one operation, and the client adds that part itself.
 _AZURE_OPERATION = re.compile(r"(/deployments/[^/]+)/(?:chat/completions|embeddings)/?$")
 # Servers share no code for this, so their words decide.
@@ -58,4 +59,4 @@ def client_for(url: str, key: str | None, timeout: float) -> openai.OpenAI:
 
 
 def says_too_long(error: openai.APIStatusError) -> bool:
-    return error.status_code == 413 or bool(_TOO_LONG.search(error.message))
+    return error.status_code == _PAYLOAD_TOO_LARGE or bool(_TOO_LONG.search(error.message))

@@ -24,7 +24,8 @@ def document_of(text: str, location: str) -> Any:
     try:
         if location.lower().endswith(".json"):
             return json.loads(text, object_pairs_hook=without_repeats)
-        return without_repeats([entry[:2] for entry in yaml.load(text, Loader=_PackLoader)])
+        entries = yaml.load(text, Loader=_PackLoader)
+        return without_repeats([(entry.key, entry.value) for entry in entries])
     except YamlProblem as problem:
         raise invalid_pack(location, [f"line {problem.line + 1}: {problem}"]) from None
     except json.JSONDecodeError as error:

@@ -56,8 +56,8 @@ class AsTypedLoader(yaml.CBaseLoader):
             return self._document()
         except yaml.MarkedYAMLError as error:
             # An unclosed quote or bracket is noticed late, so where it opened is the better place.
-            opened = error.context_mark if "block" not in (error.context or "block") else None
-            mark = opened or error.problem_mark
+            is_unclosed = error.context and "block" not in error.context
+            mark = error.context_mark if is_unclosed and error.context_mark else error.problem_mark
             raise YamlProblem(error.problem or "it is not YAML", mark.line if mark else 0) from None
         except yaml.reader.ReaderError as error:
             line = self._source.encode()[: error.position].count(b"\n")
@@ -66,8 +66,8 @@ class AsTypedLoader(yaml.CBaseLoader):
             del self._next  # it refers back to this loader, and the parser's buffers should not wait for the collector
 
     def _document(self) -> list[Entry]:
-        self._next()
-        if isinstance(self._next(), yaml.StreamEndEvent):
+        self._next()  # the stream's start
+        if isinstance(self._next(), yaml.StreamEndEvent):  # or else the document's start
             return []
         event = self._next()
         if not isinstance(event, yaml.MappingStartEvent):
@@ -76,9 +76,11 @@ class AsTypedLoader(yaml.CBaseLoader):
         while type(event := self._next()) is not yaml.MappingEndEvent:
             item_lines: list[int] = []
             key = self._key(event)
-            entries.append(Entry(key, self._value(self._next(), 1, item_lines), event.start_mark.line, item_lines))
-        self._next()
-        if not isinstance(event := self._next(), yaml.StreamEndEvent):
+            value = self._value(self._next(), 1, item_lines)
+            entries.append(Entry(key, value, event.start_mark.line, item_lines))
+        self._next()  # the document's end
+        event = self._next()
+        if not isinstance(event, yaml.StreamEndEvent):
             raise YamlProblem("it holds a second document", event.start_mark.line)
         return entries
 
@@ -88,6 +90,7 @@ class AsTypedLoader(yaml.CBaseLoader):
         return str(event.value)
 
     def _value(self, event: Any, depth: int, item_lines: list[int]) -> Any:
+        """The value that starts with this event. If it is a list, its items' lines are added to `item_lines`."""
         size_before = self._size
         self._size += 1
         if type(event) is yaml.ScalarEvent:
@@ -129,12 +132,16 @@ class AsTypedLoader(yaml.CBaseLoader):
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key, value = self._key(event), self._value(self._next(), depth + 1, [])
-            mapping[key] = self.repeated(key, mapping[key], value, event.start_mark.line) if key in mapping else value
+            key = self._key(event)
+            value = self._value(self._next(), depth + 1, [])
+            if key in mapping:
+                value = self.repeated(key, mapping[key], value, event.start_mark.line)
+            mapping[key] = value
         return mapping
 
 
 def _depth_of(value: Any) -> int:
-    if isinstance(value, dict | list):
-        return 1 + max(map(_depth_of, value.values() if isinstance(value, dict) else value), default=0)
-    return 0
+    if not isinstance(value, dict | list):
+        return 0
+    items = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(_depth_of, items), default=0)

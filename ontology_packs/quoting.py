@@ -12,15 +12,21 @@ _RUN = re.compile(r"-(?:\s*-)*|[^\s-]+")  # a word, or the hyphens that a typist
 
 def quote_span(text: str, quote: str) -> tuple[int, int] | None:
     """Where the quote first stands in the text."""
-    if not (wanted := "".join(_squeezed_runs(quote)[1])):
+    _, quote_runs = _squeezed_runs(quote)
+    wanted = "".join(quote_runs)
+    if not wanted:
         return None
-    if (start := text.find(quote.strip())) >= 0:
-        return start, start + len(quote.strip())
+    exact = quote.strip()
+    start = text.find(exact)
+    if start >= 0:
+        return start, start + len(exact)
     squeezed, starts, squeezed_starts = _squeezed(text)
-    if (start := squeezed.find(wanted)) < 0:
+    start = squeezed.find(wanted)
+    if start < 0:
         return None
 
     def offset(position: int) -> int:
+        """Where a character of the squeezed text stands in the text."""
         run = bisect_right(squeezed_starts, position) - 1
         return starts[run] + position - squeezed_starts[run]
 
@@ -28,13 +34,13 @@ def quote_span(text: str, quote: str) -> tuple[int, int] | None:
 
 
 def _squeezed_runs(text: str) -> tuple[list[int], list[str]]:
-    """Where each run starts, and its plain form."""
+    """Where each word or dash of the text starts, and each in its plain form."""
     runs = list(_RUN.finditer(text.translate(_PLAIN)))
     return [run.start() for run in runs], ["-" if run[0][0] == "-" else run[0] for run in runs]
 
 
 @lru_cache(maxsize=4)
 def _squeezed(text: str) -> tuple[str, list[int], list[int]]:
-    """The plain text without white space, and where each run starts in the text and in that."""
+    """The plain text without white space, where each run starts in the text, and where it starts in the plain text."""
     starts, runs = _squeezed_runs(text)
     return "".join(runs), starts, [0, *accumulate(map(len, runs))]

@@ -18,6 +18,7 @@ class BadRegex(ValueError):
 
 @lru_cache(maxsize=256)
 def compile_regex(source: str, *, ignore_case: bool = False) -> "regex.Pattern[str]":
+    """A regex in which `^` and `$` match at each line. Raises `BadRegex` if it is invalid, or too costly to compile."""
     import regex  # which a filter query need not wait for
 
     if len(source) > MAX_REGEX_LENGTH:

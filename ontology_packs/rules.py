@@ -20,7 +20,7 @@ RuleName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,64}$")]
 
 
 def _joined(source: Any) -> Any:
-    """A regex may be a list of parts, so that rules can share one through a YAML anchor."""
+    """A regex as one text. A pack may give it as a list of parts, so that rules can share one by a YAML anchor."""
     return "".join(source) if isinstance(source, list) and all(isinstance(part, str) for part in source) else source
 
 
@@ -46,6 +46,12 @@ class TokenSpec(Document):
     def for_spacy(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"value"})
 
+    def lower_words(self) -> tuple[str, ...]:
+        """Every word that `LOWER` names."""
+        if isinstance(self.lower, WordSet):
+            return (*(self.lower.among or ()), *(self.lower.not_among or ()))
+        return () if self.lower is None else (self.lower,)
+
     def required_words(self) -> tuple[str, ...]:
         """The words of which this token must be one. Empty if it may be any other, or absent."""
         words = self.lower or self.orth
@@ -59,8 +65,11 @@ class TokenRule(Document):
     tokens: Annotated[tuple[TokenSpec, ...], Field(max_length=20)]
 
     def keywords(self) -> tuple[str, ...]:
-        """Only a sentence with one of these words can match."""
-        return next((words for token in self.tokens if (words := token.required_words())), ())
+        """The words of which a sentence must have one to match. Empty if no token requires any."""
+        for token in self.tokens:
+            if words := token.required_words():
+                return words
+        return ()
 
 
 class RegexRule(Document):
@@ -114,16 +123,16 @@ def rule_problems(rules: ProseRules, field_type: str) -> list[str]:
         for name in rules.synonyms
         if name not in rules.choices
     ]
-    spelled = field_type in TYPES_WITH_OWN_SPELLING or bool(rules.choices)
+    has_spelling = field_type in TYPES_WITH_OWN_SPELLING or bool(rules.choices)
     for number, token_rule in enumerate(rules.token_rules):
-        problems += [f"tokenRules.{number}.tokens: {problem}" for problem in _token_problems(token_rule, spelled)]
+        problems += [f"tokenRules.{number}.tokens: {problem}" for problem in _token_problems(token_rule, has_spelling)]
     for number, regex_rule in enumerate(rules.regex_rules):
-        problems += [f"regexRules.{number}.{problem}" for problem in _regex_problems(regex_rule, spelled)]
+        problems += [f"regexRules.{number}.{problem}" for problem in _regex_problems(regex_rule, has_spelling)]
     return problems
 
 
 def derivation_problems(rules: ProseRules, types_in_prose: Mapping[str, str]) -> Iterator[str]:
-    """Takes the type of each field that has prose rules, among those of the same object type."""
+    """What is wrong with a field's derived rules. `types_in_prose` has the type of each field with prose rules."""
     for number, rule in enumerate(rules.derived_rules):
         for key, name, needed in (("from", rule.start, "date"), ("plus", rule.plus, "duration")):
             if name is not None and types_in_prose.get(name) != needed:
@@ -134,17 +143,16 @@ def derivation_problems(rules: ProseRules, types_in_prose: Mapping[str, str]) ->
                 )
 
 
-def _token_problems(rule: TokenRule, spelled: bool) -> Iterator[str]:
+def _token_problems(rule: TokenRule, has_spelling: bool) -> Iterator[str]:
     values = [token for token in rule.tokens if token.value]
-    if not spelled:
+    if not has_spelling:
         yield "a token rule on a text field needs `choices`"
     if len(values) != 1 or values[0].for_spacy():
         yield "exactly one token must be {VALUE: true}, with no other key"
     if not rule.keywords():
         yield "one token must name a word that is always there, with LOWER or ORTH"
     for token in rule.tokens:
-        words = [*(token.lower.among or ()), *(token.lower.not_among or ())] if isinstance(token.lower, WordSet) else []
-        for word in [token.lower] if isinstance(token.lower, str) else words:
+        for word in token.lower_words():
             if word != word.lower() or " " in word or "-" in word[1:]:
                 yield f"LOWER takes one word in lower case, so {word!r} never matches. A hyphen parts words"
     operators = [token.op for token in rule.tokens]
@@ -154,10 +162,10 @@ def _token_problems(rule: TokenRule, spelled: bool) -> Iterator[str]:
         yield f"at most {_MAX_OPTIONAL_TOKENS} tokens may be optional"
 
 
-def _regex_problems(rule: RegexRule, spelled: bool) -> Iterator[str]:
+def _regex_problems(rule: RegexRule, has_spelling: bool) -> Iterator[str]:
     from ontology_packs.regexes import BadRegex, compile_regex
 
-    if VALUE_MARK in rule.regex and not spelled:
+    if VALUE_MARK in rule.regex and not has_spelling:
         yield f"regex: {VALUE_MARK} on a text field needs `choices`. Or mark the value with (?P<value>...)"
     for key, source in (("regex", rule.regex), ("unlessAfter", rule.unless_after or "")):
         try:

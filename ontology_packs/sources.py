@@ -58,6 +58,7 @@ def base_of(source: PackSource) -> str | None:
 
 
 def pack_name(base: str) -> str:
+    """The name of the pack that an `extends` gives, which may be a file's name."""
     return Path(base).stem if base.lower().endswith(_SUFFIXES) else base
 
 
@@ -71,25 +72,34 @@ def with_bases(
     for source in given:
         chain = [source]
         while base := base_of(chain[-1]):
-            names = [link.name for link in chain]
-            if pack_name(base) in names:
-                circle = " extends ".join([*names, pack_name(base)])
-                fix = "Give this file another name than its base." if len(chain) == 1 else "Take one `extends` out."
-                raise invalid_pack(chain[-1].location, [f"extends: {circle}, which is a circle. {fix}"])
+            _refuse_a_circle(chain, pack_name(base))
             chain.append(known.get(pack_name(base)) or _find_base(base, chain[-1], copies or {}, known))
         ordered |= dict.fromkeys(reversed(chain))
     return tuple(ordered)
 
 
+def _refuse_a_circle(chain: list[PackSource], base_name: str) -> None:
+    """Raises if the base of the last pack in the chain is in the chain already."""
+    names = [source.name for source in chain]
+    if base_name in names:
+        circle = " extends ".join([*names, base_name])
+        fix = "Give this file another name than its base." if len(chain) == 1 else "Take one `extends` out."
+        raise invalid_pack(chain[-1].location, [f"extends: {circle}, which is a circle. {fix}"])
+
+
 def _find_base(base: str, source: PackSource, copies: Mapping[str, str], active: Iterable[str]) -> PackSource:
+    """The pack that `source` extends: a built-in one, a file beside it, or the copy of such a file."""
     if base in builtin_names():
         return read_pack(base)
-    names = [base] if base != pack_name(base) else [base + suffix for suffix in _SUFFIXES]
+    has_suffix = base != pack_name(base)
+    names = [base] if has_suffix else [base + suffix for suffix in _SUFFIXES]
     files = [Path(source.location).with_name(name) for name in names]
-    for file in filter(Path.exists, files):
-        return read_pack(str(file))
-    for location in filter(copies.__contains__, map(str, files)):
-        return PackSource(location, copies[location])
+    for file in files:
+        if file.exists():
+            return read_pack(str(file))
+    for location in map(str, files):
+        if location in copies:
+            return PackSource(location, copies[location])
     hint = suggestion(base, sorted({*builtin_names(), *active} - {source.name}))
     raise invalid_pack(
         source.location, [f"extends: {base!r} is not a built-in pack, an active one or a file beside this. {hint}"]

@@ -17,7 +17,10 @@ class Length(NamedTuple):
 
 
 def stated_length(field: Field, value: Value | None, words: str) -> Length | None:
-    """None unless these words give the value, name their unit, and come to whole months and days."""
+    """The months and days that a duration's words state.
+
+    It is None unless the words give the value, name their unit, and come to whole months and days.
+    """
     if field.spec.type != "duration" or value is None or field.coerce_or_none(words) != value:
         return None
     try:

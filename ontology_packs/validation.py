@@ -27,7 +27,7 @@ class Document(BaseModel):
 
 
 def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """For `json.loads`, which would silently keep the last of two equal keys."""
+    """The pairs as a mapping. It refuses a key that is there twice, of which `json.loads` would keep the last."""
     mapping = {}
     for key, value in pairs:
         if key in mapping:
@@ -37,17 +37,17 @@ def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def validated(model: type[Model], given: Mapping[str, Any]) -> Model:
-    """A known key that is null counts as left out."""
+    """The model for what a user gave. A known key that is null counts as left out. Raises `BadUserInput`."""
     known = {key for name, field in model.model_fields.items() for key in (name, field.alias)}
+    without_nulls = {key: value for key, value in given.items() if value is not None or key not in known}
     try:
-        return model.model_validate(
-            {key: value for key, value in given.items() if value is not None or key not in known}
-        )
+        return model.model_validate(without_nulls)
     except ValidationError as error:
         raise BadUserInput("\n".join(problems_of(error, model))) from None
 
 
 def problems_of(error: ValidationError, model: type[BaseModel]) -> list[str]:
+    """Each of pydantic's findings as `place: message`."""
     problems = []
     for found in error.errors(include_url=False)[:MAX_PROBLEMS]:
         location = [shorten(str(part)) for part in found["loc"] if part != "[key]"]
@@ -63,6 +63,7 @@ def problems_of(error: ValidationError, model: type[BaseModel]) -> list[str]:
 
 
 def _keys_at(model: type[BaseModel], location: list[str]) -> list[str]:
+    """The keys that are valid at a place within a model."""
     for part in location:
         for name, field in model.model_fields.items():
             if part in (name, field.alias):

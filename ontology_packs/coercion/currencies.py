@@ -25,6 +25,9 @@ _USUAL = {
 _ORDINARY_WORDS = re.compile(r"[a-z/]{1,3}|gold|reals?|marks?|soles|leone|dram|dong|lari|tala|kina")
 _ORDINARY_CODES = re.compile(r"try|cup|pen|mad|bob|sos|gel|mop|cop|rub|ron|amd|php")
 _SHORT_SIGNS = ("kr", "rs", "rp", "rm", "lei", "yen", "rmb", "cdn", "ksh")
+_WITH_SYMBOL = rf"[a-z]{{0,3}}[{SYMBOLS}][a-z]{{0,2}}"  # such as hk$ and $us
+_LONGEST_ABBREVIATION = 3  # letters. In lower case, so short a word is seldom a country
+_MAX_NAMED = 4  # currencies in a message
 
 
 @lru_cache(maxsize=4096)
@@ -34,30 +37,37 @@ def currencies_of(sign: str) -> tuple[str, ...]:
     words = locale_words()
     if sign.upper() in words.codes:
         return (sign.upper(),)
-    default = _USUAL.get(sign) or words.defaults.get(sign)
-    found = {*words.signs.get(sign, ()), *([default] if default else ())}
+    found = set(words.signs.get(sign, ()))
+    if default := _default_for(sign):
+        found.add(default)
     return tuple(sorted(found)) or _dollars_of(sign)
 
 
+def _default_for(sign: str) -> str | None:
+    """The currency that a folded sign means in English."""
+    return _USUAL.get(sign) or locale_words().defaults.get(sign)
+
+
 def _dollars_of(country: str) -> tuple[str, ...]:
-    """Of "canadian" and "nz", as they stand beside a dollar sign."""
-    words = locale_words()
-    if code := _USUAL.get(f"{country}$") or words.defaults.get(f"{country}$"):
+    """The codes of the dollars or pesos of a country, given as it stands beside a dollar sign: "canadian" or "nz"."""
+    if code := _default_for(f"{country}$"):
         return (code,) if len(country) > 1 else ()
-    return tuple(words.signs.get(f"{country} dollars") or words.signs.get(f"{country} pesos") or ())
+    signs = locale_words().signs
+    return tuple(signs.get(f"{country} dollars") or signs.get(f"{country} pesos") or ())
 
 
 @lru_cache(maxsize=4096)
 def says_whose_dollars(words: str) -> bool:
+    """Whether words beside a dollar sign name its country, as "Canadian" and "NZ" do."""
     key = folded(words)
-    return bool(key and _dollars_of(key)) and (len(key) > 3 or not words.islower())
+    return bool(key and _dollars_of(key)) and (len(key) > _LONGEST_ABBREVIATION or not words.islower())
 
 
 @lru_cache(maxsize=4096)
 def is_plainly_currency(words: str) -> bool:
     """Whether words beside a number make it money, as "CHF" and "zł" do, and "ft" and "all" do not."""
     key = folded(words)
-    if key in _USUAL or key in _SHORT_SIGNS or re.fullmatch(rf"[a-z]{{0,3}}[{SYMBOLS}][a-z]{{0,2}}", key):
+    if key in _USUAL or key in _SHORT_SIGNS or re.fullmatch(_WITH_SYMBOL, key):
         return True
     if key.upper() in locale_words().codes:
         return key not in ("all", "top") and (words.isupper() or not _ORDINARY_CODES.fullmatch(key))
@@ -67,7 +77,7 @@ def is_plainly_currency(words: str) -> bool:
 
 
 def plain_currencies() -> list[str]:
-    """In lower case, all that `is_plainly_currency` and that can be typed as the table spells it."""
+    """Every spelling that `is_plainly_currency`, in lower case, if it can be typed as the table spells it."""
     words = locale_words()
     known = [*_USUAL, *_SHORT_SIGNS, *words.defaults, *words.signs, *words.codes]
     return [sign.lower() for sign in known if is_plainly_currency(sign) and (sign.isascii() or " " not in sign)]
@@ -95,12 +105,12 @@ def currency_named(signs: list[str], expected: str) -> str:
         raise InvalidValue("it names two currencies")
     if expected in possible:
         return expected
-    defaults = possible & {_USUAL.get(key) or locale_words().defaults.get(key) for key in keys}
+    defaults = possible & {_default_for(key) for key in keys}
     named = sorted(defaults or possible)
+    choices = " or ".join(named[:_MAX_NAMED])
     if expected != ANY_CURRENCY:
-        raise InvalidValue(f"it is in {' or '.join(named[:4])}, and the field holds {expected}")
-    if len(named) > 1 or all(len(key) == 1 and key.isascii() and key.isalpha() for key in keys):  # "Q1"
-        raise InvalidValue(
-            f"several currencies or other things share {signs[0]!r}; write its code, such as {' or '.join(named[:4])}"
-        )
+        raise InvalidValue(f"it is in {choices}, and the field holds {expected}")
+    are_single_letters = all(len(key) == 1 and key.isascii() and key.isalpha() for key in keys)  # as in "Q1"
+    if len(named) > 1 or are_single_letters:
+        raise InvalidValue(f"several currencies or other things share {signs[0]!r}; write its code, such as {choices}")
     return named[0]

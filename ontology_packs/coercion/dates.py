@@ -47,7 +47,8 @@ def read_date(text: str, order: DateOrder | None = None) -> str:
 
 def read_datetime(text: str, order: DateOrder | None = None) -> str:
     """The instant in UTC, to the millisecond. A time without a zone is UTC."""
-    if (span := _TIME_SPAN.search(text)) and int(span[1]) <= int(span[2]):
+    span = _TIME_SPAN.search(text)
+    if span and int(span[1]) <= int(span[2]):
         raise InvalidValue("it is a span of time; give its start, or write a zone as in 2025-03-04T09:00-10:00")
     moment = _moment(text, order)
     try:
@@ -81,7 +82,8 @@ def read_relative(text: str, now: datetime) -> tuple[str, str]:
         local = now.astimezone().replace(tzinfo=None) + timedelta(_DAYS_AHEAD[word])
         for sign, number, unit in _OFFSET.findall(offsets):
             days, months = _DAYS_AND_MONTHS_IN[unit[0]]
-            local += relativedelta(days=days, months=months) * (int(number) if sign == "+" else -int(number))
+            count = int(number) if sign == "+" else -int(number)
+            local += relativedelta(days=days, months=months) * count
     except (OverflowError, ValueError):
         raise InvalidValue("it is outside the calendar") from None
     if word == "now":
@@ -152,12 +154,18 @@ def names_a_month(text: str) -> bool:
 
 
 def _named_month(text: str) -> re.Match[str] | None:
-    matches = (re.fullmatch(pattern, text, re.IGNORECASE) for pattern in _NAMED_MONTH)
-    return next((found for found in matches if found and folded(found["month"]) in locale_words().months), None)
+    """The day, month and year of a date whose month has a name that some language knows."""
+    for pattern in _NAMED_MONTH:
+        found = re.fullmatch(pattern, text, re.IGNORECASE)
+        if found and folded(found["month"]) in locale_words().months:
+            return found
+    return None
 
 
 def _with_month_in_digits(text: str) -> str:
-    if not (found := _named_month(text)):
+    """A date with a month's name as YYYY-MM-DD. Other text stays as it is."""
+    found = _named_month(text)
+    if not found:
         return text
     months = locale_words().months[folded(found["month"])]
     if len(months) > 1:
@@ -178,6 +186,7 @@ def _words_as_digits(text: str) -> str:
 
 
 def _day(year: int, month: int, day: int) -> str:
+    """The day as YYYY-MM-DD. Raises `InvalidValue`."""
     try:
         return date(year, month, day).isoformat()
     except ValueError:
@@ -233,7 +242,8 @@ def _worded(text: str) -> datetime:
         raise InvalidValue("it is not one date")
     try:
         # A part that the text lacks is taken from the default, so two defaults expose it.
-        one, other = (parser.parse(text, default=datetime(n, n, n), tzinfos=zone) for n in (1, 3))
+        one = parser.parse(text, default=datetime(1, 1, 1), tzinfos=zone)
+        other = parser.parse(text, default=datetime(3, 3, 3), tzinfos=zone)
         complete = one == other
     except (ValueError, OverflowError, KeyError, ArithmeticError):
         raise InvalidValue("it is not a date") from None

@@ -10,18 +10,21 @@ from ontology_packs.errors import InvalidValue
 _DEFAULT = "USD"
 _UNNAMED = "another country's currency"
 _BARE_SIGNS = {"$", "dollar", "dollars"}
+# "Canadian dollars", "CAD" or "C$" with no amount after it; or "the lawful currency of Canada".
 _CURRENCY = r"""(?:
       (?P<name> (?:(?:new|hong|united)\s+)? [a-z.]{2,12} \s+ (?:dollars?|pesos?|currency|funds) \b
                | (?-i:[A-Z]{3}\b | [A-Z]{1,3}\$) )
       (?![ $]{0,2}\d)
     | (?:the\s+)? (?:lawful|legal) \s+ (?:currency|money|tender) \s+ of \s+ (?:the\s+)? (?P<country>\S+)
 )"""
+# "All amounts are in …", or "Currency: …".
 _OF_ALL_AMOUNTS = re.compile(
     rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|refers|dollars)\b
                [^.;|\d]{{0,100}}? \s (?:in|to|means?)
              | currency [*\s]{{0,3}} (?:[:|]|\sis)? ) [*\s]{{1,4}} {_CURRENCY}""",
     re.IGNORECASE | re.VERBOSE,
 )
+# "… is payable in …", or a label such as "Price (in CAD):".
 _OF_SOME_AMOUNTS = re.compile(
     rf"""(?: \b(?:payable|paid|billed|invoiced) \s+ in \s+
            | (?<![\d.,]\s)\((?:in\s)? (?=[^()]{{3,30}}\)[*\s]{{0,3}}[:|]) )
@@ -42,7 +45,10 @@ def dollars_in(text: str) -> tuple[str, ...]:
 
 
 def with_dollars(signs: list[str], dollars: tuple[str, ...], expected: str) -> list[str]:
-    """An amount's signs, with the document's word for a bare `$`."""
+    """An amount's signs, with a bare `$` replaced by the currency that the document says it is.
+
+    Raises `InvalidValue`.
+    """
     if not (dollars and signs and _BARE_SIGNS.issuperset(map(folded, signs))):
         return signs
     if expected in dollars and expected not in (_DEFAULT, ANY_CURRENCY):
@@ -53,10 +59,12 @@ def with_dollars(signs: list[str], dollars: tuple[str, ...], expected: str) -> l
 
 
 def _named(statement: re.Pattern[str], text: str) -> set[str]:
+    """The currencies written as dollars that a text names in this kind of statement."""
     named = set()
     for found in statement.finditer(text):
         if found["country"]:
-            named.add(_DEFAULT if re.match(r"united|u\.?s\b|usa", found["country"], re.IGNORECASE) else _UNNAMED)
+            is_united_states = re.match(r"united|u\.?s\b|usa", found["country"], re.IGNORECASE)
+            named.add(_DEFAULT if is_united_states else _UNNAMED)
         else:
             name = re.sub(r"(?i) (?:currency|funds)$", " dollars", " ".join(found["name"].split()))
             named.update(set(currencies_of(name)) & _written_as_dollars())
@@ -65,6 +73,6 @@ def _named(statement: re.Pattern[str], text: str) -> set[str]:
 
 @cache
 def _written_as_dollars() -> set[str]:
-    """Hong Kong's has HK$ in the locale's data, and a bare `$` in its shops."""
+    """The codes that a bare `$` may mean. Hong Kong's dollar has HK$ in the locale's data, and `$` in its shops."""
     by_name = (codes for name, codes in locale_words().signs.items() if name.endswith(" dollars"))
     return set(currencies_of("$")).union(*by_name)

@@ -28,6 +28,8 @@ _NO_CENTS = re.compile(r"(?<=\d)(?:[.,]--?|/-)(?!\d)")  # "1.200,-"
 _CENTS = re.compile(r"(?P<whole>.+?) and (?:(?P<hundredths>\d\d|no|xx)/100(?P<rest>.*)|(?P<cents>[\w -]+) cents?)")
 _PIECE = re.compile(rf"[{SYMBOLS}]|[^\s{SYMBOLS}]+")
 _LONGEST_NAME = 5  # pieces
+_AMOUNT_IN_BRACKETS = re.compile(r"[^\d()]*\([^()]*\d[^()]*\)[^\d()]*")  # "$(1,200)"
+_RANGE_OR_SEVERAL = re.compile("[$€£]| to |(?<!e)-(?!./.)")  # within a number. 1e-3 and 1-1/2 are one
 
 
 def read_money(
@@ -36,7 +38,7 @@ def read_money(
     """The currency's ISO code, and the amount. `expected` is a code, or `ANY_CURRENCY`."""
     signs: list[str] = []
     text = tidy(text)
-    if re.search(r"\.\d{3},-", text):
+    if re.search(r"\.\d{3},-", text):  # "1.200,-" shows its own decimal mark
         mark = ","
     amount = _MoneyReader(signs, expected, mark).amount(_NO_CENTS.sub(" ", text).strip())
     return currency_named(with_dollars(signs, dollars, expected), expected), as_number(amount)
@@ -80,7 +82,7 @@ class _MoneyReader:
                 return self.amount(first + rest)
             if not self._is_currency(first) and first.strip(" -"):
                 return self._agreed(first + rest, second, rest)
-        if "(" in text and re.fullmatch(r"[^\d()]*\([^()]*\d[^()]*\)[^\d()]*", text):
+        if "(" in text and _AMOUNT_IN_BRACKETS.fullmatch(text):
             raise InvalidValue(BRACKETS_READ_TWO_WAYS)
         if parts := _PARTS.fullmatch(text):
             return self._in_digits(parts["before"], parts["number"], parts["after"])
@@ -112,13 +114,14 @@ class _MoneyReader:
         return amount
 
     def _in_digits(self, before: str, number: str, after: str) -> Decimal:
-        if re.search("[$€£]| to |(?<!e)-(?!./.)", number):
+        if _RANGE_OR_SEVERAL.search(number):
             raise InvalidValue("it is not a number, but a range or several")
         if after.endswith("-"):
             raise InvalidValue("the dash after it could be a minus; write a minus before the number, or drop it")
         is_english = _is_english(before, number, after)
         power, rest = self._magnitude(after.strip(" -"), is_english=is_english)
-        unread = self._without_currencies(re.sub("^[-+]|[-+] ?$", " ", before)) or self._without_currencies(rest)
+        before_unsigned = re.sub("^[-+]|[-+] ?$", " ", before)
+        unread = self._without_currencies(before_unsigned) or self._without_currencies(rest)
         if unread or before.count("-") > 1:
             raise InvalidValue(f"it is not a number: {shorten(unread or '-')!r} is no currency and no magnitude")
         if not self._mark:
@@ -127,7 +130,10 @@ class _MoneyReader:
         return -amount if "-" in before else amount
 
     def _refuse_if_two_ways(self, number: str, after: str, *, is_scaled: bool, is_english: bool) -> None:
-        """The one mark of 1.500 or 1,500 may be for thousands or for decimals, unless English words settle it."""
+        """Raises if the one mark of 1.500 or 1,500 may be for thousands or for decimals.
+
+        English words may settle it.
+        """
         group = ONE_GROUP.fullmatch(number)
         if not group:
             return
@@ -139,19 +145,22 @@ class _MoneyReader:
             raise InvalidValue(COMMA_READS_TWO_WAYS)
 
     def _has_thousandths(self) -> bool:
-        """Whether a currency has them, as the dinar has, of which 1,500 may be one and a half."""
+        """Whether a currency named so far has three decimals. 1,500 dinars may be one and a half."""
         codes = [sign.upper() for sign in self._signs if len(sign) == 3 and sign != "usd"]
         return any(code in locale_words().in_thousandths for code in codes)
 
     def _magnitude(self, after: str, *, is_english: bool) -> tuple[int, str]:
         """The power of ten that the words after a number start with, and the rest of them."""
         first = _PIECE.match(after)
-        if not first or (folded(first[0]) not in MAGNITUDES and self._is_currency(first[0])):
+        if not first:
+            return 0, after
+        word = folded(first[0])
+        if word not in MAGNITUDES and self._is_currency(first[0]):
             return 0, after
         powers = power_of(first[0])
-        if not is_english and folded(first[0]) != "m":  # "4 mil €" is four thousand, and "4 bln zł" a trillion
-            powers = list({*powers, *locale_words().magnitudes.get(folded(first[0]), ())})
-        if not is_english and folded(first[0]) == "mm":  # in Spain, thousands of millions
+        if not is_english and word != "m":  # "4 mil €" is four thousand, and "4 bln zł" a trillion
+            powers = list({*powers, *locale_words().magnitudes.get(word, ())})
+        if not is_english and word == "mm":  # in Spain, thousands of millions
             powers = [MAGNITUDES["million"], MAGNITUDES["billion"]]
         if len(powers) > 1:
             raise InvalidValue(f"{first[0]!r} is another magnitude in another language; write the number out")
@@ -165,7 +174,8 @@ class _MoneyReader:
         left = []
         while pieces:
             for count in range(min(len(pieces), _LONGEST_NAME), 0, -1):
-                if self._is_currency(sign := text[pieces[0].start() : pieces[count - 1].end()]):
+                sign = text[pieces[0].start() : pieces[count - 1].end()]
+                if self._is_currency(sign):
                     self._signs.append(sign)
                     break
             else:
@@ -174,5 +184,5 @@ class _MoneyReader:
         return " ".join(left)
 
     def _is_currency(self, words: str) -> bool:
-        """The field's own code counts even if it is not ISO's, as BTC is not."""
+        """Whether the words name a currency. The field's own code counts even if it is not ISO's, as BTC is not."""
         return words.strip().upper() == self._expected or is_currency(words)

@@ -164,7 +164,7 @@ def _divides(divisor: int, amount: Decimal) -> bool:
 
 
 def plain_digits(text: str) -> str:
-    """With the digits of any script as 0 to 9, and without marks of direction."""
+    """The text with the digits of any script as 0 to 9, and without marks of direction."""
     return re.sub(r"\d", lambda digit: str(int(digit[0])), DIRECTION_MARKS.sub("", text))
 
 
@@ -227,6 +227,7 @@ def read_amount(text: str, mark: DecimalMark | None = None) -> Decimal:
 
 
 def as_number(amount: Decimal) -> Number:
+    """An amount as an int where it is whole and fits in SQLite, and else as a float."""
     if abs(amount) > _LARGEST_NUMBER:
         raise InvalidValue("it is too large")
     whole = amount == amount.to_integral_value() and abs(amount) <= _LARGEST_INTEGER

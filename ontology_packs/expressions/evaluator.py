@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
-from ontology_packs.expressions.limits import Failure, allow, spend
+from ontology_packs.expressions.limits import ENTRY_BYTES, ITEM_BYTES, Failure, allow, spend
 from ontology_packs.expressions.syntax import Node
 
 Scope = TypeVar("Scope")
@@ -19,7 +19,7 @@ ORDERINGS: Mapping[str, Callable[[Any, Any], bool]] = {
 
 class Evaluator(ABC, Generic[Scope]):
     def evaluate(self, node: Node, scope: Scope) -> Any:
-        """Raises `Failure`."""
+        """The value of a whole expression. Raises `Failure`."""
         try:
             return self.value(node, scope)
         except RecursionError:
@@ -37,14 +37,14 @@ class Evaluator(ABC, Generic[Scope]):
         if kind == "index":
             return self.index(self.value(parts[0], scope), self.value(parts[1], scope))
         if kind == "list":
-            spend(8 * len(parts))
+            spend(ITEM_BYTES * len(parts))
             return [self.value(part, scope) for part in parts]
         if kind == "object":
-            spend(64 * len(parts))
+            spend(ENTRY_BYTES * len(parts))
             return {key: self.value(part, scope) for key, part in zip(value, parts, strict=True)}
         made = self.operation(node, scope)
         if type(made) in (str, list):
-            allow(len(made), 1 if type(made) is str else 8)
+            allow(len(made), 1 if type(made) is str else ITEM_BYTES)
         return made
 
     @abstractmethod
@@ -55,4 +55,4 @@ class Evaluator(ABC, Generic[Scope]):
 
     @abstractmethod
     def operation(self, node: Node, scope: Scope) -> Any:
-        """Any other kind of node."""
+        """The value of any other kind of node, such as an operator or a call."""

@@ -16,13 +16,32 @@ _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _PUNCTUATION = "\t\n\v\f\r _-–—,;:!¡?¿.…·'‘’\"“”«»()[]{}§¶@*/\\&#%•`´^°©®←→+±÷×<=>¬|~"
 _LIGATURES = str.maketrans({"ß": "ss", "æ": "ae", "œ": "oe", "ø": "o\u0338", "ł": "l\u0335", "đ": "d\u0335"})
 _DIGITS = re.compile(r"[0-9]+")
+# Outside these, JavaScript writes a number with an exponent.
+_SMALLEST_PLAIN = 1e-6
+_PLAIN_BELOW = 1e21
+_MAX_FIXED_DIGITS = 100
+_FIXED_PRECISION = 130  # digits, for those before the point too
+_LARGEST_COUNT = 1e15
+_PADDED_DIGITS = 24  # so that numbers within text sort by their value
+_SORT_KEY_BYTES = 4  # for each character
+# The classes of characters, in the order in which they sort.
+_IS_PUNCTUATION = "\1"
+_IS_SYMBOL = "\2"
+_IS_CURRENCY = "\3"
+_IS_DIGIT = "\4"
+_IS_LETTER = "\5"
 
 
 def number_text(number: float) -> str:
-    if not math.isfinite(number):
-        return "NaN" if number != number else "Infinity" if number > 0 else "-Infinity"
-    if number == 0 or 1e-6 <= abs(number) < 1e21:
-        return format(Decimal(repr(number or 0)), "f").removesuffix(".0")
+    """A number as JavaScript writes it."""
+    if math.isnan(number):
+        return "NaN"
+    if math.isinf(number):
+        return "Infinity" if number > 0 else "-Infinity"
+    if number == 0:
+        return "0"
+    if _SMALLEST_PLAIN <= abs(number) < _PLAIN_BELOW:
+        return format(Decimal(repr(number)), "f").removesuffix(".0")
     return re.sub(r"e([+-])0*", r"e\1", repr(float(number)))
 
 
@@ -31,7 +50,9 @@ def primitive_text(value: bool | float) -> str:
 
 
 def arithmetic(operator: str, left: float, right: float) -> float:
-    left, right = float(left), float(right)
+    """The result of `+`, `-`, `*`, `/` or `%`. Dividing by zero gives an infinity or NaN, and never raises."""
+    left = float(left)
+    right = float(right)
     match operator:
         case "+":
             return left + right
@@ -53,33 +74,43 @@ def ceil(number: float) -> float:
 
 
 def rounded(number: float) -> float:
-    """A half goes up, also below zero."""
+    """The nearest whole number. A half goes up, also below zero."""
     return floor(number + 0.5)
 
 
 def to_fixed(number: float, digits: float = 0) -> str:
-    if not 0 <= digits <= 100:
-        raise Failure("the number of digits must be from 0 to 100")
-    if not abs(number) < 1e21:
+    """A number with so many digits after its point."""
+    if not 0 <= digits <= _MAX_FIXED_DIGITS:
+        raise Failure(f"the number of digits must be from 0 to {_MAX_FIXED_DIGITS}")
+    if not abs(number) < _PLAIN_BELOW:
         return number_text(number)
-    return format(Decimal(number or 0).quantize(Decimal(10) ** -int(digits), ROUND_HALF_UP, Context(prec=130)), "f")
+    exact = Decimal(number or 0)  # without the sign of -0
+    last_place = Decimal(10) ** -int(digits)
+    return format(exact.quantize(last_place, ROUND_HALF_UP, Context(prec=_FIXED_PRECISION)), "f")
 
 
 def units(text: str) -> str:
-    """With each emoji as the two units that JavaScript counts."""
+    """The text with each emoji as the two UTF-16 units that JavaScript counts."""
     if text.isascii():
         return text
-    return _ASTRAL.sub(lambda found: chr(0xD7C0 + (ord(found[0]) >> 10)) + chr(0xDC00 + (ord(found[0]) & 1023)), text)
+    return _ASTRAL.sub(_surrogate_pair, text)
+
+
+def _surrogate_pair(character: re.Match[str]) -> str:
+    high, low = divmod(ord(character[0]) - 0x10000, 0x400)
+    return chr(0xD800 + high) + chr(0xDC00 + low)
 
 
 def characters(text: str, errors: str = "surrogatepass") -> str:
-    """Undoes `units`."""
+    """The text with each pair of UTF-16 units as one character again. It undoes `units`."""
     return text if text.isascii() else text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", errors)
 
 
 def whole(number: float) -> int:
-    """A position or a count."""
-    return int(max(-1e15, min(1e15, number))) if number == number else 0
+    """A number as a position or a count: without its fraction, finite, and 0 for NaN."""
+    if number != number:
+        return 0
+    return int(max(-_LARGEST_COUNT, min(_LARGEST_COUNT, number)))
 
 
 def sliced(items: Sliced, start: float = 0, end: float = math.inf) -> Sliced:
@@ -94,6 +125,7 @@ def repeated(text: str, count: float) -> str:
 
 
 def joined(separator: str, texts: Iterable[str]) -> str:
+    """Like `str.join`, within the limit on a text's length."""
     parts = list(texts)
     allow(sum(map(len, parts)) + len(separator) * len(parts))
     return separator.join(parts)
@@ -105,27 +137,32 @@ def split_text(text: str, separator: str) -> list[str]:
 
 @lru_cache(maxsize=4096)
 def _weight(character: str) -> str:
-    """Punctuation comes first, then symbols, currencies, digits and letters. An accent weighs nothing."""
+    """What a character sorts by: its class, and then its place in that. An accent weighs nothing."""
     if character in _PUNCTUATION:
-        return "\1" + chr(1 + _PUNCTUATION.index(character))
+        return _IS_PUNCTUATION + chr(1 + _PUNCTUATION.index(character))
     category = unicodedata.category(character)
     if category in ("Mn", "Me", "Cf", "Cc"):
         return ""
-    return (
-        "\3" if category == "Sc" else "\4" if category[0] == "N" else "\5" if category[0] in "LM" else "\2"
-    ) + character
+    if category == "Sc":
+        return _IS_CURRENCY + character
+    if category[0] == "N":
+        return _IS_DIGIT + character
+    if category[0] in "LM":
+        return _IS_LETTER + character
+    return _IS_SYMBOL + character
 
 
 def collated(text: str, *, natural: bool = False) -> tuple[str, str, str]:
-    """Orders text nearly as `localeCompare` does in English. If `natural`, 9 comes before 10."""
-    allow(len(text), 4)
+    """A key that orders text nearly as `localeCompare` does in English. If `natural`, 9 comes before 10."""
+    allow(len(text), _SORT_KEY_BYTES)
     if natural:
-        text = _DIGITS.sub(lambda digits: digits[0].zfill(24), text)
+        text = _DIGITS.sub(lambda digits: digits[0].zfill(_PADDED_DIGITS), text)
     plain = text.lower() if text.isascii() else unicodedata.normalize("NFKD", text.lower().translate(_LIGATURES))
     return "".join(map(_weight, plain)), plain, unicodedata.normalize("NFC", text).swapcase()
 
 
 def flattened(items: list[object], depth: float = 1) -> list[object]:
+    """The items, with the lists among them opened to so many levels."""
     flat: list[object] = []
     for item in items:
         flat += flattened(item, depth - 1) if isinstance(item, list) and depth >= 1 else [item]

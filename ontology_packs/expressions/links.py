@@ -38,17 +38,23 @@ def link_to(target: str, display: str | None = None, embed: bool = False, source
 
 
 def wikilink(inside: str, embed: bool = False, source: str = "") -> Link:
+    """The link that has this text between `[[` and `]]`."""
     target, has_display, display = inside.partition("|")
     return link_to(target.removesuffix("\\"), display.strip() if has_display else None, embed, source)
 
 
 def markdown_link(url: str, display: str, embed: bool, source: str) -> Link | None:
+    """The link that `[display](url)` makes, or None if it leads out of the vault."""
     return None if _URL.match(url) else link_to(unquote(_RESERVED.sub("%25", url)), display, embed, source)
 
 
 def property_link(text: str, source: str) -> Link | None:
-    """A property is a link only if it holds nothing else."""
-    if (found := WHOLE_WIKILINK.fullmatch(text)) and found[2] and not found[1]:
-        return wikilink(found[2], source=source)
-    found = _MARKDOWN_LINK.fullmatch(text)
-    return markdown_link(found[2] or found[3], found[1], False, source) if found else None
+    """The link that a property holds, if it holds nothing else. An embed is none."""
+    if found := WHOLE_WIKILINK.fullmatch(text):
+        embed_mark, inside = found.groups()
+        if inside and not embed_mark:
+            return wikilink(inside, source=source)
+    if found := _MARKDOWN_LINK.fullmatch(text):
+        display, bracketed_url, url = found.groups()
+        return markdown_link(bracketed_url or url, display, embed=False, source=source)
+    return None

@@ -18,6 +18,7 @@ class Vault:
         raise Failure("there are no files here")
 
     def resolve(self, path: str, source: str) -> str | None:
+        """The path of the file that a link in the note `source` leads to, if there is one."""
         return None
 
     def tagged(self, tag: str) -> Collection[str]:
@@ -46,7 +47,9 @@ class File:
         return []
 
     def corrected(self, key: str, written: Any) -> Any:
+        """The value to use for a property in place of the one that is `written`, where a decision has changed it."""
         return written
 
     def from_entity(self, key: str) -> Any:
+        """The value that the file's entity has for a key that the file itself lacks."""
         return None

@@ -17,6 +17,7 @@ from ontology_packs.formulas.values import Quantity, as_duration, is_length, on_
 TODAY = "today()"  # stands among the fields that a formula has read
 _EQUALITIES = ("==", "!=")
 _KEEP_THE_UNIT = {"abs", "ceil", "floor", "round", "sum", "mean", "median", "stddev", "min", "max"}
+_SHORT_OF_THE_GOAL = 0.9  # months differ in length, so the estimate of a number of steps starts short
 
 # A field's value by its name. The flag says that one which nothing states is null, and not unknown.
 Read = Callable[[str, bool], Any]
@@ -38,7 +39,7 @@ class FieldFormula(Bases):
         self.used: list[str] = []
 
     def result_of(self, tree: Node) -> Any:
-        """Raises `Unknown` or `Failure`."""
+        """The value of a formula's tree. Raises `Unknown` or `Failure`."""
         return self.evaluate(tree, Row(File(), {}))
 
     def index(self, owner: Any, key: Any) -> Any:
@@ -56,9 +57,11 @@ class FieldFormula(Bases):
             return self._binary(operator, *self._all_of(parts, scope), scope=scope)
         if operator == "!":
             return super().operation(node, scope)
-        return self._binary("*", self.value(parts[0], scope), float(f"{operator}1"), scope=scope)
+        sign = -1.0 if operator == "-" else 1.0
+        return self._binary("*", self.value(parts[0], scope), sign, scope=scope)
 
     def apply(self, name: str, given: list[Any], is_method: bool, scope: Row) -> Any:
+        """Calls a function with values. One such as `sum` or `round` keeps their unit, and refuses a mix of units."""
         if name == "duration":
             given = list(map(on_calendar, given))
         if name not in _KEEP_THE_UNIT:
@@ -77,6 +80,10 @@ class FieldFormula(Bases):
         return self._read(name, may_be_missing)
 
     def _own_call(self, node: Node, scope: Row) -> Any:
+        """The value of a call.
+
+        Here `recur()` exists, `today()` is noted as used, and `isEmpty()` takes a missing field.
+        """
         called, *arguments = node.parts
         if called.kind == "name" and called.value == RECUR:
             return self._recur(*arguments, scope=scope)
@@ -87,7 +94,10 @@ class FieldFormula(Bases):
         return super().operation(node, scope)
 
     def _all_of(self, parts: tuple[Node, ...], scope: Row) -> list[Any]:
-        """Goes on past an unknown part, to name every input that is lacking."""
+        """The values of the parts.
+
+        It goes on past an unknown one, so that `Unknown` names every input that is lacking.
+        """
         values: list[Any] = []
         lacking: list[str] = []
         for part in parts:
@@ -100,7 +110,10 @@ class FieldFormula(Bases):
         return values
 
     def _either(self, left: Node, right: Node, scope: Row, *, deciding: bool) -> bool:
-        """Three-valued. A side that decides alone is all that the result rests on."""
+        """The value of `||`, which a true side decides, or of `&&`, which a false side does.
+
+        A side that decides is all that the result rests on, even if the other is unknown.
+        """
         start = len(self.used)
         lacking: list[str] = []
         for side in (left, right):
@@ -119,13 +132,15 @@ class FieldFormula(Bases):
         return not deciding
 
     def _binary(self, operator: str, left: Any, right: Any, *, scope: Row) -> Any:
+        """The value of an operator on two values, with their units checked and carried into the result."""
         if operator not in _EQUALITIES and (left is None or right is None):
             return False if operator in ORDERINGS else None
         if isinstance(left, datetime) or isinstance(right, datetime):
             left = on_calendar(left)
             right = on_calendar(right)
         if operator != "*" and (_meets_time(left, right) or _meets_time(right, left)):
-            left, right = as_duration(left), as_duration(right)
+            left = as_duration(left)
+            right = as_duration(right)
         if operator == "/" and isinstance(left, Duration) and isinstance(right, Duration):
             return left.mean_total("months") / right.mean_total("months")
         if operator in ORDERINGS and {type_of(left), type_of(right)} in ({"duration", "number"}, {"date", "number"}):
@@ -150,11 +165,11 @@ class FieldFormula(Bases):
         length = on_calendar(self.value(step, scope))
         if length is None:
             return None
-        length = read_duration(length) if isinstance(length, str) else length
+        if isinstance(length, str):
+            length = read_duration(length)
         if not isinstance(length, Duration) or length.mean_total() < DAY:
             raise Failure("recur() needs a step of a day or more")
-        # Months differ in length, so the estimate starts short.
-        count = max(1, int((end - start).days / length.mean_total("days") * 0.9))
+        count = max(1, int((end - start).days / length.mean_total("days") * _SHORT_OF_THE_GOAL))
         while (reached := moved(start, length.times(count))) < end:
             spend()
             count += 1
@@ -162,7 +177,7 @@ class FieldFormula(Bases):
 
 
 def _meets_time(value: Any, other: Any) -> bool:
-    """Whether `value` is a length that has to be a duration, beside `other`."""
+    """Whether `value` is a length that must become a `Duration`: `other` is a time, or a length in another unit."""
     if not is_length(value):
         return False
     if isinstance(other, str):
@@ -176,7 +191,7 @@ def _require_one_unit(left: Any, right: Any) -> None:
 
 
 def _with_unit(number: float, operator: str, left: Any, right: Any) -> float:
-    """A ratio has no unit. Money for each month, times the months, is money."""
+    """An operator's result with the unit of its operands. A ratio has none, and money a month times months is money."""
     quantities = [side for side in (left, right) if isinstance(side, Quantity)]
     is_ratio = operator == "/" and isinstance(right, Quantity) and not (right.is_length and _is_money(left))
     if not quantities or is_ratio:
@@ -192,7 +207,8 @@ def _with_unit(number: float, operator: str, left: Any, right: Any) -> float:
 def _stated_result(operator: str, left: Any, right: Any, unit: str) -> Duration | None:
     """A sum or a multiple of lengths, in the units that they were written in."""
     if operator in ("+", "-"):
-        first, second = (on_calendar(side if is_length(side) else Quantity(side, unit)) for side in (left, right))
+        first = on_calendar(left if is_length(left) else Quantity(left, unit))
+        second = on_calendar(right if is_length(right) else Quantity(right, unit))
         total: Duration = first.plus(second.times(-1 if operator == "-" else 1))
         return total
     if operator == "*" and is_length(left) != is_length(right):

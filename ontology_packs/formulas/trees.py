@@ -39,14 +39,14 @@ def _formulas_of(spec: FieldSpec) -> list[Formula]:
 
 
 def inputs_of(spec: FieldSpec) -> list[str]:
-    """Every field that its formulas name."""
+    """Every field that a field's formulas name."""
     nodes = (node for formula in _formulas_of(spec) for node in formula.tree.walk())
     return sorted({node.value for node in nodes if node.kind == "field"})
 
 
 @lru_cache(maxsize=256)
 def formulas_in_order(owner: EntityType) -> dict[str, list[Formula]]:
-    """By field, each field after its inputs."""
+    """The formulas of each field that has any. A field comes after its inputs."""
     return {name: _formulas_of(owner.spec.fields[name]) for name in _in_working_order(owner.spec.fields)}
 
 
@@ -57,7 +57,7 @@ def _in_working_order(fields: Mapping[str, FieldSpec]) -> list[str]:
 
 
 def formula_problems(owner: TypeSpec) -> list[str]:
-    """Each as `place: message`."""
+    """What is wrong with a type's formulas, each as `place: message`."""
     problems = [
         f"fields.{name}.formula: {problem}"
         for name, spec in owner.fields.items()
@@ -80,17 +80,21 @@ def _tree(source: str) -> Node:
 
 
 def _with_fields(node: Node, variables: frozenset[str]) -> Node:
-    """Tells the names of fields from those of functions and of a list's items."""
+    """The tree with a `field` node for each name that is neither a function nor one of the `variables`."""
     if node.kind == "name":
         return node if node.value in variables else Node("field", node.value)
     if node.kind == "call":
         called, *arguments = node.parts
-        inner = variables
+        in_first_argument = variables
         if called.kind == "index":
-            inner = variables | _ITEM_VARIABLES if called.parts[1].value in OVER_ITEMS else variables
-            called = called._replace(parts=(_with_fields(called.parts[0], variables), called.parts[1]))
-        bound = [_with_fields(argument, variables if at else inner) for at, argument in enumerate(arguments)]
-        return node._replace(parts=(called, *bound))
+            owner, method = called.parts
+            if method.value in OVER_ITEMS:
+                in_first_argument = variables | _ITEM_VARIABLES
+            called = called._replace(parts=(_with_fields(owner, variables), method))
+        parts = [called]
+        for at, argument in enumerate(arguments):
+            parts.append(_with_fields(argument, in_first_argument if at == 0 else variables))
+        return node._replace(parts=tuple(parts))
     if node.kind == "index":
         holder, key = node.parts
         if holder.kind == "name" and holder.value in _HOLDERS and key.kind == "constant":
@@ -115,8 +119,9 @@ def _tree_problems(node: Node, owner: TypeSpec) -> Iterator[str]:
         hint = f"Here {_NO_FILES}." if node.value in ("file", "this") else suggestion(node.value, owner.fields)
         yield f"unknown field {shorten(node.value)!r}. {hint}"
     elif node.kind == "call":
-        yield from _call_problems(parts[0], len(parts) - 1)
-        parts = (*parts[0].parts[:1], *parts[1:])
+        called, *arguments = parts
+        yield from _call_problems(called, len(arguments))
+        parts = (*called.parts[:1], *arguments)  # a method's owner may be a field, but its name is none
     elif node.kind == "index" and parts[0].kind == "field" and parts[0].value in owner.fields:
         member = parts[1].value
         if parts[1].kind == "constant" and isinstance(member, str) and member not in _MEMBERS:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from ontology_packs.confidence import Value
 from ontology_packs.errors import InvalidValue, shorten
 from ontology_packs.expressions.bases.values import Day, as_text, read_date, read_duration, type_of
-from ontology_packs.expressions.durations import UNITS, Duration
+from ontology_packs.expressions.durations import MONTHS_IN_A_YEAR, UNITS, Duration
 from ontology_packs.expressions.limits import Failure
 from ontology_packs.fields import Field
 from ontology_packs.stated_lengths import converted_length
@@ -43,7 +43,9 @@ def as_duration(value: Any) -> Any:
     """A length of time as a `Duration`. Any other value stays as it is."""
     if not is_length(value):
         return value
-    return Duration.of([("months", value * 12) if value.unit == "years" else (value.unit, float(value))])
+    if value.unit == "years":
+        return Duration.of([("months", value * MONTHS_IN_A_YEAR)])
+    return Duration.of([(value.unit, float(value))])
 
 
 def on_calendar(value: Any) -> Any:
@@ -52,6 +54,7 @@ def on_calendar(value: Any) -> Any:
 
 
 def as_operand(field: Field, value: Value, words: str) -> Any:
+    """A field's stored value as a formula takes it. `words` are those that gave the value."""
     if field.keeps_currency:
         currency, amount = str(value).split()
         return Quantity(float(amount), currency)
@@ -69,7 +72,7 @@ def as_operand(field: Field, value: Value, words: str) -> Any:
 
 
 def as_values(field: Field, result: Any) -> list[Value]:
-    """No value for null, and several only for a list field. Raises `Failure` if the field does not take it."""
+    """A formula's result as a field's values: none for null, and several only for a list field. Raises `Failure`."""
     if isinstance(result, list) and not field.spec.is_list:
         raise Failure("it gives a list, and the field holds one value")
     items = result if isinstance(result, list) else [result]
@@ -92,6 +95,7 @@ def _as_value(field: Field, result: Any) -> Value:
 
 
 def _as_number(field: Field, result: Any) -> Value:
+    """A result as the value of a field that holds a number or money."""
     amount = float(f"{_in_unit_of(field, result):.{_SIGNIFICANT_DIGITS}g}")
     if not math.isfinite(amount):
         raise Failure("it divides by zero, or its number is out of range")
@@ -104,6 +108,7 @@ def _as_number(field: Field, result: Any) -> Value:
 
 
 def _in_unit_of(field: Field, result: Any) -> float:
+    """A result as a number in the field's unit. Only a length that no formula has scaled is converted."""
     unit = field.spec.unit
     if unit and isinstance(result, Duration):
         return result.mean_total(unit)

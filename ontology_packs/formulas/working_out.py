@@ -48,7 +48,7 @@ class _InConflict(Exception):
 def work_out(
     owner: EntityType, target: Field, formulas: Sequence[Formula], fields: Mapping[str, KnownInput], day: str
 ) -> FormulaResult:
-    """By the first of the formulas that has something to go on."""
+    """The result of the first of a field's formulas that has something to go on, or else that of the first."""
     outcomes = [_outcome_of(owner, target, formula, fields, day) for formula in formulas]
     working = (outcome for outcome in outcomes if outcome.state not in (State.UNREAD, State.ABSENT))
     return next(working, outcomes[0])
@@ -57,10 +57,10 @@ def work_out(
 def _outcome_of(
     owner: EntityType, target: Field, formula: Formula, fields: Mapping[str, KnownInput], day: str
 ) -> FormulaResult:
-    """Inputs in conflict give a candidate for each way to read them."""
+    """The result of one formula. Inputs in conflict give a candidate for each way to choose among their values."""
     outcome = FormulaResult(formula)
     used: list[str] = []
-    readings: list[dict[str, int]] = [{}]
+    readings: list[dict[str, int]] = [{}]  # each chooses a candidate for some inputs. The list grows in the loop
     for chosen in readings:
         evaluation = FieldFormula(_Inputs(owner, fields, chosen).read, day)
         try:
@@ -90,6 +90,7 @@ def _outcome_of(
 
 
 def _state_of(outcome: FormulaResult, fields: Mapping[str, KnownInput]) -> State:
+    """The state of a result: unknown or invalid as its inputs are, and else that of its weakest input."""
     if outcome.lacking:
         is_invalid = any(fields.get(name, _NOTHING).state == State.INVALID for name in outcome.lacking)
         return State.INVALID if is_invalid else State.UNREAD
@@ -107,6 +108,7 @@ class _Inputs:
     chosen: Mapping[str, int]  # the position of the candidate to take, for inputs in conflict
 
     def read(self, name: str, may_be_missing: bool) -> Any:
+        """An input's value as a formula takes it. Raises `Unknown` or `_InConflict`."""
         source = self.owner.fields[name]
         known = self.fields.get(name, _NOTHING)
         if known.state == State.MISSING and may_be_missing:

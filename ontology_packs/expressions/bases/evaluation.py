@@ -10,7 +10,7 @@ from ontology_packs.expressions.bases.values import Properties, as_text, is_true
 from ontology_packs.expressions.durations import Duration, milliseconds
 from ontology_packs.expressions.evaluator import ORDERINGS, Evaluator
 from ontology_packs.expressions.javascript import arithmetic, units
-from ontology_packs.expressions.limits import Failure, spend
+from ontology_packs.expressions.limits import MAX_QUOTED, Failure, spend
 from ontology_packs.expressions.links import Link
 from ontology_packs.expressions.signatures import unknown_function
 from ontology_packs.expressions.syntax import Node
@@ -20,6 +20,8 @@ OVER_ITEMS = {"filter": (1,), "map": (1,), "reduce": (1, 2)}  # with how many ar
 
 
 class Row(NamedTuple):
+    """The file that an expression is worked out for, and what is known so far."""
+
     file: File
     formulas: dict[str, Any]  # those worked out so far
     variables: Mapping[str, Any] = {}
@@ -38,16 +40,19 @@ class Bases(Evaluator[Row]):
         return list(map(plain, value)) if node.kind == "list" else value
 
     def _formula(self, name: str, row: Row) -> Any:
+        """The value of one of the base's formulas. It, or its failure, is kept with the row."""
         if name not in row.formulas:
-            formula = self._formulas.get(name, Failure(f'there is no formula "{name[:80]}"'))
-            row.formulas[name] = Failure(f'the formula "{name[:80]}" depends on itself')
+            formula = self._formulas.get(name, Failure(f'there is no formula "{name[:MAX_QUOTED]}"'))
+            # Only the formula itself can see this, while it is being worked out.
+            row.formulas[name] = Failure(f'the formula "{name[:MAX_QUOTED]}" depends on itself')
             try:
                 if isinstance(formula, Failure):
                     raise Failure(str(formula))
                 row.formulas[name] = self.evaluate(formula, Row(row.file, row.formulas))
             except Failure as failure:
                 row.formulas[name] = failure
-        if isinstance(value := row.formulas[name], Failure):
+        value = row.formulas[name]
+        if isinstance(value, Failure):
             raise Failure(str(value))
         return value
 
@@ -75,41 +80,53 @@ class Bases(Evaluator[Row]):
         if kind in ("list", "string") and type_of(key) == "number":
             items = units(owner) if kind == "string" else owner
             return items[int(key)] if -len(items) <= key < len(items) else None
-        raise Failure(f'a {kind} has no field "{as_text(key)[:80]}"')
+        raise Failure(f'a {kind} has no field "{as_text(key)[:MAX_QUOTED]}"')
 
     def operation(self, node: Node, scope: Row) -> Any:
         kind, operator, parts = node
         if kind == "call":
             return self._call(parts[0], parts[1:], scope)
         left = self.value(parts[0], scope)
+        if operator == "!":
+            return not is_true(left)
         if kind == "unary":
-            return not is_true(left) if operator == "!" else self._arithmetic("*", left, float(f"{operator}1"))
-        if operator in ("&&", "||"):
-            return is_true(self.value(parts[1], scope)) if is_true(left) == (operator == "&&") else is_true(left)
+            return self._arithmetic("*", left, -1.0 if operator == "-" else 1.0)
+        if operator == "&&":
+            return is_true(left) and is_true(self.value(parts[1], scope))
+        if operator == "||":
+            return is_true(left) or is_true(self.value(parts[1], scope))
         right = self.value(parts[1], scope)
-        if operator in ("==", "!="):
-            return values.equal(self.vault, left, right) == (operator == "==")
-        return (
-            self._compare(operator, left, right) if operator in ORDERINGS else self._arithmetic(operator, left, right)
-        )
+        if operator == "==":
+            return values.equal(self.vault, left, right)
+        if operator == "!=":
+            return not values.equal(self.vault, left, right)
+        if operator in ORDERINGS:
+            return self._compare(operator, left, right)
+        return self._arithmetic(operator, left, right)
 
     def _call(self, called: Node, arguments: tuple[Node, ...], scope: Row) -> Any:
+        """The value of a call. A method that does not take null gives null for it."""
         if called.kind == "name" and called.value == "if":
             if len(arguments) not in (2, 3):
                 raise Failure("if() takes a condition and one or two results")
-            chosen = arguments[1:2] if is_true(self.value(arguments[0], scope)) else arguments[2:]
-            return self.value(chosen[0], scope) if chosen else None
+            condition, then, *otherwise = arguments
+            if is_true(self.value(condition, scope)):
+                return self.value(then, scope)
+            return self.value(otherwise[0], scope) if otherwise else None
         if missing := missing_function(called):
             raise missing
-        name, given = called.value, []
-        if called.kind == "index":
-            name, given = called.parts[1].value, [plain(self.value(called.parts[0], scope))]
-            if given[0] is None and not METHODS.find(name, ("null", *["string"] * len(arguments))):
+        is_method = called.kind == "index"
+        name = called.parts[1].value if is_method else called.value
+        given = []
+        if is_method:
+            owner = plain(self.value(called.parts[0], scope))
+            if owner is None and not METHODS.find(name, ("null", *["string"] * len(arguments))):
                 return None
             if name in OVER_ITEMS:
-                return self._over_items(name, given[0], arguments, scope)
+                return self._over_items(name, owner, arguments, scope)
+            given.append(owner)
         given += [plain(self.value(argument, scope)) for argument in arguments]
-        return self.apply(name, given, called.kind == "index", scope)
+        return self.apply(name, given, is_method, scope)
 
     def apply(self, name: str, given: list[Any], is_method: bool, scope: Row) -> Any:
         """Calls a function with values."""
@@ -117,12 +134,14 @@ class Bases(Evaluator[Row]):
         types = tuple(map(type_of, given))
         function = functions.find(name, types)
         if not function and is_method and isinstance(given[0], Link):  # a link is also its own text
-            function, given[0] = functions.find(name, ("string", *types[1:])), given[0].target
+            function = functions.find(name, ("string", *types[1:]))
+            given[0] = given[0].target
         if not function:
             raise functions.refusal(name, types)
         return function(Place(self.vault, scope.file.path), *given)
 
     def _over_items(self, name: str, items: Any, arguments: tuple[Node, ...], scope: Row) -> Any:
+        """The value of `map`, `filter` or `reduce`, whose first argument is worked out for each item."""
         if not isinstance(items, list) or len(arguments) not in OVER_ITEMS[name]:
             raise Failure(f"{name}() cannot be used with a {type_of(items)} and {len(arguments)} arguments")
 
@@ -135,35 +154,40 @@ class Bases(Evaluator[Row]):
             return [plain(result(index)) for index in range(len(items))]
         if name == "filter":
             return [item for index, item in enumerate(items) if is_true(result(index))]
-        total = self.value(arguments[1], scope) if arguments[1:] else None
+        total = self.value(arguments[1], scope) if len(arguments) > 1 else None
         for index in range(len(items)):
             total = result(index, acc=total)
         return total
 
     def _compare(self, operator: str, left: Any, right: Any) -> bool | None:
+        """Orders two values as numbers, or as text if neither is one. A number is neither below nor above a text."""
         if left is None or right is None:
             return None
-        numbers = self._magnitude(left, right), self._magnitude(right, left)
-        if None not in numbers:
-            return ORDERINGS[operator](*numbers)
-        return numbers == (None, None) and ORDERINGS[operator](as_text(left), as_text(right))
+        left_number = self._magnitude(left, right)
+        right_number = self._magnitude(right, left)
+        if left_number is None and right_number is None:
+            return ORDERINGS[operator](as_text(left), as_text(right))
+        if left_number is None or right_number is None:
+            return False
+        return ORDERINGS[operator](left_number, right_number)
 
     def _magnitude(self, value: Any, other: Any) -> float | None:
-        """Text is read as what it is compared with."""
+        """The number by which a value is ordered. Text is read as the kind of value that it is compared with."""
         if not isinstance(value, str) or isinstance(other, str):
             return values.magnitude(value)
         if isinstance(other, datetime):
             return values.magnitude(values.read_date(value, other.tzinfo))
-        return values.magnitude(
-            values.read_duration(value) if isinstance(other, Duration) else values.read_number(value)
-        )
+        if isinstance(other, Duration):
+            return values.magnitude(values.read_duration(value))
+        return values.read_number(value)
 
     def _arithmetic(self, operator: str, left: Any, right: Any) -> Any:
         match type_of(left), operator, type_of(right):
             case "number", _, "number":
                 return arithmetic(operator, left, right)
             case "date" | "duration", "+" | "-", "duration" | "string" if _is_length(operator, right):
-                length = (duration(right) if isinstance(right, str) else right).times(1 if operator == "+" else -1)
+                length = duration(right) if isinstance(right, str) else right
+                length = length.times(1 if operator == "+" else -1)
                 return left.plus(length) if isinstance(left, Duration) else values.moved(left, length)
             case "date", "-", "date":
                 return Duration.of([("milliseconds", milliseconds(left) - milliseconds(right))])
@@ -181,15 +205,18 @@ class Bases(Evaluator[Row]):
 
 
 def _is_length(operator: str, right: Any) -> bool:
-    """Other text that is added to a date is joined to it."""
+    """Whether what is added to a date, or taken from it, counts as a duration. Other text is joined to the date."""
     return operator == "-" or not isinstance(right, str) or values.read_duration(right) is not None
 
 
 def missing_function(called: Node) -> Failure | None:
+    """The error for calling this node, if it names no function or method."""
     if called.kind == "name":
-        return None if called.value in GLOBALS.forms or called.value == "if" else GLOBALS.refusal(called.value, ())
-    if called.kind != "index" or not isinstance(name := called.parts[1].value, str):
+        is_known = called.value in GLOBALS.forms or called.value == "if"
+        return None if is_known else GLOBALS.refusal(called.value, ())
+    name = called.parts[1].value if called.kind == "index" else None
+    if not isinstance(name, str):
         return Failure("only a function can be called")
-    return (
-        None if name in METHODS.forms or name in OVER_ITEMS else unknown_function(name, [*METHODS.forms, *OVER_ITEMS])
-    )
+    if name in METHODS.forms or name in OVER_ITEMS:
+        return None
+    return unknown_function(name, [*METHODS.forms, *OVER_ITEMS])

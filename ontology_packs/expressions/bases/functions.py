@@ -14,7 +14,7 @@ from ontology_packs.expressions.bases import values
 from ontology_packs.expressions.bases.values import Properties, Rendered, Tag, as_text, equal, path_of
 from ontology_packs.expressions.date_formats import moment_format
 from ontology_packs.expressions.durations import UNITS, Duration, milliseconds
-from ontology_packs.expressions.limits import Failure
+from ontology_packs.expressions.limits import MAX_QUOTED, Failure
 from ontology_packs.expressions.links import WHOLE_WIKILINK, ExternalLink, Link, link_to, wikilink
 from ontology_packs.expressions.regexes import Regex
 from ontology_packs.expressions.signatures import Function, Functions
@@ -22,38 +22,45 @@ from ontology_packs.expressions.world import File, Vault
 
 
 class Place(NamedTuple):
-    """Every function takes this first."""
+    """Where a function is called. Every function takes it as its first argument."""
 
     vault: Vault
     path: str  # of the row, from which links lead
 
 
-GLOBALS, METHODS = Functions(), Functions()
+GLOBALS = Functions()
+METHODS = Functions()
 _URL = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*://|mailto:")
+_FLAT_DEPTH = 100
 
 
-def _pure(functions: Functions) -> Callable[[str, str, Function], None]:
-    return lambda names, signature, form: functions.add(names, signature, lambda _, *given: form(*given))
+def function(names: str, signature: str, form: Function) -> None:
+    """Adds a global function that needs no `Place`."""
+    GLOBALS.add(names, signature, lambda _place, *given: form(*given))
 
 
-function, method = _pure(GLOBALS), _pure(METHODS)
+def method(names: str, signature: str, form: Function) -> None:
+    """Adds a method that needs no `Place`."""
+    METHODS.add(names, signature, lambda _place, *given: form(*given))
 
 
-def _read(value: Any, text: str, kind: str) -> Any:
+def _required(value: Any, text: str, kind: str) -> Any:
+    """The value that was read from a text. Raises `Failure` if it is None."""
     if value is None:
-        raise Failure(f"{text[:80]!r} is not {kind}")
+        raise Failure(f"{text[:MAX_QUOTED]!r} is not {kind}")
     return value
 
 
 def duration(text: str) -> Duration:
-    found: Duration = _read(values.read_duration(text), text, 'a duration, such as "1d" or "2 weeks"')
+    found: Duration = _required(values.read_duration(text), text, 'a duration, such as "1d" or "2 weeks"')
     return found
 
 
 def _as_link(place: Place, target: str | Link | File) -> Link:
     if not isinstance(target, str):
         return target if isinstance(target, Link) else Link(target.path)
-    found = WHOLE_WIKILINK.fullmatch(target := js.characters(target, "replace"))
+    target = js.characters(target, "replace")
+    found = WHOLE_WIKILINK.fullmatch(target)
     return wikilink(found[2], source=place.path) if found else link_to(target, source=place.path)
 
 
@@ -74,16 +81,23 @@ def _file(place: Place, target: str | Link | File) -> File | None:
 
 @GLOBALS.define("image", "string|link|file|url")
 def _image(place: Place, target: Any) -> Rendered:
-    is_url = isinstance(target, ExternalLink) or (isinstance(target, str) and _URL.match(target))
-    return Rendered(
-        "image", f"![]({getattr(target, 'url', target)})" if is_url else f"![[{_as_link(place, target).path}]]"
-    )
+    if isinstance(target, ExternalLink):
+        return Rendered("image", f"![]({target.url})")
+    if isinstance(target, str) and _URL.match(target):
+        return Rendered("image", f"![]({target})")
+    return Rendered("image", f"![[{_as_link(place, target).path}]]")
 
 
 @GLOBALS.define("date", "string|link")
 def _date(place: Place, written: str | Link) -> Any:
     text = written if isinstance(written, str) else written.path.rpartition("/")[2].removesuffix(".md")
-    return _read(values.read_date(text.strip(), place.vault.now.tzinfo), text, "a date such as 2026-03-09 14:30:00")
+    return _required(values.read_date(text.strip(), place.vault.now.tzinfo), text, "a date such as 2026-03-09 14:30:00")
+
+
+def _list(value: Any) -> list[Any]:
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 GLOBALS.add("now", "", lambda place: place.vault.now)
@@ -94,10 +108,10 @@ function("duration", "duration", lambda length: length)
 function("escapeHTML", "string", lambda text: html.escape(text).replace("&#x27;", "&#39;"))
 function("html", "string", lambda text: Rendered("html", text))
 function("icon", "string", lambda name: Rendered("icon", name))
-function("list", "any", lambda value: value if isinstance(value, list) else [] if value is None else [value])
+function("list", "any", _list)
 function("max", "number|date number|date*", lambda *given: max(given, key=values.sort_key))
 function("min", "number|date number|date*", lambda *given: min(given, key=values.sort_key))
-function("number", "string", lambda text: _read(values.read_number(text), text, "a number"))
+function("number", "string", lambda text: _required(values.read_number(text), text, "a number"))
 function("number", "number|boolean|date|duration", lambda value: float(values.magnitude(value) or 0))
 function("random", "", random.random)
 function("date duration escapeHTML html icon image file link number", "null any?", lambda *_: None)
@@ -125,11 +139,14 @@ method("time", "date", lambda date: f"{date:%H:%M:%S}")
 
 def _split(text: str, separator: str | Regex, count: float = -1) -> list[str]:
     parts = separator.split(text) if isinstance(separator, Regex) else js.split_text(text, separator)
-    return parts[: js.whole(count) if count >= 0 else None]
+    return parts[: js.whole(count)] if count >= 0 else parts
 
 
 def _found(text: str, parts: tuple[Any, ...]) -> Iterator[bool]:
-    """A link is its target here, so `contains(link(…))` also finds a property that holds one link and no list."""
+    """For each part, whether the text holds it.
+
+    A link counts as its target, so `contains(link(…))` also finds a property that holds one link and no list.
+    """
     return ((part.target if isinstance(part, Link) else as_text(part)) in text for part in parts)
 
 
@@ -157,22 +174,38 @@ method("toFixed", "number number?", js.to_fixed)
 
 
 def _holds(place: Place, items: list[Any], wanted: Any) -> bool:
-    """A list of tags holds the tags above its own too."""
-    above = wanted.removeprefix("#").lower() + "/" if isinstance(wanted, str) else None
-    return any(
-        equal(place.vault, item, wanted) or (above and type(item) is Tag and item.lstrip("#").lower().startswith(above))
-        for item in items
-    )
+    """Whether a list holds a value. A list of tags holds the tags above its own too."""
+    return any(equal(place.vault, item, wanted) or _is_subtag(item, wanted) for item in items)
+
+
+def _is_subtag(item: Any, parent: Any) -> bool:
+    if type(item) is not Tag or not isinstance(parent, str):
+        return False
+    return item.lstrip("#").lower().startswith(parent.removeprefix("#").lower() + "/")
+
+
+@METHODS.define("contains containsAll", "list any*")
+def _holds_all(place: Place, items: list[Any], *wanted: Any) -> bool:
+    return all(_holds(place, items, value) for value in wanted)
+
+
+@METHODS.define("containsAny", "list any*")
+def _holds_any(place: Place, items: list[Any], *wanted: Any) -> bool:
+    return any(_holds(place, items, value) for value in wanted)
 
 
 def _unique(items: list[Any]) -> list[Any]:
+    """The first of the items of each type that are written alike."""
     firsts: dict[tuple[str, str], Any] = {}
     for item in items:
-        firsts.setdefault((values.type_of(item), item.iso() if isinstance(item, Duration) else as_text(item)), item)
+        written = item.iso() if isinstance(item, Duration) else as_text(item)
+        firsts.setdefault((values.type_of(item), written), item)
     return list(firsts.values())
 
 
 def _of_numbers(summarize: Callable[[list[float]], float]) -> Function:
+    """A method that summarizes the numbers in a list, and gives null if it has none."""
+
     def summarized(items: list[Any]) -> float | None:
         numbers = [item for item in items if values.type_of(item) == "number"]
         return summarize(numbers) if numbers else None
@@ -189,14 +222,14 @@ def _dates(items: list[Any]) -> list[datetime]:
     return [item for item in items if isinstance(item, datetime)]
 
 
-METHODS.add("contains containsAll", "list any*", lambda at, items, *all_of: all(_holds(at, items, v) for v in all_of))
-METHODS.add("containsAny", "list any*", lambda at, items, *any_of: any(_holds(at, items, v) for v in any_of))
-method("flat", "list", lambda items: js.flattened(items, 100))
+method("flat", "list", lambda items: js.flattened(items, _FLAT_DEPTH))
 method("join", "list string?", lambda items, separator=",": js.joined(separator, map(as_text, items)))
 method("sort", "list", lambda items: sorted(items, key=values.sort_key))
 method("unique", "list", _unique)
-for _name, _summarize in {"sum": sum, "min": min, "max": max, "stddev": _deviation}.items():
-    method(_name, "list", _of_numbers(_summarize))  # type: ignore[arg-type]
+method("sum", "list", _of_numbers(sum))
+method("min", "list", _of_numbers(min))
+method("max", "list", _of_numbers(max))
+method("stddev", "list", _of_numbers(_deviation))
 method("mean", "list", _of_numbers(statistics.fmean))
 method("median", "list", _of_numbers(statistics.median))
 method("earliest", "list", lambda items: min(_dates(items), default=None))
@@ -207,7 +240,9 @@ method("values", "object", lambda members: list(members.values()))
 
 @METHODS.define("hasLink linksTo", "file|link string|link|file|null")
 def _has_link(place: Place, source: File | Link, target: str | Link | File | None) -> bool:
-    if not (target and (file := _file(place, source))):
+    """Whether a file links to the target. A link that leads to no file is compared as it is written."""
+    file = _file(place, source) if target else None
+    if not (target and file):
         return False
     link = _as_link(Place(place.vault, file.path), target)
     if path := path_of(place.vault, link):
@@ -222,7 +257,8 @@ def _has_tag(place: Place, file: File, *tags: Any) -> bool:
 
 
 def _in_folder(file: File, folder: str) -> bool:
-    return not (folder := folder.strip("/")) or file.path.startswith(f"{folder}/")
+    folder = folder.strip("/")
+    return not folder or file.path.startswith(f"{folder}/")
 
 
 def _has_property(file: File, name: str) -> bool:
@@ -247,6 +283,7 @@ def _total(unit: str) -> Function:
     return lambda length: length.mean_total(unit)
 
 
+# The members that are read without a call, by the type of their owner.
 FIELDS: dict[str, dict[str, Function]] = {
     "string": {"length": lambda text: len(js.units(text))},
     "list": {"length": len},

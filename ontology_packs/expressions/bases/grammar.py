@@ -19,23 +19,32 @@ from ontology_packs.expressions.syntax import (
 )
 
 _NAME = rf"(?:[^\W\d]|[${EMOJI}])[\w$\u0300-\u036f\u0900-\u0dff{EMOJI}]*+"
+_NUMBER = r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_DOUBLE_QUOTED = r'"(?:\\[\s\S]|[^"\\])*+"'
+_SINGLE_QUOTED = r"'(?:\\[\s\S]|[^'\\])*+'"
+_REGEX_AND_FLAGS = r"/((?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++)/([dgimsuy]*)"
 _WORDS = {"true": True, "false": False, "null": None}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 _HINTS = {"=": "Equality is written `==`.", r"(and|or)\b": "In an expression, write `&&` and `||`."}
 
 
 def _unescaped(written: str) -> str:
+    """The text of a string, without its quotes and with its escapes read."""
+
     def character(found: re.Match[str]) -> str:
-        return chr(int(found[1][1:], 16)) if len(found[1]) > 1 else _ESCAPES.get(found[1], found[1])
+        escape = found[1]
+        is_unicode = len(escape) > 1
+        return chr(int(escape[1:], 16)) if is_unicode else _ESCAPES.get(escape, escape)
 
     return characters(re.sub(r"\\(u[0-9a-fA-F]{4}|[\s\S])", character, written[1:-1]), "replace")
 
 
-_string = token(r""""(?:\\[\s\S]|[^"\\])*+"|'(?:\\[\s\S]|[^'\\])*+'""", "a value").map(_unescaped)
-_regex = parsy.regex(r"/((?:\\.|\[(?:\\.|[^\]\\\n])*+\]|[^/\\\n\[])++)/([dgimsuy]*)", group=(1, 2)).desc("a value")
-_expression, _operand = parsy.forward_declaration(), parsy.forward_declaration()
+_string = token(f"{_DOUBLE_QUOTED}|{_SINGLE_QUOTED}", "a value").map(_unescaped)
+_regex = parsy.regex(_REGEX_AND_FLAGS, group=(1, 2)).desc("a value")
+_expression = parsy.forward_declaration()
+_operand = parsy.forward_declaration()
 _atom = parsy.alt(
-    token(r"(?:[0-9]+(?:\.[0-9]+)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", "a value").map(lambda text: constant(float(text))),
+    token(_NUMBER, "a value").map(lambda text: constant(float(text))),
     _string.map(constant),
     _regex.map(lambda parts: constant(Regex(*parts))),
     token(_NAME, "a value").map(lambda name: constant(_WORDS[name]) if name in _WORDS else Node("name", name)),

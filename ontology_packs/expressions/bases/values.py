@@ -8,7 +8,7 @@ from typing import Any
 
 from ontology_packs.expressions.durations import Duration, milliseconds
 from ontology_packs.expressions.javascript import collated, joined, primitive_text
-from ontology_packs.expressions.limits import spend
+from ontology_packs.expressions.limits import ENTRY_BYTES, spend
 from ontology_packs.expressions.links import WHOLE_WIKILINK, ExternalLink, Link, wikilink
 from ontology_packs.expressions.regexes import Regex
 from ontology_packs.expressions.world import File, Vault
@@ -20,6 +20,13 @@ _UNITS = {spelling: unit for letter, unit in _LETTERS.items() for spelling in (l
 _UNITS |= dict.fromkeys(("ms", "millisecond", "milliseconds"), "milliseconds")
 _AMOUNT = re.compile(r"\s*+([-+]?[0-9]{1,20}(?:\.[0-9]++)?)\s*+([a-zA-Z]++)[\s,]*+")
 _ISO_DURATION = re.compile(r"P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)W)?(?:(\d+)D)?(?:T(?:(\d+)H)?(?:(\d+)M)?(?:(\d+)S)?)?")
+_LONGEST_ISO_DURATION = 100  # characters
+_DAY_LENGTH = len("2026-03-09")
+_DATE_LENGTH = len("2026-03-09T14:30:00")
+# The kinds of values, in the order in which they sort.
+_NUMBERS = 0
+_TEXTS_AND_LISTS = 1
+_NULLS = 2
 
 
 class Day(datetime):
@@ -27,7 +34,7 @@ class Day(datetime):
 
 
 class Tag(str):
-    """Equal to its name with or without `#`, in any letter case."""
+    """A tag, which is equal to its name with or without `#`, in any letter case."""
 
 
 @dataclass(frozen=True)
@@ -51,13 +58,12 @@ class Properties:
             key = next((other for other in written if other.lower() == key.lower()), key)
         value = self.file.from_entity(key) if written.get(key) is None else self.file.corrected(key, written[key])
         if key.lower() == "tags" and isinstance(value, str | list):
-            return [
-                Tag(tag) if isinstance(tag, str) else tag for tag in (value if isinstance(value, list) else [value])
-            ]
+            tags = value if isinstance(value, list) else [value]
+            return [Tag(tag) if isinstance(tag, str) else tag for tag in tags]
         return _converted(value, self.file)
 
     def all(self) -> dict[str, Any]:
-        spend(64 * len(self.file.frontmatter))
+        spend(ENTRY_BYTES * len(self.file.frontmatter))
         return {key: self.get(key) for key in self.file.frontmatter}
 
 
@@ -85,25 +91,30 @@ def type_of(value: Any) -> str:
 
 
 def plain(value: Any) -> Any:
-    """Used as a value, `this` is its file and `note` is an object."""
-    return (value.file if value.is_this else value.all()) if type(value) is Properties else value
+    """A value as functions and operators take it: `this` is its file, and `note` is an object."""
+    if type(value) is not Properties:
+        return value
+    return value.file if value.is_this else value.all()
 
 
 def _converted(value: Any, file: File) -> Any:
+    """A property's value, with each text that spells a link or a date as one."""
     if isinstance(value, str):
         if value[:2] == "[[" and (link := WHOLE_WIKILINK.fullmatch(value)):
             return wikilink(link[2], source=file.path)
         return read_date(value, file.vault.now.tzinfo) or value
     if isinstance(value, list):
         return [_converted(item, file) for item in value]
-    return {key: _converted(item, file) for key, item in value.items()} if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return {key: _converted(item, file) for key, item in value.items()}
+    return value
 
 
 def read_date(text: str, zone: tzinfo | None) -> datetime | None:
     if not _DATE.fullmatch(text):
         return None
     try:
-        date = (Day if len(text) == 10 else datetime).fromisoformat(text)
+        date = Day.fromisoformat(text) if len(text) == _DAY_LENGTH else datetime.fromisoformat(text)
         return date.astimezone(zone) if date.tzinfo else date.replace(tzinfo=zone)
     except (ValueError, OverflowError):
         return None
@@ -114,11 +125,17 @@ def read_number(text: str) -> float | None:
 
 
 def read_duration(text: str) -> Duration | None:
-    if iso := _ISO_DURATION.fullmatch(text[:100]):
+    """The duration of a text such as `1d`, `2 weeks 3 days` or `P1M`, if it is one."""
+    if iso := _ISO_DURATION.fullmatch(text[:_LONGEST_ISO_DURATION]):
         return Duration.of(zip(_LETTERS.values(), map(float, iso.groups("0")), strict=True))
-    parts, position = [], 0
-    while (found := _AMOUNT.match(text, position)) and (unit := _UNITS.get(found[2]) or _UNITS.get(found[2].lower())):
-        parts.append((unit, float(found[1])))
+    parts = []
+    position = 0
+    while found := _AMOUNT.match(text, position):
+        amount, spelling = found.groups()
+        unit = _UNITS.get(spelling) or _UNITS.get(spelling.lower())
+        if not unit:
+            return None
+        parts.append((unit, float(amount)))
         position = found.end()
     return Duration.of(parts) if parts and position == len(text) else None
 
@@ -128,9 +145,10 @@ def day_of(date: datetime) -> Day:
 
 
 def moved(date: datetime, by: Duration) -> datetime:
-    """A day stays one unless a time is added to it."""
+    """A date moved by a duration. A day stays a day, unless a time is added to it."""
     after = by.after(datetime.combine(date, date.timetz()))
-    return day_of(after) if type(date) is Day and after == day_of(after) and not any(by.amounts[4:7]) else after
+    stays_a_day = type(date) is Day and after == day_of(after) and not by.has_time_of_day()
+    return day_of(after) if stays_a_day else after
 
 
 def short_name(file: File) -> str:
@@ -138,7 +156,10 @@ def short_name(file: File) -> str:
 
 
 def is_true(value: Any) -> bool:
-    return value.total() != 0 if isinstance(value, Duration) else bool(value) and value == value
+    """Whether a value counts as true. Null, zero, NaN and what is empty do not."""
+    if isinstance(value, Duration):
+        return value.total() != 0
+    return bool(value) and value == value
 
 
 def is_empty(value: Any) -> bool:
@@ -146,13 +167,16 @@ def is_empty(value: Any) -> bool:
 
 
 def as_text(value: Any) -> str:
-    match type_of(value := plain(value)):
+    """A value as Bases shows it."""
+    value = plain(value)
+    match type_of(value):
         case "null":
             return "null"
         case "boolean" | "number":
             return primitive_text(value)
         case "date":
-            return str(value.isoformat()[: 10 if type(value) is Day else 19])
+            length = _DAY_LENGTH if type(value) is Day else _DATE_LENGTH
+            return str(value.isoformat()[:length])
         case "duration":
             return str(value.roughly())
         case "link":
@@ -175,14 +199,15 @@ def path_of(vault: Vault, value: Link | File) -> str | None:
 
 
 def equal(vault: Vault, left: Any, right: Any) -> bool:
-    """Loosely, as JavaScript's `==` is. Links are equal if they lead to one file."""
+    """Whether two values are equal, as loosely as by JavaScript's `==`. Links are equal if they lead to one file."""
     spend()
-    left, right = sorted((plain(left), plain(right)), key=type_of)
+    left, right = sorted((plain(left), plain(right)), key=type_of)  # so each pair of types needs only one case
     match type_of(left), type_of(right):
         case "string", "string" if Tag in (type(left), type(right)):
             return bool(left.removeprefix("#").lower() == right.removeprefix("#").lower())
         case "file" | "link", "file" | "link":
-            ours, theirs = path_of(vault, left), path_of(vault, right)
+            ours = path_of(vault, left)
+            theirs = path_of(vault, right)
             return ours == theirs and (ours is not None or left.path == right.path)
         case "link", "string":
             found = WHOLE_WIKILINK.fullmatch(right)
@@ -210,15 +235,27 @@ def magnitude(value: Any) -> float | None:
     """The number by which a value is ordered, if it has one."""
     if isinstance(value, datetime):
         return milliseconds(value)
-    return value.mean_total() if isinstance(value, Duration) else value if isinstance(value, int | float) else None
+    if isinstance(value, Duration):
+        return value.mean_total()
+    return value if isinstance(value, int | float) else None
 
 
 def sort_key(value: Any) -> tuple[Any, ...]:
-    """Numbers and dates, then text without regard to its case, with 9 before 10."""
-    if (number := magnitude(value)) is not None:
-        return 0, number
+    """A key that sorts numbers and dates first, then texts and lists, and null last.
+
+    Text sorts without regard to its case, with 9 before 10, and as a list of that one text.
+    """
+    number = magnitude(value)
+    if number is not None:
+        return _NUMBERS, number
+    if value is None:
+        return (_NULLS,)
     if isinstance(value, list):
-        spend(64 * len(value))
-        return 1, tuple(part for key in map(sort_key, value) for part in (key[1] if key[0] == 1 else [key]))
-    text = value.display or value.target if isinstance(value, Link) else as_text(value)
-    return (2,) if value is None else (1, ((1, collated(text, natural=True)),))
+        spend(ENTRY_BYTES * len(value))
+        item_keys: list[Any] = []
+        for key in map(sort_key, value):
+            item_keys += key[1] if key[0] == _TEXTS_AND_LISTS else [key]
+        return _TEXTS_AND_LISTS, tuple(item_keys)
+    text = (value.display or value.target) if isinstance(value, Link) else as_text(value)
+    text_key = (_TEXTS_AND_LISTS, collated(text, natural=True))
+    return _TEXTS_AND_LISTS, (text_key,)
