@@ -57,6 +57,8 @@ def _duplicate_ids(
 
 
 def _field_violations(field: Field, resolved: Resolved) -> Iterator[Violation]:
+    """A field's invalid values, unresolved references, contradictions and conflicts."""
+
     def at(placed: PlacedEvidence, kind: str, message: str) -> Violation:
         return Violation(kind, placed.path, placed.item.line, field.name, message)
 

@@ -81,6 +81,7 @@ def _by_content(path: str, note: Note, catalog: Catalog) -> Membership:
 
 
 def _by_properties(path: str, note: Note, catalog: Catalog, properties: list[Property]) -> Membership:
+    """A note's type and id, going by these of its properties. A note with no id is known by its path."""
     membership = Membership()
     type_names = _type_names(properties)
     if type_names:

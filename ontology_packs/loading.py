@@ -28,6 +28,7 @@ def load_catalog(sources: tuple[PackSource, ...]) -> Catalog:
 
 @lru_cache(maxsize=8)
 def _catalog(sources: tuple[PackSource, ...]) -> Catalog:
+    """The catalog of packs that are in order, each after its base."""
     packs = merged_packs(sources)
     type_names = list(dict.fromkeys(name for pack in packs.values() for name in pack.object_types))
     inherited: dict[str, Amendments | None] = {}

@@ -66,6 +66,7 @@ class AsTypedLoader(yaml.CBaseLoader):
             del self._next  # it refers back to this loader, and the parser's buffers should not wait for the collector
 
     def _document(self) -> list[Entry]:
+        """The top-level entries of the only document."""
         self._next()  # the stream's start
         if isinstance(self._next(), yaml.StreamEndEvent):  # or else the document's start
             return []

@@ -144,6 +144,7 @@ def derivation_problems(rules: ProseRules, types_in_prose: Mapping[str, str]) ->
 
 
 def _token_problems(rule: TokenRule, has_spelling: bool) -> Iterator[str]:
+    """What is wrong with a token rule. `has_spelling` says that the field's values can be told from other words."""
     values = [token for token in rule.tokens if token.value]
     if not has_spelling:
         yield "a token rule on a text field needs `choices`"

@@ -20,6 +20,7 @@ def read_attachment(name: str, data: bytes, *, ocr: bool) -> Note:
 
 
 def _read_document(name: str, data: bytes, *, ocr: bool) -> Note:
+    """The `Note` of a file that is no e-mail."""
     match suffix := PurePath(name).suffix.lower():
         case ".pdf":
             from extractors.readers.pdf.document import read_pdf

@@ -102,6 +102,7 @@ class _MailReader:
         return joined([heading, note])
 
     def _read(self, part: Any, name: str, depth: int, is_cut: bool) -> Note:
+        """The `Note` of an attached file or message. Raises `UnreadableNote`."""
         self._files_read += 1
         if self._files_read > MAX_FILES or depth > MAX_DEPTH:
             raise UnreadableNote(f"It is past the limit of {MAX_FILES} files, {MAX_DEPTH} deep. Save it in the vault.")

@@ -48,6 +48,7 @@ def outlook_message(data: bytes) -> EmailMessage:
 
 
 def _message(storage: Storage) -> EmailMessage:
+    """The e-mail that a storage of the file holds, with its attachments."""
     header_size = _SHORT_HEADER if len(storage.properties_stream_bytes) % _PROPERTY_BYTES else _LONG_HEADER
     properties = Properties(storage, header_size)
     if _text(properties, ids.PID_MESSAGE_CLASS).lower() == "ipm.note.smime":

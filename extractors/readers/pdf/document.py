@@ -29,6 +29,7 @@ _DAMAGED = "damaged. Get another copy of the file"
 
 
 def read_pdf(data: bytes, *, ocr: bool) -> Note:
+    """The `Note` of a PDF, with a problem for what could not be read. Raises `UnreadableNote` if nothing could."""
     with closing(_opened(data)) as document:
         count = len(document)
         attached = [document.get_attachment(at).get_name() for at in range(document.count_attachments())]

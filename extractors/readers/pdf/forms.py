@@ -52,7 +52,8 @@ def additions_to(page: Any) -> Additions:
             additions.struck += _marked_areas(annotation)
             _hide(annotation)
         elif kind == pdfium.FPDF_ANNOT_LINE:
-            start, end = pdfium.FS_POINTF(), pdfium.FS_POINTF()
+            start = pdfium.FS_POINTF()
+            end = pdfium.FS_POINTF()
             if pdfium.FPDFAnnot_GetLine(annotation, start, end):
                 additions.lines.append((start.x, start.y, end.x, end.y))
             _hide(annotation)

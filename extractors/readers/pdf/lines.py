@@ -47,7 +47,9 @@ class PageFrame(NamedTuple):
     @property
     def size(self) -> tuple[float, float]:
         """The width and height of the upright page."""
-        width, height = self.crop[2] - self.crop[0], self.crop[3] - self.crop[1]
+        left, bottom, right, top = self.crop
+        width = right - left
+        height = top - bottom
         return (height, width) if self.turns % 2 else (width, height)
 
     def point(self, x: Any, y: Any) -> tuple[Any, Any]:

@@ -155,7 +155,8 @@ class PageShapes:
         a, b, c, d, e, f = _matrix_of(handle, self._matrices[self.paths.order[at]])
         segments = each(pdfium.FPDFPath_GetPathSegment, repeat(handle), range(self.segment_counts[at]))
         figures: list[list[tuple[float, float]]] = []
-        x, y = c_float(), c_float()
+        x = c_float()
+        y = c_float()
         for segment, kind in zip(segments, each(pdfium.FPDFPathSegment_GetType, segments), strict=True):
             if kind == pdfium.FPDF_SEGMENT_MOVETO or not figures:
                 figures.append([])

@@ -182,6 +182,7 @@ class Bases(Evaluator[Row]):
         return values.read_number(value)
 
     def _arithmetic(self, operator: str, left: Any, right: Any) -> Any:
+        """The value of `+`, `-`, `*`, `/` or `%`, by the types of its operands."""
         match type_of(left), operator, type_of(right):
             case "number", _, "number":
                 return arithmetic(operator, left, right)
