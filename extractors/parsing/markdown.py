@@ -1,15 +1,15 @@
-"""Where a note's Markdown has code, math, headings, links and list items."""
+"""Where a note's Markdown has code, math, struck text, headings, links and list items."""
 
-import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pyromark import Options, events_with_range
 
 from extractors.note import Span
+from extractors.parsing.struck_text import struck_spans
 
-OPTIONS = (
+CODE_FILLER = "\0"  # what code is blanked with: not a space, which would let a tag start after it
+_OPTIONS = (
     Options.ENABLE_TABLES
     | Options.ENABLE_WIKILINKS
     | Options.ENABLE_MATH
@@ -17,11 +17,7 @@ OPTIONS = (
     | Options.ENABLE_TASKLISTS
     | Options.ENABLE_FOOTNOTES
 )
-_HTML_TAG = re.compile(r"<(?P<closes>/)?(?P<name>[a-zA-Z]\w*)(?P<attributes>\s[^<>]*)?>")
-_REST_OF_NUMBER = re.compile(r"(?:[,.]?\d)+")
-_LOOKED_BACK = 500  # characters
-_STRIKING_TAGS = ("s", "del", "strike")
-_STRIKING_ATTRIBUTE = re.compile(r"line-through|display:\s*none|visibility:\s*hidden|\shidden(?:\s|=|$)", re.I)
+_MARKDOWN_LINK_TYPES = ("Inline", "Reference")  # `[words](file)` and `[words][label]`
 
 
 class Heading(NamedTuple):
@@ -30,14 +26,24 @@ class Heading(NamedTuple):
     level: int
 
 
+class MarkdownLink(NamedTuple):
+    """A link or an image in Markdown's own form, and so not a wikilink."""
+
+    start: int
+    end: int
+    destination: str
+
+
 @dataclass
 class Structure:
+    """The elements of a note's body by kind, with offsets into the whole note."""
+
     code_blocks: list[Span] = field(default_factory=list)
     inline_code: list[Span] = field(default_factory=list)
     math: list[Span] = field(default_factory=list)
-    struck: list[Span] = field(default_factory=list)
+    struck: list[Span] = field(default_factory=list)  # struck out, or hidden by HTML
     headings: list[Heading] = field(default_factory=list)
-    markdown_links: list[tuple[int, int, str]] = field(default_factory=list)  # start, end and destination
+    markdown_links: list[MarkdownLink] = field(default_factory=list)
     list_items: list[Span] = field(default_factory=list)  # each with the items under it
 
 
@@ -45,78 +51,65 @@ class _Offsets:
     """Turns the parser's UTF-8 offsets into offsets in the note. Quick when asked in rising order."""
 
     def __init__(self, body: str, body_start: int) -> None:
-        self._data = None if body.isascii() else body.encode()
-        self._byte, self._character = 0, body_start
+        self._utf8 = None if body.isascii() else body.encode()
+        # One place, counted both ways. It moves to the start of each range that is asked about.
+        self._byte = 0
+        self._character = body_start
 
-    def span(self, place: Any) -> Span:
-        start, end = place["start"], place["end"]
-        if self._data is None:
+    def span(self, byte_range: Any) -> Span:
+        start = byte_range["start"]
+        end = byte_range["end"]
+        if self._utf8 is None:
             return self._character + start, self._character + end
-        passed = len(self._data[min(start, self._byte) : max(start, self._byte)].decode())
-        self._character += passed if start > self._byte else -passed
+        if start >= self._byte:
+            self._character += len(self._utf8[self._byte : start].decode())
+        else:
+            self._character -= len(self._utf8[start : self._byte].decode())
         self._byte = start
-        return self._character, self._character + len(self._data[start:end].decode())
+        return self._character, self._character + len(self._utf8[start:end].decode())
 
 
 def read_structure(text: str, body_start: int) -> Structure:
+    """The elements that the Markdown parser finds in `text`, from `body_start` on."""
     body = text[body_start:]
-    structure, offsets = Structure(), _Offsets(body, body_start)
+    structure = Structure()
+    offsets = _Offsets(body, body_start)
     html: list[Span] = []
-    events: Any = events_with_range(body, options=OPTIONS)
-    for event, place in events:
+    strikethroughs: list[Span] = []
+    # An event that matters is a dict of one key, such as {"Code": "x"}, {"Start": "Item"} or {"Start": {"Link": ...}}.
+    events: Any = events_with_range(body, options=_OPTIONS)
+    for event, byte_range in events:
         if type(event) is not dict or "Text" in event or "End" in event:
             continue
-        if "Code" in event:
-            structure.inline_code.append(offsets.span(place))
+        if "Start" in event:
+            element = event["Start"]
+            if element == "Item":
+                structure.list_items.append(offsets.span(byte_range))
+            elif element == "Strikethrough":
+                strikethroughs.append(offsets.span(byte_range))
+            elif type(element) is dict:
+                _add_element(structure, element, offsets, byte_range)
+        elif "Code" in event:
+            structure.inline_code.append(offsets.span(byte_range))
         elif "InlineHtml" in event or "Html" in event:
-            html.append(offsets.span(place))
+            html.append(offsets.span(byte_range))
         elif "InlineMath" in event or "DisplayMath" in event:
-            structure.math.append(offsets.span(place))
-        elif (tag := event.get("Start")) == "Strikethrough":
-            start, end = offsets.span(place)
-            if text.startswith("~~", start):  # one tilde means "about"
-                structure.struck.append((start, end))
-        elif tag == "Item":
-            structure.list_items.append(offsets.span(place))
-        elif type(tag) is dict:
-            if "Heading" in tag:
-                structure.headings.append(Heading(*offsets.span(place), int(tag["Heading"]["level"][1])))
-            elif "CodeBlock" in tag:
-                structure.code_blocks.append(offsets.span(place))
-            elif (link := tag.get("Link") or tag.get("Image")) and link["link_type"] in ("Inline", "Reference"):
-                structure.markdown_links.append((*offsets.span(place), link["dest_url"]))
-    structure.struck += _struck_by_tags(text, html)
-    structure.struck += _struck_between_dollars(text, structure.math)
-    structure.struck = [_with_split_number(text, span) for span in structure.struck]
+            structure.math.append(offsets.span(byte_range))
+    if strikethroughs or html or structure.math:
+        structure.struck = struck_spans(text, strikethroughs, html, structure.math)
     return structure
 
 
-def _struck_between_dollars(text: str, math: list[Span]) -> Iterator[Span]:
-    """The parser takes the middle of `~~$900~~$750` for math."""
-    for start, end in math:
-        if (closing := text.find("~~", start, end)) >= 0:
-            before = text[max(0, closing - _LOOKED_BACK) : closing].rpartition("\n")[2]
-            if before.count("~~") % 2:
-                yield closing - len(before) + before.rindex("~~"), closing + len("~~")
-
-
-def _with_split_number(text: str, struck: Span) -> Span:
-    """Neither half of `7<s>0</s>50` is a number that the note states."""
-    start, end = struck
-    after = _REST_OF_NUMBER.match(text, end)
-    if not (after and text[start - 1 : start].isdigit()):
-        return struck
-    before = text[max(0, start - _LOOKED_BACK) : start]
-    return start - len(before) + len(before.rstrip("0123456789,.")), after.end()
-
-
-def _struck_by_tags(text: str, html: list[Span]) -> Iterator[Span]:
-    """Each element that strikes or hides its words, from its opening tag to its closing one."""
-    opened: dict[str, list[int | None]] = {}  # for each name, where its open elements start if they strike
-    for tag in (tag for span in html for tag in _HTML_TAG.finditer(text, *span)):
-        name = tag["name"].lower()
-        if not tag["closes"]:
-            strikes = name in _STRIKING_TAGS or _STRIKING_ATTRIBUTE.search(tag["attributes"] or "")
-            opened.setdefault(name, []).append(tag.start() if strikes else None)
-        elif opened.get(name) and (start := opened[name].pop()) is not None:
-            yield start, tag.end()
+def _add_element(structure: Structure, element: dict[str, Any], offsets: _Offsets, byte_range: Any) -> None:
+    """Adds an element to `structure` if it is a heading, a code block or a Markdown link."""
+    if "Heading" in element:
+        start, end = offsets.span(byte_range)
+        level = int(element["Heading"]["level"].removeprefix("H"))
+        structure.headings.append(Heading(start, end, level))
+    elif "CodeBlock" in element:
+        structure.code_blocks.append(offsets.span(byte_range))
+    else:
+        link = element.get("Link") or element.get("Image")
+        if link and link["link_type"] in _MARKDOWN_LINK_TYPES:
+            start, end = offsets.span(byte_range)
+            structure.markdown_links.append(MarkdownLink(start, end, link["dest_url"]))

@@ -1,78 +1,56 @@
 """From a file's bytes to a `Note`, the way Obsidian reads it."""
 
 import re
-from collections.abc import Iterator
-from urllib.parse import unquote
+from typing import NamedTuple
 
-from extractors.note import Lines, Link, Note, Property, Span, blanked, texts_of
+from extractors.note import Lines, Note, Property, Span, blanked, texts_of
 from extractors.parsing.chunking import chunks_of, heading_text
 from extractors.parsing.data_spans import encoded_spans, structured_spans
-from extractors.parsing.frontmatter_block import read_frontmatter
-from extractors.parsing.inline_fields import InlineField, dataview_fields, key_lines
-from extractors.parsing.markdown import Structure, read_structure
-from extractors.parsing.merge_conflicts import Conflict, agreed, conflicts_in
+from extractors.parsing.frontmatter_block import Frontmatter, read_frontmatter
+from extractors.parsing.inline_fields import inline_fields_of
+from extractors.parsing.links import body_links, property_links
+from extractors.parsing.markdown import CODE_FILLER, Heading, Structure, read_structure
+from extractors.parsing.merge_conflicts import Conflict, both_versions, conflicts_in, merged_note
 from extractors.parsing.outline import outline_of
-from ontology_packs.names import WIKILINK, fold, link_target, unlinked, wikilink_target
+from ontology_packs.names import fold, unlinked
 
-_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)
-_TAG = re.compile(r"#(?<!\S#)([\w/\-\u0300-\u036f\u0900-\u0dff\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff]+)")
-_URL_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:|//")
-_CODE_FILLER = "\0"  # not a space, which would let a tag start after it
+_MAX_TITLE = 300  # characters
+_COMMENT = re.compile(r"%%.*?(?:%%|\Z)|<!--.*?(?:-->|\Z)", re.DOTALL)  # one that is not closed runs to the end
+_ACCENTS_AND_INDIC_SCRIPTS = r"\u0300-\u036f\u0900-\u0dff"  # `\w` leaves out their combining marks
+_EMOJI = r"\u200d\u2600-\u27bf\ufe0f\U0001f000-\U0001faff"
+# A `#` that starts a word. It is matched before the look back, so that the search can skip to each `#`.
+_TAG = re.compile(rf"#(?<!\S#)([\w/\-{_ACCENTS_AND_INDIC_SCRIPTS}{_EMOJI}]+)")
+_BETWEEN_TAGS = re.compile(r"[,\s]+")
+_BETWEEN_ALIASES = re.compile(",")
 
 
 class UnreadableNote(ValueError):
     """Bytes that are not a note. The message says how to mend the file."""
 
 
+class _Layers(NamedTuple):
+    """The parts of a note that are not prose, and two copies of its text with some of them blanked."""
+
+    code: list[Span]
+    encoded_data: list[Span]  # such as base64
+    structured_data: list[Span]  # such as long JSON
+    comments: list[Span]
+    outside_code: str  # without frontmatter, code and data: where tags, links and fields count
+    visible: str  # without comments and data: where headings and chunks come from
+
+
 def parse_note(data: bytes) -> Note:
+    """The note in a Markdown file's bytes. Raises `UnreadableNote` if they are not UTF-8 text."""
     text = _decode(data)
-    conflicts = _conflicts_outside_code(text) if "<<<<<<<" in text else []
+    conflicts = _conflicts_outside_code(text)
     if not conflicts:
         return _parse(text)
-    ours = _parse(blanked(text, [span for conflict in conflicts for span in conflict.around(conflict.ours)]))
-    theirs = _parse(blanked(text, [span for conflict in conflicts for span in conflict.around(conflict.theirs)]))
-    return agreed(text, conflicts[0], ours, theirs)
-
-
-def _conflicts_outside_code(text: str) -> list[Conflict]:
-    """In code, the markers are an example."""
-    outside_code = blanked(text, read_structure(text, read_frontmatter(text).body_start).code_blocks)
-    return [conflict for conflict in conflicts_in(text) if outside_code[conflict.whole[0]] == "<"]
-
-
-def _parse(text: str) -> Note:
-    properties, body_start, problem, unread_keys = read_frontmatter(text)
-    structure = read_structure(text, body_start)
-    lines = Lines(text)
-    code = [*structure.code_blocks, *structure.inline_code]
-    not_words = encoded_spans(text, any(entry.key == "excalidraw-plugin" for entry in properties))
-    data = structured_spans(blanked(text, not_words), structure.code_blocks)
-    outside_code = blanked(blanked(text, code, _CODE_FILLER), [(0, body_start), *not_words, *data])
-    comments = [found.span() for found in _COMMENT.finditer(outside_code)] if "%%" in text or "<!--" in text else []
-    fields = _inline_fields(text, outside_code, comments, structure)
-    visible = blanked(text, [*comments, *not_words, *data])
-    headings = [heading for heading in structure.headings if visible[heading.start] != " "]
-    titles = _listed(properties, "title") or [heading_text(visible, h) for h in headings[:1] if h.level == 1]
-    tags = [tag for tag in _TAG.findall(blanked(outside_code, structure.math, _CODE_FILLER)) if not tag.isdigit()]
-    return Note(
-        text=text,
-        body_start=body_start,
-        title=unlinked(titles[0].strip())[:300] if titles else None,
-        aliases=_listed(properties, "aliases", "alias", separator=","),
-        tags=_tags(properties, tags),
-        headings=[(h.level, lines.number(h.start), heading_text(visible, h)) for h in headings],
-        properties=properties + [Property(f.key, f.value, lines.number(f.span[0]), f.source) for f in fields],
-        links=[*_property_links(properties), *_body_links(outside_code, structure, lines)],
-        chunks=chunks_of(visible, body_start, headings, lines),
-        problems=[problem] if problem else [],
-        not_prose=[*code, *data, *comments, *structure.struck, *(field.span for field in fields)],
-        not_words=not_words,
-        unread_keys=list(unread_keys),
-        outline=outline_of(text, outside_code, structure, tags),
-    )
+    ours, theirs = both_versions(text, conflicts)
+    return merged_note(text, conflicts[0], _parse(ours), _parse(theirs))
 
 
 def _decode(data: bytes) -> str:
+    """The file's text, without a byte order mark and with one kind of line end."""
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -83,72 +61,103 @@ def _decode(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _inline_fields(text: str, outside_code: str, comments: list[Span], structure: Structure) -> list[InlineField]:
-    if "=" not in text and "::" not in text:
+def _conflicts_outside_code(text: str) -> list[Conflict]:
+    """The note's merge conflicts. Markers in a code block are an example, and do not count."""
+    if "<<<<<<<" not in text:
         return []
-    fields = [field for span in structure.code_blocks for field in key_lines(text, span, "fenced_key_line")]
-    hidden = [*structure.struck, *(span for span in structure.math if text.startswith("$$", span[0]))]
-    fields += _fields_outside_code(blanked(text, [*hidden, *comments]), blanked(outside_code, [*hidden, *comments]))
-    for start, end in comments:  # each is read alone, so that a field hidden in one stands on its own line
-        opener, closer = ("%%", "%%") if text[start] == "%" else ("<!--", "-->")
-        inside = slice(start + len(opener), end - len(closer) * text.endswith(closer, start + len(opener), end))
-        fields += [
-            field._replace(span=(field.span[0] + inside.start, field.span[1] + inside.start))
-            for field in _fields_outside_code(text[inside], outside_code[inside])
-        ]
-    return sorted(fields, key=lambda field: field.span)
+    structure = read_structure(text, read_frontmatter(text).body_start)
+    outside_code = blanked(text, structure.code_blocks)
+    return [conflict for conflict in conflicts_in(text) if outside_code[conflict.start] == "<"]
 
 
-def _fields_outside_code(text: str, outside_code: str) -> Iterator[InlineField]:
-    for line in key_lines(outside_code, (0, len(text)), "key_line") if "=" in text else ():
-        yield from _key_line_at(text, *line.span)
-    if "::" in text:
-        yield from dataview_fields(text, outside_code)
+def _parse(text: str) -> Note:
+    """The note in a text that has no merge conflict."""
+    frontmatter = read_frontmatter(text)
+    structure = read_structure(text, frontmatter.body_start)
+    layers = _layers_of(text, frontmatter, structure)
+    lines = Lines(text)
+
+    fields = inline_fields_of(text, layers.outside_code, layers.comments, structure)
+    body_properties = [field.as_property(lines) for field in fields]
+    field_spans = [field.span for field in fields]
+    # A heading in a comment or in data is blank in `visible`.
+    headings = [heading for heading in structure.headings if layers.visible[heading.start] != " "]
+    body_tags = _body_tags(layers.outside_code, structure)
+    return Note(
+        text=text,
+        body_start=frontmatter.body_start,
+        title=_title(frontmatter.properties, layers.visible, headings),
+        aliases=_texts_under(frontmatter.properties, ("aliases", "alias"), _BETWEEN_ALIASES),
+        tags=_all_tags(frontmatter.properties, body_tags),
+        headings=[
+            (heading.level, lines.number(heading.start), heading_text(layers.visible, heading)) for heading in headings
+        ],
+        properties=frontmatter.properties + body_properties,
+        links=[*property_links(frontmatter.properties), *body_links(layers.outside_code, structure, lines)],
+        chunks=chunks_of(layers.visible, frontmatter.body_start, headings, lines),
+        problems=[frontmatter.problem] if frontmatter.problem else [],
+        not_prose=[*layers.code, *layers.structured_data, *layers.comments, *structure.struck, *field_spans],
+        not_words=layers.encoded_data,
+        unread_keys=list(frontmatter.unread_keys),
+        outline=outline_of(text, layers.outside_code, structure, body_tags),
+    )
 
 
-def _key_line_at(text: str, start: int, end: int) -> Iterator[InlineField]:
-    """Reads the line again with its inline code, which a value may hold."""
-    line = text[start:end]
-    for field in key_lines(line, (0, len(line)), "key_line"):
-        yield field._replace(span=(start, end))
+def _layers_of(text: str, frontmatter: Frontmatter, structure: Structure) -> _Layers:
+    """A note's code, data and comments. Comments are found last, since a `%%` in code or in data opens none."""
+    is_drawing = "excalidraw-plugin" in [entry.key for entry in frontmatter.properties]
+    encoded_data = encoded_spans(text, is_drawing)
+    structured_data = structured_spans(blanked(text, encoded_data), structure.code_blocks)
+    data = encoded_data + structured_data
+
+    code = structure.code_blocks + structure.inline_code
+    without_code = blanked(text, code, CODE_FILLER)
+    outside_code = blanked(without_code, [(0, frontmatter.body_start), *data])
+
+    comments = []
+    if "%%" in text or "<!--" in text:
+        comments = [comment.span() for comment in _COMMENT.finditer(outside_code)]
+    visible = blanked(text, comments + data)
+    return _Layers(code, encoded_data, structured_data, comments, outside_code, visible)
 
 
-def _listed(properties: list[Property], *keys: str, separator: str | None = None) -> list[str]:
-    values = [entry.value for entry in properties if entry.key.lower() in keys]
-    if separator:
-        values = [re.split(separator, value) if isinstance(value, str) else value for value in values]
-    return [text.strip() for text in texts_of(values)]
+def _title(properties: list[Property], visible: str, headings: list[Heading]) -> str | None:
+    """The property `title`, or else the first heading if it is of level 1."""
+    if declared := _texts_under(properties, ("title",)):
+        title = declared[0]
+    elif headings and headings[0].level == 1:
+        title = heading_text(visible, headings[0])
+    else:
+        return None
+    return unlinked(title)[:_MAX_TITLE]
 
 
-def _tags(properties: list[Property], in_body: list[str]) -> list[str]:
-    tags = [tag.removeprefix("#") for tag in _listed(properties, "tags", "tag", separator=r"[,\s]+")]
-    return sorted({fold(tag).strip("/") for tag in (*tags, *in_body)} - {""})
+def _body_tags(outside_code: str, structure: Structure) -> list[str]:
+    """The body's tags as written, without their `#`. A number such as `#12` is no tag, and math holds none."""
+    outside_math = blanked(outside_code, structure.math, CODE_FILLER)
+    return [tag for tag in _TAG.findall(outside_math) if not tag.isdigit()]
 
 
-def _property_links(properties: list[Property]) -> Iterator[Link]:
+def _all_tags(properties: list[Property], body_tags: list[str]) -> list[str]:
+    """The tags of the frontmatter and the body: each once, in lower case, sorted."""
+    declared = [tag.removeprefix("#") for tag in _texts_under(properties, ("tags", "tag"), _BETWEEN_TAGS)]
+    tags = {fold(tag).strip("/") for tag in declared + body_tags}
+    tags.discard("")
+    return sorted(tags)
+
+
+def _texts_under(
+    properties: list[Property], keys: tuple[str, ...], separator: re.Pattern[str] | None = None
+) -> list[str]:
+    """The texts that the properties give for any of these keys, in any letter case.
+
+    `separator` splits a value that is one text. The items of a list are never split.
+    """
+    texts = []
     for entry in properties:
-        if isinstance(entry.value, str) and "[" not in entry.value:
-            continue
-        items = zip(entry.value, entry.item_lines, strict=True) if entry.item_lines else [(entry.value, entry.line)]
-        for value, line in items:
-            for text in texts_of(value):
-                if "[" in text:
-                    targets = [wikilink_target(inside) for inside in WIKILINK.findall(text)] or [
-                        link_target(text) or ""
-                    ]
-                    yield from (Link(target, line, in_body=False) for target in targets if target)
-
-
-def _body_links(outside_code: str, structure: Structure, lines: Lines) -> list[Link]:
-    # Wikilinks are matched here because the Markdown parser misses those in HTML blocks and between dollar signs.
-    found = [(link.start(), wikilink_target(link[1])) for link in WIKILINK.finditer(outside_code)]
-    found += [
-        (offset, unquote(url.partition("#")[0]))
-        for offset, _, url in structure.markdown_links
-        if not _URL_SCHEME.match(url)
-    ]
-    return [
-        Link(target, lines.number(offset), is_embed="![" in outside_code[max(0, offset - 1) : offset + 2])
-        for offset, target in sorted(found)
-        if target and "\0" not in target
-    ]
+        if entry.key.lower() in keys:
+            value = entry.value
+            if separator and isinstance(value, str):
+                value = separator.split(value)
+            texts += [text.strip() for text in texts_of(value)]
+    return texts
