@@ -1,1 +1,1 @@
-"""Typed reads of one generation."""
+"""Typed reads of one generation, a module for each subject. The doors and the actions use these in place of SQL."""

@@ -10,7 +10,7 @@ _MAX_QUOTES = 50  # of a field
 
 
 def example_quotes(snapshot: Snapshot) -> dict[tuple[str, str], list[str]]:
-    """By type and field."""
+    """The quotes of the active decisions, by type and field."""
     sql = """SELECT DISTINCT e.entity_type, e.field_name, quote FROM _decisions d
              CROSS JOIN field_evidence e USING (entity_type, entity_id, field_name)
              WHERE standing = 'active' AND method = 'steward' AND quote != '' ORDER BY 1, 2, 3"""
@@ -21,7 +21,7 @@ def example_quotes(snapshot: Snapshot) -> dict[tuple[str, str], list[str]]:
 
 
 def published_quotes(locations: Locations) -> dict[tuple[str, str], list[str]]:
-    """Those of the last generation, if there is one."""
+    """The example quotes of the last generation. There are none before the first."""
     if last_publication(locations) is None:
         return {}
     with closing(Reader(locations)) as reader, reader.snapshot() as snapshot:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from index_store.disk.settings import load_settings
 from index_store.disk.sql import IN_LIST, json_list
 from index_store.generation.snapshot import Snapshot
-from index_store.reads.freshness import changed_notes
+from index_store.reads.freshness import DECISIONS_PATH, changed_notes
 from index_store.schema.tables import FindingRow
 from index_store.search.ledger import open_ledger
 from index_store.stewardship.decision_files import vanished_decisions
@@ -49,6 +49,7 @@ KINDS = {
     "stale_note": Kind("warning", "Notes changed since indexing"),
     "missing_vectors": Kind("warning", "Notes that lack vectors"),
 }
+_NO_LIMIT = -1  # to SQLite
 SLOW_METHOD_KINDS = ("model_failed", "llm_failed")
 ATTACHMENT_KINDS = ("unread_attachment", "unsearchable_attachment")
 UNREADABLE_KINDS = (
@@ -62,37 +63,51 @@ UNREADABLE_KINDS = (
 
 
 def find(snapshot: Snapshot, kinds: Collection[str] = KINDS, limit: int | None = None) -> list[FindingRow]:
-    """In the order of `KINDS`, then by place. `limit` applies to each kind."""
+    """The findings of these kinds, in the order of `KINDS` and then by place. `limit` applies to each kind."""
     return [row for kind in KINDS if kind in kinds for row in _of_kind(snapshot, kind, limit)]
 
 
 def count(snapshot: Snapshot, kinds: Collection[str]) -> int:
-    stored = snapshot.one(f"SELECT count(*) FROM findings WHERE kind {IN_LIST}", [json_list(kinds)])
+    """How many findings there are of these kinds."""
+    total = int(snapshot.one(f"SELECT count(*) FROM findings WHERE kind {IN_LIST}", [json_list(kinds)]))
     if "broken_link" in kinds:
-        stored += snapshot.one("SELECT count(*) FROM links WHERE target_path IS NULL")
-    return int(stored) + sum(len(list(_LIVE[kind](snapshot))) for kind in kinds if kind in _LIVE)
+        total += snapshot.one("SELECT count(*) FROM links WHERE target_path IS NULL")
+    for kind in kinds:
+        if kind in _LIVE:
+            total += len(list(_LIVE[kind](snapshot)))
+    return total
 
 
 def _of_kind(snapshot: Snapshot, kind: str, limit: int | None) -> list[FindingRow]:
     if kind in _LIVE:
         return list(_LIVE[kind](snapshot))[:limit]
     if kind == "broken_link":
-        sql = "SELECT path, line, target FROM links WHERE target_path IS NULL ORDER BY path, position LIMIT ?"
-        return [
-            FindingRow(kind, path, line, None, f"The link to {shorten(target)!r} is broken. Mend it or add that file.")
-            for path, line, target in snapshot.rows(sql, [limit or -1])
-        ]
+        return _broken_links(snapshot, limit or _NO_LIMIT)
+    return _stored(snapshot, kind, limit or _NO_LIMIT)
+
+
+def _broken_links(snapshot: Snapshot, limit: int) -> list[FindingRow]:
+    sql = "SELECT path, line, target FROM links WHERE target_path IS NULL ORDER BY path, position LIMIT ?"
+    findings = []
+    for path, line, target in snapshot.rows(sql, [limit]):
+        message = f"The link to {shorten(target)!r} is broken. Mend it or add that file."
+        findings.append(FindingRow("broken_link", path, line, None, message))
+    return findings
+
+
+def _stored(snapshot: Snapshot, kind: str, limit: int) -> list[FindingRow]:
+    """The published findings of one kind. One that names no entity gets the entity that its file belongs to."""
     owner = """coalesce(f.{0}, (SELECT {0} FROM _members WHERE path = f.path),
                         (SELECT {0} FROM _attached WHERE path = f.path ORDER BY entity_type, entity_id))"""
     sql = f"""SELECT kind, path, line, field_name, message, {owner.format("entity_type")}, {owner.format("entity_id")}
               FROM findings f WHERE kind = ? ORDER BY path, line, field_name, message LIMIT ?"""
-    return list(map(FindingRow._make, snapshot.rows(sql, [kind, limit or -1])))
+    return list(map(FindingRow._make, snapshot.rows(sql, [kind, limit])))
 
 
 def _stale_notes(snapshot: Snapshot) -> Iterator[FindingRow]:
     for path, change in sorted(changed_notes(snapshot).items()):
         message = f"The index is stale: this note was {change} since the last run. Run `ontovault index`."
-        if path == ".ontovault/decisions":
+        if path == DECISIONS_PATH:
             message = vanished_decisions(snapshot.locations, load_settings(snapshot.locations)) or message
         yield FindingRow("stale_note", path, 1, None, message)
 
@@ -110,4 +125,5 @@ def _missing_vectors(snapshot: Snapshot) -> Iterator[FindingRow]:
             yield FindingRow("missing_vectors", path, line, None, message)
 
 
+# The kinds that depend on the moment, and so are worked out when they are asked for.
 _LIVE = {"stale_note": _stale_notes, "missing_vectors": _missing_vectors}

@@ -11,29 +11,44 @@ from ontology_packs.names import digest
 from ontology_packs.sources import DEFAULT_PACK, read_pack
 
 Change = Literal["added", "changed", "removed"]
-_MAX_COMPARED = 2000  # files, each 50 KB counting as one more. Past that, a new stamp counts as a change unread
+DECISIONS_PATH = ".ontovault/decisions"  # under which a change to the decisions is listed, wherever they are kept
+
+# Hashing takes time, so past this many files a new stamp alone counts as a change. A large file counts as several.
+_MAX_COMPARED = 2000
+_BYTES_PER_COMPARED = 50_000
 
 
 def changed_notes(snapshot: Snapshot) -> dict[str, Change]:
-    """The files that differ, packs and decisions too. Every note is removed if the vault's folder is gone."""
-    locations, settings = snapshot.locations, load_settings(snapshot.locations)
-    listing = list_vault(locations, settings) if locations.vault.is_dir() else None
+    """By path, how the files differ from what was published, packs and decisions too.
+
+    Every note is removed if the vault's folder is gone.
+    """
+    locations = snapshot.locations
+    settings = load_settings(locations)
     changes: dict[str, Change] = dict.fromkeys(changed_packs(snapshot), "changed")
-    if listing and decisions_version(locations, settings) != snapshot.publication.decisions:
-        changes[".ontovault/decisions"] = "changed"
-    if listing and listing.version == snapshot.publication.listing:
-        return changes
-    stamps = listing.notes | listing.attachments if listing else {}
+    stamps: dict[str, str] = {}
+    unread: set[str] = set()
+    if locations.vault.is_dir():
+        listing = list_vault(locations, settings)
+        if decisions_version(locations, settings) != snapshot.publication.decisions:
+            changes[DECISIONS_PATH] = "changed"
+        if listing.version == snapshot.publication.listing:
+            return changes
+        stamps = listing.notes | listing.attachments
+        unread = {*listing.skipped, *listing.unreadable_attachments}
+
     compared = 0
-    for path, stamp, content in snapshot.rows("SELECT path, stamp, hash FROM files WHERE stamp IS NOT NULL"):
-        if path not in stamps:
+    for path, old_stamp, old_hash in snapshot.rows("SELECT path, stamp, hash FROM files WHERE stamp IS NOT NULL"):
+        stamp = stamps.pop(path, None)  # so that only the new files are left
+        if stamp is None:
             changes[path] = "removed"
-        elif (now := stamps.pop(path)) != stamp:
-            compared += 1 + size_of(now) // 50_000
-            if compared > _MAX_COMPARED or _hash_now(snapshot, path, settings.follow_symlinks) != content:
+        elif stamp != old_stamp:
+            compared += 1 + size_of(stamp) // _BYTES_PER_COMPARED
+            if compared > _MAX_COMPARED or _hash_now(snapshot, path, settings.follow_symlinks) != old_hash:
                 changes[path] = "changed"
-    known = {path for (path,) in snapshot.rows("SELECT path FROM files WHERE stamp ISNULL")}
-    for path in (*stamps, *({*listing.skipped, *listing.unreadable_attachments} - known if listing else ())):
+
+    unread_before = {path for (path,) in snapshot.rows("SELECT path FROM files WHERE stamp ISNULL")}
+    for path in (*stamps, *(unread - unread_before)):
         changes[path] = "changed" if path in changes else "added"
     return changes
 

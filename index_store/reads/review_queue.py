@@ -19,6 +19,7 @@ _OF_FINDING: dict[str, Reason] = {
 }
 _RANKS = " ".join(f"WHEN '{kind}' THEN {REASONS.index(reason)}" for kind, reason in _OF_FINDING.items())
 _LAPSED = REASONS.index("lapsed")
+# SQL for one row for each field in the queue, whose `rank` is the position of its reason in `REASONS`.
 # A lapsed decision often leaves a conflict, and is the better reason for it.
 # What a formula gives is settled through its inputs.
 QUEUE = f"""

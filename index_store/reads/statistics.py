@@ -13,9 +13,10 @@ def row_count(snapshot: Snapshot, table: str) -> int:
 
 def coverage(snapshot: Snapshot, entity_type: EntityType) -> dict[str, dict[State, int]]:
     """Per field, how many entities are in each state."""
+    # One scan gives a string for each field, with a digit for each entity. The 1 is added since a state may be -1.
     columns = ", ".join(f"group_concat({quoted(state_column(field))} + 1, '')" for field in entity_type.fields.values())
-    [digits] = snapshot.rows(f"SELECT {columns} FROM {quoted(entity_type.table)}")
-    return {
-        name: {state: (states or "").count(str(state + 1)) for state in reversed(State)}
-        for name, states in zip(entity_type.fields, digits, strict=True)
-    }
+    [row] = snapshot.rows(f"SELECT {columns} FROM {quoted(entity_type.table)}")
+    counts = {}
+    for name, digits in zip(entity_type.fields, row, strict=True):
+        counts[name] = {state: (digits or "").count(str(state + 1)) for state in reversed(State)}
+    return counts

@@ -11,6 +11,8 @@ FieldKey = tuple[str, str]  # an entity and a field
 
 
 class Working(NamedTuple):
+    """How a formula came to one value."""
+
     formula: str
     inputs: list[str]  # that it really used
     doubted: list[str]  # the fields, however far back, that keep it from being EXTRACTED
@@ -18,6 +20,7 @@ class Working(NamedTuple):
 
 
 def workings_of(snapshot: Snapshot, type_name: str, ids: Iterable[str]) -> dict[FieldKey, Working]:
+    """By entity and field, how the formulas of these entities were worked out."""
     sql = f"""SELECT entity_id, field_name, formula, inputs, doubted, cause FROM _worked_out
               WHERE entity_type = ? AND entity_id {IN_LIST}"""
     return {
@@ -27,7 +30,7 @@ def workings_of(snapshot: Snapshot, type_name: str, ids: Iterable[str]) -> dict[
 
 
 def outdated_causes(snapshot: Snapshot, type_name: str, ids: Iterable[str]) -> dict[FieldKey, str]:
-    """For each value that the snapshot hides, why."""
+    """By entity and field, why the snapshot hides a value that was worked out for an earlier day."""
     if not snapshot.hides_outdated:
         return {}
     cause = f"it depends on the day, and was published for {snapshot.publication.day}. Run `ontovault index`"

@@ -1,4 +1,9 @@
-"""The `ontovault` command. Each command imports what it needs when it runs, so that a query starts quickly."""
+"""The `ontovault` command: a thin door, which parses options, calls `recall`, `pipelines` or `actions`, and prints.
+
+The commands are in `indexing`, `reading`, `views`, `stewarding`, `packs` (with `measuring` and `new_field`) and
+`serving`. The other modules print answers, or take a steward's keys. Each command imports what it needs when it runs,
+so that a query starts quickly.
+"""
 
 import errno
 import gc

@@ -1,5 +1,7 @@
 """The entities that a file names, each looked up once."""
 
+from typing import NamedTuple
+
 from index_store.generation.snapshot import Snapshot
 from index_store.reads.references import entities_named, entity_of_note
 from ontology_packs.catalog import EntityType
@@ -8,20 +10,32 @@ from ontology_packs.names import link_target
 from recall.inspect.explain import find_entity, notes_linked
 from recall.request import checked_text
 
-Entity = tuple[EntityType, str]
 
-_HINTED = 10  # finding the nearest id is too slow to do for every row
+class Entity(NamedTuple):
+    owner: EntityType
+    id: str
+
+    @property
+    def typed_id(self) -> str:
+        """The id with its type before it, which fits no other entity."""
+        return f"{self.owner.name}:{self.id}"
+
+
+_HINTED_MISSES = 10  # finding the nearest id is too slow to do for every row
 
 
 class EntityNames:
+    """Finds entities by id, path or name, and remembers each answer. A `schema` keeps it to `only` that type."""
+
     def __init__(self, snapshot: Snapshot, schema: str | None) -> None:
         self.catalog = snapshot.catalog
         self.only = self.catalog.type_for_schema(schema) if schema else None
-        self._snapshot, self._misses = snapshot, 0
+        self._snapshot = snapshot
+        self._misses = 0
         self._found: dict[tuple[str, EntityType | None], Entity | str] = {}
 
     def find(self, name: str, owner: EntityType | None = None) -> Entity | str:
-        """The entity, or why there is none."""
+        """The entity of that name, or a message that says why there is none."""
         key = name, self.only or owner
         if key not in self._found:
             try:
@@ -34,12 +48,13 @@ class EntityNames:
     def _look_up(self, name: str, owner: EntityType | None) -> Entity:
         prefix, _, rest = checked_text(name).partition(":")
         if rest and (stated := self.catalog.named(prefix)):
-            name, owner = rest.strip(), stated
-        if self._misses >= _HINTED and not self._is_known(name):
+            name = rest.strip()
+            owner = stated
+        if self._misses >= _HINTED_MISSES and not self._is_known(name):
             raise BadUserInput(f"No entity has the id or name {shorten(name)!r}.")
-        found = find_entity(self._snapshot, f"{owner.name}:{name}" if owner else name)
-        if self.only and found[0] is not self.only:
-            raise BadUserInput(f"{shorten(name)!r} is of the type {found[0].schema}, and not {self.only.schema}.")
+        found = Entity(*find_entity(self._snapshot, f"{owner.name}:{name}" if owner else name))
+        if self.only and found.owner is not self.only:
+            raise BadUserInput(f"{shorten(name)!r} is of the type {found.owner.schema}, and not {self.only.schema}.")
         return found
 
     def _is_known(self, name: str) -> bool:

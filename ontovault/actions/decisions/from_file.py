@@ -23,13 +23,17 @@ from recall import Recall
 
 __all__ = ["FileRequests", "read_requests"]
 
+_ZIP_FILE = b"PK\x03\x04"
 _OLD_OR_LOCKED_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(r"\s*(?:(?:#|//|```).*\s+)?\[?\s*\{")  # also under a comment, so that the message names that line
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 
 
 def read_requests(file: Path, memory: Recall, schema: str | None) -> FileRequests:
-    """`-` is standard input. Raises `BadUserInput` only if the file as a whole cannot be read."""
+    """The requests in a file, with its problems and notes. `-` is standard input.
+
+    Raises `BadUserInput` only if the file as a whole cannot be read.
+    """
     found = FileRequests([], [], [])
     with memory.snapshot() as snapshot:
         entities = EntityNames(snapshot, schema)
@@ -52,23 +56,42 @@ def _bytes_of(file: Path) -> bytes:
 
 
 def _read(data: bytes, entities: EntityNames, found: FileRequests) -> None:
+    """Adds the file's requests to `found`. Its format is told by its content."""
     if data.startswith(_OLD_OR_LOCKED_WORKBOOK):
         raise BadUserInput("It is an old .xls workbook, or has a password. Save it as xlsx without one, or as CSV.")
-    if data.startswith(b"PK\x03\x04"):
-        sheets = xlsx_sheets(data)
-        unread = [sheet for sheet in sheets if sheet.is_hidden or not read_sheet(sheet, entities, found)]
-        for sheet in unread:
-            cause = "is hidden" if sheet.is_hidden else "has no header with a column of entities and one of a field"
-            found.notes.append(f"Ignored the sheet {sheet.name!r}, which {cause}.")
-        if len(unread) == len(sheets):
-            raise _no_header(entities)
-    elif not (text := _decoded(data, found)).strip():
+    if data.startswith(_ZIP_FILE):
+        _read_workbook(data, entities, found)
+        return
+    text = _decoded(data, found)
+    if not text.strip():
         raise BadUserInput("It is empty.")
-    elif _JSON.match(text):
-        return _read_json_lines(text, entities, found)
-    elif not any(read_sheet(sheet, entities, found) for sheet in csv_readings(text)):
+    if _JSON.match(text):
+        _read_json_lines(text, entities, found)
+    else:
+        _read_csv(text, entities, found)
+
+
+def _read_workbook(data: bytes, entities: EntityNames, found: FileRequests) -> None:
+    sheets = xlsx_sheets(data)
+    ignored = []
+    for sheet in sheets:
+        if sheet.is_hidden:
+            ignored.append(f"Ignored the sheet {sheet.name!r}, which is hidden.")
+        elif not read_sheet(sheet, entities, found):
+            cause = "has no header with a column of entities and one of a field"
+            ignored.append(f"Ignored the sheet {sheet.name!r}, which {cause}.")
+    if len(ignored) == len(sheets):
         raise _no_header(entities)
-    return _drop_repeats(found)
+    found.notes.extend(ignored)
+    _drop_repeats(found)
+
+
+def _read_csv(text: str, entities: EntityNames, found: FileRequests) -> None:
+    for sheet in csv_readings(text):
+        if read_sheet(sheet, entities, found):
+            _drop_repeats(found)
+            return
+    raise _no_header(entities)
 
 
 def _decoded(data: bytes, found: FileRequests) -> str:
@@ -97,34 +120,40 @@ def _no_header(entities: EntityNames) -> BadUserInput:
 
 def _read_json_lines(text: str, entities: EntityNames, found: FileRequests) -> None:
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    filled = [(f"line {number}", line) for number, line in enumerate(lines, 1) if line.strip()]
+    filled = {f"line {number}": line for number, line in enumerate(lines, 1) if line.strip()}
     if len(filled) > MAX_ROWS:
         raise too_many_rows()
-    if filled[0][1].strip() == "{" or text.lstrip().startswith("["):
+    first_line = next(iter(filled.values())).strip()
+    if first_line == "{" or first_line.startswith("["):
         raise BadUserInput("It is one JSON document. Write JSON lines: a whole object on each line, and no array.")
-    for place, line in filled:
+    for place, line in filled.items():
         try:
-            given = json.loads(line.lstrip("\ufeff"), object_pairs_hook=without_repeats, parse_constant=str)
-            if not isinstance(given, dict):
-                raise BadUserInput('it is not an object, such as {"entityId": …, "field": …, "value": …}.')
-            request = validated(DecisionRequest, given)
-            if isinstance(entity := entities.find(request.entity_id), str):
-                raise BadUserInput(entity)
-            found.requests.append((place, request.model_copy(update={"entity_id": f"{entity[0].name}:{entity[1]}"})))
+            found.requests.append((place, _json_request(line, entities)))
+        except json.JSONDecodeError as error:
+            found.problems.append(f"{place}: it is not valid JSON: {error.msg} at character {error.colno}.")
         except (ValueError, RecursionError) as error:
-            cause = f"{error.msg} at character {error.colno}" if isinstance(error, json.JSONDecodeError) else error
-            found.problems.append(f"{place}: it is not valid JSON: {cause}.")
+            found.problems.append(f"{place}: it is not valid JSON: {error}.")
         except BadUserInput as error:
             found.problems.extend(f"{place}: {problem}" for problem in str(error).split("\n"))
 
 
+def _json_request(line: str, entities: EntityNames) -> DecisionRequest:
+    given = json.loads(line.lstrip("\ufeff"), object_pairs_hook=without_repeats, parse_constant=str)
+    if not isinstance(given, dict):
+        raise BadUserInput('it is not an object, such as {"entityId": …, "field": …, "value": …}.')
+    request = validated(DecisionRequest, given)
+    entity = entities.find(request.entity_id)
+    if isinstance(entity, str):
+        raise BadUserInput(entity)
+    return request.model_copy(update={"entity_id": entity.typed_id})
+
+
 def _drop_repeats(found: FileRequests) -> None:
-    """A sheet's rows are in no order, so of two that disagree neither is the later."""
+    """Keeps the first request on each field. One that disagrees is a problem, since a sheet's rows have no order."""
     first: dict[tuple[str, str, str], tuple[str, DecisionRequest]] = {}
     for place, request in found.requests:
-        earlier_place, earlier = first.setdefault(
-            (request.entity_id, request.field, repr(request.reject)), (place, request)
-        )
+        key = (request.entity_id, request.field, repr(request.reject))
+        earlier_place, earlier = first.setdefault(key, (place, request))
         if (earlier.value, earlier.none, earlier.undo) != (request.value, request.none, request.undo):
             entity = shorten(request.entity_id.partition(":")[2])
             found.problems.append(f"{place}: {earlier_place} gives {entity} another {request.field}. Keep one of them.")

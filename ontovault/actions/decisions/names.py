@@ -20,7 +20,7 @@ from recall.request import checked_text
 def record_name_answer(
     locations: Locations, names: tuple[str, str], action: NameAction, by: str | None, why: str | None = None
 ) -> NameAnswer:
-    """Once this returns the answer is safe on disk. It counts from the next publish."""
+    """Records a steward's answer on two names. It is then safe on disk, and counts from the next publish."""
     by = by or default_steward()
     first, second = (unlinked(checked_text(name).strip()) for name in names)
     keys = {name_key_of(first), name_key_of(second)}
@@ -57,7 +57,7 @@ def record_name_answer(
 
 
 def _require_known(snapshot: Snapshot, name: str) -> None:
-    """A mistyped name would be recorded, and change nothing."""
+    """Refuses a name that no field holds, since a mistyped one would be recorded and change nothing."""
     parties = snapshot.alike_names.parties
     if snapshot.same_names.key_of(name) not in parties:
         choices = [party.name for party in parties.values()]

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
 from index_store.disk.settings import load_settings
-from index_store.disk.sql import IN_LIST, json_list
 from index_store.generation.snapshot import Reader, Snapshot
+from index_store.reads.decisions import decided_files
 from index_store.stewardship.decisions import (
     Decision,
     DecisionLog,
@@ -30,6 +30,7 @@ from ontovault.actions.decisions.request import DecisionRequest
 
 STEWARD_VARIABLE = "ONTOVAULT_STEWARD"
 _LISTED_PROBLEMS = 200
+_NAME_CHARACTERS = 40  # of a steward's name, in that of a file
 _FINGERPRINTED_AT_ONCE = 100  # old decisions, so that one command stays quick
 
 
@@ -39,65 +40,79 @@ def record_decisions(
     by: str | None = None,
     problems: Sequence[str] = (),
 ) -> list[Decision]:
-    """Each request comes with its place in a file, if any, and `problems` are those found in that file before.
+    """Checks the requests and writes their decisions, which are then safe on disk and count from the next publish.
 
-    Once this returns the decisions are safe on disk. They count from the next publish.
+    Each request comes with its place in a file, if any, and `problems` are those found in that file before.
     """
     by = by or default_steward()
-    problems = list(problems)
     settings = load_settings(locations)
     with locked(locations, Lock.DECIDING), closing(Reader(locations)) as reader:
-        checked: dict[tuple[str, ...], tuple[str, Decision]] = {}
         log = read_decisions(locations, settings)
         with reader.snapshot() as snapshot:
-            checker = Checker(snapshot, log, by)
-            repeated = _carried(locations, log)
-            repeated += _fingerprinted(snapshot, log, but={decision.id for decision in repeated})
-            for where, request in requests:
-                try:
-                    decision = checker.check(request)
-                except BadUserInput as error:
-                    if not where:
-                        raise
-                    problems.append(f"{where}: {error}")
-                    continue
-                about = (decision.entity_type, decision.entity_id, decision.field)
-                key = about if decision.action in ("value", "none") else (decision.id,)
-                first_place, first = checked.setdefault(key, (where, decision))
-                if first.value != decision.value:
-                    problems.append(f"{where}: {first_place} gives {first.field} of {first.entity_id} another value.")
-        if problems:
-            more = [f"… and {len(problems) - _LISTED_PROBLEMS:,} more."] * (len(problems) > _LISTED_PROBLEMS)
-            raise BadUserInput("\n- ".join(["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS], *more]))
-        if decisions := [decision for _, decision in checked.values()]:
-            append_decisions(locations, settings, file_name_of(locations, by), [*repeated, *decisions])
+            # Old decisions that lack fingerprints are written again with them, beside the new ones.
+            upgraded = _upgraded_from_history(locations, log)
+            upgraded += _upgraded_from_files(snapshot, log, except_ids={decision.id for decision in upgraded})
+            decisions, new_problems = _check_all(Checker(snapshot, log, by), requests)
+        if problems or new_problems:
+            raise _nothing_decided([*problems, *new_problems])
+        if decisions:
+            append_decisions(locations, settings, file_name_of(locations, by), [*upgraded, *decisions])
     return decisions
 
 
-def _carried(locations: Locations, log: DecisionLog) -> list[Decision]:
-    """The old decisions that only this index can place, with what lets every index do so."""
-    bare = {entry.decision.id for entry in log.recorded if not has_fingerprints(entry.decision)}
-    if not bare:
+def _check_all(checker: Checker, requests: Sequence[tuple[str, DecisionRequest]]) -> tuple[list[Decision], list[str]]:
+    """The decisions and the problems that the requests give. A request without a place raises its problem."""
+    decisions = []
+    problems = []
+    first_on_field: dict[tuple[str, str, str], tuple[str, Decision]] = {}
+    for place, request in requests:
+        try:
+            decision = checker.check(request)
+        except BadUserInput as error:
+            if not place:
+                raise
+            problems.append(f"{place}: {error}")
+            continue
+        if decision.action in ("reject", "undo"):  # of which a field may have several
+            decisions.append(decision)
+            continue
+        field_key = (decision.entity_type, decision.entity_id, decision.field)
+        first_place, first = first_on_field.setdefault(field_key, (place, decision))
+        if first is decision:
+            decisions.append(decision)
+        elif first.value != decision.value:
+            problems.append(f"{place}: {first_place} gives {first.field} of {first.entity_id} another value.")
+    return decisions, problems
+
+
+def _nothing_decided(problems: list[str]) -> BadUserInput:
+    lines = ["Nothing was decided. Mend these:", *problems[:_LISTED_PROBLEMS]]
+    if len(problems) > _LISTED_PROBLEMS:
+        lines.append(f"… and {len(problems) - _LISTED_PROBLEMS:,} more.")
+    return BadUserInput("\n- ".join(lines))
+
+
+def _upgraded_from_history(locations: Locations, log: DecisionLog) -> list[Decision]:
+    """The old decisions whose documents only this index's history knows, with the fingerprints that it has kept."""
+    old_ids = {entry.decision.id for entry in log.recorded if not has_fingerprints(entry.decision)}
+    if not old_ids:
         return []
     with open_history(locations) as history:
-        return [decision for decision in carried_decisions(history) if decision.id in bare]
+        return [decision for decision in carried_decisions(history) if decision.id in old_ids]
 
 
-def _fingerprinted(snapshot: Snapshot, log: DecisionLog, but: set[str]) -> list[Decision]:
-    """The old decisions whose file still has the bytes that were decided, with what lets them follow it from now on."""
-    bare = {
-        decision.id: decision
-        for decision in (entry.decision for entry in log.recorded)
-        if decision.entity_id == decision.path and not has_fingerprints(decision) and decision.id not in but
-    }
-    sql = f"""SELECT d.id, entity_type, entity_id, hash FROM _decisions d
-              JOIN files ON files.path = entity_id JOIN notes ON notes.path = entity_id
-              WHERE d.id {IN_LIST} AND standing = 'active' AND attachment IS NOT 'pending' ORDER BY 1"""
-    intact = [row[:3] for row in snapshot.rows(sql, [json_list(bare)]) if row[3] == bare[row[0]].hash]
+def _upgraded_from_files(snapshot: Snapshot, log: DecisionLog, except_ids: set[str]) -> list[Decision]:
+    """The old decisions whose file has not changed since, with a fingerprint by which they follow it from now on."""
+    old = {}
+    for entry in log.recorded:
+        decision = entry.decision
+        if decision.entity_id == decision.path and not has_fingerprints(decision) and decision.id not in except_ids:
+            old[decision.id] = decision
+    unchanged = [file for file in decided_files(snapshot, old) if file.hash == old[file.decision_id].hash]
     fingerprint = cache(Documents(snapshot.connection).fingerprint)
     return [
-        replace(bare[name], document=fingerprint(type_name, path))
-        for name, type_name, path in intact[:_FINGERPRINTED_AT_ONCE]
+        replace(old[file.decision_id], document=fingerprint(file.entity_type, file.path))
+        for file in unchanged[:_FINGERPRINTED_AT_ONCE]
     ]
 
 
@@ -108,6 +123,9 @@ def default_steward() -> str:
 
 
 def file_name_of(locations: Locations, by: str) -> str:
-    """One for each steward, machine and index, so that no two writers share a file without sharing its lock."""
-    readable = re.sub(r"[^a-z0-9]+", "-", by.lower()).strip("-")[:40] or "steward"
+    """The name of the file that a steward's decisions go into.
+
+    There is one for each steward, machine and index, so that no two writers share a file without sharing its lock.
+    """
+    readable = re.sub(r"[^a-z0-9]+", "-", by.lower()).strip("-")[:_NAME_CHARACTERS] or "steward"
     return f"{readable}-{writer_name(locations, by)}"

@@ -8,7 +8,7 @@ from ontology_packs.validation import Document
 
 
 class DecisionRequest(Document):
-    """Exactly one of `value`, `reject`, `none` and `undo`."""
+    """What a steward asks to have recorded on one field: exactly one of `value`, `reject`, `none` and `undo`."""
 
     entity_id: str = Field(description="An entity's id, path or name.")
     field: str
@@ -22,6 +22,6 @@ class DecisionRequest(Document):
 
 
 class ExportedRequest(DecisionRequest):
-    """From a row of an export."""
+    """A request that was read from a row of an export."""
 
     held: frozenset[str] = Field(description="The digests of the row's mark.")

@@ -14,6 +14,7 @@ from extractors.parsing.parser import UnreadableNote, parse_note
 from extractors.resolution import IdClaim, Resolved, Target, count_declared, resolve, roles
 from index_store.disk.settings import Settings
 from index_store.generation.snapshot import Snapshot
+from index_store.reads.entities import notes_with_id
 from index_store.reads.findings import KINDS
 from index_store.reads.links import LinkResolver
 from index_store.vault.listing import read_note_file
@@ -47,12 +48,14 @@ class _Error(NamedTuple):
     message: str
 
     def is_within(self, other: "_Error") -> bool:
-        """A conflict that has lost one of its values is no new one."""
+        """Whether this is the other error, or a part of it. A conflict that has lost a value is no new one."""
         return (self.kind, self.field) == (other.kind, other.field) and self.about <= other.about
 
 
 @dataclass
 class WriteCheck:
+    """Compares the errors of one note, and of its entity, before and after a write."""
+
     snapshot: Snapshot
     catalog: Catalog
     path: str
@@ -62,17 +65,21 @@ class WriteCheck:
     def run(self, before: Version, after: Version) -> list[str]:
         """Refuses the errors that the write would bring, and returns those that it leaves."""
         entities = {_entity_of(version.membership) for version in (before, after)}
-        old, new = (list(self._errors(version, entities)) for version in (before, after))
-        if brought := [e.message for e in new if e.kind == "no_effect" or not any(map(e.is_within, old))]:
+        old = list(self._errors(before, entities))
+        new = list(self._errors(after, entities))
+        brought = [error.message for error in new if error.kind == "no_effect" or not any(map(error.is_within, old))]
+        if brought:
             raise SchemaViolation(list(dict.fromkeys(brought)))
         return [error.message for error in new]
 
     def other_notes(self, entity: tuple[str | None, str | None]) -> dict[str, bool]:
         """The entity's other notes, each with whether its id is inferred."""
-        sql = "SELECT path, inferred FROM entity_notes WHERE entity_type = ? AND entity_id = ? AND path != ?"
-        return dict(self.snapshot.rows(sql, [*entity, self.path]))
+        notes = notes_with_id(self.snapshot, *entity)
+        notes.pop(self.path, None)
+        return notes
 
     def _errors(self, version: Version, entities: set[tuple[str | None, str | None]]) -> Iterator[_Error]:
+        """The errors that this version of the note has, and that these entities have with it."""
         note, membership = version
         problems = [] if membership.is_template else [*note.problems]
         if self.settings.packs is not None and membership.undeclared_line and (name := membership.object_type):
@@ -82,7 +89,8 @@ class WriteCheck:
             entity_type = self.catalog.types[type_name or ""]
             pool = dict(self._pooled(entity_type, entity_id))
             if (type_name, entity_id) == _entity_of(membership):
-                pool[self.path] = (membership.inferred, own := _extraction(note, membership, entity_type))
+                own = _extraction(note, membership, entity_type)
+                pool[self.path] = (membership.inferred, own)
                 problems += own.problems
             if pool:
                 yield from self._entity_errors(entity_type, entity_id or "", pool)
@@ -91,6 +99,7 @@ class WriteCheck:
                 yield _Error(problem.kind, problem.field, frozenset([problem.message]), problem.message)
 
     def _pooled(self, entity_type: EntityType, entity_id: str | None) -> Iterator[tuple[str, tuple[bool, Extraction]]]:
+        """The path of each other note of the entity, with whether its id is inferred and what it gives."""
         for path, inferred in self.other_notes((entity_type.name, entity_id)).items():
             with suppress(OSError, UnreadableNote):  # the next run drops it too
                 data = read_note_file(
@@ -102,28 +111,30 @@ class WriteCheck:
     def _entity_errors(
         self, entity_type: EntityType, entity_id: str, pool: dict[str, tuple[bool, Extraction]]
     ) -> Iterator[_Error]:
-        role = roles(
-            [IdClaim(path, inferred, count_declared(found.evidence)) for path, (inferred, found) in pool.items()]
-        )
-        paths = sorted((path for path in pool if role[path] != "mention"), key=lambda p: (role[p] != "primary", p))
+        """The errors of an entity, once the evidence of all its notes is resolved."""
+        claims = [IdClaim(path, inferred, count_declared(found.evidence)) for path, (inferred, found) in pool.items()]
+        role_of = roles(claims)
+        paths = [path for path in pool if role_of[path] != "mention"]
+        paths.sort(key=lambda path: (role_of[path] != "primary", path))
         references = References(self.snapshot.connection, LinkResolver(self.snapshot.connection))
 
         def follow(field: Field, text: str, path: str) -> Target:
-            target, link = references.follow(field, text, path), link_target(text)
+            target = references.follow(field, text, path)
+            link = link_target(text)
             # A new note is not yet in the index, and may refer to itself.
             is_itself = name_key(link or text) in (name_key(self.path), fold(entity_id))
             if is_itself and not target.exists and field.spec.to == entity_type.name and self.path in paths:
                 return Target(entity_id, is_id=True, exists=True, by_link=bool(link))
             return target
 
-        fields = resolve(
-            entity_type, entity_id, [(path, pool[path][1].evidence) for path in paths], follow, confidences()
-        )
+        evidence = {path: extraction.evidence for path, (_, extraction) in pool.items()}
+        fields = resolve(entity_type, entity_id, [(path, evidence[path]) for path in paths], follow, confidences())
         for found in violations(entity_type, entity_id, paths, fields):
             if KINDS[found.kind].severity == "error":
                 yield self._error(found, entity_type, fields.get(found.field or ""))
 
     def _error(self, found: Violation, entity_type: EntityType, resolved: Resolved | None) -> _Error:
+        """A violation as an error that can be compared across versions."""
         if found.kind != "conflict" or resolved is None:
             message = found.message if found.path == self.path else f"In {found.path}: {found.message}"
             return _Error(found.kind, found.field, frozenset([_LINE_NUMBER.sub("", found.message)]), message)
@@ -143,4 +154,5 @@ def _entity_of(membership: Membership) -> tuple[str | None, str | None]:
 
 
 def _extraction(note: Note, membership: Membership, entity_type: EntityType) -> Extraction:
+    """What the quick methods find in a note."""
     return merged_extraction(membership, (encode(method.extract(note, entity_type)) for method in quick_methods()))

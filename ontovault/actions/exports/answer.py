@@ -101,7 +101,7 @@ def _main_table(gathered: Gathered, *, for_csv: bool) -> ExportTable:
 
 def _mark(gathered: Gathered, entity_id: str, cells: dict[str, Any], *, for_csv: bool) -> str:
     type_name = gathered.owner.name if gathered.owner else None
-    return mark_of(type_name, entity_id, cells, gathered.behind.get(entity_id), for_csv=for_csv)
+    return mark_of(type_name, entity_id, cells, gathered.versions.get(entity_id), for_csv=for_csv)
 
 
 Columns = list[tuple[str, list[Any]]]

@@ -1,13 +1,19 @@
 """The notes' own properties as columns, which the screen and the exports read alike."""
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from index_store.disk.sql import IN_LIST, json_list
 from index_store.generation.snapshot import Snapshot
-from index_store.schema.property_keys import path_fold
+from index_store.reads.compiled import CompiledSql
+from index_store.reads.properties import (
+    NOTE_ALIAS,
+    PROPERTY_ALIAS,
+    filled_properties,
+    has_property,
+    properties_by_note,
+    property_places,
+)
 from ontology_packs.errors import BadUserInput
 from recall import Request
 from recall.query.casts import values_at
@@ -15,39 +21,41 @@ from recall.query.compiler import SqlRow
 from recall.query.grammars.addresses import property_address
 from recall.query.plan import make_plan
 
+_ESCAPED = re.compile(r"\\([.\\])")
 _UNESCAPED_DOT = re.compile(r"(?<!\\)\.")
 
 
 class Stated(NamedTuple):
+    """A property's value in one note, and the line that it stands on."""
+
     value: Any
     line: int
 
 
 def is_property(snapshot: Snapshot, name: str) -> bool:
-    return _has(snapshot, _keys_of(snapshot, name))
+    return has_property(snapshot, _keys_of(snapshot, name))
 
 
 def properties_of(snapshot: Snapshot, paths: Sequence[str]) -> list[str]:
-    """Those that hold a value in any of these notes, the commonest first."""
-    sql = f"""SELECT max(key) FROM properties WHERE value IS NOT NULL AND path {IN_LIST}
-              GROUP BY key_fold ORDER BY count(DISTINCT path) DESC, 1"""
-    return [name for (name,) in snapshot.rows(sql, [json_list(paths)]) if all(map(str.strip, _keys_of(snapshot, name)))]
+    """The properties that hold a value in any of these notes, the commonest first. A blank key names no column."""
+    names = filled_properties(snapshot, paths)
+    return [name for name in names if all(key.strip() for key in _keys_of(snapshot, name))]
 
 
 def stated_in(snapshot: Snapshot, paths: Sequence[str], names: Sequence[str]) -> dict[str, dict[str, Stated]]:
-    """By path and name. A name finds what a filter of that name would, and one that no note has is an error."""
-    sql = f"SELECT path, properties FROM notes JOIN note_texts USING (id) WHERE path {IN_LIST}"
-    documents = {path: json.loads(document) for path, document in snapshot.rows(sql, [json_list(paths)])}
+    """By path and name, what these notes give for these properties.
+
+    A name finds what a filter of that name would, and one that no note has is an error.
+    """
+    documents = properties_by_note(snapshot, paths)
     plan = make_plan(snapshot, Request.model_validate({}))
     stated: dict[str, dict[str, Stated]] = {path: {} for path in paths}
     for name in names:
         address, _ = property_address(snapshot.catalog, None, _keys_of(snapshot, name), "fields", None)
-        plan.uses(address)
-        rows = plan.compiler.property_rows(address, SqlRow("n", None), "k")
-        sql = f"""SELECT n.path, (SELECT k.key FROM {rows}), (SELECT k.line FROM {rows}) FROM notes n
-                  WHERE n.path {plan.compiler.in_list(documents)}"""
-        for path, key, line in plan.rows(sql):
-            if key is not None and (values := values_at(documents[path], key)):
+        plan.uses(address)  # which notes a property that no note has
+        rows = plan.compiler.property_rows(address, SqlRow(NOTE_ALIAS, None), PROPERTY_ALIAS)
+        for path, key, line in property_places(CompiledSql(rows, plan.compiler.bind, plan.rows), documents):
+            if values := values_at(documents[path], key):
                 stated[path][name] = Stated(values[0] if len(values) == 1 else values, line)
     if plan.notes:
         raise BadUserInput(f"fields: {' '.join(plan.notes)}")
@@ -55,11 +63,7 @@ def stated_in(snapshot: Snapshot, paths: Sequence[str], names: Sequence[str]) ->
 
 
 def _keys_of(snapshot: Snapshot, name: str) -> tuple[str, ...]:
-    """A dot leads into a nested property, unless it is escaped or is part of a key that the vault has."""
-    if "." in name and _has(snapshot, (name,)):
+    """The keys that lead to a property. A dot parts them, unless it is escaped or within a key that the vault has."""
+    if "." in name and has_property(snapshot, (name,)):
         return (name,)
-    return tuple(re.sub(r"\\([.\\])", r"\1", key) for key in _UNESCAPED_DOT.split(name))
-
-
-def _has(snapshot: Snapshot, keys: tuple[str, ...]) -> bool:
-    return bool(snapshot.one("SELECT 1 FROM properties WHERE key_fold = ? LIMIT 1", [path_fold(keys)]))
+    return tuple(_ESCAPED.sub(r"\1", key) for key in _UNESCAPED_DOT.split(name))

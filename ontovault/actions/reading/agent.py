@@ -11,10 +11,9 @@ from extractors.llm.claims import Claim, Ungrounded
 from extractors.llm.passages import Nearness, Passages
 from extractors.llm.question import askable, described
 from index_store.disk.settings import load_settings
-from index_store.disk.sql import quoted
 from index_store.generation.snapshot import Snapshot
+from index_store.reads.entities import stored_value
 from index_store.reads.examples import example_quotes
-from index_store.schema.entity_tables import state_column
 from index_store.stores.cache import Cache, open_cache
 from index_store.stores.proposals import Proposal, add_proposals
 from ontology_packs.catalog import EntityType
@@ -51,6 +50,8 @@ class _Shown:
 
 
 class AgentReader:
+    """The three tools by which an agent reads. It remembers which passages it has shown."""
+
     def __init__(self, memory: Recall, publish: Callable[[], None], *, is_one_agent: bool) -> None:
         """`publish` returns when readers can see all that has changed.
 
@@ -61,9 +62,10 @@ class AgentReader:
         self._name = _new_name()
         self._is_one_agent = is_one_agent
         self._shown: dict[tuple[str, str], _Shown] = {}
-        self._turn = Lock()  # an agent may call several tools at once
+        self._lock = Lock()  # an agent may call several tools at once
 
     def add_field(self, asked: shapes.NewField) -> shapes.AddedField:
+        """Adds a field to a type, or rewords it, and says how many documents there are to read for it."""
         with self._memory.snapshot() as snapshot:
             locations = snapshot.locations
         before = add_field(locations, asked.schema_name, asked.name, asked.spec(), may_reword=True).fields
@@ -77,8 +79,9 @@ class AgentReader:
         return shapes.AddedField(field=added.name, field_type=added.type_label, remaining=remaining, notes=notes)
 
     def next_reading(self, asked: shapes.ReadingRequest) -> shapes.Reading:
+        """The next documents that have unread fields, each with the passages to read."""
         self._publish()
-        with self._turn, self._memory.snapshot() as snapshot, open_cache(snapshot.locations) as cache:
+        with self._lock, self._memory.snapshot() as snapshot, open_cache(snapshot.locations) as cache:
             owner = snapshot.catalog.type_for_schema(asked.schema_name)
             fields = [_readable(owner, name, "fields") for name in asked.fields] or askable(owner)
             if not fields:
@@ -95,17 +98,17 @@ class AgentReader:
         names = {name for document in batch.documents for name in document.fields}
         return shapes.Reading(
             remaining=len(unread.fields),
-            questions={found.name: described(found).split(" ", 2)[2] for found in fields if found.name in names},
+            questions={found.name: _question_of(found) for found in fields if found.name in names},
             documents=batch.documents,
             notes=[_UNTRUSTED, *unread.notes] if batch.documents else unread.notes,
         )
 
     def propose(self, asked: shapes.ProposalRequest) -> shapes.ProposalOutcome:
-        """Each proposal stands or falls by itself."""
+        """Records the values that the agent has read. Each is accepted or refused by itself."""
         self._publish()  # so that quotes are looked for in the files as they are now
         accepted: list[Proposal] = []
         refused = []
-        with self._turn, self._memory.snapshot() as snapshot, open_cache(snapshot.locations) as cache:
+        with self._lock, self._memory.snapshot() as snapshot, open_cache(snapshot.locations) as cache:
             locations = snapshot.locations
             owner = snapshot.catalog.type_for_schema(asked.schema_name)
             agent = asked.reader or (self._name if self._is_one_agent else _new_name())
@@ -119,7 +122,8 @@ class AgentReader:
             add_proposals(locations, accepted)
             self._publish()
         with self._memory.snapshot() as snapshot:
-            notes = list(dict.fromkeys(filter(None, (_overruled(snapshot, owner, found) for found in accepted))))
+            overruled = [_note_if_overruled(snapshot, owner, proposal) for proposal in accepted]
+        notes = list(dict.fromkeys(note for note in overruled if note))
         return shapes.ProposalOutcome(accepted=len(asked.proposals) - len(refused), refused=refused, notes=notes)
 
     def _checked(
@@ -131,7 +135,7 @@ class AgentReader:
         texts: dict[str, EntityText],
         agent: str,
     ) -> list[Proposal]:
-        """One for each of its values. Raises `BadUserInput` or `Ungrounded`."""
+        """The proposals to store for one answer: one for each value. Raises `BadUserInput` or `Ungrounded`."""
         found_type, entity_id = find_entity(snapshot, f"{owner.name}:{given.entity_id}")
         if found_type is not owner:
             raise BadUserInput(f"It is a {found_type.schema}. Pass that as the schema.")
@@ -146,12 +150,27 @@ class AgentReader:
         if shown and shown.prose_hash != text.prose_hash:
             raise BadUserInput("Its text has changed since you were shown it. Call next_reading, and read it again.")
         claims = _claims(read, given)
-        for claim in (claim for claim in claims if claim.value is not None):
-            text.evidence_for(read, claim)
+        for claim in claims:
+            if claim.value is not None:
+                text.evidence_for(read, claim)  # which raises `Ungrounded`
         at = datetime.now(UTC).isoformat(timespec="seconds")
-        about = (owner.name, entity_id, read.name, described(read), text.file_hashes, text.prose_hash, agent, at)
-        share = shown.shares.get(described(read)) if shown else None
-        return [Proposal(*about, None if c.value is None else as_typed(c.value), c.quote, share) for c in claims]
+        question = described(read)
+        return [
+            Proposal(
+                entity_type=owner.name,
+                entity_id=entity_id,
+                field=read.name,
+                question=question,
+                file_hashes=text.file_hashes,
+                prose_hash=text.prose_hash,
+                agent=agent,
+                at=at,
+                value=None if claim.value is None else as_typed(claim.value),
+                quote=claim.quote,
+                share=shown.shares.get(question) if shown else None,
+            )
+            for claim in claims
+        ]
 
 
 class _Batch:
@@ -161,12 +180,13 @@ class _Batch:
         self.documents: list[shapes.DocumentToRead] = []
         self._room = BATCH_CHARACTERS
         self._whole = whole
-        self._quotes = {name: found for (of, name), found in example_quotes(snapshot).items() if of == owner.name}
+        self._type_name = owner.name
+        self._quotes = example_quotes(snapshot)
         settings = load_settings(snapshot.locations)
         self._nearness: Nearness = VectorNearness(snapshot.locations, settings, embeds_missing=False)
 
     def add(self, entity_id: str, text: EntityText, fields: Sequence[Field], shown: _Shown) -> bool:
-        """Says whether it fitted. The first document always does, if need be with fewer fields or files."""
+        """Adds a document, and says whether it fitted. The first always does, if need be with fewer fields or files."""
         passages = {path: Passages(note, text.prose[path], self._nearness) for path, note in text.notes.items()}
 
         def size_of(places: _Places) -> int:
@@ -176,9 +196,10 @@ class _Batch:
         taken: list[Field] = []
         for read in fields:
             wanted = self._wanted(passages, text, read, shown)
-            if size_of(chosen.union(wanted)) > self._room and self.documents:
+            is_too_much = size_of(chosen.union(wanted)) > self._room
+            if is_too_much and self.documents:
                 return False
-            if size_of(chosen.union(wanted)) > self._room and taken:
+            if is_too_much and taken:
                 break
             chosen.update(self._fitting(passages, wanted))
             taken.append(read)
@@ -200,18 +221,26 @@ class _Batch:
     def _wanted(
         self, passages: dict[str, Passages], text: EntityText, read: Field, shown: _Shown
     ) -> list[tuple[str, int]]:
+        """The places of the passages to show for a field: the likeliest, or in a whole reading those not yet shown."""
         if self._whole:
             everything = [(path, position) for path, found in passages.items() for position in range(len(found.spans))]
             return [place for place in everything if place not in shown.places[described(read)]] or everything
-        quotes = self._quotes.get(read.name, ())
+        quotes = self._quotes.get((self._type_name, read.name), ())
         return [(path, at) for path in text.paths_for(read) for at in sorted(passages[path].chosen_for(read, quotes))]
 
     def _fitting(self, passages: dict[str, Passages], wanted: list[tuple[str, int]]) -> list[tuple[str, int]]:
+        """As many of the first passages as there is room for."""
         room = self._room
         for count, (path, position) in enumerate(wanted):
-            if (room := room - len(passages[path].texts[position])) < 0:
+            room -= len(passages[path].texts[position])
+            if room < 0:
                 return wanted[:count]
         return wanted
+
+
+def _question_of(read: Field) -> str:
+    """What a reader is told of a field, without the field's name."""
+    return described(read).removeprefix(f"- {read.name} ")
 
 
 def _new_name() -> str:
@@ -219,6 +248,7 @@ def _new_name() -> str:
 
 
 def _shown_passages(passages: dict[str, Passages], chosen: _Places) -> list[Passage]:
+    """The chosen passages as the agent gets them, with neighbours joined."""
     return [
         Passage(path=path, line=found.line_at(span[0]), page=found.page_at(span[0]), text=found.text_at(span))
         for path, found in passages.items()
@@ -227,6 +257,7 @@ def _shown_passages(passages: dict[str, Passages], chosen: _Places) -> list[Pass
 
 
 def _readable(owner: EntityType, name: str, place: str) -> Field:
+    """The field of that name, if a model may read it. `place` is the argument that an error names."""
     found = owner.field(name, place)
     if found not in askable(owner):
         raise BadUserInput(f"{place}: {name} is not read from the text, so it takes no proposal.")
@@ -234,24 +265,29 @@ def _readable(owner: EntityType, name: str, place: str) -> Field:
 
 
 def _refuse_settled(snapshot: Snapshot, owner: EntityType, entity_id: str, read: Field) -> None:
-    sql = f"SELECT {quoted(state_column(read))} FROM {quoted(owner.table)} WHERE id = ?"
-    if snapshot.one(sql, [entity_id]) >= State.EXTRACTED:
+    stored = stored_value(snapshot, owner, entity_id, read)
+    if stored and stored.state >= State.EXTRACTED:
         raise BadUserInput("Its value is declared or decided, and takes no proposal. If it is wrong, tell the user.")
 
 
-def _overruled(snapshot: Snapshot, owner: EntityType, proposal: Proposal) -> str | None:
-    """A word on a proposal that the entity's value does not follow."""
+def _note_if_overruled(snapshot: Snapshot, owner: EntityType, proposal: Proposal) -> str | None:
+    """A note for the agent, if the value that the entity now has does not follow its proposal."""
     read = owner.fields[proposal.field]
-    sql = f"SELECT {quoted(state_column(read))}, {quoted(read.column)} FROM {quoted(owner.table)} WHERE id = ?"
-    for state, value in snapshot.rows(sql, [proposal.entity_id]):
-        found_something = bool(value) if read.cast == "boolean" else value is not None
-        if state == State.AMBIGUOUS or (found_something and not proposal.quote):
-            served = "AMBIGUOUS" if state == State.AMBIGUOUS else "still given"
-            return _OVERRULED.format(entity_id=proposal.entity_id, field=read.name, served=served)
-    return None
+    stored = stored_value(snapshot, owner, proposal.entity_id, read)
+    if stored is None:
+        return None
+    has_value = bool(stored.value) if read.cast == "boolean" else stored.value is not None
+    if stored.state == State.AMBIGUOUS:
+        served = "AMBIGUOUS"
+    elif has_value and not proposal.quote:  # which says that nothing was found
+        served = "still given"
+    else:
+        return None
+    return _OVERRULED.format(entity_id=proposal.entity_id, field=read.name, served=served)
 
 
 def _claims(read: Field, given: shapes.ProposedValue) -> list[Claim]:
+    """A claim for each value of an answer, or one claim that nothing was found."""
     values = given.value if isinstance(given.value, list) else [given.value]
     if values in ([], [None]):
         return [Claim(None)]

@@ -1,4 +1,8 @@
-"""Finding a sheet's header, and what each of its columns is for."""
+"""Finding a sheet's header, and what each of its columns is for.
+
+A wide sheet has a row for each entity, and a column for each field. A long sheet has a row for each decision, which
+names its field in the column `field`.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,23 +14,30 @@ from ontology_packs.names import fold_key
 from ontovault.actions.exports.answer import ROW_COLUMNS, UNDECIDED_COLUMNS
 from ontovault.actions.exports.marks import MARK_COLUMN
 
+ACTION_ROLES = ("value", "reject", "none", "undo")
+REMARK_ROLES = ("quote", "why")
+_ALL_ROLES = ("field", *ACTION_ROLES, *REMARK_ROLES)
+
+# A key is a column's name, folded.
 _ID_KEYS = ("entityid", "entity", "id")
 _PATH_KEYS = ("path", "filepath", "notepath", "file", "filename", "file.name", "file.path")
 _NAME_KEYS = ("entityname", "note", "name", "title")
-_LONG_KEYS = ("field", "value", "reject", "none", "undo")
-_REMARKS = ("quote", "why")
-_BESIDE = re.compile(r"(.+?)[ ._:(-]*(quote|why)\)?|(.+)\.(?:confidence|name)", re.IGNORECASE)
+
+_REMARK_ON_FIELD = re.compile(r"(?P<field>.+?)[ ._:(-]*(?P<role>quote|why)\)?", re.IGNORECASE)
+_DETAIL_OF_FIELD = re.compile(r"(?P<field>.+)\.(?:confidence|name)", re.IGNORECASE)  # as an export adds them
 _UNIT = re.compile(r"\s*[(\[].*|\W+$|\s+in\s+\S+$")
+_COMPARED_CHARACTERS = 200
+_LEAST_LIKENESS = 0.8
 
 
 @dataclass
 class Header:
-    """Columns by their position."""
+    """What the columns of a sheet are for. Each is given by its position."""
 
     names: list[str]
-    entity: list[int] = field(default_factory=list)  # the most exact first
+    entity: list[int] = field(default_factory=list)  # that name the row's entity, the most exact first
     named_type: EntityType | None = None  # that the entity column's header names
-    mark: int | None = None
+    mark: int | None = None  # of an export
     roles: dict[str, int] = field(default_factory=dict)  # quote, why, and the long form's columns
     beside: dict[int, tuple[str, str]] = field(default_factory=dict)  # one field's quote or why: its key, and which
     values: list[int] = field(default_factory=list)  # all others: those of fields, and unknown ones
@@ -36,76 +47,133 @@ class Header:
         return "field" in self.roles
 
 
-def read_header(
-    names: list[str], types: list[EntityType], first_names_entities: Callable[[int], bool]
-) -> Header | None:
-    """None unless the row has a column of entities, and one that could decide something."""
+def read_header(names: list[str], types: list[EntityType], holds_entities: Callable[[int], bool]) -> Header | None:
+    """A row as a header, or None unless it has a column of entities and one that could decide something.
+
+    `holds_entities` tells whether the cells below a position name entities.
+    """
     keys = [fold_key(name) if name else "" for name in names]
-    is_ours = MARK_COLUMN in names or {"entityid", "confidence", fold_key(MARK_COLUMN)} <= set(keys)
-    header = Header(names, mark=len(keys) - 1 - keys[::-1].index(fold_key(MARK_COLUMN)) if is_ours else None)
-
-    def is_field(name: str) -> bool:
-        return any(owner.field_for_key(name) for owner in types)
-
-    is_long = "field" in keys and any(key in keys for key in _LONG_KEYS[1:])
-    wanted = [*_LONG_KEYS, *_REMARKS] if is_long else [key for key in _REMARKS if not is_field(key)]
-    header.roles = {key: keys.index(key) for key in wanted if key in keys}
+    header = Header(names, mark=_mark_column(names, keys), roles=_role_columns(keys, types))
     _find_entity_columns(header, keys, types)
-    if not header.entity and sum(map(bool, names)) > 1 and (is_long or any(map(is_field, names))):
-        first = next(at for at, name in enumerate(names) if name)
-        header.entity = [first] if first_names_entities(first) else []
-    if not header.entity:
-        return None
-    taken = {*header.entity, *header.roles.values(), header.mark, *_our_columns(header, keys)}
-    for at, name in enumerate(names):
-        if at in taken or name.startswith("#"):
-            continue
-        beside = None if is_field(name) else _BESIDE.fullmatch(name)
-        if beside and beside[2] and is_field(beside[1]):
-            header.beside[at] = (beside[1], beside[2].lower())
-        elif not (beside and beside[3] and (header.mark is not None or is_field(beside[3]))):
-            header.values.append(at)
-    decides = is_long or header.mark is not None or any(nearest_field(names[at], types) for at in header.values)
-    return header if decides else None
+    if not header.entity:  # the first column may hold entities under any name
+        named = [at for at, name in enumerate(names) if name]
+        could_decide = len(named) > 1 and (header.is_long or any(_is_field(name, types) for name in names))
+        if not (could_decide and holds_entities(named[0])):
+            return None
+        header.entity = [named[0]]
+    _find_value_columns(header, keys, types)
+    if header.is_long or header.mark is not None or any(nearest_field(names[at], types) for at in header.values):
+        return header
+    return None
 
 
 def nearest_field(name: str, types: Iterable[EntityType]) -> str | None:
     """The field that a column is for, or was probably meant for."""
-    spellings: dict[str, str] = {}
+    without_unit = _UNIT.sub("", name[:_COMPARED_CHARACTERS])
+    field_by_key: dict[str, str] = {}
     for owner in types:
-        if found := owner.field_for_key(name) or owner.field_for_key(_UNIT.sub("", name[:200])):
+        if found := owner.field_for_key(name) or owner.field_for_key(without_unit):
             return found.name
-        spellings |= {fold_key(key): f.name for f in owner.fields.values() for key in (f.name, *f.spec.aliases)}
-    close = get_close_matches(fold_key(name[:200]), spellings, n=1, cutoff=0.8)
-    return spellings[close[0]] if close else None
+        for candidate in owner.fields.values():
+            for spelling in (candidate.name, *candidate.spec.aliases):
+                field_by_key[fold_key(spelling)] = candidate.name
+    key = _nearest_key(name, field_by_key)
+    return None if key is None else field_by_key[key]
 
 
 def nearest_role(name: str) -> str | None:
-    return next(iter(get_close_matches(fold_key(name[:200]), [*_LONG_KEYS, *_REMARKS], n=1, cutoff=0.8)), None)
+    """The role, such as `quote`, that a column was probably meant for."""
+    return _nearest_key(name, _ALL_ROLES)
+
+
+def _nearest_key(name: str, keys: Iterable[str]) -> str | None:
+    close = get_close_matches(fold_key(name[:_COMPARED_CHARACTERS]), keys, n=1, cutoff=_LEAST_LIKENESS)
+    return close[0] if close else None
+
+
+def _is_field(name: str, types: list[EntityType]) -> bool:
+    return any(owner.field_for_key(name) for owner in types)
+
+
+def _mark_column(names: list[str], keys: list[str]) -> int | None:
+    """The position of an export's marks, or None if the sheet is no export."""
+    mark_key = fold_key(MARK_COLUMN)
+    if MARK_COLUMN in names or {"entityid", "confidence", mark_key} <= set(keys):
+        return max(at for at, key in enumerate(keys) if key == mark_key)  # an earlier one is a field's
+    return None
+
+
+def _role_columns(keys: list[str], types: list[EntityType]) -> dict[str, int]:
+    is_long = "field" in keys and any(role in keys for role in ACTION_ROLES)
+    roles = _ALL_ROLES if is_long else [role for role in REMARK_ROLES if not _is_field(role, types)]
+    return {role: keys.index(role) for role in roles if role in keys}
 
 
 def _find_entity_columns(header: Header, keys: list[str], types: list[EntityType]) -> None:
-    ids, paths = ([keys.index(key) for key in group if key in keys][:1] for group in (_ID_KEYS, _PATH_KEYS))
-    # `Matter` could also be a document's reference, so the type that explains most columns wins.
-    typed = [
-        (-sum(bool(owner.field_for_key(other)) for other in header.names if other != name), at, owner)
-        for at, name in enumerate(header.names)
-        for owner in types
-        if keys[at] == fold_key(owner.name) or (owner.id_field and owner.field_for_key(name) is owner.id_field)
-    ]
-    if typed and not ids and (len(types) == 1 or not paths):
-        _, at, header.named_type = min(typed, key=lambda option: option[:2])
-        ids = [at]
-    if ids:  # beside an id, a column such as `file` may well be a field
-        paths = [at for at in paths if header.mark or not any(one.field_for_key(keys[at]) for one in types)]
-    header.entity = ids + paths or [keys.index(key) for key in _NAME_KEYS if key in keys][:1]
+    """Sets the header's `entity` to a column of ids and one of paths, or failing both to one of names."""
+    id_at = _first_column(keys, _ID_KEYS)
+    path_at = _first_column(keys, _PATH_KEYS)
+    if id_at is None and (len(types) == 1 or path_at is None):
+        id_at, header.named_type = _column_named_after_type(header.names, keys, types)
+    if id_at is not None and path_at is not None and not header.mark and _is_field(keys[path_at], types):
+        path_at = None  # beside an id, a column such as `file` may well be a field
+    header.entity = [at for at in (id_at, path_at) if at is not None]
+    if not header.entity and (name_at := _first_column(keys, _NAME_KEYS)) is not None:
+        header.entity = [name_at]
 
 
-def _our_columns(header: Header, keys: list[str]) -> list[int]:
-    """Those that an export adds. Of two with one name, the later is a field's."""
-    ours: list[str] = []
+def _first_column(keys: list[str], wanted: Iterable[str]) -> int | None:
+    """The position of the first of the wanted keys that the header has."""
+    return next((keys.index(key) for key in wanted if key in keys), None)
+
+
+def _column_named_after_type(
+    names: list[str], keys: list[str], types: list[EntityType]
+) -> tuple[int | None, EntityType | None]:
+    """The position of a column that is named after a type or its id field, and that type.
+
+    `Matter` could also be a document's reference, so the type that explains most of the other columns wins.
+    """
+    best: tuple[int | None, EntityType | None] = (None, None)
+    most_explained = -1
+    for at, name in enumerate(names):
+        for owner in types:
+            is_id_field = owner.id_field is not None and owner.field_for_key(name) is owner.id_field
+            if not (is_id_field or keys[at] == fold_key(owner.name)):
+                continue
+            explained = sum(1 for other in names if other != name and owner.field_for_key(other))
+            if explained > most_explained:
+                best = (at, owner)
+                most_explained = explained
+    return best
+
+
+def _find_value_columns(header: Header, keys: list[str], types: list[EntityType]) -> None:
+    """Sorts the columns that are left into the header's `values` and `beside`."""
+    taken = {*header.entity, *header.roles.values(), header.mark, *_export_columns(header, keys)}
+    for at, name in enumerate(header.names):
+        if at in taken or name.startswith("#"):
+            continue
+        if _is_field(name, types):
+            header.values.append(at)
+            continue
+        remark = _REMARK_ON_FIELD.fullmatch(name)
+        if remark and _is_field(remark["field"], types):
+            header.beside[at] = (remark["field"], remark["role"].lower())
+            continue
+        detail = _DETAIL_OF_FIELD.fullmatch(name)
+        is_only_for_reading = detail and (header.mark is not None or _is_field(detail["field"], types))
+        if not is_only_for_reading:
+            header.values.append(at)
+
+
+def _export_columns(header: Header, keys: list[str]) -> list[int]:
+    """The positions of the columns that an export adds. Of two with one name, the later is a field's."""
+    added: list[str] = []
     if header.is_long and "entityname" in keys:
-        ours = list(UNDECIDED_COLUMNS)
+        added = list(UNDECIDED_COLUMNS)
     elif header.mark is not None:
-        ours = [*ROW_COLUMNS, "snippetPath", *["score", "snippet"] * ("snippet" in keys)]
-    return [keys.index(key) for key in map(fold_key, ours) if key in keys]
+        added = [*ROW_COLUMNS, "snippetPath"]
+        if "snippet" in keys:
+            added += ["score", "snippet"]
+    return [keys.index(key) for key in map(fold_key, added) if key in keys]

@@ -23,71 +23,99 @@ BOOLEANS = dict.fromkeys(_TRUE, "true") | dict.fromkeys(_FALSE, "false")
 
 _PLACEHOLDER = re.compile(r"[-–—?]+|n/a|n\.a\.|tb[cd]", re.IGNORECASE)
 _ERROR = re.compile(r"#{3,}|#N/?[AV]|#[A-Z/0]+[!?]|Err:\d{3}")
+# Such as 1.234 or 1,234, whose sign may mark decimals or thousands.
 _THREE_PLACES = re.compile(r"(?<![\d.,])(?<!\d[ '’\xa0\u202f])([1-9]\d{0,2})[.,](\d{3})(?![.,]?\d)")
+# Numbers that show which sign the sheet has for decimals.
 _DECIMAL_COMMA = re.compile(r"\d,(?:\d\d?|\d{4,})(?![\d,])|\d\.\d{3}[.,]\d|\b0,\d")
 _DECIMAL_POINT = re.compile(r"\d\.(?:\d\d?|\d{4,})(?![\d.])|\d,\d{3}[.,]\d|\b0\.\d")
 _ROUNDED = re.compile(r"-?\d[.,]\d+E\+(?:1[1-9]|[2-9]\d)")  # as Excel shows a number of twelve digits
-_AMOUNT = re.compile(r"([^\d+-]*?)([-+]?[\d.,'’\s]*\d(?:E[-+]\d\d)?)\s*(\D*)")
-_BARE = re.compile(r"\d*[.,]?\d+")
+_AMOUNT = re.compile(r"(?P<before>[^\d+-]*?)(?P<digits>[-+]?[\d.,'’\s]*\d(?:E[-+]\d\d)?)\s*(?P<after>\D*)")
+_BARE_NUMBER = re.compile(r"\d*[.,]?\d+")
 _YEAR_LAST = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)\.?")
 _ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
+_MONTHS = 12
+_YEAR_DIGITS = 4
 
 
 class SheetConventions:
-    """Learnt from all of a sheet's cells, before any is read."""
+    """How one sheet writes decimals, percentages and dates. It is learnt from all cells, before any is read."""
 
     def __init__(self, delimiter: str | None, cells: Iterable[tuple[str, Field | None, SheetCell, set[str]]]) -> None:
-        commas = points = False
-        proven: set[DateOrder] = set()  # that a day over 12 proves
-        likely: Counter[DateOrder] = Counter()  # in which dates are as they were exported
-        self._whole_percents: set[Field] = set()
+        """Each cell comes with its column's name, its field, and the digests of its row's mark."""
+        shows_commas = False
+        shows_points = False
+        proven_orders: set[DateOrder] = set()  # by a day over 12
+        exported_orders: Counter[DateOrder] = Counter()  # in which dates are as they were exported
+        self._in_whole_percents: set[Field] = set()  # in which a bare 0.5 is 0.5%, and not 50%
         for column, field, cell, held in cells:
             if field and field.spec.type in NUMERIC_TYPES:
-                if field.spec.type == "percent" and _BARE.fullmatch(cell.text):
-                    self._whole_percents |= {field} if held or float(cell.text.replace(",", ".")) > 1 else set()
+                percent = _bare_percent(field, cell.text)
+                if percent is not None and (held or percent > 1):
+                    self._in_whole_percents.add(field)
                 if not cell.is_number:
-                    commas = commas or bool(_DECIMAL_COMMA.search(cell.text))
-                    points = points or bool(_DECIMAL_POINT.search(cell.text))
-            elif days := _days(cell.text):
-                fitting = [order for order, own in days.items() if held & {cell_digest(column, day) for day in own}]
-                proven.update(days if len(days) == 1 else ())
-                likely.update(fitting if len(fitting) == 1 else ())
-        likeliest = [order for order in _ORDERS if 2 * likely[order] > likely.total()]
-        self._saved_order = proven or set(likeliest)
-        self._has_decimal_points = not commas and (points or delimiter == ",")
+                    shows_commas = shows_commas or bool(_DECIMAL_COMMA.search(cell.text))
+                    shows_points = shows_points or bool(_DECIMAL_POINT.search(cell.text))
+            elif days_by_order := _possible_days(cell.text):
+                if len(days_by_order) == 1:
+                    proven_orders.update(days_by_order)
+                fitting = [order for order, days in days_by_order.items() if _was_exported(column, days, held)]
+                if len(fitting) == 1:
+                    exported_orders.update(fitting)
+        in_majority = {order for order in _ORDERS if 2 * exported_orders[order] > exported_orders.total()}
+        self._date_orders = proven_orders or in_majority
+        self._has_decimal_points = not shows_commas and (shows_points or delimiter == ",")
 
     def is_unchanged(self, column: str, field: Field | None, cell: SheetCell, held: set[str]) -> bool:
-        columns = dict.fromkeys([column, field.name if field else column])
-        forms = self._forms(field, cell) if held and not cell.fault else ()
-        return any(cell_digest(name, form) in held for form in forms for name in columns)
+        """Whether a cell says what it said when its row was exported, as the digests in `held` record it."""
+        if not held or cell.fault:
+            return False
+        names = {column, field.name} if field else {column}
+        return any(cell_digest(name, text) in held for text in self._earlier_texts(field, cell) for name in names)
 
-    def _forms(self, field: Field | None, cell: SheetCell) -> Iterator[str]:
+    def _earlier_texts(self, field: Field | None, cell: SheetCell) -> Iterator[str]:
         """What the cell may have held before a spreadsheet saved it in its own way."""
-        yield (text := cell.text)
+        text = cell.text
+        yield text
         if len(text) > MAX_LENGTH:
             return
         yield BOOLEANS.get(text.lower(), text)
-        amount = _AMOUNT.fullmatch(text)
-        unit = (amount[1] + amount[3]).strip() if amount else ""
-        quantity = field if field and field.cast == "number" else None
-        if amount and (not unit or (_is_own_unit(quantity, unit) if quantity else unit == "%")):
-            digits = re.sub(r"['’\s]", "", amount[2])
-            for group, point in (",.", ".,"):
-                if re.fullmatch(rf"[-+]?(?:\d*|\d{{1,3}}(?:\{group}\d{{3}})+)(?:\{point}\d+)?(?:E.\d+)?", digits):
-                    is_read_so = cell.is_number or (quantity and self._has_decimal_points and not unit)
-                    if point == "." or not is_read_so:
-                        number = number_form(float(digits.replace(group, "").replace(point, ".")))
-                        yield number if quantity else number + unit
-        for order, days in (readings := _days(text)).items():
-            if order in self._saved_order or readings.get("dmy") == readings.get("mdy"):
+        yield from self._earlier_numbers(field, cell)
+        yield from self._earlier_dates(field, text)
+
+    def _earlier_numbers(self, field: Field | None, cell: SheetCell) -> Iterator[str]:
+        """The cell's number without its grouping and its field's unit, for each sign that may mark its decimals."""
+        amount = _AMOUNT.fullmatch(cell.text)
+        if not amount:
+            return
+        unit = (amount["before"] + amount["after"]).strip()
+        number_field = field if field and field.cast == "number" else None
+        if unit:
+            is_expected = _is_own_unit(number_field, unit) if number_field else unit == "%"
+            if not is_expected:
+                return
+        suffix = "" if number_field else unit
+        digits = re.sub(r"['’\s]", "", amount["digits"])
+        if (number := _number_in(digits, thousands=",", point=".")) is not None:
+            yield number_form(number) + suffix
+        surely_has_point = cell.is_number or (number_field and self._has_decimal_points and not unit)
+        if not surely_has_point and (number := _number_in(digits, thousands=".", point=",")) is not None:
+            yield number_form(number) + suffix
+
+    def _earlier_dates(self, field: Field | None, text: str) -> Iterator[str]:
+        """The cell's date or time in ISO form."""
+        days_by_order = _possible_days(text)
+        is_same_in_both = days_by_order.get("dmy") == days_by_order.get("mdy")
+        for order, days in days_by_order.items():
+            if is_same_in_both or order in self._date_orders:
                 yield from days
         if not field or field.cast == "datetime":
             with suppress(InvalidValue):
-                yield (moment := read_datetime(text))
+                moment = read_datetime(text)
+                yield moment
                 yield moment.removesuffix("T00:00:00Z")
 
     def value(self, field: Field, cell: SheetCell) -> Any:
-        """As it would be typed in a note, or None for "the text states none". Raises `InvalidValue`."""
+        """A cell's value as it would be typed in a note, or None for "not stated". Raises `InvalidValue`."""
         text = unguarded(cell.text)
         if cell.fault:
             raise InvalidValue(cell.fault)
@@ -103,22 +131,31 @@ class SheetConventions:
         return self._single(field, cell._replace(text=text))
 
     def _single(self, field: Field, cell: SheetCell) -> str:
+        """One value, or one item of a list, as it would be typed in a note."""
         if field.cast == "boolean":
             return BOOLEANS.get(cell.text.lower(), cell.text)
         if field.spec.type in NUMERIC_TYPES:
             return self._number(field, cell)
         if field.cast == "datetime":
-            if cell.is_number and not (field.spec.type == "datetime" and len(cell.text) == 4):
-                raise InvalidValue("it is a number. Format the cell as a date, or write YYYY-MM-DD")
-            is_doubted = any(order != field.date_order for order in self._saved_order)
-            if field.date_order and is_doubted and len(set(map(tuple, _days(cell.text.split()[0]).values()))) > 1:
-                raise InvalidValue("the sheet's other dates are not in the pack's dateOrder. Write YYYY-MM-DD")
+            self._require_clear_date(field, cell)
         return cell.text
 
+    def _require_clear_date(self, field: Field, cell: SheetCell) -> None:
+        is_year = field.spec.type == "datetime" and len(cell.text) == _YEAR_DIGITS
+        if cell.is_number and not is_year:
+            raise InvalidValue("it is a number. Format the cell as a date, or write YYYY-MM-DD")
+        if field.date_order and any(order != field.date_order for order in self._date_orders):
+            without_time = cell.text.split()[0]
+            readings = {tuple(days) for days in _possible_days(without_time).values()}
+            if len(readings) > 1:
+                raise InvalidValue("the sheet's other dates are not in the pack's dateOrder. Write YYYY-MM-DD")
+
     def _number(self, field: Field, cell: SheetCell) -> str:
-        text, kind = cell.text, field.spec.type
-        is_fraction = kind == "percent" and _BARE.fullmatch(text) and 0 < float(text.replace(",", ".")) <= 1
-        if is_fraction and field not in self._whole_percents and cell.unit != "%":
+        """A number as it would be typed in a note. Raises `InvalidValue` where it could be read in two ways."""
+        text = cell.text
+        percent = _bare_percent(field, text)
+        may_be_fraction = percent is not None and 0 < percent <= 1
+        if may_be_fraction and field not in self._in_whole_percents and cell.unit != "%":
             raise InvalidValue(f"it could be {text}% or a hundred times that. Write the % sign, or format the cell so")
         if cell.is_number:
             unit = _shown_unit(field, cell.unit)
@@ -135,39 +172,66 @@ class SheetConventions:
         return text
 
 
+def _bare_percent(field: Field, text: str) -> float | None:
+    """The number in a percentage's cell, if it has no % sign."""
+    if field.spec.type == "percent" and _BARE_NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
+    return None
+
+
+def _was_exported(column: str, texts: list[str], held: set[str]) -> bool:
+    return any(cell_digest(column, text) in held for text in texts)
+
+
+def _number_in(digits: str, *, thousands: str, point: str) -> float | None:
+    """The number that the digits make with these two signs, or None if they do not fit them."""
+    whole = rf"\d*|\d{{1,3}}(?:\{thousands}\d{{3}})+"
+    if not re.fullmatch(rf"[-+]?(?:{whole})(?:\{point}\d+)?(?:E.\d+)?", digits):
+        return None
+    return float(digits.replace(thousands, "").replace(point, "."))
+
+
 def _shown_unit(field: Field, shown: str) -> str:
-    """What a cell's format adds to its number, to be read with it as in a note. Raises `InvalidValue`."""
-    words = shown.strip(" \xa0()+-").lower().removesuffix(".")
-    kind = field.spec.type
-    if not re.search(rf"[^\W\d_]|[{SYMBOLS}]", words):
+    """The unit that a cell's format shows, if it must be read with the number. Raises `InvalidValue`."""
+    unit = shown.strip(" \xa0()+-")
+    words = unit.lower().removesuffix(".")
+    has_letter_or_symbol = re.search(rf"[^\W\d_]|[{SYMBOLS}]", words)
+    if not has_letter_or_symbol:
         return ""
-    if (kind == "money" and words not in MAGNITUDES and is_currency(words)) or (
-        kind == "duration" and words in DURATION_UNITS
-    ):
-        return shown.strip(" \xa0()+-")
-    is_counted = (kind == "number" and words not in MAGNITUDES) or (
-        kind == "integer" and not any(map(str.isalpha, words))
-    )
-    if is_counted or _is_own_unit(field, shown):
+    kind = field.spec.type
+    if kind == "money" and words not in MAGNITUDES and is_currency(words):
+        return unit
+    if kind == "duration" and words in DURATION_UNITS:
+        return unit
+    if kind == "number" and words not in MAGNITUDES:  # it only says what is counted
+        return ""
+    if kind == "integer" and not any(map(str.isalpha, words)):
+        return ""
+    if _is_own_unit(field, shown):
         return ""
     raise InvalidValue(f"its format shows {shown!r} with it. Type the value with its unit, as text")
 
 
 def _is_own_unit(field: Field, unit: str) -> bool:
+    """Whether the field's values are in this unit anyway."""
     try:
         return field.read(f"1 {unit}") == 1
     except InvalidValue:
         return False
 
 
-def _days(text: str) -> dict[DateOrder, list[str]]:
+def _possible_days(text: str) -> dict[DateOrder, list[str]]:
     """The days that a date with its year last could be, in each order that it can have."""
-    if not (found := _YEAR_LAST.fullmatch(text)):
+    found = _YEAR_LAST.fullmatch(text)
+    if not found:
         return {}
-    first, second, years = (
-        int(found[1]),
-        int(found[2]),
-        [found[3]] if found[3][2:] else [f"19{found[3]}", f"20{found[3]}"],
-    )
-    readings = zip(_ORDERS, [(second, first), (first, second)], strict=True)
-    return {order: [f"{year}-{month:02}-{day:02}" for year in years] for order, (month, day) in readings if month <= 12}
+    first = int(found[1])
+    second = int(found[2])
+    year = found[3]
+    years = [year] if len(year) == _YEAR_DIGITS else [f"19{year}", f"20{year}"]
+    days: dict[DateOrder, list[str]] = {}
+    if second <= _MONTHS:
+        days["dmy"] = [f"{year}-{second:02}-{first:02}" for year in years]
+    if first <= _MONTHS:
+        days["mdy"] = [f"{year}-{first:02}-{second:02}" for year in years]
+    return days
