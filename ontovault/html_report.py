@@ -13,13 +13,14 @@ _HEAD_BYTES = 1000
 def write_report(
     file: Path, audit: Audit, whole: Audit, description: Description, status: Status, *, in_full: bool
 ) -> None:
-    """`audit` has the findings to list, and `whole` the counts of every kind."""
-    vault, template = Path(status.vault), templates().get_template("audit_report.html")
-    types = {
-        found.schema: (found.count, {name: field.coverage for name, field in found.fields.items()})
-        for found in sorted(description.types, key=lambda found: -found.count)
-        if found.count
-    }
+    """Writes the page. `audit` has the findings to list, and `whole` the counts of every kind."""
+    vault = Path(status.vault)
+    types = {}
+    for described in sorted(description.types, key=lambda described: -described.count):
+        if described.count:
+            coverage = {name: field.coverage for name, field in described.fields.items()}
+            types[described.schema] = (described.count, coverage)
+    template = templates().get_template("audit_report.html")
     page = template.render(
         vault=vault.name,
         status=status,
@@ -39,7 +40,7 @@ def write_report(
 
 
 def _is_someones_work(file: Path, vault: Path) -> bool:
-    """Only an earlier report is replaced, or a web page outside the vault."""
+    """Whether the file must not be replaced: it is no earlier report, nor a web page outside the vault."""
     real = file.resolve()
     if real.suffix.lower() == ".md":
         return True

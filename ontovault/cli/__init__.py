@@ -32,7 +32,7 @@ for _command in (indexing.index, *reading.COMMANDS, views.view, *stewarding.COMM
 
 
 def main() -> None:
-    """Exits with 0 when done, 1 on a failure, and 2 on bad input."""
+    """Runs the command, and exits with 0 when done, 1 on a failure, and 2 on bad input."""
     gc.set_threshold(100_000)  # importing and indexing make many objects and few cycles
     sys.setswitchinterval(0.001)  # or the threads that feed the workers would wait on each import
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -61,6 +61,7 @@ def main() -> None:
 
 
 def _fail(error: OntovaultError, *, shown: bool = False) -> int:
+    """Reports an error, unless click has `shown` it, and returns the status to exit with."""
     if "--json" in sys.argv:
         print(json.dumps({"error": {"code": error.code, "message": str(error)}}))
     elif not shown:

@@ -31,15 +31,18 @@ class Bars(Progress):
 
 
 def _occasional_lines(label: str, total: int) -> Callable[[int], None]:
-    """For a log file, where a bar cannot redraw itself."""
-    done, started = 0, time.monotonic()
+    """A function that counts work, and now and then prints a line: for a log, where no bar can be drawn."""
+    done = 0
+    started = time.monotonic()
     said_at = started
 
     def advance(amount: int) -> None:
         nonlocal done, said_at
         done += amount
-        if done and (now := time.monotonic()) - said_at > _LOG_SECONDS:
-            say(f"{label}: {done:,} of {total:,}, about {(now - started) * (total - done) / done:,.0f} s left")
+        now = time.monotonic()
+        if done and now - said_at > _LOG_SECONDS:
+            seconds_left = (now - started) * (total - done) / done
+            say(f"{label}: {done:,} of {total:,}, about {seconds_left:,.0f} s left")
             said_at = now
 
     return advance

@@ -25,29 +25,34 @@ decisions_option = click.option(
 
 
 class StrictGroup(click.Group):
-    """Refuses, for every command under it, an option given two values, of which click would keep the last."""
+    """A group that refuses an option given two different values, of which click would keep the last."""
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        resolved = _, command, rest = super().resolve_command(ctx, args)
+        resolved = super().resolve_command(ctx, args)
+        _, command, rest = resolved
         while isinstance(command, click.Group) and rest:
-            command, rest = command.get_command(ctx, rest[0]), rest[1:]
+            command = command.get_command(ctx, rest[0])
+            rest = rest[1:]
         if command:
             _refuse_repeats(ctx, command, rest)
         return resolved
 
 
 def _refuse_repeats(ctx: click.Context, command: click.Command, args: list[str]) -> None:
+    """Parses the arguments as if every option could be repeated, and refuses those that may not be."""
     options = [option for option in command.params if isinstance(option, click.Option)]
     collecting = [copy.copy(option) for option in options]
     for option in collecting:
         option.multiple = True
     given: dict[str, Any] = {}
     with suppress(click.UsageError):  # the real parse reports it
-        given = click.Command(None, params=[*collecting]).make_parser(ctx).parse_args(list(args))[0]
+        parser = click.Command(None, params=[*collecting]).make_parser(ctx)
+        given, _, _ = parser.parse_args(list(args))
     for option in options:
-        if not (option.multiple or option.count) and len(set(given.get(option.name or "", ()))) > 1:
+        takes_one = not (option.multiple or option.count)
+        if takes_one and len(set(given.get(option.name or "", ()))) > 1:
             flags = "/".join([*option.opts, *option.secondary_opts])
             raise click.UsageError(f"{flags} takes one value, and was given different ones. Keep one of them.")
 
@@ -61,11 +66,12 @@ def location_options(command: Command) -> Command:
 
 
 def show(text: str = "") -> None:
+    """Prints part of the answer, on standard output."""
     print(harmless(text))
 
 
 def say(message: str) -> None:
-    """For what is not the answer."""
+    """Prints what is not the answer, on standard error."""
     print(harmless(message), file=sys.stderr, flush=True)
 
 
@@ -74,4 +80,6 @@ def show_json(answer: "BaseModel") -> None:
 
 
 def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
+    """A number with its noun, such as `2 notes`."""
+    plural = many or f"{one}s"
+    return f"{number:,} {one if number == 1 else plural}"

@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -70,8 +70,10 @@ def index(
     from pipelines.stages.run import Run
     from pipelines.update import index_vault, update_facts
 
-    started, locations = time.monotonic(), locate(vault, index)
-    with closing(Workers(scheduler)) as workers, suppress(*[KeyboardInterrupt] * watch):
+    started = time.monotonic()
+    locations = locate(vault, index)
+    ending_quietly = suppress(KeyboardInterrupt) if watch else nullcontext()
+    with closing(Workers(scheduler)) as workers, ending_quietly:
         runner = Runner(Bars(), workers)
         run = Run(locations, runner, rebuild=rebuild, verify=verify, llm=options["llm"], llm_key=llm_key)
         if watch:  # the slow work is left to the watcher's lanes
@@ -90,14 +92,17 @@ def index(
 
 
 def summary(report: "Report") -> str:
-    lines, skipped = [], report["notes"]["skipped"] + report["attachments"]["skipped"]
+    """What a run did, in a few sentences."""
+    lines = []
     for kind, counts in (("note", report["notes"]), ("attachment", report["attachments"])):
         changes = [f"{counts[name]:,} {name}" for name in ("added", "changed", "removed") if counts[name]]
         if kind == "note" or counts["total"] or changes:
-            lines.append(f"{counted(counts['total'], kind)} indexed: {', '.join(changes) or f'no {kind} changed'}.")
+            what_changed = ", ".join(changes) or f"no {kind} changed"
+            lines.append(f"{counted(counts['total'], kind)} indexed: {what_changed}.")
     if values := [f"{number:,} {how}" for how, number in report["values"].items() if number]:
         lines.append(f"Values: {', '.join(values)} (`ontovault changes` lists them).")
     if unreadable := report["unreadableNotes"]:
+        skipped = report["notes"]["skipped"] + report["attachments"]["skipped"]
         lines.append(
             f"{skipped:,} skipped and {unreadable - skipped:,} partly read: `ontovault status` says which and why."
         )

@@ -13,6 +13,7 @@ from ontovault.cli.common import counted, say, show
 from recall import Recall, Review
 from steward_reports.name_pairs import NamePair
 
+QUIT_KEYS = ("q", "\x1b")  # and Escape
 _KEYS = "[y] the same  [n] different  [s]kip  [u]ndo  [q]uit"
 _ACTIONS: dict[str, NameAction] = {"y": "same", "n": "different"}
 
@@ -38,6 +39,7 @@ def decide_names(
 
 
 def names_now_stand(memory: Recall, answer: NameAnswer) -> str:
+    """A sentence that says whether the two names of an answer now count as one."""
     first, second = answer.names
     with memory.snapshot() as snapshot:
         is_one = snapshot.same_names.key_of(first) == snapshot.same_names.key_of(second)
@@ -45,20 +47,22 @@ def names_now_stand(memory: Recall, answer: NameAnswer) -> str:
 
 
 def step_through_pairs(memory: Recall, queue: Callable[[int], Review], by: str | None) -> bool:
-    """False if the steward quits."""
+    """Asks about each pair of names, a key for each. Returns False if the steward quits."""
     from ontovault.actions.decisions.settling import settle_names
 
     skipped: set[tuple[str, str]] = set()
     answered: list[tuple[str, str]] = []
-    while pair := next(
-        (pair for pair in queue(len(skipped) + 1).alike_names or () if _names(pair) not in skipped), None
-    ):
+    while True:
+        waiting = queue(len(skipped) + 1).alike_names or ()
+        pair = next((pair for pair in waiting if _names(pair) not in skipped), None)
+        if pair is None:
+            return True
         show()
         _show_pair(pair)
         show(_KEYS)
         key = click.getchar().lower()
         try:
-            if key in ("q", "\x1b"):
+            if key in QUIT_KEYS:
                 return False
             if key == "s":
                 skipped.add(_names(pair))
@@ -69,7 +73,6 @@ def step_through_pairs(memory: Recall, queue: Callable[[int], Review], by: str |
                 answered.append(_names(pair))
         except BadUserInput as error:
             show(str(error))
-    return True
 
 
 def _names(pair: NamePair) -> tuple[str, str]:

@@ -40,22 +40,22 @@ def add_to_pack(
     asked = validated(NewField, given | {"type": kind, "list": is_list, "values": list(given["values"]) or None})
     with opened(vault, index) as memory, memory.snapshot() as snapshot:
         locations = snapshot.locations
-    field = (locations, asked.schema_name, asked.name)
     outcome: dict[str, Any] = {"added": True}
     if llm:
-        preview = preview_field(*field, asked.spec())
-        outcome["preview"] = _lines(preview)
-        (say if as_json else show)("\n".join(outcome["preview"]))
+        preview = preview_field(locations, asked.schema_name, asked.name, asked.spec())
+        outcome["preview"] = _preview_lines(preview)
+        write = say if as_json else show
+        write("\n".join(outcome["preview"]))
         outcome["added"] = yes or (sys.stdin.isatty() and click.confirm("Read them all?", err=True))
-    if outcome["added"] and llm:
-        add_read_field(*field, asked.spec())
-    elif outcome["added"]:
-        add_field(*field, asked.spec() | {"learn": True}, may_reword=True)
+        if outcome["added"]:
+            add_read_field(locations, asked.schema_name, asked.name, asked.spec())
+    else:
+        add_field(locations, asked.schema_name, asked.name, asked.spec() | {"learn": True}, may_reword=True)
     said = _index(locations) if outcome["added"] else "Nothing was added. Mend the question, or pass --yes."
     show(json.dumps(outcome) if as_json else said)
 
 
-def _lines(preview: "Preview") -> list[str]:
+def _preview_lines(preview: "Preview") -> list[str]:
     from ontology_packs.fields import as_typed
 
     lines = []
@@ -72,6 +72,7 @@ def _lines(preview: "Preview") -> list[str]:
 
 
 def _index(locations: "Locations") -> str:
+    """Indexes the vault with its new field, and returns what to say of that."""
     from ontovault.cli.bars import Bars
     from ontovault.cli.indexing import summary
     from pipelines.runtime.runner import Runner

@@ -23,4 +23,5 @@ def with_active(names: tuple[str, ...], vault: str | None, index: str | None) ->
         named = tuple(map(read_pack, names))
         return with_bases(named, active_packs(vault, index)) if any(map(base_of, named)) else named
     active = {source.name: source for source in active_packs(vault, index)}
-    return with_bases((active.get(name) or read_pack(name) for name in names or active), active.values())
+    wanted = names or tuple(active)
+    return with_bases([active.get(name) or read_pack(name) for name in wanted], active.values())

@@ -32,18 +32,17 @@ def list_packs(vault: str | None, index: str | None, as_json: bool) -> None:
     from ontovault.cli.tables import show_table
 
     active = active_packs(vault, index)
-    types = {
-        source: list(merged_packs(with_bases([source], active))[source.name].object_types)
-        for source in (*active, *map(read_pack, builtin_names()))
-    }
-    packs = [{"name": s.name, "active": s in active, "location": s.location, "types": types[s]} for s in types]
+    built_in = [read_pack(name) for name in builtin_names()]
+    packs = []
+    rows = []
+    for source in dict.fromkeys([*active, *built_in]):
+        types = list(merged_packs(with_bases([source], active))[source.name].object_types)
+        packs.append({"name": source.name, "active": source in active, "location": source.location, "types": types})
+        origin = "built in" if source.location == source.name else source.location
+        rows.append([source.name, source in active, types, origin])
     if as_json:
         print(json.dumps({"packs": packs}))
     else:
-        rows = [
-            [p["name"], p["active"], p["types"], "built in" if p["name"] == p["location"] else p["location"]]
-            for p in packs
-        ]
         show_table(["pack", "active", "types", "from"], rows)
 
 
@@ -59,17 +58,20 @@ def show_pack(name: str | None, vault: str | None, index: str | None, as_source:
 
     sources = with_active((name,) if name else (), vault, index)
     if as_source:
-        return show("\n".join(source.text for source in (sources[-1:] if name else sources)))
+        shown = sources[-1:] if name else sources  # a named pack comes after its bases
+        return show("\n".join(source.text for source in shown))
     catalog = load_catalog(sources)
     if as_json:
         documents = json.loads(catalog.document)
         return print(json.dumps(documents[sources[-1].name] if name else {"packs": documents}))
     for entity_type in catalog:
         show(f"{entity_type.schema} (table {entity_type.table}). {entity_type.spec.description or ''}\n")
-        rows = [
-            [f.name + "*" * f.spec.required, f.type_label, list(f.spec.values or f.spec.aliases), bool(f.spec.prose)]
-            for f in entity_type.fields.values()
-        ]
+        rows = []
+        for field in entity_type.fields.values():
+            label = f"{field.name}*" if field.spec.required else field.name
+            rows.append(
+                [label, field.type_label, list(field.spec.values or field.spec.aliases), bool(field.spec.prose)]
+            )
         show_table(["field (* required)", "type", "values or other keys", "read from prose"], rows)
         show()
     return None

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,7 +21,11 @@ _FIGURES = {"sum": "sum", "avg": "average", "median": "median", "min": "minimum"
 
 
 def opened(vault: str | None, index: str | None, decisions: str | None = None) -> "Recall":
-    """Builds the index if there is none, without embedding and without an LLM. Brings it to today if need be."""
+    """The vault's index, open for reading.
+
+    If there is none, it is built without embedding and without an LLM. Values that depend on the day are brought up to
+    today.
+    """
     from recall import Recall
 
     try:
@@ -57,6 +62,7 @@ def _index(vault: str | None, index: str | None, decisions: str | None, *, is_fi
 
 
 def _figure_options(command: Any) -> Any:
+    """Adds an option for each figure, such as --sum, to a command."""
     for flag, operation in reversed(_FIGURES.items()):
         option = click.option(f"--{flag}", multiple=True, metavar="FIELD", help=f"The {operation} of all matches.")
         command = option(command)
@@ -114,44 +120,59 @@ def recall(
     **options: Any,
 ) -> None:
     """List exactly what matches the filters, or search for QUERY."""
-    if as_csv + as_json + bool(xlsx) > 1:
+    if [as_csv, as_json, bool(xlsx)].count(True) > 1:
         raise BadUserInput("Pass only one of --csv, --json and --xlsx.")
     if ics is not None and (as_csv or as_json or xlsx or fields):
         raise BadUserInput("--ics prints a calendar of one field. Pass it without --csv, --json, --xlsx and --fields.")
-    if xlsx and xlsx.suffix.lower() != ".xlsx":  # or `--xlsx WORD` would take a query, or replace a note
-        raise BadUserInput(f"--xlsx takes the file to write, whose name ends in .xlsx, and was given {str(xlsx)!r}.")
-    request, conditions = _merged(_given_request(options["given"]), _request_from(options)), options["conditions"]
-    is_export = as_csv or bool(xlsx)
-    if is_export and request.get("passages"):
+    require_workbook_name(xlsx)
+    request = _merged(_given_request(options["given"]), _request_from(options))
+    conditions = options["conditions"]
+    if (as_csv or xlsx) and request.get("passages"):
         raise BadUserInput("passages: a CSV or a workbook has no place for them. Use --json.")
     with opened(vault, index) as memory:
-        if as_json and fields:
-            from ontovault.actions.exports.gathering import field_names
-
-            with memory.snapshot() as snapshot:
-                request = _merged(request, {"fields": field_names(snapshot, fields)})
         if as_json:
-            return show_json(memory.query(request, conditions=conditions))
-        if ics is not None:
-            return _show_calendar(memory, request, conditions, ics)
-        from ontovault.actions.exports import gathering
-        from ontovault.cli import results
+            _show_as_json(memory, request, conditions, fields)
+        elif ics is not None:
+            _show_calendar(memory, request, conditions, ics)
+        elif as_csv or xlsx:
+            _export(memory, request, conditions, fields, xlsx)
+        else:
+            _show_page(memory, request, conditions, fields)
 
-        gathered = gathering.gather(
-            memory, request, conditions=conditions, fields=fields, every_page=is_export, for_workbook=bool(xlsx)
-        )
-    if not is_export:
-        return results.show_result(gathered, request)
-    from ontovault.actions.exports import answer
 
+def _show_as_json(memory: "Recall", request: dict[str, Any], conditions: Sequence[str], fields: Sequence[str]) -> None:
+    if fields:
+        from ontovault.actions.exports.gathering import field_names
+
+        with memory.snapshot() as snapshot:
+            request = _merged(request, {"fields": field_names(snapshot, fields)})
+    show_json(memory.query(request, conditions=conditions))
+
+
+def _show_page(memory: "Recall", request: dict[str, Any], conditions: Sequence[str], fields: Sequence[str]) -> None:
+    from ontovault.actions.exports.gathering import gather
+    from ontovault.cli.results import show_result
+
+    show_result(gather(memory, request, conditions=conditions, fields=fields, every_page=False), request)
+
+
+def _export(
+    memory: "Recall", request: dict[str, Any], conditions: Sequence[str], fields: Sequence[str], xlsx: Path | None
+) -> None:
+    """Writes the whole answer to the workbook `xlsx`, or without one prints it as CSV."""
+    from ontovault.actions.exports.answer import answer_csv, answer_xlsx
+    from ontovault.actions.exports.gathering import gather
+    from ontovault.cli.results import say_completeness
+
+    gathered = gather(memory, request, conditions=conditions, fields=fields, for_workbook=bool(xlsx))
     if xlsx:
-        _write(xlsx, answer.answer_xlsx(gathered))
+        write_workbook(xlsx, answer_xlsx(gathered))
     else:
-        sys.stdout.write(answer.answer_csv(gathered).decode())
-    return results.say_completeness(gathered.result)
+        sys.stdout.write(answer_csv(gathered).decode())
+    say_completeness(gathered.result)
 
 
-def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: tuple[str, ...], name: str) -> None:
+def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: Sequence[str], name: str) -> None:
     from ontovault.actions.exports import calendar, gathering
     from ontovault.cli import results
 
@@ -164,7 +185,13 @@ def _show_calendar(memory: "Recall", request: dict[str, Any], conditions: tuple[
             say(line)
 
 
-def _write(file: Path, data: bytes) -> None:
+def require_workbook_name(xlsx: Path | None) -> None:
+    """Refuses a name without .xlsx, or `--xlsx WORD` would take a query, or replace a note."""
+    if xlsx and xlsx.suffix.lower() != ".xlsx":
+        raise BadUserInput(f"--xlsx takes the file to write, whose name ends in .xlsx, and was given {str(xlsx)!r}.")
+
+
+def write_workbook(file: Path, data: bytes) -> None:
     from index_store.disk.files import write_atomically
 
     try:
@@ -175,6 +202,7 @@ def _write(file: Path, data: bytes) -> None:
 
 
 def _given_request(given: str | None) -> dict[str, Any]:
+    """The request that `--request` gives as JSON, in a file or on standard input."""
     from ontology_packs.validation import without_repeats
     from recall.request import MAX_REQUEST_LENGTH
 
@@ -198,10 +226,11 @@ def _given_request(given: str | None) -> dict[str, Any]:
 
 
 def _merged(given: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
-    """An option adds to a list of `--request`, and may not contradict a single value."""
+    """A request with more keys added. They add to its lists, and may not contradict a single value."""
     merged = dict(given)
     for key, value in added.items():
-        key = key if key in given or snake_case(key) not in given else snake_case(key)
+        if key not in given and snake_case(key) in given:  # a request may spell its keys either way
+            key = snake_case(key)
         earlier = given.get(key)
         if earlier in (None, "", value):
             merged[key] = value
@@ -216,8 +245,8 @@ def _merged(given: dict[str, Any], added: dict[str, Any]) -> dict[str, Any]:
 
 
 def _request_from(options: dict[str, Any]) -> dict[str, Any]:
+    """The keys of a request that the command's options give."""
     metrics = [{"op": operation, "field": field} for flag, operation in _FIGURES.items() for field in options[flag]]
-    orders = [text.rpartition(":") if ":" in text else (text, "", "asc") for text in options["order_by"]]
     groups = list(options["group_by"])
     request = {
         **{key: options[key] for key in ("query", "schema", "mode", "sort", "limit", "cursor", "passages")},
@@ -228,10 +257,18 @@ def _request_from(options: dict[str, Any]) -> dict[str, Any]:
         "paths": list(options["paths"]) or None,
         "maxDepth": options["max_depth"],
         "idsOnly": options["ids_only"] or None,
-        "orderBy": [{"field": field, "direction": direction.lower()} for field, _, direction in orders] or None,
+        "orderBy": [_order_from(text) for text in options["order_by"]] or None,
         "aggregate": {"groupBy": groups, "metrics": metrics} if groups or metrics else None,
     }
     return {key: value for key, value in request.items() if value is not None}
+
+
+def _order_from(text: str) -> dict[str, str]:
+    """An entry of `orderBy`, from `FIELD` or `FIELD:desc`."""
+    if ":" not in text:
+        return {"field": text, "direction": "asc"}
+    field, _, direction = text.rpartition(":")
+    return {"field": field, "direction": direction.lower()}
 
 
 @click.command()
@@ -244,7 +281,11 @@ def explain(entity_id: str, field: str | None, vault: str | None, index: str | N
     from ontovault.cli.reports import show_explanation
 
     with opened(vault, index) as memory:
-        (show_json if as_json else show_explanation)(memory.explain(entity_id, field))
+        explanation = memory.explain(entity_id, field)
+    if as_json:
+        show_json(explanation)
+    else:
+        show_explanation(explanation)
 
 
 @click.command()
@@ -261,8 +302,9 @@ def audit(
     """Find what needs mending in the vault. Exits with 1 if there are errors; warnings alone pass."""
     from ontovault.cli.reports import show_audit
 
+    in_full = show_all or bool(kinds)
     with opened(vault, index) as memory:
-        found, in_full = memory.audit(kinds), show_all or bool(kinds)
+        found = memory.audit(kinds)
         if html:
             from ontovault.html_report import write_report
 
@@ -287,7 +329,11 @@ def status(vault: str | None, index: str | None, as_json: bool) -> None:
     from recall import Recall
 
     with Recall.open(vault, index=index) as memory:
-        (show_json if as_json else show_status)(memory.status())
+        found = memory.status()
+    if as_json:
+        show_json(found)
+    else:
+        show_status(found)
 
 
 COMMANDS = (recall, explain, audit, status)

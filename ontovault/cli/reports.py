@@ -1,5 +1,6 @@
 """An explanation, an audit and a status for people."""
 
+from collections.abc import Iterator
 from itertools import groupby
 
 from index_store.reads.findings import KINDS
@@ -11,6 +12,8 @@ from recall import Audit, Change, Changes, Explanation, Status
 from recall.inspect.explain import Evidence, FieldExplanation
 
 _FIRST_FINDINGS = 5
+_TO_THE_MINUTE = len("2025-03-04T14:30")
+_TO_THE_SECOND = len("2025-03-04T14:30:00")
 
 
 def show_explanation(explanation: Explanation) -> None:
@@ -20,26 +23,43 @@ def show_explanation(explanation: Explanation) -> None:
     show(f"Published {run.indexed_at} in generation {run.generation}, by Dagster run {run.run_id}.")
     for name, field in explanation.fields.items():
         show(f"\n{field_line(name, field)}")
-        for item in field.evidence:
-            if item.method != FORMULA or item.rejected:  # its inputs have the quotes
-                show("\n".join(f"  {line}" for line in evidence_lines(item)))
-        if field.formula:
-            show("\n".join(f"  {line}" for line in _formula_lines(field)))
-        for mention in field.passed_over or ():
-            place = place_of(mention.path, mention.line, mention.page)
-            said = f"{place}  passed over {mention.words!r}:" if mention.words else f"{mention.path} "
-            show(f"  {said} {mention.reason}")
-        for step in field.amendments or ():
-            from_to = f"{'not stated' if step.before is None else cell(step.before)} → {cell(step.after)}"
-            show(f"  Amended from {step.day or 'an unknown day'} by {step.amendment_id}: {from_to}  ({step.standing})")
-        for decision in field.decisions or ():
-            what = {"value": cell(decision.value), "reject": f"not {cell(decision.value)}"}.get(decision.action, "none")
-            why = f": {' '.join(decision.why.split())}" if decision.why else ""
-            show(f"  Decided {what} by {decision.by} at {decision.at[:19]}Z ({decision.standing}){why}")
-        for change in field.history or ():
-            show(f"  {change.at[:19]}Z  {_from_to(change)}  ({_cause(change)})")
+        for line in (*_source_lines(field), *_history_lines(field)):
+            show(f"  {line}")
     if unstated := [name for name in explanation.missing if name not in explanation.fields]:
         show(f"\nNot stated: {', '.join(unstated)}.")
+
+
+def _source_lines(field: FieldExplanation) -> Iterator[str]:
+    """Where a field's value comes from: its evidence, its formula, and what was passed over."""
+    for item in field.evidence:
+        if item.method != FORMULA or item.rejected:  # its inputs have the quotes
+            yield from evidence_lines(item)
+    if field.formula:
+        yield from _formula_lines(field)
+    for mention in field.passed_over or ():
+        if mention.words:
+            place = place_of(mention.path, mention.line, mention.page)
+            yield f"{place}  passed over {mention.words!r}: {mention.reason}"
+        else:
+            yield f"{mention.path}  {mention.reason}"
+
+
+def _history_lines(field: FieldExplanation) -> Iterator[str]:
+    """What has happened to a field: its amendments, its decisions and its changes."""
+    for step in field.amendments or ():
+        before = "not stated" if step.before is None else cell(step.before)
+        day = step.day or "an unknown day"
+        yield f"Amended from {day} by {step.amendment_id}: {before} → {cell(step.after)}  ({step.standing})"
+    for decision in field.decisions or ():
+        what = "none"
+        if decision.action == "value":
+            what = cell(decision.value)
+        elif decision.action == "reject":
+            what = f"not {cell(decision.value)}"
+        why = f": {' '.join(decision.why.split())}" if decision.why else ""
+        yield f"Decided {what} by {decision.by} at {decision.at[:_TO_THE_SECOND]}Z ({decision.standing}){why}"
+    for change in field.history or ():
+        yield f"{change.at[:_TO_THE_SECOND]}Z  {_from_to(change)}  ({_cause(change)})"
 
 
 def field_line(name: str, field: FieldExplanation) -> str:
@@ -56,21 +76,29 @@ def _formula_lines(field: FieldExplanation) -> list[str]:
 
 
 def evidence_lines(item: Evidence) -> list[str]:
-    how = f"{item.method}, {item.rule}{', by OCR' * bool(item.ocr)}{', rejected' * bool(item.rejected)}"
-    quote = [f"  > {' '.join(item.quote.split())}"] if item.quote else []
-    return [f"{place_of(item.path, item.line, item.page)}  {cell(item.value)}  ({how})", *quote]
+    """A line with the place, the value and how it was found, and one with the quote if there is one."""
+    how = f"{item.method}, {item.rule}"
+    if item.ocr:
+        how += ", by OCR"
+    if item.rejected:
+        how += ", rejected"
+    lines = [f"{place_of(item.path, item.line, item.page)}  {cell(item.value)}  ({how})"]
+    if item.quote:
+        lines.append(f"  > {' '.join(item.quote.split())}")
+    return lines
 
 
 def show_changes(found: Changes) -> None:
-    rows = [[f"{c.at[:16]}Z", c.entity_id, c.field, _from_to(c), _cause(c), c.path] for c in found.changes]
-    if rows:
+    if found.changes:
+        rows = [
+            [_minute(change.at), change.entity_id, change.field, _from_to(change), _cause(change), change.path]
+            for change in found.changes
+        ]
         show_table(["when", "id", "field", "change", "cause", "source"], rows)
         show()
     if found.files:
-        show_table(
-            ["when", "what", "file", "from"],
-            [[f"{f.at[:16]}Z", f.action, f.path, f.old_path or ""] for f in found.files],
-        )
+        rows = [[_minute(file.at), file.action, file.path, file.old_path or ""] for file in found.files]
+        show_table(["when", "what", "file", "from"], rows)
         show()
     of_files = f" of values and {found.files_total:,} of files" if found.files_total else ""
     since = f" since {found.since}" if found.since else ""
@@ -78,11 +106,17 @@ def show_changes(found: Changes) -> None:
     show(f"{counted(found.total, 'change')}{of_files}{since}{shown}. {found.note or ''}")
 
 
+def _minute(iso_time: str) -> str:
+    return f"{iso_time[:_TO_THE_MINUTE]}Z"
+
+
 def _cause(change: Change) -> str:
     return "undo" if change.undo else change.cause
 
 
 def _from_to(change: Change) -> str:
+    """A change as `before → after`, each with its confidence unless that is EXTRACTED."""
+
     def side(value: object, confidence: str | None) -> str:
         text = "none" if value is None and confidence else cell(value)
         return text if confidence in (None, "EXTRACTED") else f"{text} ({str(confidence).lower()})"
@@ -130,4 +164,5 @@ def show_status(status: Status) -> None:
 
 
 def place_of(path: str, line: int | None, page: int | None = None) -> str:
+    """A place in a file: its page as a link, or else its line."""
     return page_link(path, page) or (f"{path}:{line}" if line else path)

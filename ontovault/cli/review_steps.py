@@ -8,13 +8,14 @@ import click
 from ontology_packs.errors import BadUserInput
 from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.cli.common import counted, say, show
-from ontovault.cli.name_steps import show_pairs
+from ontovault.cli.name_steps import QUIT_KEYS, show_pairs
 from ontovault.cli.reports import evidence_lines, field_line
 from ontovault.cli.tables import cell
 from recall import Recall, Review, ReviewItem
 from steward_reports.review import proposed_among
 
 _YES_OR_NO = {"y": True, "n": False}
+_NUMBER_KEYS = "123456789"
 
 
 def show_review(review: Review) -> None:
@@ -31,6 +32,7 @@ def show_review(review: Review) -> None:
 
 
 def now_stands(memory: Recall, outcome: dict[str, Any]) -> str:
+    """A line that shows a field as it is after the one decision of this outcome."""
     [decision] = outcome["decisions"]
     try:
         explanation = memory.explain(f"{decision['entityType']}:{decision['entityId']}", decision["field"])
@@ -45,7 +47,7 @@ def wants_to_step() -> bool:
 
 
 def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None) -> None:
-    """`queue` gives at least so many of the items that are left."""
+    """Asks about each item, a key for each. `queue(n)` gives at least the first n items that are left."""
     from ontovault.actions.decisions.settling import settle
 
     def decide(request: DecisionRequest) -> str:
@@ -55,7 +57,7 @@ def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None)
     decided: list[ReviewItem] = []
     while True:
         review = queue(len(skipped) + 1)
-        item = next((item for item in review.items if _key(item) not in skipped), None)
+        item = next((item for item in review.items if _identity(item) not in skipped), None)
         if item is None:
             return show(f"That was the last. {counted(review.total, 'item')} left to review.")
         show(f"\n── {counted(review.total, 'item')} to review ──")
@@ -63,10 +65,10 @@ def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None)
         show(_keys_for(item))
         key = click.getchar().lower()
         try:
-            if key in ("q", "\x1b"):
+            if key in QUIT_KEYS:
                 return None
             if key == "s":
-                skipped.add(_key(item))
+                skipped.add(_identity(item))
             elif key == "u":
                 show(decide(_request(decided.pop(), undo=True)) if decided else "There is nothing to undo.")
             elif choice := _choice(key, item):
@@ -76,7 +78,7 @@ def step_through(memory: Recall, queue: Callable[[int], Review], by: str | None)
             show(str(error))
 
 
-def _key(item: ReviewItem) -> tuple[str, str, str]:
+def _identity(item: ReviewItem) -> tuple[str, str, str]:
     return item.entity_type, item.entity_id, item.field
 
 
@@ -105,6 +107,7 @@ def _keys_for(item: ReviewItem) -> str:
 
 
 def _choice(key: str, item: ReviewItem) -> dict[str, Any] | None:
+    """The keys of the decision's request that a pressed key stands for, or None. It may ask for more."""
     if item.field_type == "boolean" and key in _YES_OR_NO:
         return {"value": _YES_OR_NO[key]}
     if key in ("n", "x"):
@@ -114,14 +117,20 @@ def _choice(key: str, item: ReviewItem) -> dict[str, Any] | None:
         return {"value": typed} if typed.strip() else None
     if key in ("a", "\r", "\n") and (proposed := _proposed(item)) is not None:
         return {"value": proposed}
-    is_rejected = key == "r"
-    if is_rejected and len(item.candidates) > 1:
+    if key != "r":
+        return _on_candidate("value", key, item)
+    if len(item.candidates) > 1:
         show("Reject which? [1-9]")
-    number = key if not is_rejected else click.getchar() if len(item.candidates) > 1 else "1"
-    if number not in map(str, range(1, min(len(item.candidates), 9) + 1)):
+        return _on_candidate("reject", click.getchar(), item)
+    return _on_candidate("reject", "1", item)
+
+
+def _on_candidate(action: str, key: str, item: ReviewItem) -> dict[str, Any] | None:
+    """The action with the candidate that a number key picks, or None if it picks none."""
+    candidate = dict(zip(_NUMBER_KEYS, item.candidates, strict=False)).get(key)
+    if candidate is None:
         return None
-    candidate = item.candidates[int(number) - 1]
-    return {"reject" if is_rejected else "value": candidate.words if candidate.value is None else candidate.value}
+    return {action: candidate.words if candidate.value is None else candidate.value}
 
 
 def show_item(item: ReviewItem) -> None:

@@ -8,10 +8,9 @@ import click
 
 from ontovault.cli.common import decisions_option, location_options, say
 
-TOKEN_VARIABLE = "ONTOVAULT_TOKEN"
 if TYPE_CHECKING:
     from index_store.disk.locations import Locations
-
+TOKEN_VARIABLE = "ONTOVAULT_TOKEN"
 _PORT = click.IntRange(1, 65535)
 _token_option = click.option(
     "--token", envvar=TOKEN_VARIABLE, help=f"The bearer token to require. [default: {TOKEN_VARIABLE}]"
@@ -22,7 +21,7 @@ _pack_option = click.option(
 
 
 def _checked_packs(locations: "Locations", packs: tuple[str, ...]) -> list[str]:
-    """With those that hold their added fields. A bad pack is refused here, and not on a page or in a tool."""
+    """The packs, once they are known to load. A bad pack is refused here, and not on a page or in a tool."""
     from index_store.disk.settings import load_settings
     from ontology_packs.loading import load_catalog
     from pipelines.options import with_options
@@ -129,7 +128,8 @@ def ui(vault: str | None, index: str | None, port: int, **options: Any) -> None:
 
     automation = Automation(**{name: value for name, value in options.items() if value})
     with suppress(KeyboardInterrupt):
-        prepare_ui(locations := locate(vault, index), automation)
+        locations = locate(vault, index)
+        prepare_ui(locations, automation)
         serve_ui(locations, port, automation, say)
 
 

@@ -22,6 +22,7 @@ def spot_check(
     by: str | None,
     as_json: bool,
 ) -> None:
+    """Draws `size` inferred values at random, and lists them or steps through them."""
     drawn = memory.review(sample=size, limit=limit, **asked)
     _publish(memory)
     if as_json:
@@ -31,19 +32,26 @@ def spot_check(
     if not step:
         _show_sample(drawn)
     if step or (step is None and wants_to_step()):
-        beyond = memory.review(sample=0, limit=0, **asked).total - drawn.total  # left open by a larger draw
-
-        def left(wanted: int) -> Review:
-            total = max(memory.review(sample=0, limit=0, **asked).total - beyond, 0)
-            return memory.review(sample=0, limit=min(wanted, total), **asked).model_copy(update={"total": total})
-
-        step_through(memory, left, by)
-        show("`ontovault pack score` shows what the spot check has measured.")
+        _step_through_sample(memory, asked, drawn.total, by)
     return None
 
 
+def _step_through_sample(memory: Recall, asked: dict[str, Any], size: int, by: str | None) -> None:
+    def open_items(limit: int) -> Review:
+        return memory.review(sample=0, limit=limit, **asked)  # a sample of 0 draws none anew
+
+    of_earlier_draws = open_items(0).total - size
+
+    def queue(wanted: int) -> Review:
+        left = max(open_items(0).total - of_earlier_draws, 0)
+        return open_items(min(wanted, left)).model_copy(update={"total": left})
+
+    step_through(memory, queue, by)
+    show("`ontovault pack score` shows what the spot check has measured.")
+
+
 def _publish(memory: Recall) -> None:
-    """The draw is a new file among the decisions, for which the index would count as behind."""
+    """Publishes the draw. It is a new file among the decisions, for which the index would else count as behind."""
     with memory.snapshot() as snapshot:
         run = Run(snapshot.locations, Runner(Progress(say)), retry=False, direct=True)
     with closing(run.runner.workers):

@@ -3,13 +3,19 @@
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import counted, decisions_option, json_option, location_options, say, show, show_json
 from ontovault.cli.reading import opened
+
+if TYPE_CHECKING:
+    from recall import Recall
+
+_SHOWN_ITEMS = 20
+_SHOWN_CHANGES = 200
 
 _by_option = click.option("--by", metavar="NAME", help="Who decides. [default: ONTOVAULT_STEWARD, or your login]")
 _schema_option = click.option("--schema", metavar="PACK.TYPE", help="Only entities of this type.")
@@ -45,42 +51,65 @@ def decide(
     **asked: Any,
 ) -> None:
     """Settle a field of an entity. It counts at once, as EXTRACTED, and changes no note."""
-    from ontology_packs.validation import validated
-    from ontovault.actions.decisions.request import DecisionRequest
-    from ontovault.actions.decisions.settling import settle
-    from ontovault.cli.name_steps import decide_names
-    from ontovault.cli.review_steps import now_stands
-
     on_names = {"same": asked.pop("same"), "different": asked.pop("different"), "undo": asked.pop("undo_names")}
-    if answers := [(action, names) for action, names in on_names.items() if names]:
-        if len(answers) > 1 or file or any(given for key, given in asked.items() if key != "why"):
+    name_answers = [(action, names) for action, names in on_names.items() if names]
+    is_on_entity = any(value for key, value in asked.items() if key != "why")
+    if name_answers:
+        from ontovault.cli.name_steps import decide_names
+
+        if len(name_answers) > 1 or file or is_on_entity:
             raise BadUserInput("Give one of --same, --different and --undo-names, with two names and no entity.")
+        [(action, names)] = name_answers
         with opened(vault, index, decisions) as memory:
-            return decide_names(memory, *answers[0], by=by, why=asked["why"], as_json=as_json)
-    if stray := next(
-        (text for text in (asked["entity_id"], asked["field"], asked["value"]) if text and text[:2] == "--"), None
-    ):
-        raise click.NoSuchOption(stray)
-    if bool(file) == bool(asked["entity_id"] and asked["field"]) or (
-        file and any(v for k, v in asked.items() if k != "why")
-    ):
+            decide_names(memory, action, names, by=by, why=asked["why"], as_json=as_json)
+        return
+
+    for argument in (asked["entity_id"], asked["field"], asked["value"]):
+        if argument and argument.startswith("--"):
+            raise click.NoSuchOption(argument)
+    is_complete = not is_on_entity if file else asked["entity_id"] and asked["field"]
+    if not is_complete:
         raise BadUserInput("Give ENTITY_ID and FIELD with a VALUE, --reject, --none or --undo; or give --from FILE.")
     with opened(vault, index, decisions) as memory:
         if file:
-            from ontovault.actions.decisions.from_file import read_requests
-
-            requests, problems, notes = read_requests(Path(file).expanduser(), memory, schema)
-            requests = [(where, r if r.why else r.model_copy(update={"why": asked["why"]})) for where, r in requests]
+            _decide_from_file(memory, Path(file).expanduser(), schema, by=by, why=asked["why"], as_json=as_json)
         else:
-            asked["entity_id"] = f"{schema}:{asked['entity_id']}" if schema else asked["entity_id"]
-            requests, problems, notes = [("", validated(DecisionRequest, asked))], [], []
-        outcome = settle(memory, requests, by, say, problems)
-        if as_json:
-            return print(json.dumps(outcome | {"notes": notes}))
-        for note in (*notes, *outcome["warnings"]):
-            say(note)
-        show(f"{counted(outcome['recorded'], 'decision')} recorded." if file else now_stands(memory, outcome))
-    return None
+            _decide_one(memory, asked, schema, by=by, as_json=as_json)
+
+
+def _decide_one(memory: "Recall", asked: dict[str, Any], schema: str | None, *, by: str | None, as_json: bool) -> None:
+    from ontology_packs.validation import validated
+    from ontovault.actions.decisions.request import DecisionRequest
+    from ontovault.actions.decisions.settling import settle
+    from ontovault.cli.review_steps import now_stands
+
+    if schema:
+        asked = asked | {"entity_id": f"{schema}:{asked['entity_id']}"}
+    outcome = settle(memory, [("", validated(DecisionRequest, asked))], by, say)
+    if as_json:
+        print(json.dumps(outcome | {"notes": []}))
+        return
+    for warning in outcome["warnings"]:
+        say(warning)
+    show(now_stands(memory, outcome))
+
+
+def _decide_from_file(
+    memory: "Recall", file: Path, schema: str | None, *, by: str | None, why: str | None, as_json: bool
+) -> None:
+    """Records all of a file's decisions, or none. `why` is the reason of those that give none."""
+    from ontovault.actions.decisions.from_file import read_requests
+    from ontovault.actions.decisions.settling import settle
+
+    found = read_requests(file, memory, schema)
+    requests = [(place, request.model_copy(update={"why": request.why or why})) for place, request in found.requests]
+    outcome = settle(memory, requests, by, say, found.problems)
+    if as_json:
+        print(json.dumps(outcome | {"notes": found.notes}))
+        return
+    for note in (*found.notes, *outcome["warnings"]):
+        say(note)
+    show(f"{counted(outcome['recorded'], 'decision')} recorded.")
 
 
 @click.command()
@@ -129,7 +158,8 @@ def review(
         if as_json:
             return show_json(memory.review(limit=limit, **asked))
         if not step:
-            show_review(found := memory.review(limit=20 if limit is None else limit, **asked))
+            found = memory.review(limit=_SHOWN_ITEMS if limit is None else limit, **asked)
+            show_review(found)
             if step is None and is_terminal and (found.total or found.alike_names_total):
                 step = wants_to_step()
         if step and step_through_pairs(memory, lambda limit: memory.review(limit=limit, **asked), by):
@@ -156,10 +186,11 @@ def changes(
         raise BadUserInput("--markdown gives a whole digest, and takes neither --json nor --limit.")
     with opened(vault, index) as memory:
         if markdown:
-            return show(memory.digest(**asked).removesuffix("\n"))
-        return (show_json if as_json else show_changes)(
-            memory.changes(limit=limit or (sys.maxsize if as_json else 200), **asked)
-        )
+            show(memory.digest(**asked).removesuffix("\n"))
+        elif as_json:
+            show_json(memory.changes(limit=limit or sys.maxsize, **asked))
+        else:
+            show_changes(memory.changes(limit=limit or _SHOWN_CHANGES, **asked))
 
 
 COMMANDS = (decide, review, changes)

@@ -11,22 +11,32 @@ from ontovault.printable import harmless
 _MAX_CELL = 120
 _PIPE_WIDTH = 400
 _MANY_ROWS = 100
+_DECIMALS = 4
+_GROUPED_FROM = 10_000  # a smaller number may be a year, which takes no comma
+_GAP = "  "  # between columns
 
 
 def cell(value: Any) -> str:
+    """A value as the terminal shows it."""
     if isinstance(value, list):
-        items = list(map(cell, value))
-        return ("; " if any("," in item for item in items) else ", ").join(items)
+        items = [cell(item) for item in value]
+        separator = "; " if any("," in item for item in items) else ", "
+        return separator.join(items)
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, int | float):
-        return f"{round(value, 4):,}" if abs(value) >= 10_000 else str(round(value, 4) or value)
+        rounded = round(value, _DECIMALS) or value  # a tiny number is not shown as 0
+        return f"{rounded:,}" if abs(value) >= _GROUPED_FROM else str(rounded)
     return "–" if value is None else str(value)
+
+
+def _on_one_line(value: Any) -> str:
+    return harmless(shorten(" ".join(cell(value).split()), _MAX_CELL))
 
 
 def show_table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:
     is_number = [any(type(row[at]) in (int, float) for row in rows) for at in range(len(headers))]
-    texts = [[harmless(shorten(" ".join(cell(value).split()), _MAX_CELL)) for value in row] for row in (headers, *rows)]
+    texts = [[_on_one_line(value) for value in row] for row in (headers, *rows)]
     if len(rows) > _MANY_ROWS and (lines := _unwrapped(texts, is_number)):
         return print("\n".join(lines))
 
@@ -48,7 +58,7 @@ def _unwrapped(texts: list[list[str]], is_number: list[bool]) -> list[str] | Non
     from rich.cells import cell_len
 
     widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    total = sum(widths) + 2 * (len(widths) - 1)
+    total = sum(widths) + len(_GAP) * (len(widths) - 1)
     if total > (shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH):
         return None
 
@@ -56,5 +66,5 @@ def _unwrapped(texts: list[list[str]], is_number: list[bool]) -> list[str] | Non
         space = " " * (width - cell_len(text))
         return space + text if to_right else text + space
 
-    header, *lines = ("  ".join(map(padded, row, widths, is_number)) for row in texts)
+    header, *lines = (_GAP.join(map(padded, row, widths, is_number)) for row in texts)
     return [header, "─" * total, *lines]

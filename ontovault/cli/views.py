@@ -10,7 +10,7 @@ import click
 
 from ontology_packs.errors import BadUserInput, IndexMissing
 from ontovault.cli.common import counted, json_option, location_options, say, show, show_json
-from ontovault.cli.reading import _write, opened
+from ontovault.cli.reading import opened, require_workbook_name, write_workbook
 from ontovault.printable import harmless
 
 if TYPE_CHECKING:
@@ -42,29 +42,38 @@ def view(
     from index_store.generation.snapshot import Reader
     from vault_views import list_views, run_view
 
-    if markdown + as_csv + as_json + bool(xlsx) > 1:
+    if [markdown, as_csv, as_json, bool(xlsx)].count(True) > 1:
         raise BadUserInput("Pass only one of --csv, --json, --markdown and --xlsx.")
-    if xlsx and xlsx.suffix.lower() != ".xlsx":
-        raise BadUserInput(f"--xlsx takes the file to write, whose name ends in .xlsx, and was given {str(xlsx)!r}.")
+    require_workbook_name(xlsx)
     locations = locate(vault, index)
     with closing(Reader(locations)) as memory:  # `Recall` would only add its imports
         try:
             with memory.snapshot():
                 pass
         except IndexMissing:
-            opened(vault, index).close()
+            opened(vault, index).close()  # which builds it
         if not (asked["file"] or asked["dql"] is not None or asked["view"] or as_csv or xlsx):
-            return (show_json if as_json else _show_list)(list_views(memory))
+            views = list_views(memory)
+            if as_json:
+                show_json(views)
+            else:
+                _show_list(views)
+            return
         asked |= {key: _in_vault(asked[key], locations.vault) for key in ("file", "this")}
-        result = run_view(memory, **asked, style="json" if as_json else "markdown" if markdown else "plain")
-    if as_json:
-        return show_json(result)
-    return _export(result, xlsx) if as_csv or xlsx else _show(result, markdown)
+        if as_json:
+            show_json(run_view(memory, **asked, style="json"))
+        elif as_csv or xlsx:
+            _export(run_view(memory, **asked, style="plain"), xlsx)
+        else:
+            _show(run_view(memory, **asked, style="markdown" if markdown else "plain"), markdown)
 
 
 def _in_vault(name: str | None, vault: Path) -> str | None:
-    """A path from the current folder, as a shell completes it, is taken too."""
-    if not (name and os.path.isfile(file := os.path.expanduser(name))):
+    """The name as a path from the vault's root, if it leads from the current folder to a file in the vault."""
+    if not name:
+        return name
+    file = os.path.expanduser(name)
+    if not os.path.isfile(file):
         return name
     real = Path(file).parent.resolve() / Path(file).name
     return real.relative_to(vault).as_posix() if real.is_relative_to(vault) else name
@@ -95,14 +104,17 @@ def _show(result: "ViewResult", markdown: bool) -> None:
         columns, rows = flat_table(result)
         if rows:
             show_table(columns, scalar_rows(rows))
-        show("\n".join([*[""] * bool(rows), f"{counted(result.total_rows, 'row')}.", *remarks(result)]))
+            show()
+        show(f"{counted(result.total_rows, 'row')}.")
+        for remark in remarks(result):
+            show(remark)
 
 
 def _export(result: "ViewResult", xlsx: Path | None) -> None:
     from ontovault.actions.exports.view import all_remarks, view_csv, view_xlsx
 
     if xlsx:
-        _write(xlsx, view_xlsx(result))
+        write_workbook(xlsx, view_xlsx(result))
     else:
         sys.stdout.write(view_csv(result).decode())
     for remark in all_remarks(result):

@@ -10,7 +10,7 @@ import graphql
 from pydantic import BaseModel
 
 from ontology_packs.confidence import Confidence
-from ontovault.serving.operations import OPERATIONS
+from ontovault.serving.operations import OPERATIONS, Operation
 from recall.result import Accuracy, Answer, Freshness, Hit, Undecided
 
 _SCALARS: dict[Any, str] = {str: "String", int: "Int", float: "Float", bool: "Boolean", Confidence: "Confidence"}
@@ -20,30 +20,40 @@ _RENAMED = {"Hit": "Node", "Written": "WrittenNode"}
 @cache
 def schema() -> graphql.GraphQLSchema:
     parts = [Path(__file__).with_name("schema.graphql").read_text(encoding="utf-8"), "type Mutation"]
-    models: list[type[BaseModel]] = [Hit, Undecided, Accuracy, Freshness]
+    models: list[type[BaseModel]] = [Hit, Undecided, Accuracy, Freshness]  # that the file names
     for operation in OPERATIONS:
         if operation.field != "recall":  # which takes and gives plain JSON
-            root = "Query" if operation.effect in ("reads", "prepares") else "Mutation"
-            arguments = f"({members})" if (members := _members(operation.arguments, None)) else ""
-            field = f"{operation.field}{arguments}: {_type(operation.answer, models)}"
-            parts.append(f"extend type {root} {{ {json.dumps(operation.description)} {field} }}")
+            parts.append(_field_of(operation, models))
     for model in models:  # which grows as their members name others
-        parts.append(f"type {_RENAMED.get(model.__name__, model.__name__)} {{ {_members(model, models)} }}")
+        parts.append(f"type {_name_of(model)} {{ {_members(model, models)} }}")
     return graphql.build_schema("\n".join(parts))
 
 
+def _field_of(operation: Operation, models: list[type[BaseModel]]) -> str:
+    """The declaration of an operation, as a field of Query or Mutation."""
+    root = "Query" if operation.is_read_only else "Mutation"
+    members = _members(operation.arguments, None)
+    arguments = f"({members})" if members else ""
+    field = f"{operation.field}{arguments}: {_type(operation.answer, models)}"
+    return f"extend type {root} {{ {json.dumps(operation.description)} {field} }}"
+
+
 def _members(model: type[BaseModel], models: list[type[BaseModel]] | None) -> str:
-    """Without `models` they are arguments, of which one with a default may be left out."""
+    """The declarations of a model's fields. Without `models` they are arguments, and optional if they have defaults."""
     members = []
     for field in model.model_fields.values():
-        written = _type(field.annotation, models)
-        written = written.removesuffix("!") if models is None and not field.is_required() else written
-        members.append(f"{json.dumps(field.description) if field.description else ''} {field.alias}: {written}")
+        field_type = _type(field.annotation, models)
+        if models is None and not field.is_required():
+            field_type = field_type.removesuffix("!")
+        description = json.dumps(field.description) if field.description else ""
+        members.append(f"{description} {field.alias}: {field_type}")
     return " ".join(members)
 
 
 def _type(annotation: Any, models: list[type[BaseModel]] | None) -> str:
-    origin, inner = get_origin(annotation), get_args(annotation)
+    """The GraphQL type for a Python type. An `Answer` that it names is added to `models`."""
+    origin = get_origin(annotation)
+    inner = get_args(annotation)
     if origin is Annotated:
         return _type(inner[0], models)
     if origin in (Union, UnionType):
@@ -52,6 +62,15 @@ def _type(annotation: Any, models: list[type[BaseModel]] | None) -> str:
     if origin is list:
         return f"[{_type(inner[0], models)}]!"
     if models is not None and isinstance(annotation, type) and issubclass(annotation, Answer):
-        models += [annotation] * (annotation not in models)
-        return f"{_RENAMED.get(annotation.__name__, annotation.__name__)}!"
-    return _SCALARS.get(annotation, "String" if origin is Literal else "JSON") + "!" * (annotation is not Any)
+        if annotation not in models:
+            models.append(annotation)
+        return f"{_name_of(annotation)}!"
+    if annotation is Any:
+        return "JSON"
+    if annotation in _SCALARS:
+        return f"{_SCALARS[annotation]}!"
+    return "String!" if origin is Literal else "JSON!"
+
+
+def _name_of(model: type[BaseModel]) -> str:
+    return _RENAMED.get(model.__name__, model.__name__)

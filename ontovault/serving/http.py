@@ -21,15 +21,18 @@ from ontovault.serving.service import Service
 MAX_BODY_BYTES = 1_000_000
 WORKBENCH_PORT = 8766
 _LOOPBACK = "127.0.0.1"
+_ANY_FREE_PORT = 0
+_SHUTDOWN_SECONDS = 3
 _API_PATHS = ("/mcp", "/graphql")
 
 
 def serve_http(service: Service, workbench: ASGIApp, host: str, port: int, token: str | None) -> None:
+    """Serves MCP, GraphQL and the workbench until it is interrupted."""
     if not (token or is_loopback(host)):
         raise BadUserInput(f"Other machines can reach {host}, so it needs a bearer token. Set ONTOVAULT_TOKEN.")
     listener = _listen(host, port)
     app = _guarded(workbench, _build_api(service), token, local=is_loopback(host))
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     service.say(
         f"MCP is at {address}/mcp and GraphQL at {address}/graphql. The workbench is at {address}/. Ctrl-C stops it."
     )
@@ -37,13 +40,13 @@ def serve_http(service: Service, workbench: ASGIApp, host: str, port: int, token
 
 
 def serve_workbench(service: Service, workbench: ASGIApp, port: int | None, *, in_browser: bool) -> None:
-    """The workbench alone, on loopback. It has no route that writes a note."""
+    """Serves the workbench alone, on loopback. It has no route that writes a note."""
     try:
         listener = _listen(_LOOPBACK, port or WORKBENCH_PORT)
     except BadUserInput:
         if port:
             raise
-        listener = _listen(_LOOPBACK, 0)
+        listener = _listen(_LOOPBACK, _ANY_FREE_PORT)
     app = _guarded(workbench, None, None, local=True)
     address = f"http://{_LOOPBACK}:{listener.getsockname()[1]}/"
     service.say(f"The workbench is at {address}. Ctrl-C stops it.")
@@ -63,7 +66,9 @@ def _listen(host: str, port: int) -> socket.socket:
 
 def _run(service: Service, app: ASGIApp, listener: socket.socket) -> None:
     with listener, service.running():
-        config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=3)
+        config = uvicorn.Config(
+            app, log_level="warning", access_log=False, ws="none", timeout_graceful_shutdown=_SHUTDOWN_SECONDS
+        )
         uvicorn.Server(config).run([listener])
 
 
@@ -78,10 +83,9 @@ def _build_api(service: Service) -> ASGIApp:
         # A web page can post other types without asking first.
         if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
             return _refusal(415, "Send the request as application/json.")
-        body = b""
-        async for part in request.stream():
-            if len(body := body + part) > MAX_BODY_BYTES:
-                return _refusal(413, f"The request is over the limit of {MAX_BODY_BYTES:,} bytes.")
+        body = await limited_body(request)
+        if body is None:
+            return _refusal(413, f"The request is over the limit of {MAX_BODY_BYTES:,} bytes.")
         answer = await anyio.to_thread.run_sync(run_graphql, service, body)
         return JSONResponse(answer, 200 if "data" in answer else 400)
 
@@ -95,24 +99,43 @@ def _build_api(service: Service) -> ASGIApp:
     )
 
 
+async def limited_body(request: Request) -> bytes | None:
+    """A request's body, or None as soon as it is over `MAX_BODY_BYTES`."""
+    body = b""
+    async for part in request.stream():
+        body += part
+        if len(body) > MAX_BODY_BYTES:
+            return None
+    return body
+
+
 def _guarded(workbench: ASGIApp, api: ASGIApp | None, token: str | None, *, local: bool) -> ASGIApp:
+    """An app that checks each request, and then hands it to the API or to the workbench."""
+
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
-            return await (api or workbench)(scope, receive, send)
-        for_api = api if scope["path"].rstrip("/") in _API_PATHS else None
-        # The workbench asks for the token itself, since a browser has to sign in. That opens nothing else.
-        refusal = _check(Headers(scope=scope), token if for_api else None, local=local)
-        return await (refusal or for_api or workbench)(scope, receive, send)
+        app: ASGIApp
+        if scope["type"] != "http":  # starting up and shutting down
+            app = api or workbench
+        elif api and scope["path"].rstrip("/") in _API_PATHS:
+            app = _refusal_of(Headers(scope=scope), token, local=local) or api
+        else:
+            # The workbench asks for the token itself, since a browser has to sign in. That opens nothing else.
+            app = _refusal_of(Headers(scope=scope), None, local=local) or workbench
+        await app(scope, receive, send)
 
     return guarded
 
 
-def _check(headers: Headers, token: str | None, *, local: bool) -> Response | None:
-    host, origin = _host_name(f"//{headers.get('host', '')}"), headers.get("origin")
+def _refusal_of(headers: Headers, token: str | None, *, local: bool) -> Response | None:
+    """The refusal that a request's host, origin or token earns, or None if it may pass."""
+    host = _host_name(f"//{headers.get('host', '')}")
     if local and not is_loopback(host):
         return _refusal(421, "The Host header must name loopback.")
-    if origin is not None and not (is_loopback(_host_name(origin)) if local else _host_name(origin) == host):
-        return _refusal(403, "Requests from other origins are refused.")
+    if "origin" in headers:
+        origin = _host_name(headers["origin"])
+        is_own = is_loopback(origin) if local else origin == host
+        if not is_own:
+            return _refusal(403, "Requests from other origins are refused.")
     if token and not bears_token(headers, token):
         return _refusal(401, "Send the server's token as `Authorization: Bearer TOKEN`.")
     return None

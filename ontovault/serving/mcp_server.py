@@ -20,7 +20,7 @@ from ontovault.serving.prompts import PROMPTS, prompt_for
 from ontovault.serving.service import Service
 
 _SIGNAL_SECONDS = 0.25  # on Windows, Ctrl-C does not interrupt a wait
-_UNSAID = ("title", "maxItems", "maxLength")
+_LEFT_OUT_OF_SCHEMAS = ("title", "maxItems", "maxLength")
 _INSTRUCTIONS = (
     "Typed facts and search over an Obsidian vault. Call describe_schema once, then memory_recall: with filters for "
     "an exact, complete list, or with a query to search."
@@ -70,12 +70,17 @@ def build_server(service: Service) -> Server[Any]:
 
 
 def serve_stdio(service: Service) -> None:
-    """Nothing can cancel a read of standard input, so the server has a thread that a signal need not wait for."""
-    server, claimed, ended = build_server(service), Event(), Future[None]()
+    """Serves MCP on standard input and output until the client leaves.
+
+    Nothing can cancel a read of standard input, so the server has a thread that a signal need not wait for.
+    """
+    server = build_server(service)
+    owns_stdio = Event()
+    ended = Future[None]()
 
     async def run() -> None:
         async with stdio_server() as (incoming, outgoing):
-            claimed.set()  # from here on, stray output misses the wire
+            owns_stdio.set()  # from here on, stray output misses the wire
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     def serve() -> None:
@@ -83,10 +88,10 @@ def serve_stdio(service: Service) -> None:
             ended.set_result(anyio.run(run))
         except BaseException as error:
             ended.set_exception(error)
-        claimed.set()
+        owns_stdio.set()
 
     Thread(target=serve, daemon=True).start()
-    claimed.wait()
+    owns_stdio.wait()
     with service.running():
         while not wait([ended], _SIGNAL_SECONDS).done:
             pass
@@ -94,6 +99,7 @@ def serve_stdio(service: Service) -> None:
 
 
 def _declared(name: str, tool: Operation, service: Service) -> types.Tool:
+    """An operation as a tool in the list that an agent is given."""
     arguments = _compact(tool.arguments.model_json_schema())
     if "schema" in arguments["properties"]:
         with suppress(OntovaultError):  # a broken pack is reported when a tool is called
@@ -105,7 +111,7 @@ def _declared(name: str, tool: Operation, service: Service) -> types.Tool:
         input_schema=arguments,
         output_schema=_outline(tool.answer),
         annotations=types.ToolAnnotations(
-            read_only_hint=tool.effect in ("reads", "prepares"),
+            read_only_hint=tool.is_read_only,
             destructive_hint=tool.effect == "changes",
             idempotent_hint=tool.effect != "creates",
             open_world_hint=False,
@@ -114,19 +120,24 @@ def _declared(name: str, tool: Operation, service: Service) -> types.Tool:
 
 
 def _without_nulls(value: Any) -> Any:
-    """A view's rows keep theirs, since a cell is known by its place."""
+    """The value with every null left out. A view's rows keep theirs, since a cell is known by its place."""
     if isinstance(value, dict):
         return {key: item if key == "rows" else _without_nulls(item) for key, item in value.items() if item is not None}
-    return [_without_nulls(item) for item in value if item is not None] if isinstance(value, list) else value
+    if isinstance(value, list):
+        return [_without_nulls(item) for item in value if item is not None]
+    return value
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
     """A JSON schema of arguments, without what an agent would not miss. An error names a limit that is passed."""
-    schema = {key: value for key, value in schema.items() if key not in _UNSAID and value not in (None, "", [])}
+    schema = {
+        key: value for key, value in schema.items() if key not in _LEFT_OUT_OF_SCHEMAS and value not in (None, "", [])
+    }
     options = [option for option in schema.pop("anyOf", ()) if option != {"type": "null"}]
+    if len(options) == 1:
+        return schema | _compact(options[0])
     if options:
-        schema |= _compact(options[0]) if len(options) == 1 else {"anyOf": list(map(_compact, options))}
-        return schema
+        return schema | {"anyOf": [_compact(option) for option in options]}
     for key in ("properties", "$defs"):
         if key in schema:
             schema[key] = {name: _compact(member) for name, member in schema[key].items()}

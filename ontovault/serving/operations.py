@@ -22,6 +22,8 @@ VIEW_ROWS = 100
 
 
 class Operation(NamedTuple):
+    """One thing that a client can ask for. Its `effect` decides which flag offers it."""
+
     tool: str | None  # its name in MCP, if agents may call it
     field: str  # its name in GraphQL
     description: str
@@ -30,6 +32,10 @@ class Operation(NamedTuple):
     call: Callable[[Service, Any], BaseModel]
     effect: Literal["reads", "prepares", "proposes", "creates", "changes"] = "reads"
     agent_arguments: type[Document] | None = None  # with the defaults and limits that suit an agent's context
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.effect in ("reads", "prepares")
 
     def is_offered_by(self, service: Service) -> bool:
         if self.effect in ("prepares", "proposes"):
@@ -68,7 +74,7 @@ class ViewArguments(Document):
 
 
 class ViewAnswer(ViewResult, Answer):
-    """As an `Answer`, it has a type of its own in GraphQL."""
+    """A view's result as an `Answer`, by which it has a type of its own in GraphQL."""
 
 
 class AuditArguments(Document):
@@ -121,8 +127,8 @@ def _update_note(service: Service, change: NoteChange) -> Written:
 def _read_note(service: Service, given: ReadArguments) -> NoteView:
     note = service.memory.read_note(**given.model_dump(by_alias=False, exclude={"run_views"}))
     if given.run_views:
-        start = note.start_line, given.start_column or 1
-        note.text = note_with_results(service.memory, note.path, note.text, *start, VIEW_ROWS)
+        column = given.start_column or 1
+        note.text = note_with_results(service.memory, note.path, note.text, note.start_line, column, VIEW_ROWS)
     return note
 
 

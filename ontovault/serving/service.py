@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 FIRST_INDEX_SECONDS = 20  # how long a call waits for the first index before it says so
 _STOP_SECONDS = 5
+_POLL_SECONDS = 0.1
 
 
 class Service:
@@ -42,7 +43,9 @@ class Service:
     ) -> None:
         """`options` are those of `ontovault index`."""
         locations.require_vault()
-        self.locations, self.say, self.allow_writes = locations, say, allow_writes
+        self.locations = locations
+        self.say = say
+        self.allow_writes = allow_writes
         self.allow_proposals = allow_proposals or allow_writes
         self._over_http = over_http
         self._reader: AgentReader | None = None
@@ -54,6 +57,7 @@ class Service:
 
     @contextmanager
     def running(self) -> Iterator[None]:
+        """Keeps the index fresh in the background, for as long as the block lasts."""
         if not self.locations.database.exists():
             self.say("There is no index yet, so one is being built in the background.")
         watching = Thread(target=self.watcher.run, daemon=True)
@@ -68,6 +72,7 @@ class Service:
 
     @property
     def memory(self) -> Recall:
+        """The reader of the index. It waits a while for a first index."""
         self._await_index()
         return self._memory
 
@@ -83,7 +88,7 @@ class Service:
                 raise OntovaultError(f"The index could not be built. {failure}")
             if time.monotonic() > deadline:
                 raise IndexMissing("The index is still being built, and gives no partial answers. Try again shortly.")
-            time.sleep(0.1)
+            time.sleep(_POLL_SECONDS)
 
     @property
     def editor(self) -> "Editor":
@@ -108,18 +113,20 @@ class Service:
         return self._reader
 
     def catalog(self) -> Catalog:
-        """Known before there is an index."""
+        """The published types, or before there is an index those of the active packs."""
         with suppress(OntovaultError):
             if publication := last_publication(self.locations):
                 return publication.catalog
         return load_catalog(load_settings(self.locations).pack_sources())
 
     def set_schema(self, name: str, schema: Any) -> None:
-        """None takes the pack away. Notes are never changed: the audit reports those that no longer conform."""
+        """Stores and activates a pack, or with None takes it away.
+
+        Notes are never changed: the audit reports those that no longer conform.
+        """
         self._require_writes()
-        store_pack(
-            self.locations, name, schema if schema is None or isinstance(schema, str) else json.dumps(schema, indent=1)
-        )
+        text = schema if isinstance(schema, str | None) else json.dumps(schema, indent=1)
+        store_pack(self.locations, name, text)
         self.watcher.refresh()
 
     def _require_writes(self) -> None:

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,9 @@ from ontovault.actions.editing.yaml_edit import NoteText, SameKey
 from recall.result import Answer
 
 MAX_KEYS = 500
+_MAX_KEY_LENGTH = 100
 _MAX_WARNINGS = 5
+_MEGABYTE = 2**20
 
 
 class NewNote(Document):
@@ -55,13 +57,15 @@ class Written(Answer):
 
 
 class NoteChanged(BadUserInput):
-    pass
+    def __init__(self, path: str) -> None:
+        super().__init__(f"{path} has changed since it was read. Read it again, and pass its new hash.")
 
 
 class Editor:
     def __init__(self, locations: Locations, publish: Callable[[], None]) -> None:
         """`publish` makes a write visible to readers."""
-        self._locations, self._publish = locations, publish
+        self._locations = locations
+        self._publish = publish
         self._reader = Reader(locations)
 
     def create(self, new: NewNote) -> Written:
@@ -80,18 +84,21 @@ class Editor:
             if not file.is_file():
                 raise BadUserInput(f"There is no note {path}. Check the path, or create the note.")
             before = read_note_file(self._locations.vault, path)
-            if change.expected_hash in (None, digest(before)):
-                data, written = self._edited(path, before, change)
-                # Checking takes long enough for someone to have saved meanwhile.
-                if read_note_file(self._locations.vault, path) == before:
-                    if data != before:
-                        write_atomically(file, data)
-                    return self._published(written)
-            raise NoteChanged(f"{path} has changed since it was read. Read it again, and pass its new hash.")
+            if change.expected_hash not in (None, digest(before)):
+                raise NoteChanged(path)
+            data, written = self._edited(path, before, change)
+            # Checking takes long enough for someone to have saved meanwhile.
+            if read_note_file(self._locations.vault, path) != before:
+                raise NoteChanged(path)
+            if data != before:
+                write_atomically(file, data)
+            return self._published(written)
 
     @contextmanager
     def _editing(self, given: str) -> Iterator[tuple[str, Path]]:
-        locations, settings = self._locations, load_settings(self._locations)
+        """Holds the lock on the notes, and gives the path and file that are meant, if they may be written."""
+        locations = self._locations
+        settings = load_settings(locations)
         locations.require_vault()
         path = given
         try:
@@ -110,57 +117,49 @@ class Editor:
             raise OntovaultError(f"{path} was not written: {error.strerror or error}.") from None
 
     def _edited(self, path: str, before: bytes, change: NewNote) -> tuple[bytes, Written]:
+        """The note's new bytes and the answer to give, once the change has passed every check. It writes nothing."""
         settings = load_settings(self._locations)
-        catalog, templates = (
-            load_catalog(settings.pack_sources()),
-            VaultConfig(self._locations.vault).template_folders(),
-        )
+        catalog = load_catalog(settings.pack_sources())
+        templates = VaultConfig(self._locations.vault).template_folders()
         given = _given_keys(change)
-        old = parse_note(before)
-        former = classify(path, old, catalog, templates) if before else Membership()
-        entity_type = catalog.named(change.object_type or former.type_name or "")
+        old_note = parse_note(before)
+        old = classify(path, old_note, catalog, templates) if before else Membership()
+        same_key = partial(_same_key, catalog.named(change.object_type or old.type_name or ""))
 
-        same_key = partial(_same_key, entity_type)
         text = NoteText(before.decode())
         if change.body is not None:
             text.replace_body(change.body)
         touched = text.set(given, same_key)
         data = str(text).encode()
         if len(data) > MAX_NOTE_BYTES:
-            raise BadUserInput(f"The note would be over the limit of {MAX_NOTE_BYTES >> 20} MB.")
-        note = parse_note(data)
-        if change.body is not None and not old.problems and read_frontmatter(text.body).properties and note.problems:
-            raise BadUserInput(
-                "body: it starts like frontmatter, and would be a second block. Pass keys as `properties`."
-            )
-        # A new body alone may end a merge conflict, and so let keys be read again.
-        if (touched or not old.problems) and _others(old, touched) != _others(note, touched):
-            cause = "It would change other keys, as through a YAML anchor, or pass a limit of the frontmatter."
-            raise BadUserInput(f"This change to {path} cannot be made safely. {cause}")
-        membership = classify(path, note, catalog, templates)
+            raise BadUserInput(f"The note would be over the limit of {MAX_NOTE_BYTES // _MEGABYTE} MB.")
+
+        new_note = parse_note(data)
+        if change.body is not None:
+            _refuse_second_frontmatter(text.body, old_note, new_note)
+        _refuse_side_effects(path, old_note, new_note, touched)
+        new = classify(path, new_note, catalog, templates)
         keys_set = [key for key, value in given.items() if value is not None]
         with self._reader.snapshot() as snapshot:
             check = WriteCheck(snapshot, catalog, path, keys_set, settings)
-            errors_left = check.run(Version(old, former), Version(note, membership))
-            elsewhere = check.other_notes((membership.type_name, membership.entity_id))
-        object_type = membership.type_name or membership.object_type
-        warnings = [*_left_standing(counted_properties(note, catalog.key_prefixes), touched, same_key)][:_MAX_WARNINGS]
-        if object_type and given.get("objectType", "") is None:
-            warnings.append(f"The note is still a {shorten(object_type)}, by its other properties or its place.")
-        if elsewhere and membership.entity_id != former.entity_id:
-            warnings.append(f"{min(elsewhere)} is also {membership.entity_id}, so they pool their values.")
-        if membership.is_template and not former.is_template:
-            warnings.append("The note counts as a template, so it is no entity and was not checked.")
+            errors_left = check.run(Version(old_note, old), Version(new_note, new))
+            other_notes = check.other_notes((new.type_name, new.entity_id))
+
+        properties = counted_properties(new_note, catalog.key_prefixes)
+        warnings = list(_warnings_of_other_lines(properties, touched, same_key))[:_MAX_WARNINGS]
+        removes_type = "objectType" in given and given["objectType"] is None
+        warnings += _warnings_of_membership(old, new, other_notes, removes_type=removes_type)
         warnings += [f"Still to mend: {message}" for message in errors_left[:_MAX_WARNINGS]]
         return data, Written(
             path=path,
             hash=digest(data),
-            object_type=object_type,
-            entity_id=membership.entity_id,
+            object_type=new.type_name or new.object_type,
+            entity_id=new.entity_id,
             warning=" ".join(warnings) or None,
         )
 
     def _published(self, written: Written) -> Written:
+        """Publishes a write. If that fails, the answer gains a warning."""
         try:
             self._publish()
         except OntovaultError as error:
@@ -169,6 +168,7 @@ class Editor:
 
 
 def _given_keys(change: NewNote) -> dict[str, Any]:
+    """The frontmatter keys that a change sets, its type among them. None removes a key."""
     given = dict(change.properties)
     if change.object_type is not None:
         if any(fold_key(key) == "objecttype" and value != change.object_type for key, value in given.items()):
@@ -178,22 +178,56 @@ def _given_keys(change: NewNote) -> dict[str, Any]:
         json.dumps([given, change.body], allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, TypeError, RecursionError) as error:
         raise BadUserInput(f"properties: only plain JSON can be written: {shorten(str(error))}.") from None
-    if not all(key.strip() and len(key) <= 100 for key in given):
-        raise BadUserInput("properties: a key has 1 to 100 characters.")
+    if not all(key.strip() and len(key) <= _MAX_KEY_LENGTH for key in given):
+        raise BadUserInput(f"properties: a key has 1 to {_MAX_KEY_LENGTH} characters.")
     return given
 
 
 def _same_key(entity_type: EntityType | None, one: str, other: str) -> bool:
-    fields = [entity_type and entity_type.field_for_key(key) for key in (one, other)]
-    return fields[0] is fields[1] if any(fields) else fold_key(one) == fold_key(other)
+    """Whether two keys are spellings of one field, or of one undeclared property."""
+    if entity_type:
+        one_field = entity_type.field_for_key(one)
+        other_field = entity_type.field_for_key(other)
+        if one_field or other_field:
+            return one_field is other_field
+    return fold_key(one) == fold_key(other)
 
 
-def _left_standing(properties: list[Property], touched: list[str], same_key: SameKey) -> Iterator[str]:
+def _refuse_second_frontmatter(body: str, old: Note, new: Note) -> None:
+    if new.problems and not old.problems and read_frontmatter(body).properties:
+        raise BadUserInput("body: it starts like frontmatter, and would be a second block. Pass keys as `properties`.")
+
+
+def _refuse_side_effects(path: str, old: Note, new: Note, touched: list[str]) -> None:
+    """Refuses an edit after which a key that was not touched reads differently."""
+    if old.problems and not touched:  # a new body may end a merge conflict, and so let keys be read again
+        return
+    if _untouched_keys(old, touched) != _untouched_keys(new, touched):
+        cause = "It would change other keys, as through a YAML anchor, or pass a limit of the frontmatter."
+        raise BadUserInput(f"This change to {path} cannot be made safely. {cause}")
+
+
+def _untouched_keys(note: Note, touched: list[str]) -> list[tuple[str, Any]]:
+    in_frontmatter = (entry for entry in note.properties if entry.source == "frontmatter")
+    return [(entry.key, entry.value) for entry in in_frontmatter if entry.key not in touched]
+
+
+def _warnings_of_membership(
+    old: Membership, new: Membership, other_notes: Collection[str], *, removes_type: bool
+) -> Iterator[str]:
+    """A warning on each way in which the note's type or entity may not be what the writer expects."""
+    object_type = new.type_name or new.object_type
+    if object_type and removes_type:
+        yield f"The note is still a {shorten(object_type)}, by its other properties or its place."
+    if other_notes and new.entity_id != old.entity_id:
+        yield f"{min(other_notes)} is also {new.entity_id}, so they pool their values."
+    if new.is_template and not old.is_template:
+        yield "The note counts as a template, so it is no entity and was not checked."
+
+
+def _warnings_of_other_lines(properties: list[Property], touched: list[str], same_key: SameKey) -> Iterator[str]:
+    """A warning on each line that was not written, and that gives a touched key too."""
     for entry in properties:
         is_written = entry.source == "frontmatter" and entry.key in touched
         if not is_written and any(same_key(entry.key, key) for key in touched):
             yield f"Line {entry.line} also gives {shorten(entry.key)!r}, and still counts."
-
-
-def _others(note: Note, touched: list[str]) -> list[tuple[str, Any]]:
-    return [(e.key, e.value) for e in note.properties if e.source == "frontmatter" and e.key not in touched]

@@ -14,25 +14,36 @@ _NOT_ON_WINDOWS = re.compile(
 
 
 def note_path(vault: Path, given: str) -> str:
-    """Folders and a note that exist are spelled as on disk, whatever letter case and Unicode form were given."""
+    """The note's path from the vault's root. Raises `BadUserInput` for one that is not safe to write.
+
+    Folders and a note that exist are spelled as on disk, whatever letter case and Unicode form were given.
+    """
     path = given if given.lower().endswith(".md") else f"{given}.md"
     if "\\" in path:
         raise BadUserInput(f"path: {shorten(given)!r} has a backslash. Separate folders with /.")
-    if _UNSAFE.search(path) or any(not part.strip() or part[0] == "." for part in path.split("/")):
+    if _UNSAFE.search(path) or any(not part.strip() or part.startswith(".") for part in path.split("/")):
         raise BadUserInput(f"path: {shorten(given)!r} must be relative to the vault, and outside dot-folders.")
     parts: list[str] = []
     for part in path.split("/"):
-        folder = vault.joinpath(*parts)
-        names = os.listdir(folder) if folder.is_dir() else []
-        meant = [part] if part in names else sorted(name for name in names if fold(name) == fold(part))
-        if len(meant) > 1:
-            raise BadUserInput(f"path: {shorten(part)!r} could be {' or '.join(meant)}. Give its exact letter case.")
-        if not meant and _NOT_ON_WINDOWS.search(part):
-            raise BadUserInput(
-                f'path: Windows forbids the name {shorten(part)!r}. Leave out < > : " | ? *, '
-                "a dot or space at the end, and device names such as CON."
-            )
-        parts.append(meant[0] if meant else part)
+        parts.append(_name_on_disk(vault.joinpath(*parts), part))
         if vault.joinpath(*parts).is_symlink():
             raise BadUserInput(f"path: {shorten(given)!r} leads through a symlink.")
     return "/".join(parts)
+
+
+def _name_on_disk(folder: Path, given: str) -> str:
+    """The entry of the folder that a name means, or the name itself if it is new and every system allows it."""
+    names = os.listdir(folder) if folder.is_dir() else []
+    if given in names:
+        return given
+    alike = sorted(name for name in names if fold(name) == fold(given))
+    if len(alike) > 1:
+        raise BadUserInput(f"path: {shorten(given)!r} could be {' or '.join(alike)}. Give its exact letter case.")
+    if alike:
+        return alike[0]
+    if _NOT_ON_WINDOWS.search(given):
+        raise BadUserInput(
+            f'path: Windows forbids the name {shorten(given)!r}. Leave out < > : " | ? *, '
+            "a dot or space at the end, and device names such as CON."
+        )
+    return given

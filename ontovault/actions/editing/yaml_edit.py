@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from itertools import chain
 from typing import Any, NamedTuple
 
 import yaml
@@ -14,12 +15,15 @@ from ontology_packs.names import fold_key
 SameKey = Callable[[str, str], bool]
 
 _BOM = "\ufeff"
+_OUTER_EVENTS = 3  # with which the stream, the document and its mapping start, and again end
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:T[\d:.]+(?:Z|[+-]\d\d:\d\d)?)?")
 
 
 class _Key(NamedTuple):
+    """A top-level key, and its offsets in the frontmatter block."""
+
     name: str
     start: int
     colon_end: int
@@ -39,13 +43,18 @@ class NoteText:
         plain = _LINE_END.sub("\n", text)
         frontmatter = read_frontmatter(plain)
         self.problem = frontmatter.problem
-        self._opening, self._block, self._closing, self.body = "", "", "", text
+        self._opening = ""  # up to and with the first line of dashes
+        self._block = ""
+        self._closing = ""
+        self.body = text
         if frontmatter.body_start:
             lines = _LINE.findall(text)
             first = next(at for at, line in enumerate(lines) if line.strip()) + 1
             last = plain.count("\n", 0, frontmatter.body_start)
-            self._opening, self._block = "".join(lines[:first]), "".join(lines[first:last])
-            self._closing, self.body = lines[last], "".join(lines[last + 1 :])
+            self._opening = "".join(lines[:first])
+            self._block = "".join(lines[first:last])
+            self._closing = lines[last]
+            self.body = "".join(lines[last + 1 :])
 
     def __str__(self) -> str:
         closing = self._closing
@@ -54,7 +63,7 @@ class NoteText:
         return self._bom + self._opening + self._block + closing + self.body
 
     def replace_body(self, body: str) -> None:
-        """A body that starts with the note's own frontmatter is the whole text, read and passed back."""
+        """Sets the text below the frontmatter. If it starts with the note's own frontmatter, that is dropped."""
         if self.problem and not self._opening:
             raise BadUserInput(f"Line {self.problem.line}: {self.problem.message} Until then it has no body to set.")
         head = _LINE_END.sub("\n", self._opening + self._block + self._closing)
@@ -63,17 +72,15 @@ class NoteText:
             self._open_block()  # or the body's first lines would become properties
 
     def set(self, values: Mapping[str, Any], same_key: SameKey) -> list[str]:
-        """None removes a key. Returns the keys that were touched, as the note spells them."""
+        """Sets keys, and removes those given as None. Returns the keys that were touched, as the note spells them."""
         if values and self.problem:
             raise BadUserInput(f"Line {self.problem.line}: {self.problem.message} Until then its keys cannot be set.")
         touched: list[str] = []
-        for name, value in values.items():
+        for given_name, value in values.items():
             keys = self._keys()
-            free = [key.name for key in keys if key.name == name or key.name not in (*values, *touched)]
-            spellings = [spelling for spelling in free if same_key(spelling, name)]
-            name = min(spellings, key=lambda own: (own != name, fold_key(own) != fold_key(name)), default=name)
+            name = _own_spelling(given_name, keys, same_key, taken={*values, *touched})
             matching = [key for key in keys if key.name == name]
-            for key in reversed(matching):
+            for key in reversed(matching):  # from the end, so that the offsets of the others hold
                 if key is matching[0] and value is not None:
                     self._replace(key, value)
                 else:
@@ -98,16 +105,22 @@ class NoteText:
         if key.style == "-" and isinstance(value, list) and value:
             self._replace_items(key, value)
             return
-        if key.value_start == key.value_end or _LINE_END.search(block, key.colon_end, key.value_start):
-            comment = block[key.colon_end : key.value_start].rstrip() if key.value_start < key.value_end else ""
-            start, text = key.colon_end, f" {_written(value)}{comment}"
+        if key.value_start == key.value_end:  # it had no value
+            start = key.colon_end
+            text = f" {_written(value)}"
+        elif _LINE_END.search(block, key.colon_end, key.value_start):  # its value began on a later line
+            comment = block[key.colon_end : key.value_start].rstrip()
+            start = key.colon_end
+            text = f" {_written(value)}{comment}"
         else:
-            start, text = key.value_start, _written(value, key.style)
+            start = key.value_start
+            text = _written(value, key.style)
         self._block = block[:start] + text + block[max(key.value_end, start) :]
 
     def _replace_items(self, key: _Key, items: list[Any]) -> None:
-        """An item that stays keeps its own lines, and so its comments."""
-        start, end = self._line_start(key.value_start), self._next_line(key.value_end)
+        """Replaces a list that has an item on each line. An item that stays keeps its lines and comments."""
+        start = self._line_start(key.value_start)
+        end = self._next_line(key.value_end)
         indent = self._block[start : key.value_start]
         old = re.split(rf"(?<=[\r\n])(?={re.escape(indent)}-\s)", self._block[start:end])
         by_value = {_as_read(lines): lines for lines in old}
@@ -126,35 +139,64 @@ class NoteText:
         return max(self._block.rfind("\n", 0, offset), self._block.rfind("\r", 0, offset)) + 1
 
     def _keys(self) -> list[_Key]:
+        """The top-level keys of the block as it is now."""
+        block = self._block
         try:
-            events: Any = iter(list(yaml.parse(self._block, Loader=yaml.CBaseLoader))[3:-3])
+            all_events = list(yaml.parse(block, Loader=yaml.CBaseLoader))
         except yaml.YAMLError:
             raise BadUserInput("The frontmatter is laid out in a way that cannot be edited safely.") from None
+        events: Iterator[Any] = iter(all_events[_OUTER_EVENTS:-_OUTER_EVENTS])
         keys = []
         for key in events:
-            event = first = next(events)
-            in_flow, end = list[bool](), first.end_mark.index  # of each collection that is open
-            while True:
-                if issubclass(type(event), yaml.CollectionStartEvent):
-                    in_flow.append(bool(event.flow_style))
-                elif issubclass(type(event), yaml.CollectionEndEvent):
-                    # A block ends where the next key starts, past any comments, so its last value marks its end.
-                    end = event.end_mark.index if in_flow.pop() else end
-                else:
-                    end = event.end_mark.index
-                if not in_flow:
-                    break
-                event = next(events)
-            start, colon_end = first.start_mark.index, self._block.find(":", key.end_mark.index) + 1
-            is_block_list = isinstance(first, yaml.SequenceStartEvent) and self._block.startswith("-", start)
-            style = "-" if is_block_list else getattr(first, "style", None) or ""
-            end = max(start, len(self._block[:end].rstrip()))
-            keys.append(_Key(key.value, key.start_mark.index, colon_end, start, end, style))
+            value = next(events)
+            value_start = value.start_mark.index
+            value_end = len(block[: _end_of_value(value, events)].rstrip())
+            is_block_list = isinstance(value, yaml.SequenceStartEvent) and block.startswith("-", value_start)
+            quote_mark = getattr(value, "style", None) or ""
+            keys.append(
+                _Key(
+                    name=key.value,
+                    start=key.start_mark.index,
+                    colon_end=block.find(":", key.end_mark.index) + 1,
+                    value_start=value_start,
+                    value_end=max(value_start, value_end),
+                    style="-" if is_block_list else quote_mark,
+                )
+            )
         return keys
 
 
+def _end_of_value(first: Any, events: Iterator[Any]) -> int:
+    """The offset at which the value that starts with this event ends. It uses up the value's other events."""
+    end: int = first.end_mark.index
+    open_in_brackets: list[bool] = []  # for each list or mapping that is open
+    for event in chain([first], events):
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_in_brackets.append(bool(event.flow_style))
+        else:
+            # A block ends where the next key starts, past any comments, so its last value marks its end.
+            ends_block = issubclass(type(event), yaml.CollectionEndEvent) and not open_in_brackets.pop()
+            if not ends_block:
+                end = event.end_mark.index
+        if not open_in_brackets:
+            break
+    return end
+
+
+def _own_spelling(name: str, keys: list[_Key], same_key: SameKey, taken: Collection[str]) -> str:
+    """The key by which the note already gives this property, or else the name. No `taken` key stands in for it."""
+    spellings = [key.name for key in keys if same_key(key.name, name)]
+    if name in spellings:
+        return name
+    free = [spelling for spelling in spellings if spelling not in taken]
+    for spelling in free:
+        if fold_key(spelling) == fold_key(name):  # it is nearer than an alias
+            return spelling
+    return free[0] if free else name
+
+
 def _as_read(lines: str) -> str:
-    """Equal for two spellings of one value."""
+    """A text that is equal for two spellings of one YAML value."""
     try:
         return repr(yaml.load(lines, yaml.CSafeLoader))
     except (yaml.YAMLError, ValueError):
@@ -178,16 +220,22 @@ _OneLineDumper.add_implicit_resolver(
 
 
 def _written(value: Any, style: str = "") -> str:
-    """On one line, and quoted wherever YAML would read it as something else."""
-    quote = style if style in ("'", '"') and isinstance(value, str) and value.isprintable() else None
-    if isinstance(value, str) and not quote and _ISO_DATE.fullmatch(value):
-        return value
-    if isinstance(value, str) and value.startswith("[["):  # as Obsidian writes links
-        quote = quote or '"'
-    options: dict[str, Any] = {
-        "default_flow_style": True,
-        "allow_unicode": True,
-        "sort_keys": False,
-        "width": sys.maxsize,
-    }
-    return str(yaml.dump([value], Dumper=_OneLineDumper, default_style=quote, **options))[1:-2]
+    """A value as YAML on one line, quoted wherever it would be read as something else. `style` keeps a quote mark."""
+    quote = None
+    if isinstance(value, str):
+        if style in ("'", '"') and value.isprintable():
+            quote = style
+        elif _ISO_DATE.fullmatch(value):
+            return value
+        elif value.startswith("[["):  # as Obsidian writes links
+            quote = '"'
+    in_list: str = yaml.dump(
+        [value],  # since alone a scalar would be followed by a document's end
+        Dumper=_OneLineDumper,
+        default_style=quote,
+        default_flow_style=True,
+        allow_unicode=True,
+        sort_keys=False,
+        width=sys.maxsize,
+    )
+    return in_list.removeprefix("[").removesuffix("]\n")

@@ -14,10 +14,11 @@ from ontovault.actions.exports.gathering import Gathered
 from ontovault.printable import harmless
 from recall import Hit
 
-_NAMED = 20
+_NAMED = 20  # of the matches that are left out
 
 
 def date_field(gathered: Gathered, name: str) -> Field:
+    """The field that `--ics` names. Raises `BadUserInput` unless it is a date, in a list of entities."""
     owner = gathered.owner
     if owner is None or gathered.request.aggregate or gathered.request.ids_only:
         raise BadUserInput("--ics takes a list of entities. Pass --schema, and no totals or --ids-only.")
@@ -29,6 +30,7 @@ def date_field(gathered: Gathered, name: str) -> Field:
 
 
 def calendar_of(gathered: Gathered, field: Field) -> bytes:
+    """An iCalendar file with an event for each date that the hits have in this field."""
     calendar = Calendar()
     calendar.add("prodid", "-//ontovault//EN")
     calendar.add("version", "2.0")
@@ -39,11 +41,11 @@ def calendar_of(gathered: Gathered, field: Field) -> bytes:
 
 
 def left_out(snapshot: Snapshot, gathered: Gathered, field: Field) -> Iterator[str]:
-    """Says which matches have no event, and why."""
+    """Lines that say which matches have no event, and why."""
     assert gathered.owner
     hits = gathered.result.hits
-    if without := sum(field.name in hit.fields and not hit.fields[field.name] for hit in hits):
-        yield f"{without:,} left out of the calendar, since they have no {field.name}."
+    if not_stated := sum(1 for hit in hits if field.name in hit.fields and not hit.fields[field.name]):
+        yield f"{not_stated:,} left out of the calendar, since they have no {field.name}."
     ids = [hit.entity_id for hit in hits if field.name not in hit.fields]
     if not ids:
         return
@@ -58,7 +60,7 @@ def left_out(snapshot: Snapshot, gathered: Gathered, field: Field) -> Iterator[s
 
 
 def _events(gathered: Gathered, field: Field, hit: Hit) -> Iterator[Event]:
-    """An event's id leaves out its date, so a date that moves is not imported as a second event."""
+    """An event for each of a hit's dates. Its id leaves out the date, so one that moves is not imported twice."""
     result = gathered.result
     shown = (hit.candidates or {}).get(field.name) or hit.fields.get(field.name) or []
     confidence = (hit.field_confidence or {}).get(field.name, "EXTRACTED")

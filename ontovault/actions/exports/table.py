@@ -23,7 +23,7 @@ class Typed:
 
 @dataclass(frozen=True)
 class ExportTable:
-    """A cell is text, a number, a boolean, a list, None or `Typed`."""
+    """A table to write. A cell is text, a number, a boolean, a list, None or `Typed`."""
 
     columns: Sequence[str]
     rows: Sequence[Sequence[Any]]
@@ -43,11 +43,15 @@ def as_text(value: Any) -> str:
 
 def to_csv(table: ExportTable) -> bytes:
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(map(_csv_cell, row) for row in [table.columns, *table.rows])
+    writer = csv.writer(text, lineterminator="\n")
+    for row in [table.columns, *table.rows]:
+        writer.writerow(map(_csv_cell, row))
     return text.getvalue().encode()
 
 
 def _csv_cell(cell: Any) -> str:
-    text, value = as_text(cell), cell.value if isinstance(cell, Typed) else cell
+    """A cell's text, after an apostrophe if a spreadsheet would run it as a formula."""
+    value = cell.value if isinstance(cell, Typed) else cell
+    text = as_text(value)
     would_run = not isinstance(value, int | float) and text.lstrip().startswith(FORMULA_SIGNS)
     return f"'{text}" if would_run else text

@@ -23,15 +23,20 @@ def view_xlsx(result: ViewResult) -> bytes:
 
 
 def all_remarks(result: ViewResult) -> list[str]:
+    """What there is to say beside the rows: which queries failed, and what each table may lack."""
     said = [f"Line {block.line} was not run. {block.error}" for block in result.blocks if block.error]
-    return said + [remark for part in (*result.blocks, result) for remark in remarks(part)]
+    for table in (*result.blocks, result):
+        said += remarks(table)
+    return said
 
 
 def scalar_rows(rows: list[list[Any]]) -> list[list[Any]]:
+    """The rows, with each list or object in them as text."""
     return [[cell_text(cell) if isinstance(cell, list | dict) else cell for cell in row] for row in rows]
 
 
 def _tables(result: ViewResult) -> list[ExportTable]:
+    """The result's one table, or for a note one for each of its queries that ran."""
     sheets: dict[str, ViewTable] = {"Results": result}
     if result.markdown is not None:
         sheets = {f"Line {block.line}": block for block in result.blocks if block.kind != "inline" and not block.error}

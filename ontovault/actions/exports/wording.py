@@ -13,4 +13,6 @@ _REASONS = {
 
 
 def why_undecided(entity: UndecidedEntity) -> str:
-    return f"{entity.field} {f'is undecided, since {entity.cause}' if entity.cause else _REASONS[entity.reason]}"
+    if entity.cause:
+        return f"{entity.field} is undecided, since {entity.cause}"
+    return f"{entity.field} {_REASONS[entity.reason]}"

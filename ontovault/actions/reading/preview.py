@@ -35,12 +35,14 @@ class TriedFile(NamedTuple):
 
     @property
     def remark(self) -> str:
-        """Why it has no quote."""
+        """Why the file gave no quote."""
         said = [problem.message for problem in self.found.problems] + [item.reason for item in self.found.passed_over]
         return said[0] if said else "it has no prose"
 
 
 class Preview(NamedTuple):
+    """What the endpoint read in a few documents, and what the whole job would take."""
+
     field: Field
     model: str
     tried: list[TriedFile]
@@ -51,6 +53,7 @@ class Preview(NamedTuple):
 
     @property
     def size(self) -> str:
+        """A sentence on the size of the whole job."""
         runs = f" A run makes at most {self.calls_per_run:,} calls." if self.calls > self.calls_per_run else ""
         return (
             f"The whole job is {self.documents:,} documents: about {self.calls:,} calls to {self.model}, "
@@ -67,7 +70,7 @@ def endpoint_of(locations: Locations) -> LlmOptions | None:
 
 
 def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> Preview:
-    """The answers are kept, so the whole job does not pay for them again."""
+    """Has the endpoint read a field in a few documents. Its answers are kept, so none is paid for twice."""
     recipe = Recipe(replace(load_settings(locations), llm_whole=False), llm_switch=True)
     assert recipe.llm
     owner = recipe.catalog.type_for_schema(schema)
@@ -83,17 +86,18 @@ def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[st
 
     with open_cache(locations) as cache:
         ids = sorted(cache.entity_ids(owner.name))
-        spread = ids[:: max(1, len(ids) // TRIED_DOCUMENTS)][:TRIED_DOCUMENTS]
-        entities = staged_entities(cache, owner.name, spread)
+        step = max(1, len(ids) // TRIED_DOCUMENTS)
+        tried_ids = ids[::step][:TRIED_DOCUMENTS]
+        entities = staged_entities(cache, owner.name, tried_ids)
         unfilled_entities = [
             UnfilledEntity(owner, entity, files_of(cache, recipe.catalog, entity, []), [field]) for entity in entities
         ]
         ask_llm(Filling(locations, recipe, cache, Runner(), []), unfilled_entities, save)
-    scale = len(ids) / max(1, len(spread))
+    scale = len(ids) / max(1, len(tried_ids))
     return Preview(
         field=field,
         model=recipe.llm.model,
-        tried=sorted(tried, key=lambda entry: entry[:2]),
+        tried=sorted(tried, key=lambda entry: (entry.entity_id, entry.path)),
         documents=len(ids),
         calls=round(scale * len(sizes)),
         tokens=round(scale * sum(sizes) / _CHARACTERS_PER_TOKEN),
