@@ -1,4 +1,4 @@
-"""A note's text without the characters that would drive a terminal, reorder a line or break a workbook."""
+"""Wording that the terminal, the pages and the exports share."""
 
 import re
 
@@ -6,4 +6,11 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u206
 
 
 def harmless(text: str) -> str:
+    """A text without the characters that would drive a terminal, reorder a line or break a workbook."""
     return _UNPRINTABLE.sub("\ufffd", text.replace("\t", " "))
+
+
+def counted(number: int, one: str, many: str | None = None) -> str:
+    """A number with its noun, such as `2 notes`."""
+    plural = many or f"{one}s"
+    return f"{number:,} {one if number == 1 else plural}"

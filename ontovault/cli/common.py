@@ -77,9 +77,3 @@ def say(message: str) -> None:
 
 def show_json(answer: "BaseModel") -> None:
     print(answer.model_dump_json(indent=2 if sys.stdout.isatty() else None))
-
-
-def counted(number: int, one: str, many: str | None = None) -> str:
-    """A number with its noun, such as `2 notes`."""
-    plural = many or f"{one}s"
-    return f"{number:,} {one if number == 1 else plural}"

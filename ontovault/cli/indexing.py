@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ontovault.cli.common import counted, decisions_option, json_option, location_options, say, show
+from ontovault.cli.common import decisions_option, json_option, location_options, say, show
+from ontovault.printable import counted
 
 if TYPE_CHECKING:
     from pipelines.report import Report

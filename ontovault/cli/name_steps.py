@@ -9,7 +9,8 @@ import msgspec
 
 from index_store.stewardship.name_answers import NameAction, NameAnswer
 from ontology_packs.errors import BadUserInput
-from ontovault.cli.common import counted, say, show
+from ontovault.cli.common import say, show
+from ontovault.printable import counted
 from recall import Recall, Review
 from steward_reports.name_pairs import NamePair
 

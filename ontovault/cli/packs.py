@@ -7,10 +7,11 @@ import click
 
 from ontology_packs.errors import BadUserInput
 from ontology_packs.sources import PackSource, builtin_names, read_pack, with_bases
-from ontovault.cli.common import counted, json_option, location_options, say, show
+from ontovault.cli.common import json_option, location_options, say, show
 from ontovault.cli.measuring import score_pack, try_pack
 from ontovault.cli.new_field import add_to_pack
 from ontovault.cli.pack_sources import active_packs, with_active
+from ontovault.printable import counted
 
 
 @click.group()

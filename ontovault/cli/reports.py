@@ -6,8 +6,9 @@ from itertools import groupby
 from index_store.reads.findings import KINDS
 from index_store.reads.pages import page_link
 from ontology_packs.formula_text import FORMULA
-from ontovault.cli.common import counted, show
+from ontovault.cli.common import show
 from ontovault.cli.tables import cell, show_table
+from ontovault.printable import counted
 from recall import Audit, Change, Changes, Explanation, Status
 from recall.inspect.explain import Evidence, FieldExplanation
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from ontovault.actions.exports.gathering import Gathered, values_of
 from ontovault.actions.exports.wording import NONE_WORD, why_undecided
-from ontovault.cli.common import counted, say, show
+from ontovault.cli.common import say, show
 from ontovault.cli.tables import cell, show_table
+from ontovault.printable import counted
 from recall import Hit, Result
 
 _SHOWN_FIELDS = 4  # when the request names none

@@ -7,10 +7,11 @@ import click
 
 from ontology_packs.errors import BadUserInput
 from ontovault.actions.decisions.request import DecisionRequest
-from ontovault.cli.common import counted, say, show
+from ontovault.cli.common import say, show
 from ontovault.cli.name_steps import QUIT_KEYS, show_pairs
 from ontovault.cli.reports import evidence_lines, field_line
 from ontovault.cli.tables import cell
+from ontovault.printable import counted
 from recall import Recall, Review, ReviewItem
 from steward_reports.review import proposed_among
 

@@ -56,13 +56,13 @@ def open_workbench(
     from ontovault.serving.http import serve_workbench
     from ontovault.serving.service import Service
     from ontovault.workbench.app import build_workbench
-    from ontovault.workbench.desk import Desk
+    from ontovault.workbench.shared_state import SharedState
 
     locations = locate(vault, index)
     service = Service(locations, say, options=options | {"packs": _checked_packs(locations, packs)})
     with suppress(KeyboardInterrupt):
         serve_workbench(
-            service, build_workbench(Desk(service, may_decide=True, by=by), token), port, in_browser=browser
+            service, build_workbench(SharedState(service, may_decide=True, by=by), token), port, in_browser=browser
         )
 
 
@@ -99,9 +99,11 @@ def serve(
         if http:
             from ontovault.serving.http import serve_http
             from ontovault.workbench.app import build_workbench
-            from ontovault.workbench.desk import Desk
+            from ontovault.workbench.shared_state import SharedState
 
-            serve_http(service, build_workbench(Desk(service, may_decide=allow_writes), token), host, port, token)
+            serve_http(
+                service, build_workbench(SharedState(service, may_decide=allow_writes), token), host, port, token
+            )
         else:
             from ontovault.serving.mcp_server import serve_stdio
 

@@ -3,8 +3,9 @@
 from contextlib import closing
 from typing import Any
 
-from ontovault.cli.common import counted, say, show, show_json
+from ontovault.cli.common import say, show, show_json
 from ontovault.cli.review_steps import show_item, step_through, wants_to_step
+from ontovault.printable import counted
 from pipelines.runtime.progress import Progress
 from pipelines.runtime.runner import Runner
 from pipelines.stages.run import Run

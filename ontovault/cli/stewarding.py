@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ontology_packs.errors import BadUserInput
-from ontovault.cli.common import counted, decisions_option, json_option, location_options, say, show, show_json
+from ontovault.cli.common import decisions_option, json_option, location_options, say, show, show_json
 from ontovault.cli.reading import opened
+from ontovault.printable import counted
 
 if TYPE_CHECKING:
     from recall import Recall

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ontology_packs.errors import BadUserInput, IndexMissing
-from ontovault.cli.common import counted, json_option, location_options, say, show, show_json
+from ontovault.cli.common import json_option, location_options, say, show, show_json
 from ontovault.cli.reading import opened, require_workbook_name, write_workbook
-from ontovault.printable import harmless
+from ontovault.printable import counted, harmless
 
 if TYPE_CHECKING:
     from vault_views import ViewList, ViewResult

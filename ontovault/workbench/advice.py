@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ontology_packs.catalog import EntityType
 from ontovault.workbench.columns import AskColumn, Columns
-from ontovault.workbench.desk import Desk
+from ontovault.workbench.known_values import known_values
 from ontovault.workbench.names import referred, titles_of
-from ontovault.workbench.own_values import own_values
 from ontovault.workbench.question import OPERATORS, Question, condition_of, parts_of
+from ontovault.workbench.shared_state import SharedState
 from ontovault.workbench.wording import without_place
 from recall.query.casts import kind_of
 from recall.query.known_values import nearest_value
@@ -18,24 +19,32 @@ _MOST_SUGGESTIONS = 5
 
 
 class Suggestion(NamedTuple):
+    """A typed value that nothing has, and the one that was probably meant."""
+
     column: AskColumn
     typed: str
     meant: str | None
     url: str | None  # of the question with that value
 
 
-def in_words(desk: Desk, condition: str, columns: Columns) -> str:
-    if not ((parts := parts_of(condition)) and (column := columns.named(parts.name))):
+def in_words(shared: SharedState, condition: str, columns: Columns) -> str:
+    """A filter as its chip reads, such as `Rating at least 7`. One that is not understood stays as it is."""
+    parts = parts_of(condition)
+    column = columns.named(parts.name) if parts else None
+    if not (parts and column):
         return condition
-    operator = (OPERATORS["any"] | OPERATORS[column.kind]).get(parts.operator, parts.operator)
-    words = dict(column.choices)
+    operators = OPERATORS["any"] | OPERATORS[column.kind]
+    operator = operators.get(parts.operator, parts.operator)
+    wording = dict(column.choices)
     if column.field:
-        words |= {key: title for (_, key), title in titles_of(desk, referred([(column.field, parts.values)])).items()}
-    return f"{column.label} {operator} {'; '.join(words.get(value, value) for value in parts.values)}".strip()
+        titles = titles_of(shared, referred([(column.field, parts.values)]))
+        wording |= {entity_id: title for (_, entity_id), title in titles.items()}
+    values = "; ".join(wording.get(value, value) for value in parts.values)
+    return f"{column.label} {operator} {values}".strip()
 
 
 def problem_in_words(message: str, columns: Columns) -> str:
-    """An error names its place in a request, which nobody here has written."""
+    """An error with its column's label, in place of the part of a request that it names."""
     place = re.match(r"filters\.(\S+?)(?:\.(?:and|or)\.\d+)*\.\w+: ", message)
     column = columns.named(place[1]) if place else None
     message = without_place(message)
@@ -45,35 +54,48 @@ def problem_in_words(message: str, columns: Columns) -> str:
     return f"{column.label}: {message}" if column else message
 
 
-def suggestions(desk: Desk, question: Question, columns: Columns) -> list[Suggestion]:
-    """For each text that a filter compares with, and that nothing has."""
-    found: list[Suggestion] = []
-    for condition in question.filter:
-        parts = parts_of(condition)
-        column = columns.named(parts.name) if parts and parts.operator in ("=", "!=", "in") else None
-        if not (parts and column and column.kind in ("text", "any")):
-            continue
-        if column.field and (column.field.spec.type == "name" or column.field.id_format):  # any spelling finds these
-            continue
-        known = own_values(desk, question.schema, column.name)
-        for typed in parts.values:
-            if not known or typed in known or kind_of(typed) != "text" or "[[" in typed:
-                continue
-            if len(found) == _MOST_SUGGESTIONS:
-                return found
-            url = None
-            if meant := nearest_value(typed, known):
-                values = [meant if value == typed else value for value in parts.values]
-                mended = condition_of(column.name, parts.operator, *values)
-                url = question.url(filter=[mended if other == condition else other for other in question.filter])
-            found.append(Suggestion(column, typed, meant, url))
-    return found
+def suggestions(shared: SharedState, question: Question, columns: Columns) -> list[Suggestion]:
+    """A suggestion for each text that a filter compares with, and that nothing has.
+
+    The likeliest value is chosen by `recall`. Its own note on that is only a sentence, of which no link can be made.
+    """
+    found = (_suggestions_for(shared, question, condition, columns) for condition in question.filter)
+    return list(islice(chain.from_iterable(found), _MOST_SUGGESTIONS))
 
 
-def types_that_infer(desk: Desk, question: Question) -> Iterator[EntityType]:
-    """For a question about notes: the types with inferred values for the property of each of its filters."""
-    names = [parts.name for parts in map(parts_of, question.filter) if parts]
-    for filled in desk.types():
-        fields = [filled.owner.field_for_key(name) for name in names]
-        if all(fields) and any(filled.fields[field.name].get("INFERRED") for field in fields if field):
-            yield filled.owner
+def _suggestions_for(shared: SharedState, question: Question, condition: str, columns: Columns) -> Iterator[Suggestion]:
+    parts = parts_of(condition)
+    if parts is None or parts.operator not in ("=", "!=", "in"):
+        return
+    column = columns.named(parts.name)
+    if column is None or not _is_compared_exactly(column):
+        return
+    known = known_values(shared, question.schema, column.name)
+    if not known:
+        return
+    for typed in parts.values:
+        is_plain_text = kind_of(typed) == "text" and "[[" not in typed
+        if typed in known or not is_plain_text:
+            continue
+        meant = nearest_value(typed, known)
+        url = None
+        if meant:
+            values = [meant if value == typed else value for value in parts.values]
+            mended = condition_of(column.name, parts.operator, *values)
+            url = question.url(filter=[mended if other == condition else other for other in question.filter])
+        yield Suggestion(column, typed, meant, url)
+
+
+def _is_compared_exactly(column: AskColumn) -> bool:
+    """Whether the column holds text that only its own spelling finds. Any spelling finds a name or an id."""
+    if column.field and (column.field.spec.type == "name" or column.field.id_format):
+        return False
+    return column.kind in ("text", "any")
+
+
+def types_that_infer(shared: SharedState, question: Question) -> Iterator[EntityType]:
+    """For a question about notes, the types that have every filtered field, and inferred values for one."""
+    for coverage in shared.type_coverages():
+        fields = [coverage.owner.field_for_key(name) for name in question.filtered_names]
+        if all(fields) and any(coverage.fields[field.name].get("INFERRED") for field in fields if field):
+            yield coverage.owner

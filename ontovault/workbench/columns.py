@@ -7,8 +7,8 @@ from index_store.schema.entity_tables import value_fields
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.fields import Field
 from ontology_packs.names import fold_key
-from ontovault.workbench.desk import Desk, Filled
-from ontovault.workbench.question import Question, parts_of
+from ontovault.workbench.question import Question
+from ontovault.workbench.shared_state import SharedState, TypeCoverage
 from ontovault.workbench.wording import labels, shown
 from recall import Description
 from recall.request import MAX_KEYS
@@ -19,6 +19,8 @@ _BLANK = ("MISSING", "UNREAD")
 
 
 class AskColumn(NamedTuple):
+    """A field or a property, as the screen Ask offers it."""
+
     name: str
     label: str
     kind: str  # a key of `OPERATORS`
@@ -31,7 +33,11 @@ class AskColumn(NamedTuple):
         """What to type to compare with it."""
         if self.kind == "datetime":
             return "2025-03-04, or today+90d"
-        return "" if not self.field else "name or id" if self.field.spec.to else self.field.unit or ""
+        if self.field is None:
+            return ""
+        if self.field.spec.to:
+            return "name or id"
+        return self.field.unit or ""
 
     @property
     def has_own_values(self) -> bool:
@@ -40,19 +46,26 @@ class AskColumn(NamedTuple):
 
 
 class Columns:
-    """Those of a question's type, or else the notes' properties."""
+    """The columns of one question: the fields of its type, or else the notes' properties."""
 
-    def __init__(self, desk: Desk, question: Question) -> None:
+    def __init__(self, shared: SharedState, question: Question) -> None:
         self._question = question
-        self.owner = owner = desk.catalog.type_for_schema(question.schema) if question.schema else None
-        self._filled = next((filled for filled in desk.types() if owner and filled.owner.name == owner.name), None)
-        self.described = None if owner else desk.description()
-        self.offered = list(_fields(owner)) if owner else _properties(self.described)
-        reached = _through(desk.catalog, owner) if owner else ()
-        self.filterable = {column.name: column for column in [*self.offered, *reached]}
+        self.owner: EntityType | None = None
+        self.described: Description | None = None  # only for a question about notes
+        self._coverage: TypeCoverage | None = None
+        referred_to: list[AskColumn] = []
+        if question.schema:
+            self.owner = shared.catalog.type_for_schema(question.schema)
+            self._coverage = {found.owner.name: found for found in shared.type_coverages()}.get(self.owner.name)
+            self.offered = list(_field_columns(self.owner))
+            referred_to = list(_columns_through_references(shared.catalog, self.owner))
+        else:
+            self.described = shared.description()
+            self.offered = _property_columns(self.described)
+        self.filterable = {column.name: column for column in [*self.offered, *referred_to]}
 
     def named(self, name: str) -> AskColumn | None:
-        """By any spelling that a filter takes."""
+        """The column of that name, in any spelling that a filter takes."""
         if name in self.filterable:
             return self.filterable[name]
         if self.owner:
@@ -61,20 +74,23 @@ class Columns:
         return next((column for column in self.offered if fold_key(column.name) == fold_key(name)), None)
 
     def shown(self) -> list[AskColumn]:
-        """Those that the filters ask about come first, where no edge of the screen hides them."""
-        question, owner = self._question, self.owner
+        """The table's columns. Those that the filters ask about come first, where no edge of the screen hides them."""
+        question = self._question
+        owner = self.owner
         by_name = {column.name: column for column in self.offered if not (owner and column.field is owner.id_field)}
-        asked = [name for parts in map(parts_of, question.filter) if parts and (name := self._own_name(parts[0]))]
+        filtered = [name for name in map(self._offered_name, question.filtered_names) if name]
         if not question.column:
-            wanted = {*self._usual(), self._own_name(question.order[0])}
-            names = [*asked, *(name for name in by_name if name in wanted)]
+            sorted_by, _ = question.order
+            wanted = {*self._usual_names(), self._offered_name(sorted_by)}
+            names = [*filtered, *(name for name in by_name if name in wanted)]
         elif owner:
             names = [owner.field(name, "column").name for name in question.column]
         else:
             names = list(question.column)
-            by_name = {name: AskColumn(name, name, "any", False) for name in names} | by_name
-        ordered = dict.fromkeys([*(name for name in asked if name in names), *names])
-        return [by_name[name] for name in ordered if name in by_name]
+            for name in names:  # the menu does not list every property
+                by_name.setdefault(name, AskColumn(name, name, "any", is_number=False))
+        first = [name for name in filtered if name in names]
+        return [by_name[name] for name in dict.fromkeys([*first, *names]) if name in by_name]
 
     def groupings(self) -> dict[str, str]:
         """What the totals can be by, each with its label."""
@@ -86,52 +102,63 @@ class Columns:
         return found
 
     def totalled(self) -> list[str]:
+        """The names of the shown columns for which a total is worked out."""
         numbers = [column for column in self.shown() if column.is_number]
         if self._question.total == "sum":  # percentages do not add up
             numbers = [column for column in numbers if not (column.field and column.field.unit == "%")]
         return [column.name for column in numbers[:MAX_KEYS]]
 
-    def _own_name(self, name: str) -> str | None:
-        """Of the column that holds it, or from which it is reached."""
-        first = name.partition(".")[0]
-        column = (self.named(first) or self.named(f"{first}Id")) if self.owner else self.named(name)
+    def _offered_name(self, name: str) -> str | None:
+        """The name of the offered column that holds this field, or through whose reference it is reached."""
+        if self.owner:
+            first = name.partition(".")[0]
+            column = self.named(first) or self.named(f"{first}Id")
+        else:
+            column = self.named(name)
         return column.name if column else None
 
-    def _usual(self) -> list[str]:
-        if self._filled:
-            return _most_stated(self._filled)[:_USUAL_COLUMNS]
+    def _usual_names(self) -> list[str]:
+        if self._coverage:
+            return _most_stated(self._coverage)[:_USUAL_COLUMNS]
         return [column.name for column in self.offered[:_USUAL_PROPERTIES]]
 
 
-def _most_stated(filled: Filled) -> list[str]:
+def _most_stated(coverage: TypeCoverage) -> list[str]:
     """The fields that have values, the fullest first. Until one has, all of them."""
-    own_name = filled.owner.name_fields if not filled.usual_confidence else ()  # the first column has it
-    stated = {
-        field.name: sum(count for state, count in filled.fields.get(field.name, {}).items() if state not in _BLANK)
-        for field in value_fields(filled.owner)
-        if field.name not in own_name
-    }
-    return sorted(filter(stated.get, stated), key=lambda name: -stated[name]) or list(stated)
+    in_first_column = () if coverage.usual_confidence else coverage.owner.name_fields
+    stated = {}
+    for field in value_fields(coverage.owner):
+        if field.name not in in_first_column:
+            counts = coverage.fields.get(field.name, {})
+            stated[field.name] = sum(count for state, count in counts.items() if state not in _BLANK)
+    with_values = [name for name, count in stated.items() if count]
+    return sorted(with_values, key=lambda name: -stated[name]) or list(stated)
 
 
-def _fields(owner: EntityType) -> Iterator[AskColumn]:
+def _field_columns(owner: EntityType) -> Iterator[AskColumn]:
     for name, field in owner.fields.items():
         choices = tuple((value, shown(value, field)) for value in field.spec.values or ())
         if field.cast == "boolean":
             choices = (("true", shown(True)), ("false", shown(False)))
-        kind = "choice" if choices or field.spec.to else "number" if field.keeps_currency else field.cast
+        kind: str = field.cast
+        if choices or field.spec.to:
+            kind = "choice"
+        elif field.keeps_currency:
+            kind = "number"
         yield AskColumn(name, labels(owner)[name], kind, kind == "number", field, choices)
 
 
-def _through(catalog: Catalog, owner: EntityType) -> Iterator[AskColumn]:
+def _columns_through_references(catalog: Catalog, owner: EntityType) -> Iterator[AskColumn]:
+    """The fields of the types that this one refers to, each named as `reference.field`."""
     for name, field in owner.fields.items():
-        for column in _fields(catalog.target_of(field)) if field.spec.to else ():
-            yield column._replace(name=f"{name}.{column.name}", label=f"{labels(owner)[name]} › {column.label}")
+        if field.spec.to:
+            for column in _field_columns(catalog.target_of(field)):
+                yield column._replace(name=f"{name}.{column.name}", label=f"{labels(owner)[name]} › {column.label}")
 
 
-def _properties(described: Description | None) -> list[AskColumn]:
+def _property_columns(described: Description) -> list[AskColumn]:
     columns = []
-    for name, found in ((described and described.property_details) or {}).items():
+    for name, found in (described.property_details or {}).items():
         kind = found.type if found.type in ("number", "datetime") else "any"
         columns.append(AskColumn(name, name.replace("\\.", "."), kind, kind == "number"))
     return columns

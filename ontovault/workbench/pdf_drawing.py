@@ -25,7 +25,10 @@ class Picture(NamedTuple):
 
 
 def draw(asked: tuple[bytes, int]) -> Picture:
-    """The words are the reader's, in its order, so a quote is found on the page as it stands in the text."""
+    """The picture of one page, given a PDF's bytes and the page's number.
+
+    The words are the reader's, in its order, so a quote is found on the page as it stands in the text.
+    """
     import pypdfium2
 
     from extractors.readers.pdf.page import read_page
@@ -38,11 +41,13 @@ def draw(asked: tuple[bytes, int]) -> Picture:
         document.init_forms()
         page = document[number - 1]
         scale = LONGEST_SIDE / max(page.get_size())
-        image = page.render(scale=scale, rotation=(90 * read.turns - page.get_rotation()) % 360).to_pil()
-    image.save(png := io.BytesIO(), "PNG", compress_level=1)
-    words = [
-        Word(text, *(round(edge * scale) for edge in box))
-        for line in read.lines
-        for text, box in zip(line.text.split(" "), struct.iter_unpack("4f", line.boxes), strict=True)
-    ]
+        degrees = (90 * read.turns - page.get_rotation()) % 360  # so that the text is upright, as it was read
+        image = page.render(scale=scale, rotation=degrees).to_pil()
+    png = io.BytesIO()
+    image.save(png, "PNG", compress_level=1)
+    words = []
+    for line in read.lines:
+        boxes = struct.iter_unpack("4f", line.boxes)
+        for text, box in zip(line.text.split(" "), boxes, strict=True):
+            words.append(Word(text, *(round(edge * scale) for edge in box)))
     return Picture(png.getvalue(), image.width, image.height, words[:_MAX_WORDS])

@@ -16,10 +16,14 @@ _KEPT_PAGES = 48
 
 
 class Pictures:
-    """PDFium is not thread-safe and the files are untrusted, so one guarded process draws a page at a time."""
+    """Draws the pages of PDFs, and keeps the latest.
+
+    PDFium is not thread-safe and the files are untrusted, so one guarded process draws a page at a time.
+    """
 
     def __init__(self, locations: Locations) -> None:
-        self._locations, self._lock = locations, Lock()
+        self._locations = locations
+        self._lock = Lock()
         self._worker = Worker(draw, _SECONDS, MEMORY_BYTES)
         self._drawn = lru_cache(_KEPT_PAGES)(self._draw)
 
@@ -44,7 +48,7 @@ class Pictures:
 
 
 def boxes_of(picture: Picture, before: str, words: str, after: str) -> list[Word]:
-    """A box for each line of the words."""
+    """Where some words stand on a page: a box for each of their lines."""
     boxes: list[Word] = []
     for at in locate([word.text for word in picture.words], words, before, after, in_part=True) or ():
         word = picture.words[at]
@@ -56,6 +60,6 @@ def boxes_of(picture: Picture, before: str, words: str, after: str) -> list[Word
 
 
 def follows(first: Word, second: Word) -> bool:
-    """On the same line, with no more than a wide space between."""
+    """Whether the second word comes after the first on the same line, with no more than a wide space between."""
     height = first.bottom - first.top
     return abs(second.top - first.top) < height / 2 and first.left < second.left < first.right + 2 * height

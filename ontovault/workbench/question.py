@@ -20,6 +20,7 @@ CONFIDENCES = {
     "AMBIGUOUS": "Conflicting values too",
 }
 
+_REPEATED_KEYS = ("filter", "column")
 _EQUAL = {"=": "is", "!=": "is not"}
 _PRESENT = {"is null": "is empty", "is not null": "has a value"}
 _TEXT = {"~": "contains", "^=": "starts with"}
@@ -38,6 +39,8 @@ _BARE_VALUE = re.compile(r"[\w$%.+-]+")
 
 
 class Parts(NamedTuple):
+    """The parts of a condition, such as `rating`, `>=` and `7`."""
+
     name: str
     operator: str
     values: list[str]
@@ -45,7 +48,7 @@ class Parts(NamedTuple):
 
 @dataclass(frozen=True)
 class Question:
-    """Each attribute is a key of the address."""
+    """What the screen Ask is asked. Each attribute is a key of the address."""
 
     schema: str = ""  # without one, it is about notes
     q: str = ""
@@ -61,10 +64,15 @@ class Question:
 
     @classmethod
     def of(cls, query: QueryParams) -> "Question":
+        """The question in an address. A default is left empty, so that one question has one address."""
         given: dict[str, Any] = {}
         for key in fields(cls):
-            values = tuple(dict.fromkeys(filter(None, map(str.strip, query.getlist(key.name)))))
-            given[key.name] = values if key.default == () else "".join(values[-1:])
+            stripped = [value.strip() for value in query.getlist(key.name)]
+            values = tuple(dict.fromkeys(value for value in stripped if value))
+            if key.name in _REPEATED_KEYS:
+                given[key.name] = values
+            elif values:
+                given[key.name] = values[-1]
         question = cls(**given)
         if question.total and question.total not in TOTALS:
             raise unknown("total", "total", question.total, TOTALS)
@@ -75,10 +83,15 @@ class Question:
         )
 
     def without(self, *keys: str) -> dict[str, Any]:
-        """The address's other keys. `notes` tells an empty question about notes from none at all."""
-        return {key: value for key, value in vars(self).items() if key not in keys} | {
-            "notes": "" if self.schema else "all"
-        }
+        """The parameters of the question's address, without these keys."""
+        parameters = {key: value for key, value in vars(self).items() if key not in keys}
+        parameters["notes"] = "" if self.schema else "all"  # which tells an empty question about notes from none
+        return parameters
+
+    @property
+    def filtered_names(self) -> list[str]:
+        """The field or property that each filter is about."""
+        return [parts.name for parts in map(parts_of, self.filter) if parts]
 
     def url(self, route: str = "/ask", /, **changes: Any) -> str:
         return url(route, **self.without() | changes)
@@ -91,51 +104,76 @@ class Question:
 
     @property
     def order(self) -> tuple[str, str]:
+        """The name to sort by, and the direction."""
         name = self.sort.removesuffix(":desc").removesuffix(":asc")
         return name, "desc" if self.sort.endswith(":desc") else "asc"
 
     @property
     def has_totals(self) -> bool:
-        """A search has none."""
+        """Whether totals are asked for. A search has none."""
         return bool(self.total or self.group) and not self.q
 
     def request(self) -> dict[str, Any]:
-        request = {
+        """The question as a request to `recall`, without its filters and totals."""
+        request: dict[str, Any] = {
             "schema": self.schema,
             "query": self.q,
-            "mode": self.q and (self.mode or "keyword"),
+            "mode": self._search_mode,
             "confidenceMinimum": self.confidence,
             "folder": self.folder,
             "tags": self.tag,
-            "orderBy": self.sort and [{"field": self.order[0], "direction": self.order[1]}],
         }
+        if self.sort:
+            name, direction = self.order
+            request["orderBy"] = [{"field": name, "direction": direction}]
         return {key: value for key, value in request.items() if value}
 
+    @property
+    def _search_mode(self) -> str:
+        if not self.q:
+            return ""
+        return self.mode or "keyword"
+
+    def command(self, locations: Locations, numbers: list[str] | None = None) -> str:
+        """The `ontovault recall` command that asks the same. With `numbers`, that for the totals of these columns."""
+        options = [("--schema", self.schema)]
+        options += [("--filter", condition) for condition in self.filter]
+        options += [("--mode", self._search_mode), ("--confidence", self.confidence)]
+        options += [("--folder", self.folder), ("--tag", self.tag)]
+        if numbers is None:
+            options.append(("--order-by", self.sort))
+            options += [("--fields", name) for name in self.column]
+        else:
+            options.append(("--group-by", self.group))
+            if self.total:
+                options += [(f"--{self.total}", name) for name in numbers]
+        words = []
+        for flag, value in options:
+            if value:
+                words += [flag, value]
+        words += place_flags(locations)
+        if self.q.startswith("-"):  # which would be taken for an option
+            words += ["--", self.q]
+        elif self.q:
+            words.insert(0, self.q)
+        return shlex.join(["ontovault", "recall", *words])
+
     def aggregate(self, numbers: list[str]) -> dict[str, Any]:
+        """The `aggregate` of a request for the totals of these columns."""
         metrics = [{"op": self.total, "field": name} for name in numbers if self.total]
         return {"groupBy": [self.group] if self.group else [], "metrics": metrics}
 
-    def command(self, locations: Locations, numbers: list[str] | None = None) -> str:
-        """With `numbers`, the command for the totals."""
-        options = [("--schema", self.schema), *(("--filter", condition) for condition in self.filter)]
-        options += [("--mode", self.request().get("mode", "")), ("--confidence", self.confidence)]
-        options += [("--folder", self.folder), ("--tag", self.tag)]
-        if numbers is None:
-            options += [("--order-by", self.sort), *(("--fields", name) for name in self.column)]
-        else:
-            options += [("--group-by", self.group), *((f"--{self.total}", name) for name in numbers if self.total)]
-        words = [word for option in options if option[1] for word in option] + place_flags(locations)
-        search = [self.q] if self.q else []
-        return shlex.join(["ontovault", "recall", *([*words, "--", *search] if self.q[:1] == "-" else search + words)])
-
 
 def place_flags(locations: Locations) -> list[str]:
-    is_usual = locations.index == locate(locations.vault).index
-    return ["--vault", str(locations.vault), *([] if is_usual else ["--index", str(locations.index)])]
+    """The options by which a command finds this vault and its index."""
+    flags = ["--vault", str(locations.vault)]
+    if locations.index != locate(locations.vault).index:
+        flags += ["--index", str(locations.index)]
+    return flags
 
 
 def condition_of(name: str, operator: str, *values: str) -> str:
-    """In the short form that `--filter` takes."""
+    """A condition in the short form that `--filter` takes."""
     if operator not in OPERATORS["any"]:
         raise unknown("op", "operator", operator, OPERATORS["any"])
     name = name if re.fullmatch(r"[\w.-]+", name) else f'"{name}"'
@@ -158,9 +196,11 @@ def _quoted(value: str) -> str:
 
 
 def parts_of(condition: str) -> Parts | None:
-    """Of a plain condition, only to word it and to advise on it."""
-    if not (found := _CONDITION.fullmatch(condition)):
+    """The parts of a plain condition, or None. They serve only to word it and to advise on it."""
+    found = _CONDITION.fullmatch(condition)
+    if not found:
         return None
-    operator = found[2].strip()
-    values = listed_values(found[3]) if operator in ("in", "not in") else [without_quotes(found[3])]
-    return Parts(without_quotes(found[1]), operator, values)
+    name, operator, operand = found.groups()
+    operator = operator.strip()
+    values = listed_values(operand) if operator in ("in", "not in") else [without_quotes(operand)]
+    return Parts(without_quotes(name), operator, values)

@@ -13,14 +13,16 @@ from markupsafe import Markup, escape
 from index_store.reads.findings import KINDS
 from ontology_packs.confidence import DECLARED, STEWARD
 from ontology_packs.names import digest, note_name
+from ontovault.printable import counted
 from ontovault.workbench import wording
 
 STATIC = Path(__file__).with_name("static")
 _MARKED_WORDS = 32
+_VERSION_LENGTH = 10  # of a static file's hash, in its address
 
 
 def url(route: str, /, **parameters: Any) -> str:
-    """A list repeats its key, and what is empty is left out."""
+    """The address of a route with these parameters. A list repeats its key, and what is empty is left out."""
     given = {key: value for key, value in parameters.items() if value not in (None, "", [], ())}
     return f"{route}?{urlencode(given, doseq=True, safe='/:,')}" if given else route
 
@@ -30,7 +32,10 @@ def entity_url(type_name: str, entity_id: str, /, **parameters: Any) -> str:
 
 
 def obsidian_url(vault: Path, path: str, page: int | None = None) -> str:
-    return f"obsidian://open?path={quote(f'{vault.as_posix()}/{path}' + f'#page={page}' * bool(page), '')}"
+    target = f"{vault.as_posix()}/{path}"
+    if page:
+        target += f"#page={page}"
+    return f"obsidian://open?path={quote(target, safe='')}"
 
 
 @cache
@@ -39,7 +44,7 @@ def static_file(name: str) -> bytes:
 
 
 def static_url(name: str) -> str:
-    return url(f"/static/{name}", v=digest(static_file(name))[:10])
+    return url(f"/static/{name}", v=digest(static_file(name))[:_VERSION_LENGTH])
 
 
 def words_in(quote: str, words: str, *, last: bool = False) -> tuple[int, int] | None:
@@ -52,40 +57,46 @@ def words_in(quote: str, words: str, *, last: bool = False) -> tuple[int, int] |
 
 
 def marked(quote: str, words: str, is_declared: bool) -> Markup:
-    if not (span := words_in(quote, words, last=is_declared)):
+    """A quote as HTML, with the value's words marked. In a declared line they come last, after the key."""
+    span = words_in(quote, words, last=is_declared)
+    if not span:
         return Markup.escape(quote)
-    if not is_declared and quote[-1].isalnum() and " " in quote[span[1] :]:  # a rule's quote may stop in mid-word
+    start, end = span
+    if not is_declared and quote[-1].isalnum() and " " in quote[end:]:  # a rule's quote may stop in mid-word
         quote = f"{quote.rpartition(' ')[0]} …"
-    return Markup("{}<mark>{}</mark>{}").format(quote[: span[0]], quote[span[0] : span[1]], quote[span[1] :])
+    return Markup("{}<mark>{}</mark>{}").format(quote[:start], quote[start:end], quote[end:])
 
 
 def with_code(message: str) -> Markup:
-    """Messages name commands in backticks."""
+    """A message as HTML, with what it has in backticks set as code."""
     return _replaced(message, r"`([^`\n]+)`", lambda found: Markup("<code>{}</code>").format(found[1]))
 
 
 def with_words(text: str, query: str) -> Markup:
-    """With the words of a search marked."""
-    words = "|".join(re.findall(r"\w{3,}", query)[:_MARKED_WORDS]) or "(?!)"
+    """A text as HTML, with the words of a search marked."""
+    words = "|".join(re.findall(r"\w{3,}", query)[:_MARKED_WORDS])
+    if not words:
+        return escape(text)
     return _replaced(text, rf"(?i)\b(?:{words})\w*", lambda found: Markup("<mark>{}</mark>").format(found[0]))
 
 
 def with_links(text: str) -> Markup:
-    """Of a view's cell. Only a link that was resolved to a note leads anywhere."""
+    """A view's cell as HTML. Only a link that was resolved to a note leads anywhere."""
 
     def link(found: re.Match[str]) -> Markup:
-        path, name = found[1].partition("#")[0], found[2] or found[1]
-        return (
-            Markup('<a href="{}">{}</a>').format(url("/note", path=path), name)
-            if path.endswith(".md")
-            else escape(name)
-        )
+        target, alias = found.groups()
+        path = target.partition("#")[0]
+        if not path.endswith(".md"):
+            return escape(alias or target)
+        return Markup('<a href="{}">{}</a>').format(url("/note", path=path), alias or target)
 
     return _replaced(text, r"!?\[\[([^\[\]|]+)(?:\|([^\[\]]*))?]]", link)
 
 
 def _replaced(text: str, pattern: str, html: Callable[[re.Match[str]], Markup]) -> Markup:
-    parts, at = [], 0
+    """The text as HTML: each match becomes what `html` makes of it, and the rest is escaped."""
+    parts = []
+    at = 0
     for found in re.finditer(pattern, text):
         parts += [text[at : found.start()], html(found)]
         at = found.end()
@@ -93,7 +104,7 @@ def _replaced(text: str, pattern: str, html: Callable[[re.Match[str]], Markup]) 
 
 
 def pairs(tables: dict[str, dict[str, str]]) -> dict[str, list[tuple[str, str]]]:
-    """For `tojson`, which would sort the keys."""
+    """Each table as a list of pairs, whose order `tojson` keeps. It would sort a table's keys."""
     return {name: list(table.items()) for name, table in tables.items()}
 
 
@@ -108,7 +119,7 @@ def templates() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     filters = (marked, with_code, with_links, with_words, pairs, note_name)
-    wordings = (wording.shown, wording.named, wording.decided, wording.figure, wording.counted, wording.moment)
+    wordings = (wording.shown, wording.named, wording.decided, wording.figure, counted, wording.moment)
     environment.filters |= {function.__name__: function for function in (*filters, *wordings)}
     environment.globals |= {
         function.__name__: function for function in (url, entity_url, static_url, wording.labels, zip)

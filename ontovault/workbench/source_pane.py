@@ -8,16 +8,18 @@ from index_store.generation.snapshot import Snapshot
 from index_store.reads.browsing import is_decisions_file
 from ontology_packs.errors import BadUserInput
 from ontovault.workbench.deciding import files_of
-from ontovault.workbench.desk import Desk
+from ontovault.workbench.page_request import PageRequest
 from ontovault.workbench.rendering import url
+from ontovault.workbench.shared_state import SharedState
 from ontovault.workbench.source import Cited, Mark, MarkedLine, MarkedText
-from ontovault.workbench.visit import Visit
 from ontovault.workbench.wording import labels
 from recall import Explanation
 
 
 @dataclass
 class Pane:
+    """One file at one place, with the marks of an entity's values."""
+
     source: MarkedText
     files: list[str]
     marks: list[Mark]
@@ -28,15 +30,19 @@ class Pane:
 
     def url(self, route: str | None = None, **changes: Any) -> str:
         place = {"path": self.source.path, "line": self.line, "page": self.page, "as": "text" if self.as_text else None}
-        return url(route or ("/entity" if self.subject else "/note"), **self.subject | place | changes)
+        own_route = "/entity" if self.subject else "/note"
+        return url(route or own_route, **self.subject | place | changes)
 
     @property
     def picture_url(self) -> str:
-        return url("/page.png", path=self.source.path, page=self.page, v=self.source.hash[:12])
+        return url("/page.png", path=self.source.path, page=self.page, v=self.source.version)
 
     @property
     def anchor(self) -> int:
-        return self.line or (self.source.line_of_page(self.page) if self.page else 1)
+        """The line at which the pane opens."""
+        if self.line:
+            return self.line
+        return self.source.line_of_page(self.page) if self.page else 1
 
     @property
     def window(self) -> range:
@@ -47,14 +53,15 @@ class Pane:
         return self.source.lines(self.window, self.marks)
 
 
-def asked_pane(visit: Visit, entity: Explanation | None, field: str | None = None) -> Pane:
-    """As the address asks for it."""
-    place = visit.query.get("path"), visit.number("line"), visit.number("page")
-    return pane_of(visit.desk, entity, field, *place, as_text=visit.query.get("as") == "text")
+def asked_pane(request: PageRequest, entity: Explanation | None, field: str | None = None) -> Pane:
+    """The pane at the file, line and page that the address gives."""
+    path = request.query.get("path")
+    as_text = request.query.get("as") == "text"
+    return pane_of(request.shared, entity, field, path, request.number("line"), request.number("page"), as_text=as_text)
 
 
 def pane_of(
-    desk: Desk,
+    shared: SharedState,
     entity: Explanation | None,
     field: str | None,
     path: str | None = None,
@@ -63,8 +70,8 @@ def pane_of(
     *,
     as_text: bool = False,
 ) -> Pane:
-    """Without a place, it opens where the field, or else any value, is first stated."""
-    with desk.memory.snapshot() as snapshot:
+    """The pane at a place. Without one, it opens where the field is first stated, or else at the entity's own file."""
+    with shared.memory.snapshot() as snapshot:
         names = labels(snapshot.catalog.types[entity.entity_type]) if entity else {}
         cited = [(names.get(name, name), name == field, item) for name, item in _cited(entity, field)]
         if entity and path and _holds_decisions(snapshot, entity, path):
@@ -72,7 +79,9 @@ def pane_of(
         if entity and not path:
             path = entity.path
             if first := next((item for _, is_focus, item in cited if is_focus), None):
-                path, line, page = first.path, first.line, first.page
+                path = first.path
+                line = first.line
+                page = first.page
         source = MarkedText.of(snapshot, path or "")
     if pages := len(source.page_starts):
         page = page or source.page_of_line(line or 1)
@@ -84,14 +93,19 @@ def pane_of(
 
 
 def _holds_decisions(snapshot: Snapshot, entity: Explanation, path: str) -> bool:
-    """Whether it is a file of decisions. A value that was typed has its place there, and no pane shows that."""
+    """Whether the path is a file of decisions. A typed value has its place there, and no pane shows that."""
     return is_decisions_file(snapshot, entity.entity_type, entity.entity_id, path)
 
 
 def _cited(entity: Explanation | None, focus: str | None) -> Iterator[tuple[str, Cited]]:
-    for name, field in entity.fields.items() if entity else ():
-        yield from ((name, item) for item in field.evidence if item.quote and not item.rejected)
+    """What to mark, with its field's name: all evidence, and for the field in focus what was passed over."""
+    if entity is None:
+        return
+    for name, field in entity.fields.items():
+        for item in field.evidence:
+            if item.quote and not item.rejected:
+                yield name, item
         if name == focus:
-            yield from (
-                (name, item) for item in field.passed_over or () if item.value is not None or not field.evidence
-            )
+            for mention in field.passed_over or ():
+                if mention.value is not None or not field.evidence:
+                    yield name, mention

@@ -32,6 +32,7 @@ REASONS = {
     "below_confidence": "Only inferred",
     "missing": "Missing",
 }
+_GROUPED_FROM = 10_000  # a smaller number may be a year, which takes no comma
 _SIGNS = {"USD": "$", "EUR": "€", "GBP": "£"}
 _JOINED_WORDS = re.compile(r"(?:[A-Z][a-z]+|[a-z]{2,})(?:[A-Z][a-z]+|_[a-z]+)+")
 _PLACE = re.compile(r"^(?:(?:filters|where|orderBy|aggregate|fields)(?:\.\S+)?|filter (?:'.*?'|\".*?\")): ")
@@ -44,13 +45,23 @@ def spoken(name: str) -> str:
 
 @lru_cache(maxsize=256)
 def labels(owner: EntityType) -> dict[str, str]:
-    """By field. A name drops the unit that its values show, unless two would then read alike."""
-    short = {}
-    for name, field in owner.fields.items():
-        unit = "id" if field.spec.to else "pct" if field.unit == "%" else (field.unit or "").lower()
-        short[name] = "ID" if name.lower() == "id" else _own_spelling(field) or spoken(name).removesuffix(f" {unit}")
+    """Each field's label, by its name. Fields whose labels would read alike keep their names."""
+    short = {name: _label(field) for name, field in owner.fields.items()}
     uses = Counter(short.values())
     return {name: label if uses[label] == 1 else name for name, label in short.items()}
+
+
+def _label(field: Field) -> str:
+    """A field's name in words, without a last word for the unit that its values show."""
+    if field.name.lower() == "id":
+        return "ID"
+    if field.spec.to:
+        unit = "id"
+    elif field.unit == "%":
+        unit = "pct"
+    else:
+        unit = (field.unit or "").lower()
+    return _own_spelling(field) or spoken(field.name).removesuffix(f" {unit}")
 
 
 def _own_spelling(field: Field) -> str | None:
@@ -72,6 +83,7 @@ def without_place(message: str) -> str:
 
 
 def shown(value: Any, field: Field | None = None) -> str:
+    """A value as a page shows it, with its field's unit."""
     if value is None:
         return ""
     if isinstance(value, list):
@@ -83,50 +95,61 @@ def shown(value: Any, field: Field | None = None) -> str:
     if isinstance(value, str):
         is_identifier = field and field.spec.type == "enum" and _JOINED_WORDS.fullmatch(value)
         return spoken(value) if is_identifier else unlinked(value)
-    if field is None or not field.unit:  # it may be a year, which takes no comma
-        return as_typed(value) if abs(value) < 10_000 else figure(value)
+    if field is None or not field.unit:
+        return as_typed(value) if abs(value) < _GROUPED_FROM else figure(value)
     if field.spec.type == "money":
-        amount = f"{abs(value):,.2f}".removesuffix(".00") if round(value, 2) == value else figure(abs(value))
-        return f"{'-' * (value < 0)}{_SIGNS.get(field.unit, f'{field.unit} ')}{amount}"
+        return _money(value, field.unit)
     if field.unit == "%":
         return f"{figure(value)}%"
-    return f"{figure(value)} {field.unit.removesuffix('s') if value == 1 else field.unit}"
+    unit = field.unit.removesuffix("s") if value == 1 else field.unit
+    return f"{figure(value)} {unit}"
+
+
+def _money(value: float, currency: str) -> str:
+    is_whole_cents = round(value, 2) == value
+    amount = f"{abs(value):,.2f}".removesuffix(".00") if is_whole_cents else figure(abs(value))
+    minus = "-" if value < 0 else ""
+    sign = _SIGNS.get(currency, f"{currency} ")
+    return f"{minus}{sign}{amount}"
 
 
 def named(value: Any, field: Field | None, titles: Mapping[tuple[str, str], str]) -> str:
-    """As `shown`, with a reference by its entity's title."""
-    if field and (to := field.spec.to) and value is not None:
-        return "; ".join(titles.get((to, id_)) or shown(id_) for id_ in (value if isinstance(value, list) else [value]))
-    return shown(value, field)
+    """A value as `shown` gives it, except that a reference reads as its entity's title."""
+    if field is None or not field.spec.to or value is None:
+        return shown(value, field)
+    ids = value if isinstance(value, list) else [value]
+    return "; ".join(titles.get((field.spec.to, entity_id)) or shown(entity_id) for entity_id in ids)
 
 
 def decided(decision: Any, field: Field | None, titles: Mapping[tuple[str, str], str]) -> str:
+    """What a steward did, such as `rejected “12%”`."""
     if decision.action == "none":
         return "decided “not stated”"
-    return f"{'rejected' if decision.action == 'reject' else 'decided'} “{named(decision.value, field, titles)}”"
+    verb = "rejected" if decision.action == "reject" else "decided"
+    return f"{verb} “{named(decision.value, field, titles)}”"
+
+
+def field_name(label: str) -> str:
+    """`Notice period` as `noticePeriod`. A label that is a name already stays."""
+    if re.fullmatch(r"[a-z][A-Za-z0-9_-]*", label):
+        return label
+    without_accents = normalize("NFKD", label.casefold()).encode("ascii", "ignore").decode()
+    words = re.findall(r"[A-Za-z0-9]+", without_accents)
+    if not words:
+        return ""
+    first, *others = words
+    return "".join([first.lower(), *(word.capitalize() for word in others)])
 
 
 def figure(number: float) -> str:
     return f"{number:,}".removesuffix(".0")
 
 
-def counted(number: int, one: str, many: str | None = None) -> str:
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
-
-
 def moment(iso: str) -> str:
-    """In the zone of the machine that serves. A decision's time is a user's text, and may be no time."""
+    """A time in the serving machine's zone. A decision's time is a user's text, so what is no time stays as it is."""
     try:
         then = datetime.fromisoformat(iso).astimezone()
     except (ValueError, OverflowError):
         return iso
     is_today = then.date() == datetime.now(UTC).astimezone().date()
     return f"today, {then:%H:%M}" if is_today else f"{then.day} {then:%b %Y, %H:%M}"
-
-
-def field_name(label: str) -> str:
-    """`Notice period` as `noticePeriod`. One that is a name already stays."""
-    words = re.findall(r"[A-Za-z0-9]+", normalize("NFKD", label.casefold()).encode("ascii", "ignore").decode())
-    if re.fullmatch(r"[a-z][A-Za-z0-9_-]*", label):
-        return label
-    return "".join([word.lower() for word in words[:1]] + [word.capitalize() for word in words[1:]])

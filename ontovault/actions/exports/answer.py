@@ -1,7 +1,7 @@
 """A recall's answer as CSV, or as a workbook for someone who has only that."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from typing import Any, NamedTuple
@@ -217,7 +217,7 @@ def _names_beside(gathered: Gathered, column: _Column, field: Field | None) -> l
     return [_Column(f"{column.name}.name", cells)]
 
 
-def _fields_of(gathered: Gathered) -> dict[str, Field]:
+def _fields_of(gathered: Gathered) -> Mapping[str, Field]:
     return gathered.owner.fields if gathered.owner else {}
 
 
@@ -291,7 +291,7 @@ def _count_column(groups: list[Group], name: str = "count") -> _Column:
     return _Column(name, [group.count for group in groups])
 
 
-def _figure_columns(groups: list[Group], fields: dict[str, Field]) -> list[_Column]:
+def _figure_columns(groups: list[Group], fields: Mapping[str, Field]) -> list[_Column]:
     """Two columns for each figure: its value, and how many it left out. A figure of one of `fields` is typed by it."""
     if not groups:
         return []

@@ -1,1 +1,1 @@
-"""A module for each screen. Each function takes a `Visit` and gives a response."""
+"""A module for each screen. Each function takes a `PageRequest` and gives a response."""

@@ -1,6 +1,5 @@
 """Ask: a table of a type or of notes, with the undecided beside it."""
 
-from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -14,12 +13,12 @@ from ontovault.actions.exports.inferred import changed_by_inferred
 from ontovault.actions.exports.properties import stated_in
 from ontovault.workbench import advice
 from ontovault.workbench.columns import AskColumn, Columns
-from ontovault.workbench.desk import Desk
+from ontovault.workbench.known_values import known_values
 from ontovault.workbench.names import referred, titles_of
-from ontovault.workbench.own_values import own_values
+from ontovault.workbench.page_request import PageRequest, download, redirect
 from ontovault.workbench.question import CONFIDENCES, MODES, OPERATORS, TOTALS, Question, condition_of
 from ontovault.workbench.rendering import entity_url, url
-from ontovault.workbench.visit import Visit, download, redirect
+from ontovault.workbench.shared_state import SharedState
 from ontovault.workbench.wording import named
 from recall import Hit, Result
 from recall.query.cursors import cursor_at
@@ -34,22 +33,26 @@ _OFFERED_VALUES = 300
 
 
 class ShownValue(NamedTuple):
+    """One cell of the table."""
+
     value: Any
     state: str  # of a field, so that an empty cell says why it is empty
     source: str | None  # the address of the line behind it
 
 
-def ask(visit: Visit) -> Response:
-    desk, query = visit.desk, visit.query
-    question, types = Question.of(query), [filled for filled in desk.types() if filled.total]
-    with desk.memory.snapshot() as snapshot:
+def ask(request: PageRequest) -> Response:
+    shared = request.shared
+    query = request.query
+    question = Question.of(query)
+    types = shared.types_in_use()
+    with shared.memory.snapshot() as snapshot:
         publication = snapshot.publication
     documents = sum(publication.attachments.values())
     if not query and types:
         return redirect(question.url(schema=types[0].owner.schema, confidence=types[0].usual_confidence))
     if not query and documents and not publication.notes:
         return redirect("/documents")
-    columns = Columns(desk, question)
+    columns = Columns(shared, question)
     context: dict[str, Any] = {
         "question": question,
         "owner": columns.owner,
@@ -59,43 +62,44 @@ def ask(visit: Visit) -> Response:
         "filterable": columns.filterable,
         "groupings": columns.groupings(),
         "places": columns.described,
-        "chips": [(condition, advice.in_words(desk, condition, columns)) for condition in question.filter],
-        "unfinished": None,
+        "chips": [(condition, advice.in_words(shared, condition, columns)) for condition in question.filter],
+        "unfinished": None,  # the field of a new filter that lacks its value
     }
     context |= {"OPERATORS": OPERATORS, "TOTALS": TOTALS, "MODES": MODES, "CONFIDENCES": CONFIDENCES}
     try:
         if "op" in query:  # from the form, and on to the address that holds just the question
-            if address := _with_new_filter(visit, question, columns):
+            if address := _with_new_filter(request, question, columns):
                 return redirect(address)
             context["unfinished"] = query["field"]
-        context |= _answer(desk, question, columns, visit.number("page") or 1)
+        context |= _answer_context(shared, question, columns, request.number("page") or 1)
     except BadUserInput as error:
-        return visit.page("ask.html", 400, problem=advice.problem_in_words(str(error), columns), **context)
-    return visit.page("ask.html", problem=None, **context)
+        return request.page("ask.html", 400, problem=advice.problem_in_words(str(error), columns), **context)
+    return request.page("ask.html", problem=None, **context)
 
 
-def values(visit: Visit) -> Response:
+def values(request: PageRequest) -> Response:
     """A field's commonest values, for the filter to offer."""
-    question = Question.of(visit.query)
-    column = Columns(visit.desk, question).named(visit.query.get("field", ""))
-    known = own_values(visit.desk, question.schema, column.name) if column else {}
+    question = Question.of(request.query)
+    column = Columns(request.shared, question).named(request.query.get("field", ""))
+    known = known_values(request.shared, question.schema, column.name) if column else {}
     commonest = list(islice(known, _OFFERED_VALUES))
     field = column.field if column else None
-    titles = titles_of(visit.desk, referred([(field, commonest)] if field else []))
+    titles = titles_of(request.shared, referred([(field, commonest)] if field else []))
     offered = [(value, named(value, field, titles), known[value]) for value in commonest]
-    return visit.page("ask_values.html", values=offered, more=len(known) - len(offered))
+    return request.page("ask_values.html", values=offered, more=len(known) - len(offered))
 
 
-def export(visit: Visit) -> Response:
-    """What the screen shows, with every page of it."""
+def export(request: PageRequest) -> Response:
+    """A download of what the screen shows, with every page of it."""
     from ontovault.actions.exports import answer
     from ontovault.actions.exports.gathering import gather
 
-    question, part = Question.of(visit.query), visit.query.get("part")
-    columns = Columns(visit.desk, question)
-    is_workbook = visit.request.url.path.endswith(".xlsx")
+    question = Question.of(request.query)
+    part = request.query.get("part")
+    columns = Columns(request.shared, question)
+    is_workbook = request.http.url.path.endswith(".xlsx")
     gathered = gather(
-        visit.desk.memory,
+        request.shared.memory,
         question.request() | ({"limit": MAX_LIMIT} if question.q else {}),
         conditions=question.filter,
         fields=[column.name for column in columns.shown()],
@@ -112,16 +116,18 @@ def export(visit: Visit) -> Response:
     return download(answer.standalone_csv(gathered), f"{name}.csv")
 
 
-def _with_new_filter(visit: Visit, question: Question, columns: Columns) -> str | None:
+def _with_new_filter(request: PageRequest, question: Question, columns: Columns) -> str | None:
     """The address of the question with the form's filter, or None if that still lacks its value."""
-    name, operator, typed = visit.query.get("field"), visit.query["op"], visit.query.get("value", "").strip()
+    name = request.query.get("field")
+    operator = request.query["op"]
+    typed = request.query.get("value", "").strip()
     if not name:
         return question.url()
     column = columns.named(name)
     given = [typed] if typed else []
     if operator == "in":
-        known = own_values(visit.desk, question.schema, column.name) if column else {}
-        given = [*visit.query.getlist("pick"), *listed_values(typed, known)]
+        known = known_values(request.shared, question.schema, column.name) if column else {}
+        given = [*request.query.getlist("pick"), *listed_values(typed, known)]
     if not given and "null" not in operator:
         return None
     chosen = list(question.column)
@@ -130,97 +136,119 @@ def _with_new_filter(visit: Visit, question: Question, columns: Columns) -> str 
     return question.url(filter=[*question.filter, condition_of(name, operator, *given)], column=chosen)
 
 
-def _answer(desk: Desk, question: Question, columns: Columns, page: int) -> dict[str, Any]:
-    owner, shown, numbers = columns.owner, columns.shown(), columns.totalled()
-    request = question.request() | ({"aggregate": question.aggregate(numbers)} if question.has_totals else {})
-    result = _page(desk, question, request, page)
-    entities = referred((c.field, hit.fields.get(c.name)) for c in shown if c.field for hit in result.hits)
-    if owner:
-        entities += [(owner.name, entity.entity_id) for entity in result.undecided.entities]
-        keys = ((columns.filterable.get(name), key) for group in result.groups or () for name, key in group.key.items())
-        entities += referred((column.field, key) for column, key in keys if column and column.field)
-    rows = _entity_cells(desk, owner, shown, result.hits) if owner else _note_cells(desk, shown, result.hits)
-    commands = [question.command(desk.locations)]
+def _answer_context(shared: SharedState, question: Question, columns: Columns, page: int) -> dict[str, Any]:
+    """What the template needs to show one page of the answer."""
+    owner = columns.owner
+    shown = columns.shown()
+    numbers = columns.totalled()
+    asked = question.request()
+    commands = [question.command(shared.locations)]
     if question.has_totals:
-        commands.append(question.command(desk.locations, numbers))
-    uncounted = sum(cell.value is None and cell.state == "INFERRED" for cells in rows for cell in cells)
-    first_page = request | {"limit": PAGE_ROWS}
+        asked["aggregate"] = question.aggregate(numbers)
+        commands.append(question.command(shared.locations, numbers))
+    result = _result_page(shared, question, asked, page)
+    rows = _entity_cells(shared, owner, shown, result.hits) if owner else _note_cells(shared, shown, result.hits)
+    cells = [cell for row in rows for cell in row]
+    first_page = parse_request(asked | {"limit": PAGE_ROWS})
     return {
         "columns": shown,
         "result": result,
         "rows": list(zip(result.hits, rows, strict=True)),
-        "titles": titles_of(desk, entities),
+        "titles": titles_of(shared, _named_entities(result, columns, shown)),
         "page": page,
         "first": (page - 1) * PAGE_ROWS + 1,
         "numbers": numbers,
-        "states": {cell.state for cells in rows for cell in cells} - {"MISSING"},
+        "states": {cell.state for cell in cells} - {"MISSING"},
         "SHOWN_GROUPS": SHOWN_GROUPS,
         "commands": commands,
-        "uncounted": uncounted,
-        "inferred_change": changed_by_inferred(desk.memory, parse_request(first_page), question.filter, result),
-        "inferring_types": [] if owner else list(advice.types_that_infer(desk, question)),
-        "remarks": [note for note in result.source_notes if not note.startswith(NO_SUCH_VALUE)],  # shown as links:
-        "suggestions": advice.suggestions(desk, question, columns),
+        "uncounted": sum(1 for cell in cells if cell.value is None and cell.state == "INFERRED"),
+        "inferred_change": changed_by_inferred(shared.memory, first_page, question.filter, result),
+        "inferring_types": [] if owner else list(advice.types_that_infer(shared, question)),
+        # The suggestions say what these notes would, with a link.
+        "remarks": [note for note in result.source_notes if not note.startswith(NO_SUCH_VALUE)],
+        "suggestions": advice.suggestions(shared, question, columns),
     }
 
 
-def _page(desk: Desk, question: Question, request: dict[str, Any], page: int) -> Result:
-    """A page has a number, since a cursor in a bookmark would not outlive the next publication."""
-    memory, offset = desk.memory, (page - 1) * PAGE_ROWS
+def _named_entities(result: Result, columns: Columns, shown: list[AskColumn]) -> list[tuple[str, Any]]:
+    """The entities whose titles the page shows: the undecided, and those that a cell or a group's key refers to."""
+    if columns.owner is None:
+        return []
+    values = []
+    for column in shown:
+        if column.field:
+            values += [(column.field, hit.fields.get(column.name)) for hit in result.hits]
+    for group in result.groups or ():
+        for name, key in group.key.items():
+            grouped_by = columns.filterable.get(name)
+            if grouped_by and grouped_by.field:
+                values.append((grouped_by.field, key))
+    undecided = [(columns.owner.name, entity.entity_id) for entity in result.undecided.entities]
+    return [*referred(values), *undecided]
+
+
+def _result_page(shared: SharedState, question: Question, asked: dict[str, Any], page: int) -> Result:
+    """One page of the answer. It is given by number, since a bookmarked cursor would not outlive a publication."""
+    memory = shared.memory
+    offset = (page - 1) * PAGE_ROWS
     options: dict[str, Any] = {"conditions": question.filter, "with_evidence": bool(question.schema)}
     if question.q:
-        result = memory.query(request | {"limit": min(MAX_LIMIT, offset + PAGE_ROWS)}, **options)
+        result = memory.query(asked | {"limit": min(MAX_LIMIT, offset + PAGE_ROWS)}, **options)
         result.hits = result.hits[offset:]
         return result
 
     def attempt() -> Result:
-        cursor = None
-        if offset:
-            with memory.snapshot() as snapshot:
-                asked = parse_request(request)
-                asked = with_conditions(asked, question.filter, snapshot) if question.filter else asked
-                cursor = cursor_at(asked, make_plan(snapshot, asked), offset)
-        return memory.query(request | {"limit": PAGE_ROWS, "cursor": cursor}, **options)
+        cursor = _cursor_at(shared, asked, question.filter, offset) if offset else None
+        return memory.query(asked | {"limit": PAGE_ROWS, "cursor": cursor}, **options)
 
-    with suppress(StaleCursor):
+    try:
         return attempt()
-    return attempt()
+    except StaleCursor:  # a publication came between the cursor and the query
+        return attempt()
 
 
-def _entity_cells(desk: Desk, owner: EntityType, columns: list[AskColumn], hits: list[Hit]) -> list[list[ShownValue]]:
+def _cursor_at(shared: SharedState, asked: dict[str, Any], conditions: tuple[str, ...], offset: int) -> str | None:
+    parsed = parse_request(asked)
+    with shared.memory.snapshot() as snapshot:
+        if conditions:
+            parsed = with_conditions(parsed, conditions, snapshot)
+        return cursor_at(parsed, make_plan(snapshot, parsed), offset)
+
+
+def _entity_cells(
+    shared: SharedState, owner: EntityType, columns: list[AskColumn], hits: list[Hit]
+) -> list[list[ShownValue]]:
+    """A row of cells for each hit of a type."""
     fields = [column.field for column in columns if column.field]
-    with desk.memory.snapshot() as snapshot:
-        states = field_states(snapshot, owner, fields, (hit.entity_id for hit in hits))
-        indexed = indexed_among(snapshot, {source.path for hit in hits for source in (hit.evidence or {}).values()})
+    cited_paths = {source.path for hit in hits for source in (hit.evidence or {}).values()}
+    with shared.memory.snapshot() as snapshot:
+        states_by_id = field_states(snapshot, owner, fields, (hit.entity_id for hit in hits))
+        indexed = indexed_among(snapshot, cited_paths)
 
     def cell(hit: Hit, name: str, state: int) -> ShownValue:
         source = (hit.evidence or {}).get(name)
         place: dict[str, Any] = {}
         if source and source.path in indexed:  # a typed decision stands in no note
             place = {"path": source.path, "line": source.line, "page": source.page}
-        return ShownValue(
-            hit.fields.get(name), State(state).name, entity_url(owner.name, hit.entity_id, field=name, **place)
-        )
+        address = entity_url(owner.name, hit.entity_id, field=name, **place)
+        return ShownValue(hit.fields.get(name), State(state).name, address)
 
-    return [
-        [
-            cell(hit, column.name, state)
-            for column, state in zip(columns, states.get(hit.entity_id, [0] * len(columns)), strict=True)
-        ]
-        for hit in hits
-    ]
+    rows = []
+    for hit in hits:
+        states = states_by_id.get(hit.entity_id, [State.MISSING.value] * len(columns))  # it may have gone meanwhile
+        rows.append([cell(hit, column.name, state) for column, state in zip(columns, states, strict=True)])
+    return rows
 
 
-def _note_cells(desk: Desk, columns: list[AskColumn], hits: list[Hit]) -> list[list[ShownValue]]:
-    with desk.memory.snapshot() as snapshot:
+def _note_cells(shared: SharedState, columns: list[AskColumn], hits: list[Hit]) -> list[list[ShownValue]]:
+    """A row of cells for each hit that is a note."""
+    with shared.memory.snapshot() as snapshot:
         stated = stated_in(snapshot, [hit.path for hit in hits], [column.name for column in columns])
 
     def cell(path: str, name: str) -> ShownValue:
         found = stated[path].get(name)
-        return (
-            ShownValue(found.value, "", url("/note", path=path, line=found.line or None))
-            if found
-            else ShownValue(None, "", None)
-        )
+        if found is None:
+            return ShownValue(None, "", None)
+        return ShownValue(found.value, "", url("/note", path=path, line=found.line or None))
 
     return [[cell(hit.path, column.name) for column in columns] for hit in hits]

@@ -3,8 +3,8 @@
 from starlette.responses import Response
 
 from index_store.reads.browsing import indexed_among
+from ontovault.workbench.page_request import PageRequest, redirect
 from ontovault.workbench.rendering import url
-from ontovault.workbench.visit import Visit, redirect
 from recall.inspect.explain import Evidence
 from steward_reports.audit import Finding
 
@@ -19,14 +19,17 @@ _DECIDABLE = (
 )
 
 
-def audit(visit: Visit) -> Response:
-    memory, kind, page = visit.desk.memory, visit.query.get("kind"), visit.number("page") or 1
+def audit(request: PageRequest) -> Response:
+    memory = request.shared.memory
+    kind = request.query.get("kind")
+    page = request.number("page") or 1
     found = memory.audit([kind] if kind else [], limit=_PAGE_FINDINGS, offset=(page - 1) * _PAGE_FINDINGS, brief=True)
-    if found.unlisted and len(found.counts) == 1:  # there is nothing that they could crowd out
+    if found.unlisted and len(found.counts) == 1:  # broken links alone, which crowd out nothing
         return redirect(url("/audit", kind="broken_link"))
-    whole = visit.desk.kept("audit", lambda: memory.audit(limit=0)) if kind else found
+    whole = request.shared.cached("audit", lambda: memory.audit(limit=0)) if kind else found
     with memory.snapshot() as snapshot:
-        methods, unread = snapshot.publication.methods, snapshot.publication.pending.get("attachments")
+        methods = snapshot.publication.methods
+        unread = snapshot.publication.pending.get("attachments")
         indexed = indexed_among(snapshot, (finding.path for finding in found.findings))
 
     def address(item: Finding | Evidence) -> str | None:
@@ -34,4 +37,4 @@ def audit(visit: Visit) -> Response:
         return url("/note", path=item.path, line=item.line or None) if is_shown else None
 
     context = {"kind": kind, "page": page, "methods": methods, "address": address, "DECIDABLE": _DECIDABLE}
-    return visit.page("audit.html", audit=found, whole=whole, unread=unread, **context)
+    return request.page("audit.html", audit=found, whole=whole, unread=unread, **context)

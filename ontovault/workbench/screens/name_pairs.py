@@ -5,30 +5,31 @@ from starlette.responses import Response
 from index_store.reads.browsing import latest_name_answers
 from index_store.stewardship.name_answers import NameAction
 from ontology_packs.errors import BadUserInput
+from ontovault.workbench.page_request import PageRequest, redirect
 from ontovault.workbench.rendering import url
-from ontovault.workbench.visit import Visit, redirect
 
 _LISTED = 50
 _ACTIONS: dict[str, NameAction] = {"same": "same", "different": "different", "undo": "undo"}
 
 
-def pairs(visit: Visit, status: int = 200, problem: str | None = None) -> Response:
-    review = visit.desk.memory.review(limit=_LISTED)
-    with visit.desk.memory.snapshot() as snapshot:
+def pairs(request: PageRequest, status: int = 200, problem: str | None = None) -> Response:
+    review = request.shared.memory.review(limit=_LISTED)
+    with request.shared.memory.snapshot() as snapshot:
         answered = latest_name_answers(snapshot, _LISTED)
-    return visit.page("name_pairs.html", status, review=review, answered=answered, problem=problem)
+    return request.page("name_pairs.html", status, review=review, answered=answered, problem=problem)
 
 
-def answer(visit: Visit) -> Response:
+def answer(request: PageRequest) -> Response:
     from ontovault.actions.decisions.names import record_name_answer
 
-    desk, form = visit.desk, visit.form
+    shared = request.shared
+    form = request.form
     if form.get("action") not in _ACTIONS:
-        return pairs(visit, 400, "Choose Same or Different.")
+        return pairs(request, 400, "Choose Same or Different.")
     names = (form.get("first", ""), form.get("second", ""))
     try:
-        record_name_answer(desk.locations, names, _ACTIONS[form["action"]], visit.steward or desk.by)
+        record_name_answer(shared.locations, names, _ACTIONS[form["action"]], request.steward)
     except BadUserInput as error:
-        return pairs(visit, 400, str(error))
-    desk.publish()
+        return pairs(request, 400, str(error))
+    shared.publish()
     return redirect(url("/review/names"))

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.datastructures import QueryParams
 from starlette.responses import Response
@@ -14,24 +14,28 @@ from ontology_packs.names import digest
 from ontology_packs.validation import validated
 from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.workbench import deciding
-from ontovault.workbench.desk import BRIEF_SECONDS, Desk
 from ontovault.workbench.names import Titles, referred, titles_of
+from ontovault.workbench.page_request import PageRequest, number_in, redirect
 from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.screens.entity import explained, state_of
+from ontovault.workbench.shared_state import BRIEF_SECONDS, FieldKey, SharedState
 from ontovault.workbench.source import MarkedText
 from ontovault.workbench.source_pane import pane_of
-from ontovault.workbench.visit import Visit, number_in, redirect
 from recall import Explanation, Review, ReviewItem
 from recall.inspect.explain import Evidence, suggestions_of
 from recall.query.answering.accuracy import USUAL_SAMPLE
 from steward_reports.review import candidates_among, proposed_among
 
-_UNDOABLE = 20
+_UNDOABLE = 20  # decisions, whose ids the address keeps
+_ITEMS_AHEAD = 2  # the one to show, and the next, whose picture is fetched early
+_SKIP_MARK_LENGTH = 8
+_REFUSED = 400
+_STALE = 409
 
 
 @dataclass(frozen=True)
 class ReviewSession:
-    """Each attribute is a key of the address."""
+    """Where a steward is in a review. Each attribute is a key of the address."""
 
     schema: str
     field: str
@@ -54,169 +58,243 @@ class ReviewSession:
 
     @property
     def onward(self) -> "ReviewSession":
+        """The session without the item that is shown ahead of the queue."""
         return replace(self, item="", of="", back="")
 
+    @property
+    def skip_marks(self) -> set[str]:
+        return {mark for mark in self.skipped.split(".") if mark}
 
-def review(visit: Visit) -> Response:
-    if "only" in visit.query:  # from the menu of fields
-        schema, _, field = visit.query["only"].rpartition(":")
+    @property
+    def decision_ids(self) -> list[str]:
+        return [decision_id for decision_id in self.made.split(".") if decision_id]
+
+
+class _Queue(NamedTuple):
+    """The head of the review queue, as one session sees it."""
+
+    review: Review
+    ahead: list[ReviewItem]  # neither decided nor skipped
+    left: int  # in the whole queue, with the skipped
+    skipped: int
+    has_unpublished: bool  # decisions, whose items the index still has
+
+
+class _Ticked(NamedTuple):
+    """A candidate as the form sends it back."""
+
+    value: Any
+    quote: Any
+
+
+def review(request: PageRequest) -> Response:
+    if "only" in request.query:  # from the menu of fields
+        schema, _, field = request.query["only"].rpartition(":")
         return redirect(url("/review", schema=schema, field=field))
-    if visit.query.get("field") and visit.desk.awaits_packs():  # it may be the field that was just added
-        return visit.page("loading.html")
-    sitting = ReviewSession.from_query(visit.query)
-    type_name, _, entity_id = sitting.item.partition(":")
-    if (type_name, entity_id, sitting.of) in deciding.unpublished(visit.desk):  # Back, to what was just decided
-        visit.desk.publish()
-    return _page(visit, sitting)
+    if request.query.get("field") and request.shared.awaits_packs():  # it may be the field that was just added
+        return request.page("loading.html")
+    session = ReviewSession.from_query(request.query)
+    type_name, _, entity_id = session.item.partition(":")
+    if (type_name, entity_id, session.of) in deciding.unpublished(request.shared):  # Back, to what was just decided
+        request.shared.publish()
+    return _page(request, session)
 
 
-def decide(visit: Visit) -> Response:
-    desk, form, sitting = visit.desk, visit.form, ReviewSession.from_query(visit.query)
-    here = replace(sitting, item=form.get("entity", ""), of=form.get("field", ""))
+def decide(request: PageRequest) -> Response:
+    """Takes the review's form: a decision, an undo, or the draw of a spot check."""
+    shared = request.shared
+    form = request.form
+    session = ReviewSession.from_query(request.query)
+    at_this_item = replace(session, item=form.get("entity", ""), of=form.get("field", ""))
     if form.get("action") == "draw":
-        return _draw(visit, sitting)
+        return _draw(request, session)
     try:
         if form.get("action") == "undo":
-            deciding.undo(desk, here.item, here.of, form.get("decision", ""), visit.steward)
-            return redirect(url("/entity", id=here.item, field=here.of) if sitting.back else here.url())
-        decision = deciding.decide(desk, _request(desk, form), visit.steward)
+            return _undo(request, at_this_item)
+        decision = deciding.decide(shared, _decision_request(shared, form), request.steward)
     except BadUserInput as error:
-        is_stale = error.code == "STALE_DECISION"
-        return _page(visit, here, 409 if is_stale else 400, str(error))
-    made = ".".join([*filter(None, sitting.made.split(".")), decision.id][-_UNDOABLE:])
-    if sitting.back:
-        desk.publish()
+        status = _STALE if error.code == "STALE_DECISION" else _REFUSED
+        return _page(request, at_this_item, status, str(error))
+    if session.back:
+        shared.publish()
         return redirect(entity_url(decision.entity_type, decision.entity_id, field=decision.field))
-    if decision.action == "reject" and form.get("others") and desk.publish(BRIEF_SECONDS):
-        [field] = desk.memory.explain(here.item, here.of).fields.values()
+    made = ".".join([*session.decision_ids, decision.id][-_UNDOABLE:])
+    if decision.action == "reject" and form.get("others") and shared.publish(BRIEF_SECONDS):
+        [field] = shared.memory.explain(at_this_item.item, at_this_item.of).fields.values()
         if field.confidence != "EXTRACTED":  # the other candidates still need an answer
-            return redirect(here.url(made=made))
-    return redirect(sitting.onward.url(made=made))
+            return redirect(at_this_item.url(made=made))
+    return redirect(session.onward.url(made=made))
 
 
-def _draw(visit: Visit, sitting: ReviewSession) -> Response:
-    size = number_in(visit.form, "size") or USUAL_SAMPLE
-    if not visit.desk.memory.review(sitting.schema or None, sitting.field or None, sample=size, limit=0).total:
+def _undo(request: PageRequest, session: ReviewSession) -> Response:
+    deciding.undo(request.shared, session.item, session.of, request.form.get("decision", ""), request.steward)
+    if session.back:
+        return redirect(url("/entity", id=session.item, field=session.of))
+    return redirect(session.url())
+
+
+def _draw(request: PageRequest, session: ReviewSession) -> Response:
+    size = number_in(request.form, "size") or USUAL_SAMPLE
+    drawn = request.shared.memory.review(session.schema or None, session.field or None, sample=size, limit=0)
+    if not drawn.total:
         raise BadUserInput("There is nothing to spot-check, since no value here is inferred.")
-    visit.desk.publish(BRIEF_SECONDS)
-    return redirect(url("/review", schema=sitting.schema, field=sitting.field, sample="open"))
+    request.shared.publish(BRIEF_SECONDS)
+    return redirect(url("/review", schema=session.schema, field=session.field, sample="open"))
 
 
-def _request(desk: Desk, form: QueryParams) -> DecisionRequest:
+def _decision_request(shared: SharedState, form: QueryParams) -> DecisionRequest:
+    """The decision that the pressed button asks for."""
     if not (form.get("basis") and form.get("text")):
         raise BadUserInput("The form does not say what was shown. Reload the page.")
-    asked: dict[str, Any] = {"entityId": form.get("entity", ""), "field": form.get("field", "")}
-    asked |= {"basis": f"{form['basis']}.{form['text']}", "why": form.get("why")}
+    asked: dict[str, Any] = {
+        "entityId": form.get("entity", ""),
+        "field": form.get("field", ""),
+        "basis": f"{form['basis']}.{form['text']}",
+        "why": form.get("why"),
+    }
     match form.get("action"):
         case "none":
             asked["none"] = True
         case "value":
             lines = [line for text in form.getlist("value") for line in text.splitlines() if line.strip()]
-            asked |= {"value": lines if len(lines) > 1 else "".join(lines), "quote": _quote(desk, form)}
+            asked["value"] = lines if len(lines) > 1 else "".join(lines)
+            asked["quote"] = _selected_quote(shared, form)
         case "yes" | "no" as answer:
-            value = as_typed(answer == "yes")
-            picked = _chosen(form) if form.get("candidate") else []
-            shown_quote = next((quote for candidate, quote in picked if candidate == value), None)
-            asked |= {"value": value, "quote": _quote(desk, form) or shown_quote}
+            asked["value"] = as_typed(answer == "yes")
+            ticked = _ticked(form) if form.get("candidate") else []
+            shown_quote = next((candidate.quote for candidate in ticked if candidate.value == asked["value"]), None)
+            asked["quote"] = _selected_quote(shared, form) or shown_quote
         case "accept":
-            values, quotes = zip(*_chosen(form), strict=True)
-            selected = None if form.get("value") else _quote(desk, form)  # a passage that bears out a choice
-            asked |= {"value": list(values), "quote": selected or quotes[0]}
+            ticked = _ticked(form)
+            selected = None if form.get("value") else _selected_quote(shared, form)  # a passage that bears it out
+            asked["value"] = [candidate.value for candidate in ticked]
+            asked["quote"] = selected or ticked[0].quote
         case "reject":
-            if len(chosen := _chosen(form)) > 1:
+            ticked = _ticked(form)
+            if len(ticked) > 1:
                 raise BadUserInput("Tick only the candidate to reject. To keep some, tick those and accept.")
-            asked["reject"] = chosen[0][0]
+            asked["reject"] = ticked[0].value
     return validated(DecisionRequest, asked)
 
 
-def _quote(desk: Desk, form: QueryParams) -> str | None:
-    if not (words := form.get("quote")):
+def _selected_quote(shared: SharedState, form: QueryParams) -> str | None:
+    """The sentences around the words that were selected in the source, if any were."""
+    words = form.get("quote")
+    if not words:
         return None
-    with desk.memory.snapshot() as snapshot:
+    with shared.memory.snapshot() as snapshot:
         source = MarkedText.of(snapshot, form.get("path", ""))
-    line, page = (number_in(form, key) for key in ("line", "page"))
+    line = number_in(form, "line")
+    page = number_in(form, "page")
     return source.sentences_around(words, form.get("before", ""), line, page) or words
 
 
-def _chosen(form: QueryParams) -> list[tuple[Any, Any]]:
+def _ticked(form: QueryParams) -> list[_Ticked]:
+    """The candidates that were ticked, of which there must be one at least."""
     try:
-        chosen = [(value, quote) for value, quote in map(json.loads, form.getlist("candidate"))]
+        ticked = [_Ticked(*json.loads(posted)) for posted in form.getlist("candidate")]
     except (ValueError, TypeError, RecursionError):
-        chosen = []
-    if not chosen:
+        ticked = []
+    if not ticked:
         raise BadUserInput("Choose a candidate first, or type a value.")
-    return chosen
+    return ticked
 
 
-def _page(visit: Visit, sitting: ReviewSession, status: int = 200, problem: str | None = None) -> Response:
-    desk, skipped = visit.desk, set(filter(None, sitting.skipped.split(".")))
-    unpublished = deciding.unpublished(desk)  # before the queue is read, or an item could slip between the two
-    with desk.memory.snapshot() as snapshot:
+def _page(request: PageRequest, session: ReviewSession, status: int = 200, problem: str | None = None) -> Response:
+    """The page of the session's next item, or that which says that none is left."""
+    shared = request.shared
+    with shared.memory.snapshot() as snapshot:
         publication = snapshot.publication
-    methods = publication.methods
-    queue = _queue(desk, sitting, len(skipped) + len(unpublished) + 2)
-    undecided = [item for item in queue.items if (item.entity_type, item.entity_id, item.field) not in unpublished]
-    ahead = [item for item in undecided if _mark(item.entity_type, item.entity_id, item.field) not in skipped]
-    made = [desk.made[name] for name in sitting.made.split(".") if name in desk.made]
-    context: dict[str, Any] = {"sitting": sitting, "problem": problem, "is_stale": status == 409}
-    context |= {"left": queue.total - (len(queue.items) - len(undecided)), "skipped": len(undecided) - len(ahead)}
-    context["is_reading"] = bool(
-        publication.pending.keys() - set(publication.costly)
-    )  # so more items may come at any moment
-    context |= {"last": made[-1] if made else None, "catalog": desk.catalog}
-    context["alike_names"] = queue.alike_names_total
-    context["usual_sample"] = USUAL_SAMPLE
-    context["types"] = [filled.owner for filled in desk.types() if filled.total]
-    named = [(decision.entity_type, decision.entity_id) for decision in made[-1:]]
-    if not (sitting.item or ahead):
-        if unpublished:  # this page leads to the answer, which must have the last decision
-            desk.publish()
-        return visit.page("review_done.html", status, titles=titles_of(desk, named), **context)
-    entity_id, name = (sitting.item, sitting.of) if sitting.item else (_id_of(ahead[0]), ahead[0].field)
-    entity = explained(desk, entity_id, name)
+    queue = _queue(shared, session)
+    made = [shared.decisions[decision_id] for decision_id in session.decision_ids if decision_id in shared.decisions]
+    last = made[-1] if made else None
+    context: dict[str, Any] = {
+        "session": session,
+        "problem": problem,
+        "is_stale": status == _STALE,
+        "left": queue.left,
+        "skipped": queue.skipped,
+        "is_reading": bool(publication.pending.keys() - set(publication.costly)),  # so more items may come
+        "last": last,
+        "catalog": shared.catalog,
+        "methods": publication.methods,
+        "alike_names": queue.review.alike_names_total,
+        "usual_sample": USUAL_SAMPLE,
+        "types": [coverage.owner for coverage in shared.types_in_use()],
+        "titles": titles_of(shared, [(last.entity_type, last.entity_id)] if last else []),
+    }
+    if not (session.item or queue.ahead):
+        if queue.has_unpublished:  # this page leads to the answer, which must have the last decision
+            shared.publish()
+        return request.page("review_done.html", status, **context)
+    of_item = _item_context(shared, session, queue, request.form if status == _REFUSED else None)
+    of_item["titles"] |= context["titles"]
+    return request.page("review.html", status, **context | of_item)
+
+
+def _queue(shared: SharedState, session: ReviewSession) -> _Queue:
+    unpublished = deciding.unpublished(shared)  # before the queue is read, or an item could slip between the two
+    skip_marks = session.skip_marks
+    asked: dict[str, Any] = {"conditions": session.filter, "confidence_minimum": session.confidence or "EXTRACTED"}
+    if session.sample:
+        asked = {"sample": 0}  # the open items, with no new draw
+    limit = len(skip_marks) + len(unpublished) + _ITEMS_AHEAD
+    review = shared.memory.review(session.schema or None, session.field or None, limit=limit, **asked)
+    undecided = [item for item in review.items if _key_of(item) not in unpublished]
+    ahead = [item for item in undecided if _skip_mark(_key_of(item)) not in skip_marks]
+    just_decided = len(review.items) - len(undecided)
+    return _Queue(review, ahead, review.total - just_decided, len(undecided) - len(ahead), bool(unpublished))
+
+
+def _item_context(
+    shared: SharedState, session: ReviewSession, queue: _Queue, refused_form: QueryParams | None
+) -> dict[str, Any]:
+    """What the template needs to show one field for deciding: that which the address names, or the queue's next."""
+    if session.item:
+        entity_id = session.item
+        name = session.of
+    else:
+        first = queue.ahead[0]
+        entity_id = f"{first.entity_type}:{first.entity_id}"
+        name = first.field
+    entity = explained(shared, entity_id, name)
     if len(entity.fields) != 1 or not name:
         raise BadUserInput("The address names no field to decide.")
     [(name, explanation)] = entity.fields.items()
-    key, owner = (entity.entity_type, entity.entity_id, name), desk.catalog.types[entity.entity_type]
-    item = next((item for item in queue.items if (item.entity_type, item.entity_id, item.field) == key), None)
-    candidates = item.candidates if item else _candidates(desk, owner, entity, name)
-    named += [key[:2], *referred((owner.fields[name], candidate.value) for candidate in candidates)]
-    titles = titles_of(desk, named)
-    picked = _picked(visit.form if status == 400 else None, owner.fields[name], candidates, titles)
-    place = next(((found.path, found.line, found.page) for found in (*picked, *candidates)), ())
-    return visit.page(
-        "review.html",
-        status,
-        entity=entity,
-        owner=owner,
-        field=owner.fields[name],
-        explanation=explanation,
-        state=state_of(explanation),
-        item=item,
-        candidates=[(candidate, _posted(candidate)) for candidate in candidates],
-        picked=picked,
-        basis=item.basis.partition(".")[0] if item else deciding.basis(explanation),
-        text=deciding.text_version(desk, entity),
-        pane=pane_of(desk, entity, name, *place),
-        titles=titles,
-        methods=methods,
-        skip_url=sitting.onward.url(skipped=".".join([*sorted(skipped), _mark(*key)])),
-        next_picture=_next_picture(desk, [other for other in ahead if other is not item]),
-        typed=visit.form if status == 400 else {},
-        **context,
-    )
+    owner = shared.catalog.types[entity.entity_type]
+    field = owner.fields[name]
+    key = (entity.entity_type, entity.entity_id, name)
+    item = next((item for item in queue.review.items if _key_of(item) == key), None)
+    candidates = item.candidates if item else _candidates(shared, owner, entity, name)
+    referred_to = referred((field, candidate.value) for candidate in candidates)
+    titles = titles_of(shared, [(entity.entity_type, entity.entity_id), *referred_to])
+    picked = _picked(refused_form, field, candidates, titles)
+    if to_show := picked or candidates:
+        pane = pane_of(shared, entity, name, to_show[0].path, to_show[0].line, to_show[0].page)
+    else:
+        pane = pane_of(shared, entity, name)
+    return {
+        "entity": entity,
+        "owner": owner,
+        "field": field,
+        "explanation": explanation,
+        "state": state_of(explanation),
+        "item": item,
+        "candidates": [(candidate, _posted(candidate)) for candidate in candidates],
+        "picked": picked,
+        "basis": item.basis.partition(".")[0] if item else deciding.basis(explanation),
+        "text": deciding.text_version(shared, entity),
+        "pane": pane,
+        "titles": titles,
+        "skip_url": session.onward.url(skipped=".".join([*sorted(session.skip_marks), _skip_mark(key)])),
+        "next_picture": _next_picture(shared, [other for other in queue.ahead if other is not item]),
+        "typed": refused_form or {},
+    }
 
 
-def _queue(desk: Desk, sitting: ReviewSession, limit: int) -> Review:
-    if sitting.sample:
-        return desk.memory.review(sitting.schema or None, sitting.field or None, limit=limit, sample=0)
-    asked: dict[str, Any] = {"conditions": sitting.filter, "confidence_minimum": sitting.confidence or "EXTRACTED"}
-    return desk.memory.review(sitting.schema or None, sitting.field or None, limit=limit, **asked)
-
-
-def _candidates(desk: Desk, owner: EntityType, entity: Explanation, name: str) -> list[Evidence]:
-    """Of a field that is not in the queue. A steward's "not stated" is no candidate."""
-    with desk.memory.snapshot() as snapshot:
+def _candidates(shared: SharedState, owner: EntityType, entity: Explanation, name: str) -> list[Evidence]:
+    """The candidates of a field that is not in the queue. A steward's "not stated" is none."""
+    with shared.memory.snapshot() as snapshot:
         suggested = suggestions_of(snapshot, owner, entity.entity_id, owner.fields[name])
     found = [item for item in entity.fields[name].evidence if item.value is not None or item.problem]
     return candidates_among(found, suggested, entity.fields[name].decisions or [], owner.fields[name])
@@ -232,7 +310,7 @@ def _picked(refused: QueryParams | None, field: Field, candidates: list[Evidence
 
 
 def _posted(candidate: Evidence) -> str:
-    """The value itself and not its number, so that what is recorded is what was seen.
+    """What the form sends for a candidate: its value and not its number, so that what is recorded is what was seen.
 
     A model's guess takes its quote along, since the model may have guessed anew by the time it is accepted.
     """
@@ -240,15 +318,20 @@ def _posted(candidate: Evidence) -> str:
     return json.dumps([candidate.words if candidate.value is None else as_typed(candidate.value), quote])
 
 
-def _next_picture(desk: Desk, items: list[ReviewItem]) -> str | None:
-    """For the browser to fetch while the steward reads this item."""
-    first = next((candidate for item in items[:1] for candidate in item.candidates), None)
-    return pane_of(desk, None, None, first.path, first.line, first.page).picture_url if first and first.page else None
+def _next_picture(shared: SharedState, items: list[ReviewItem]) -> str | None:
+    """The address of the next item's picture, for the browser to fetch while the steward reads this one."""
+    if not (items and items[0].candidates):
+        return None
+    candidate = items[0].candidates[0]
+    if not candidate.page:
+        return None
+    return pane_of(shared, None, None, candidate.path, candidate.line, candidate.page).picture_url
 
 
-def _id_of(item: ReviewItem) -> str:
-    return f"{item.entity_type}:{item.entity_id}"
+def _key_of(item: ReviewItem) -> FieldKey:
+    return item.entity_type, item.entity_id, item.field
 
 
-def _mark(*key: str) -> str:
-    return digest(*key)[:8]
+def _skip_mark(key: FieldKey) -> str:
+    """A short digest by which the address remembers a skipped item."""
+    return digest(*key)[:_SKIP_MARK_LENGTH]

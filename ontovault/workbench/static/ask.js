@@ -5,31 +5,32 @@ const { field, op, value: typed } = form.elements;
 const operators = JSON.parse(op.dataset.operators);
 const suggested = document.getElementById("own-values");
 const picks = document.getElementById("picks");
-const made = (tag, properties) => Object.assign(document.createElement(tag), properties);
-const chosen = made("select", { name: "value", ariaLabel: "Value" });
-typed.after(chosen);
+const element = (tag, properties) => Object.assign(document.createElement(tag), properties);
+const choiceMenu = element("select", { name: "value", ariaLabel: "Value" });
+typed.after(choiceMenu);
 
 function offer(control, isOffered) {
   control.hidden = control.disabled = !isOffered;
 }
 
+// Shows the control that suits the comparison: a menu, a text box, or boxes to tick.
 function followComparison() {
   const needsValue = Boolean(field.value) && !op.value.includes("null");
   const isList = op.value === "in";
-  offer(chosen, needsValue && chosen.length > 0 && !isList);
-  offer(typed, needsValue && chosen.length === 0);
+  offer(choiceMenu, needsValue && choiceMenu.length > 0 && !isList);
+  offer(typed, needsValue && choiceMenu.length === 0);
   offer(picks, needsValue && isList && picks.elements.length > 0);
   typed.placeholder = isList ? "Tick, or type a list" : field.selectedOptions[0].dataset.hint ?? "";
 }
 
 function showPicks(options, more) {
   picks.replaceChildren(...options.map(option => {
-    const label = made("label");
-    label.append(made("input", { type: "checkbox", name: "pick", value: option.value }), ` ${option.text} `);
-    label.append(made("span", { className: "soft", textContent: option.dataset.count ?? "" }));
+    const label = element("label");
+    label.append(element("input", { type: "checkbox", name: "pick", value: option.value }), ` ${option.text} `);
+    label.append(element("span", { className: "soft", textContent: option.dataset.count ?? "" }));
     return label;
   }));
-  if (more) picks.append(made("span", { className: "soft", textContent: `And ${more} rarer ones, which you can type.` }));
+  if (more) picks.append(element("span", { className: "soft", textContent: `And ${more} rarer ones, which you can type.` }));
   followComparison();
 }
 
@@ -42,15 +43,16 @@ async function fetchOwnValues(address) {
   showPicks([...suggested.children], list.dataset.more);
 }
 
+// Offers the comparisons and the values of the chosen field.
 function followField() {
   const { kind = "any", choices = "[]", values } = field.selectedOptions[0].dataset;
   op.replaceChildren(...operators[kind].map(([sign, words]) => new Option(words, sign)));
   op.hidden = !field.value;
-  chosen.replaceChildren(...JSON.parse(choices).map(([choice, words]) => new Option(words, choice)));
+  choiceMenu.replaceChildren(...JSON.parse(choices).map(([choice, words]) => new Option(words, choice)));
   suggested.replaceChildren();
   if (values) typed.setAttribute("list", suggested.id);
   else typed.removeAttribute("list");
-  showPicks([...chosen.options]);
+  showPicks([...choiceMenu.options]);
   if (values) fetchOwnValues(values).catch(() => {}); // a value can still be typed
 }
 

@@ -2,6 +2,9 @@
 
 const byId = id => document.getElementById(id);
 const main = byId("main");
+const BUSY_POLL_MS = 500;
+const IDLE_POLL_MS = 2000;
+const LOW_IN_PANE = 0.7; // a mark further down than this share of the pane is scrolled up
 let isLeaving = false; // a reload now would cancel the click that is on its way
 addEventListener("beforeunload", () => { isLeaving = true; });
 
@@ -11,7 +14,8 @@ async function fetched(address) {
   return new DOMParser().parseFromString(await response.text(), "text/html");
 }
 
-async function follow() {
+// Asks what the indexer is doing, again and again. After a publication it reloads the page, or offers to.
+async function followIndex() {
   let isBusy = false;
   try {
     if (document.hidden) return;
@@ -30,7 +34,7 @@ async function follow() {
     if (error.status === 401) location.reload();
     else byId("lost").hidden = false;
   } finally {
-    setTimeout(follow, isBusy ? 500 : 2000);
+    setTimeout(followIndex, isBusy ? BUSY_POLL_MS : IDLE_POLL_MS);
   }
 }
 
@@ -46,14 +50,17 @@ async function showSource(address) {
     if (wantedSource !== address) return;
     byId("pane").replaceWith(pane);
     if (wasFocused) pane.querySelector(".source").focus({ preventScroll: true });
-    await settle(pane);
+    await finishPane(pane);
   } catch {
     location.assign(address); // the whole page says what is wrong
   }
 }
 
-async function settle(pane) {
-  const source = pane.querySelector(".source"), sheet = pane.querySelector(".sheet"), { line } = pane.dataset;
+// Lays the marks over a page's picture, and scrolls to the line or the value that is asked for.
+async function finishPane(pane) {
+  const source = pane.querySelector(".source");
+  const sheet = pane.querySelector(".sheet");
+  const { line } = pane.dataset;
   if (sheet) {
     try {
       const [marks] = await Promise.all([fetched(sheet.dataset.marks), sheet.querySelector("img").decode()]);
@@ -68,11 +75,13 @@ async function settle(pane) {
   const target = (here && (here.querySelector(".focus") ?? here)) || source.querySelector(".focus");
   if (!target) return;
   const below = target.getBoundingClientRect().top - source.getBoundingClientRect().top;
-  if (below > source.clientHeight * 0.7) source.scrollTop += below - source.clientHeight / 3;
+  if (below > source.clientHeight * LOW_IN_PANE) source.scrollTop += below - source.clientHeight / 3;
 }
 
 document.addEventListener("click", event => {
-  const { target } = event, link = target.closest("a[data-pane]"), fact = target.closest(".fact > summary")?.parentElement;
+  const { target } = event;
+  const link = target.closest("a[data-pane]");
+  const fact = target.closest(".fact > summary")?.parentElement;
   if (link && !(event.ctrlKey || event.metaKey || event.shiftKey)) {
     event.preventDefault();
     showSource(link.href).then(() => byId("pane").scrollIntoView({ block: "nearest" }));
@@ -111,7 +120,7 @@ document.addEventListener("keydown", event => {
 // An arrow key changes a menu, so the next page gives it the focus again.
 document.addEventListener("change", ({ target }) => {
   if (!target.matches("[data-submits]")) return;
-  if (!byId("decision")) sessionStorage.setItem("menu", target.name); // in a review, keys decide
+  sessionStorage.setItem("menu", target.name);
   target.form.requestSubmit();
 });
 document.querySelector(`[data-submits][name="${CSS.escape(sessionStorage.getItem("menu"))}"]`)?.focus();
@@ -137,6 +146,6 @@ addEventListener("pageshow", () => document.querySelector("form[aria-busy]")?.re
 for (const slot of document.querySelectorAll("[data-include]")) {
   fetched(slot.dataset.include).then(page => slot.replaceChildren(...page.getElementById("main").children), () => {});
 }
-if (byId("pane")) settle(byId("pane"));
+if (byId("pane")) finishPane(byId("pane"));
 byId("stale").querySelector("a").href = location.pathname + location.search;
-setTimeout(follow, 500);
+setTimeout(followIndex, BUSY_POLL_MS);
