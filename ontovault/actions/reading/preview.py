@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 
 from extractors.evidence import Extraction
 from extractors.llm.claims import prose_to_read
-from extractors.llm.passages import FIELD_CHARACTERS, WHOLE_CHARACTERS
+from extractors.llm.passages import FIELD_CHARACTERS, WHOLE_CHARACTERS, Passages
+from extractors.llm.simple_question import can_be_asked_simply, passage_for, simple_question
+from extractors.note import Note
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
 from index_store.disk.settings import load_settings, save_settings
@@ -76,13 +78,16 @@ def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[st
     owner = recipe.catalog.type_for_schema(schema)
     field = Field(name, validated(FieldSpec, spec), date_order=owner.pack.date_order)
     tried: list[TriedFile] = []
-    sizes: list[int] = []
+    sizes: list[int] = []  # of the calls
+    is_asked_simply = recipe.llm.simple and can_be_asked_simply(field)
 
     def save(unfilled: UnfilledEntity, entry: EntityFile, found: Extraction) -> None:
         add_pages(found, entry.note)
-        if size := len(" ".join(prose_to_read(entry.note).split())):
+        if prose_to_read(entry.note).strip():
             tried.append(TriedFile(unfilled.entity.entity_id, entry.file.path, found))
-            sizes.append(_INSTRUCTION_CHARACTERS + (size if size <= WHOLE_CHARACTERS else FIELD_CHARACTERS))
+            size = _simple_call_size(field, entry.note) if is_asked_simply else _usual_call_size(entry.note)
+            if size is not None:
+                sizes.append(size)
 
     with open_cache(locations) as cache:
         ids = sorted(cache.entity_ids(owner.name))
@@ -103,6 +108,21 @@ def preview_field(locations: Locations, schema: str, name: str, spec: Mapping[st
         tokens=round(scale * sum(sizes) / _CHARACTERS_PER_TOKEN),
         calls_per_run=recipe.llm.max_calls,
     )
+
+
+def _usual_call_size(note: Note) -> int:
+    """About how many characters the call for one field of a file sends."""
+    prose = len(" ".join(prose_to_read(note).split()))
+    return _INSTRUCTION_CHARACTERS + (prose if prose <= WHOLE_CHARACTERS else FIELD_CHARACTERS)
+
+
+def _simple_call_size(field: Field, note: Note) -> int | None:
+    """How many characters a call sends under `--llm-simple`, or None if the file has no passage to ask about."""
+    passages = Passages(note, prose_to_read(note), lambda question, chunks: None)  # any ranking does for a size
+    position = passage_for(field, passages)
+    if position is None:
+        return None
+    return sum(len(message["content"]) for message in simple_question(field, passages, position).messages)
 
 
 def add_read_field(locations: Locations, schema: str, name: str, spec: Mapping[str, Any]) -> None:
