@@ -13,6 +13,7 @@ import click
 from ontology_packs.errors import BadUserInput, IndexMissing, OntovaultError
 from ontology_packs.names import snake_case
 from ontovault.cli.common import json_option, location_options, say, show_json
+from ontovault.cli.filter_errors import naming_typed_filters
 
 if TYPE_CHECKING:
     from recall import Recall
@@ -129,7 +130,11 @@ def recall(
     conditions = options["conditions"]
     if (as_csv or xlsx) and request.get("passages"):
         raise BadUserInput("passages: a CSV or a workbook has no place for them. Use --json.")
-    with opened(vault, index) as memory:
+    of_type: dict[str, Any] = {key: request[key] for key in ("schema", "objectType", "object_type") if key in request}
+    with (
+        opened(vault, index) as memory,
+        naming_typed_filters(conditions, lambda condition: memory.query(of_type, conditions=[condition])),
+    ):
         if as_json:
             _show_as_json(memory, request, conditions, fields)
         elif ics is not None:

@@ -9,6 +9,7 @@ import click
 
 from ontology_packs.errors import BadUserInput
 from ontovault.cli.common import decisions_option, json_option, location_options, say, show, show_json
+from ontovault.cli.filter_errors import naming_typed_filters
 from ontovault.cli.reading import opened
 from ontovault.printable import counted
 
@@ -151,7 +152,11 @@ def review(
     if step and (as_json or not is_terminal):
         raise BadUserInput("--step needs a terminal. `ontovault decide` takes decisions from a script.")
     asked["confidence_minimum"] = (confidence or "EXTRACTED").upper()
-    with opened(vault, index, decisions) as memory:
+
+    def ask_with(condition: str) -> object:
+        return memory.review(asked["schema"], conditions=[condition], limit=0)
+
+    with opened(vault, index, decisions) as memory, naming_typed_filters(asked["conditions"], ask_with):
         if sample:
             from ontovault.cli.spot_checking import spot_check
 
