@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ontology_packs.catalog import EntityType
 from ontovault.workbench.columns import AskColumn, Columns
-from ontovault.workbench.known_values import known_values
 from ontovault.workbench.names import referred, titles_of
 from ontovault.workbench.question import OPERATORS, Question, condition_of, parts_of
 from ontovault.workbench.shared_state import SharedState
+from ontovault.workbench.value_counts import value_counts
 from ontovault.workbench.wording import without_place
 from recall.query.casts import kind_of
 from recall.query.known_values import nearest_value
@@ -70,7 +70,7 @@ def _suggestions_for(shared: SharedState, question: Question, condition: str, co
     column = columns.named(parts.name)
     if column is None or not _is_compared_exactly(column):
         return
-    known = known_values(shared, question.schema, column.name)
+    known = value_counts(shared, question.schema, column.name)
     if not known:
         return
     for typed in parts.values:

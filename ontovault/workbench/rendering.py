@@ -53,7 +53,10 @@ def words_in(quote: str, words: str, *, last: bool = False) -> tuple[int, int] |
         return None
     pattern = r"\s+".join(map(re.escape, words.split()))
     found = list(re.finditer(rf"(?<!\w){pattern}(?!\w)", quote)) or list(re.finditer(pattern, quote))
-    return found[-1 if last else 0].span() if found else None
+    if not found:
+        return None
+    mention = found[-1] if last else found[0]
+    return mention.span()
 
 
 def marked(quote: str, words: str, is_declared: bool) -> Markup:

@@ -68,14 +68,7 @@ def gather(
     Each of `fields` may hold several names, with commas. `totals` is an `aggregate` to work out beside the hits, where
     the request's own takes their place.
     """
-    asked = parse_request(request)
-    fields = [*(asked.fields or ()), *fields]
-    if asked.fields is not None:
-        asked = asked.model_copy(update={"fields": None})
-    if for_workbook:
-        asked = asked.model_copy(update={"include_confidence_tags": True})
-    if fields and (asked.aggregate or asked.ids_only):
-        raise BadUserInput("fields: totals and a list of ids have no columns to choose. Leave one of them out.")
+    asked, fields = _request_and_fields(parse_request(request), fields, for_workbook=for_workbook)
     with_evidence = for_workbook or (bool(fields) and not every_page)
     for _ in range(_ATTEMPTS):
         try:
@@ -89,11 +82,9 @@ def gather(
             for_totals = asked.model_copy(update={"aggregate": parse_request({"aggregate": totals}).aggregate})
             totalled = memory.query(for_totals, conditions=conditions)
             groups = totalled.groups
-            changed = changed_by_inferred(memory, for_totals, conditions, totalled)
+            result.source_notes += _notes_on_inferred(memory, for_totals, conditions, totalled)
         else:
-            changed = changed_by_inferred(memory, asked, conditions, result)
-        if changed in ("totals", "order"):  # the undecided say it of the matches
-            result.source_notes.append(f"Inferred values would change the {changed}. Confidence INFERRED counts them.")
+            result.source_notes += _notes_on_inferred(memory, asked, conditions, result)
         with memory.snapshot() as snapshot:
             if snapshot.publication.generation != result.generation:
                 continue
@@ -108,6 +99,26 @@ def gather(
             _add_versions(snapshot, gathered)
             return gathered
     raise OntovaultError("The index kept changing while the answer was read. Try again when indexing is done.")
+
+
+def _request_and_fields(asked: Request, fields: Sequence[str], *, for_workbook: bool) -> tuple[Request, list[str]]:
+    """The request to run, which gives every field, and the names of all the fields that were chosen to be shown."""
+    chosen = [*(asked.fields or ()), *fields]
+    if chosen and (asked.aggregate or asked.ids_only):
+        raise BadUserInput("fields: totals and a list of ids have no columns to choose. Leave one of them out.")
+    if asked.fields is not None:
+        asked = asked.model_copy(update={"fields": None})
+    if for_workbook:
+        asked = asked.model_copy(update={"include_confidence_tags": True})
+    return asked, chosen
+
+
+def _notes_on_inferred(memory: Recall, asked: Request, conditions: Sequence[str], result: Result) -> list[str]:
+    """A note if inferred values would change the totals or the order. Of the matches, the undecided say so."""
+    changed = changed_by_inferred(memory, asked, conditions, result)
+    if changed in ("totals", "order"):
+        return [f"Inferred values would change the {changed}. Confidence INFERRED counts them."]
+    return []
 
 
 def _joined_pages(

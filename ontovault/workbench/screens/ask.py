@@ -13,12 +13,12 @@ from ontovault.actions.exports.inferred import changed_by_inferred
 from ontovault.actions.exports.properties import stated_in
 from ontovault.workbench import advice
 from ontovault.workbench.columns import AskColumn, Columns
-from ontovault.workbench.known_values import known_values
 from ontovault.workbench.names import referred, titles_of
 from ontovault.workbench.page_request import PageRequest, download, redirect
 from ontovault.workbench.question import CONFIDENCES, MODES, OPERATORS, TOTALS, Question, condition_of
 from ontovault.workbench.rendering import entity_url, url
 from ontovault.workbench.shared_state import SharedState
+from ontovault.workbench.value_counts import value_counts
 from ontovault.workbench.wording import named
 from recall import Hit, Result
 from recall.query.cursors import cursor_at
@@ -81,7 +81,7 @@ def values(request: PageRequest) -> Response:
     """A field's commonest values, for the filter to offer."""
     question = Question.of(request.query)
     column = Columns(request.shared, question).named(request.query.get("field", ""))
-    known = known_values(request.shared, question.schema, column.name) if column else {}
+    known = value_counts(request.shared, question.schema, column.name) if column else {}
     commonest = list(islice(known, _OFFERED_VALUES))
     field = column.field if column else None
     titles = titles_of(request.shared, referred([(field, commonest)] if field else []))
@@ -126,7 +126,7 @@ def _with_new_filter(request: PageRequest, question: Question, columns: Columns)
     column = columns.named(name)
     given = [typed] if typed else []
     if operator == "in":
-        known = known_values(request.shared, question.schema, column.name) if column else {}
+        known = value_counts(request.shared, question.schema, column.name) if column else {}
         given = [*request.query.getlist("pick"), *listed_values(typed, known)]
     if not given and "null" not in operator:
         return None

@@ -4,7 +4,7 @@ from ontology_packs.errors import BadUserInput
 from ontovault.workbench.shared_state import SharedState
 
 
-def known_values(shared: SharedState, schema: str, name: str) -> dict[str, int]:
+def value_counts(shared: SharedState, schema: str, name: str) -> dict[str, int]:
     """Its text values, each with its count, the commonest first. There are none if they are too many to group."""
 
     def count() -> dict[str, int]:
