@@ -1,7 +1,7 @@
 """Whole-process times as multiples of the baseline, measured in one run. No embeddings.
 
 python -m benchmarks.speed [--notes 10000] [--rounds 3]
-python -m benchmarks.speed --scale                     10,000 and 100,000 notes, with peak memory
+python -m benchmarks.speed --scale [NOTES ...]         10,000 and 100,000 notes, or as many, with peak memory
 python -m benchmarks.speed --vault DIR [--pack NAME]   a first index of a real vault
 """
 
@@ -28,13 +28,14 @@ from tests.support.generated_firm import clients_among, matter_path, matter_text
 
 TARGETS = {
     "first index": 5,
-    "nothing changed": 0.14,
-    "one note changed": 0.5,
+    "nothing changed": 0.11,
+    "one note changed": 0.36,
     "save to visible": 0.2,
-    "one query": 0.18,
+    "one query": 0.12,
 }
 QUESTION = {"schema": "legal.Matter", "filters": {"escrowPct": {"gte": 10}, "nonCompeteMonths": {"gt": 18}}}
 BARE_COUNT = "SELECT count(*) FROM matters NOT INDEXED WHERE escrow_pct >= 10 AND non_compete_months > 18"
+SCALES = [10_000, 100_000]
 _EDITED = 2  # a matter with its terms in prose, so that the change needs the prose rules
 
 
@@ -128,8 +129,8 @@ def small_vaults(scratch: Path) -> None:
     print(f"at 250 matters {many * 1000:.2f} ms: {many / few:.1f} times as long as at 12 (target 3)")
 
 
-def scale(scratch: Path) -> None:
-    for notes in (10_000, 100_000):
+def scale(scratch: Path, sizes: list[int]) -> None:
+    for notes in sizes:
         vault, index = scratch / f"scale-{notes}", scratch / f"scale-index-{notes}"
         write_firm(vault, notes)
         indexing = command("index", vault, index, "--no-embed")
@@ -137,13 +138,15 @@ def scale(scratch: Path) -> None:
         [listing] = warm_seconds(partial(list_vault, locate(vault, index), Settings()), repeats=3)
         idle = process_seconds(indexing)
         edit(vault, notes)
-        one_note, (query, count) = process_seconds(indexing), warm_query(vault, index)
+        one_note = process_seconds(indexing)
+        query, count = warm_query(vault, index)
         size = sum(file.stat().st_size for file in index.glob("*.db"))
         print(
             f"{notes:,} notes: first index {seconds:.1f} s ({seconds / notes * 1000:.2f} ms a note), "
             f"{memory:.0f} MiB at peak, {size / 2**20:.0f} MiB on disk; listing {listing:.2f} s, "
             f"nothing changed {idle:.2f} s, one note {one_note:.2f} s; "
-            f"warm query {query * 1000:.1f} ms ({query / count:.1f} times a bare count)"
+            f"warm query {query * 1000:.1f} ms ({query / count:.1f} times a bare count)",
+            flush=True,
         )
 
 
@@ -157,7 +160,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--notes", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--scale", action="store_true")
+    parser.add_argument("--scale", type=int, nargs="*", metavar="NOTES")
     parser.add_argument("--vault", type=Path)
     parser.add_argument("--pack", default="legal")
     arguments = parser.parse_args()
@@ -167,8 +170,8 @@ def main() -> None:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         if arguments.vault:
             real_vault(scratch, arguments.vault, arguments.pack)
-        elif arguments.scale:
-            scale(scratch)
+        elif arguments.scale is not None:
+            scale(scratch, arguments.scale or SCALES)
         else:
             compare(scratch, arguments.notes, arguments.rounds)
             small_vaults(scratch)

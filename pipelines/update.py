@@ -19,7 +19,6 @@ from pipelines.report import Done, Report, report_of
 from pipelines.stages import jobs
 from pipelines.stages.embedding import discard_damaged_vectors, embed
 from pipelines.stages.run import Run
-from pipelines.stored_pack import with_added_fields
 
 # How often a job may run in one go. Slow facts can leave more of them: attachments, then the models that they change.
 _PASSES = {jobs.FACTS: 1, jobs.SLOW_FACTS: 2, jobs.VECTORS: 1, jobs.SMALL_UPDATE: 1}
@@ -88,7 +87,11 @@ def _remembering(run: Run, packs: Sequence[str], options: dict[str, Any]) -> Ite
     locations, progress = run.locations, run.runner.progress
     with locked(locations, Lock.INDEXING, progress.say):
         before = load_settings(locations)
-        settings = with_options(before, with_added_fields(locations, packs), **options)
+        if packs:
+            from pipelines.stored_pack import with_added_fields  # it loads pydantic, which would double an idle run
+
+            packs = with_added_fields(locations, packs)
+        settings = with_options(before, packs, **options)
         if settings != before:
             run.recipe_for(settings).check()
             run.listing_for(settings)

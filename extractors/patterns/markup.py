@@ -30,7 +30,8 @@ _TIMES_SIGN = re.compile(rf"(?<=\d )\\?\*(?= (?:\d|{SYMBOL}))")
 _EMPHASIS = re.compile(r"(?<![\w*.,\\])(_{1,3}|\*{3})(?=[^\s_*,])[^_*]{1,500}(?<=\S)\1(?!\w)")
 # Code, HTML, struck words, a comment or a machine-readable field.
 _HIDDEN_ON_PURPOSE = re.compile(r"^[`<]|~~|%%|<!--|::|^[A-Z][A-Z0-9_]*\s*=")
-_MAY_HOLD_A_MARK = re.compile(r"[⁰¹²³⁴-⁹₀-₉†‡^]|<su[pb]|\d\[\d", re.IGNORECASE)
+# Each alternative starts with one fixed character, which lets the search skip all others.
+_MAY_HOLD_A_MARK = re.compile("|".join([*"⁰¹²³⁴⁵⁶⁷⁸⁹₀₁₂₃₄₅₆₇₈₉†‡", r"\^|<(?i:su[pb])|\[(?<=\d\[)\d"]))
 # The ending of an ordinal, or the mark of a footnote. The raised digit of "m²" or "×10³" is neither.
 _RAISED_MARK = re.compile(
     r"""

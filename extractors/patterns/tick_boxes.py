@@ -19,7 +19,10 @@ _TICKED = r"""
       [☒☑⊠▣🗷🗹🗵◉⦿🔘]\ufe0f? | (?<![\w\[\]])\[[ ]?[xX✓✔✗✘][ ]?\](?![(\[\]])
     | &\#(?:974[56]|x261[12]); | (?<!\S)_+[xX]_+(?!\S) | <input\b(?=[^<>]{0,200}\bchecked)[^<>]{0,200}>
 """
-_MAY_HOLD_A_BOX = re.compile(r"[☐□▢◻◽⬜❏❐❑❒🔲☒☑⊠▣🗷🗹🗵◉⦿🔘○◯]|\[.{0,3}\]|\([ \xa0_]{1,2}\)|<input|&#|_[xX]_")
+# Each alternative starts with one fixed character, which lets the search skip all others.
+_MAY_HOLD_A_BOX = re.compile(
+    "|".join([*"☐□▢◻◽⬜❏❐❑❒🔲☒☑⊠▣🗷🗹🗵◉⦿🔘○◯", r"\[.{0,3}\]|\([ \xa0_]{1,2}\)|<input|&#|_[xX]_"])
+)
 _BOX = re.compile(rf"(?P<empty>{_EMPTY})|{_TICKED}", re.VERBOSE)
 # Alone these are bullets or clause numbers. They are boxes beside one of the other state.
 _ANY_BOX = re.compile(rf"(?P<empty>{_EMPTY}|[○◯])|{_TICKED}|[✓✔✅✗✘■◼⬛●]\ufe0f?|\([xX•*]\)", re.VERBOSE)

@@ -13,6 +13,7 @@ from ontology_packs.errors import IndexUnavailable, OntovaultError
 BUSY_SECONDS = 60
 OLDEST_SQLITE = (3, 38)  # for the JSON operators
 IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes `json_list`, so that no list is too long
+NO_LIMIT = -1  # as a query's LIMIT
 _OF_THE_DISK = [
     getattr(sqlite3, f"SQLITE_{name}") for name in ("FULL", "IOERR", "CANTOPEN", "READONLY", "BUSY", "PERM")
 ]

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import asdict
 from itertools import chain
 from typing import Any
@@ -133,9 +133,20 @@ def writing(locations: Locations) -> Iterator[Writer]:
         with transaction(connection):
             yield Writer(locations, connection, read_publication(connection, locations))
         connection.execute("PRAGMA main.journal_mode = WAL")
+        _empty_log(connection)
     if is_first:
         remove_database(locations.database)  # any log that an earlier file left
         file.replace(locations.database)
+
+
+def _empty_log(connection: sqlite3.Connection) -> None:
+    """Empties the write-ahead log, unless a reader is using it.
+
+    A reader that closes last cannot do so, and each later connection would then read the whole log again.
+    """
+    connection.execute("PRAGMA busy_timeout = 0")
+    with suppress(sqlite3.OperationalError):  # the generation is committed, even if the disk is now full
+        connection.execute("PRAGMA main.wal_checkpoint(TRUNCATE)")
 
 
 def discard_if_damaged(locations: Locations) -> None:

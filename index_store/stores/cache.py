@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from index_store.disk.files import remove_database
 from index_store.disk.locations import Locations
 from index_store.disk.locks import Lock, locked
-from index_store.disk.sql import IN_LIST, connect, json_list, storage_errors, transaction
+from index_store.disk.sql import IN_LIST, NO_LIMIT, connect, json_list, storage_errors, transaction
 from ontology_packs.names import digest
 
 _FORMAT_VERSION = 5  # a cache of any other format is discarded
@@ -63,7 +63,7 @@ _UNFILLED = """SELECT entity_id FROM (
     ) m WHERE NOT EXISTS (
         SELECT 1 FROM slow_results WHERE type_name = ?1 AND entity_id = m.entity_id AND path = m.path
         AND stage = ?2 AND version = ?3 AND variant = ?4 AND is_final
-    )"""
+    ) LIMIT ?6"""
 
 Member = tuple[str, str | None, str | None]  # a path, and the type and id of an entity that the file belongs to
 
@@ -216,7 +216,7 @@ class Cache:
         self.rows("INSERT OR REPLACE INTO slow_results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._touch("path = ?", path, "slow_revision")
 
-    def unfilled(self, stage: StageKey, variant: str | None, type_name: str) -> list[str]:
+    def unfilled(self, stage: StageKey, variant: str | None, type_name: str, limit: int = NO_LIMIT) -> list[str]:
         """An entity's id for each file of a type that has no final result of this variant of a slow method.
 
         Only the files that changed since `remember_filled` last found none are looked at.
@@ -224,12 +224,12 @@ class Cache:
         filled = self.state(f"{stage.name} filled {type_name}")
         is_current = filled and (filled["version"], filled["variant"]) == (stage.version, variant)
         since = filled["revision"] if is_current else 0
-        return [entity_id for (entity_id,) in self.rows(_UNFILLED, [type_name, *stage, variant, since])]
+        return [entity_id for (entity_id,) in self.rows(_UNFILLED, [type_name, *stage, variant, since, limit])]
 
     def remember_filled(self, stage: StageKey, variant: str, type_name: str) -> None:
         """Notes the revision, if no file is unfilled. Whatever then adds a file or costs it a result raises its own."""
         revision = self.revision
-        if not self.unfilled(stage, variant, type_name):
+        if not self.unfilled(stage, variant, type_name, limit=1):
             filled = {"version": stage.version, "variant": variant, "revision": revision}
             self.set_state(f"{stage.name} filled {type_name}", filled)
 

@@ -81,6 +81,7 @@ METHODS: list[Method] = [
         reads=lambda entity_type, field: field in learned_fields(entity_type),
         needs=(MODELS.name,),
         fill=guess_values,
+        is_quick_on_few=True,
         is_on=lambda recipe: bool(learned_types(recipe.catalog)),
         variant=lambda recipe, cache: models_version(recipe.catalog, cache),
     ),

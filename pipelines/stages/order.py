@@ -11,7 +11,7 @@ from index_store.vault.listing import read_note_file
 from pipelines.stages import jobs
 from pipelines.stages.extracting.declaration import Filling, Method, QuickMethod, SlowMethod, slow_among, stronger_than
 from pipelines.stages.extracting.quick import extract_from_attachments, extract_from_notes, forget_time_outs
-from pipelines.stages.extracting.slow import fill_empty_fields
+from pipelines.stages.extracting.slow import fill_empty_fields, has_little_to_fill
 from pipelines.stages.learning.models import MODELS, train_models
 from pipelines.stages.methods import DECIDED, active_methods, quick_methods, ranked_methods
 from pipelines.stages.outcome import Metadata, Outcome
@@ -92,12 +92,24 @@ def _quick_stage(method: QuickMethod) -> Stage:
 
 
 def _slow_stage(method: SlowMethod) -> Stage:
-    def fill(run: Run, cache: Cache) -> Metadata:
+    def filling(run: Run, cache: Cache) -> Filling:
         stronger = stronger_than(method, active_methods(run.recipe))
-        return fill_empty_fields(method, Filling(run.locations, run.recipe, cache, run.runner, stronger))
+        return Filling(run.locations, run.recipe, cache, run.runner, stronger)
 
+    def fill(run: Run, cache: Cache) -> Metadata:
+        return fill_empty_fields(method, filling(run, cache))
+
+    def fill_if_little(run: Run, cache: Cache) -> Metadata:
+        """Spares an edit a second generation. It takes no lock: at worst, two runs save the same result."""
+        if run.job == jobs.FACTS and has_little_to_fill(method, filling(run, cache)):
+            return fill(run, cache)
+        return {}
+
+    steps = [Step(fill, Lock.FILLING, is_slow=True)]
+    if method.is_quick_on_few:
+        steps.append(Step(fill_if_little))
     upstream = [other.stage.name for other in stronger_than(method, ranked_methods()) if other is not DECIDED]
-    return _stage_of(method, [Step(fill, Lock.FILLING, is_slow=True)], [*upstream, *method.needs])
+    return _stage_of(method, steps, [*upstream, *method.needs])
 
 
 def _notes(run: Run, cache: Cache) -> Metadata:

@@ -22,7 +22,12 @@ from pipelines.stages.extracting.entity_files import files_of, is_unchanged, sta
 from pipelines.stages.extracting.quick import content_version, notes_are_extracted, pending_attachments
 from pipelines.stages.outcome import Metadata
 from pipelines.stages.reading.encoding import as_result
+from pipelines.stages.reading.parsed import parsed_of
 from pipelines.stages.recipe import Recipe
+
+# Up to these, a method that is quick on a few files runs before publishing.
+_FEW_FILES = 20
+_FEW_BYTES = 100_000  # of the parsed files, which hold their text about twice
 
 
 def fill_empty_fields(method: SlowMethod, filling: Filling) -> Metadata:
@@ -45,6 +50,24 @@ def fill_empty_fields(method: SlowMethod, filling: Filling) -> Metadata:
     pending = count_pending(method, recipe, cache, filling.stronger)
     cache.set_data_version(method.stage, digest(method.version, variant, content_version(cache), str(pending)))
     return {"enabled": True, **counts}
+
+
+def has_little_to_fill(method: SlowMethod, filling: Filling) -> bool:
+    """Whether there is something for the method to read, and it is only a few short files."""
+    cache = filling.cache
+    if not method.is_on(filling.recipe):
+        return False
+    variant = _variant(method, filling.recipe, cache, filling.stronger)
+    if variant is None:
+        return False
+    paths: list[str] = []
+    for entity_type in filter(method.reads_type, filling.recipe.catalog):
+        ids = cache.unfilled(method.stage, variant, entity_type.name, limit=_FEW_FILES + 1)
+        for entity in staged_entities(cache, entity_type.name, ids):
+            paths += entity.paths
+    if not 0 < len(paths) <= _FEW_FILES:
+        return False
+    return sum(len(parsed or b"") for parsed in parsed_of(cache, cache.files(paths))) <= _FEW_BYTES
 
 
 def count_pending(method: SlowMethod, recipe: Recipe, cache: Cache, methods: Sequence[Method]) -> int:
