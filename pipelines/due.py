@@ -41,26 +41,22 @@ class Due(NamedTuple):
 
 def work_due(run: Run) -> Due | None:
     """What the run's job has to do, if anything. It changes nothing."""
-    return _DUE_OF_JOB[run.job](run, last_publication(run.locations) if not _starts_afresh(run) else None)
-
-
-def _starts_afresh(run: Run) -> bool:
-    """A rebuild does not look at the index, which may be damaged."""
-    return run.rebuild and run.job == jobs.FACTS
+    is_rebuilding = run.rebuild and run.job == jobs.FACTS  # which does not look at the index, since it may be damaged
+    last = None if is_rebuilding else last_publication(run.locations)
+    return _DUE_OF_JOB[run.job](run, last)
 
 
 def _facts_due(run: Run, last: Publication | None) -> Due | None:
-    """The notes, the decisions, the proposals, the packs, the code or the day differ from what is published."""
+    """Due if the notes, the decisions, the proposals, the packs, the code or the day differ from what is published."""
     listing = run.listing
     decisions = decisions_version(run.locations, run.recipe.settings)
     state = (listing.version, run.recipe.version, decisions, proposals_version(run.locations))
-    is_published = last is not None and (last.listing, last.inputs, last.decisions, last.proposals) == state
-    is_outdated = last is not None and last.is_outdated_on(days.today())
-    if last and is_published and not is_outdated and not run.verify and not (run.retry and last.retry):
-        return None
-    is_incremental = bool(
-        last and last.inputs == run.recipe.version and not run.verify and run.locations.cache.exists()
-    )
+    if last and (last.listing, last.inputs, last.decisions, last.proposals) == state:
+        is_retried = run.retry and last.retry
+        if not (last.is_outdated_on(days.today()) or run.verify or is_retried):
+            return None
+    has_same_recipe = last is not None and last.inputs == run.recipe.version
+    is_incremental = has_same_recipe and not run.verify and run.locations.cache.exists()
     stamps = _new_stamps(run) if is_incremental else list(listing.notes.values())
     is_heavy = sum(map(size_of, stamps)) > HEAVY_BYTES
     is_small = is_incremental and len(stamps) <= SMALL_FILES and not is_heavy
@@ -68,13 +64,14 @@ def _facts_due(run: Run, last: Publication | None) -> Due | None:
 
 
 def _new_stamps(run: Run) -> list[str]:
+    """The stamps of the notes that were added or changed since the last generation."""
     with closing(connect(run.locations.database, read_only=True)) as connection:
         published = {stamp for (stamp,) in connection.execute("SELECT stamp FROM files")}
     return [stamp for stamp in run.listing.notes.values() if stamp not in published]
 
 
 def _slow_facts_due(run: Run, last: Publication | None) -> Due | None:
-    """The last generation left attachments to read, models to train, or fields to fill."""
+    """Due if the last generation left attachments to read, models to train, or fields to fill."""
     if last is None or last.inputs != run.recipe.version:
         return None
     kinds = set(last.pending)
@@ -116,7 +113,7 @@ def _vectors_due(run: Run, last: Publication | None) -> Due | None:
 
 
 def _records_due(run: Run, last: Publication | None) -> Due | None:
-    """Small updates wait in the outbox for Dagster to hear of them."""
+    """Due once enough small updates wait in the outbox for Dagster to hear of them."""
     waiting = waiting_runs(run.locations)
     if len(waiting) < run.records_at_once:
         return None

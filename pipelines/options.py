@@ -15,7 +15,7 @@ _AZURE_QUERY = re.compile(r"api-version=(?:\d{4}-\d\d-\d\d(?:-preview)?|preview|
 
 
 def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) -> Settings:
-    """An option that is None stays as it was."""
+    """The settings with a command's packs and options. An option that is None stays as it was."""
     if model := options.get("embedding_model"):
         folder = os.path.expanduser(model)
         options["embedding_model"] = os.path.abspath(folder) if os.path.isdir(folder) else model
@@ -23,17 +23,26 @@ def with_options(settings: Settings, packs: Sequence[str] = (), **options: Any) 
     if options.get("llm") is False:
         options["llm_fields"] = []
     for name in ("include", "exclude"):
-        options[name] = [glob for glob in options[name] if glob] if options.get(name) else None
-    if (given := options.get("decisions")) is not None:  # an earlier folder is still read, unless '' forgets them all
-        folder = os.path.realpath(os.path.expanduser(given))
-        is_usable = os.path.isdir(folder if os.path.exists(folder) else os.path.dirname(folder))
-        if given and not is_usable and folder not in settings.decisions:
-            raise BadUserInput(f"--decisions must be a folder, or a new name in one, and {folder} is neither.")
-        options["decisions"] = [*(other for other in settings.decisions if other != folder), folder] if given else []
+        given_globs = options.get(name)
+        options[name] = [glob for glob in given_globs if glob] if given_globs else None
+    if options.get("decisions") is not None:
+        options["decisions"] = _with_decisions_folder(settings.decisions, options["decisions"])
     for name in ("llm_url", "embedding_url"):
         if options.get(name):
             _check_url(options[name], "--" + name.replace("_", "-"))
     return settings.changed(packs=dict(map(read_pack, packs)) or None, **options)
+
+
+def _with_decisions_folder(folders: list[str], given: str) -> list[str]:
+    """The folders of decisions, with the given one last. Earlier ones are still read, unless '' forgets them all."""
+    if not given:
+        return []
+    folder = os.path.realpath(os.path.expanduser(given))
+    is_usable = os.path.isdir(folder if os.path.exists(folder) else os.path.dirname(folder))
+    if not is_usable and folder not in folders:
+        raise BadUserInput(f"--decisions must be a folder, or a new name in one, and {folder} is neither.")
+    others = [other for other in folders if other != folder]
+    return [*others, folder]
 
 
 def _check_url(url: str, flag: str) -> None:

@@ -16,9 +16,8 @@ _LLM_COUNTS = ("calls", "cached", "accepted", "rejected", "failed", "deferred")
 
 
 def report_of(locations: Locations, warnings: list[str], runs: Sequence[Done]) -> Report:
-    counts = Counter[str]()
-    for metadata in (metadata for run in runs for metadata in run.values()):
-        counts.update({name: number for name, number in metadata.items() if type(number) is int})
+    """The report of a command: the counts of its runs, and what is published after them."""
+    counts = _added_up(runs)
     publication = last_publication(locations)
     assert publication
     with storage_errors(locations.index), open_ledger(locations) as ledger:
@@ -45,3 +44,12 @@ def report_of(locations: Locations, warnings: list[str], runs: Sequence[Done]) -
         "warnings": warnings,
         "index": str(locations.index),
     }
+
+
+def _added_up(runs: Sequence[Done]) -> Counter[str]:
+    """The sum of each whole number in the assets' metadata, by its name."""
+    counts = Counter[str]()
+    for run in runs:
+        for metadata in run.values():
+            counts.update({name: number for name, number in metadata.items() if type(number) is int})
+    return counts

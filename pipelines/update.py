@@ -51,7 +51,7 @@ def catch_up(asked: Run, job: str, attempt: Attempt | None = None) -> list[Done]
     awaits_lull = attempt is not None and job == jobs.SLOW_FACTS
     attempt = attempt or Attempt()
     done: list[Done] = []
-    for is_repeat in map(bool, range(_PASSES[job])):
+    for passes_made in range(_PASSES[job]):
         if awaits_lull and not _wait_for_lull(asked):
             break
         run = replace(asked, job=job)
@@ -59,7 +59,10 @@ def catch_up(asked: Run, job: str, attempt: Attempt | None = None) -> list[Done]
             if job == jobs.FACTS:  # so that no other run stages a later listing before this one's
                 held.enter_context(locked(run.locations, Lock.INDEXING, run.runner.progress.say))
             due = work_due(run)
-            if due is None or not (attempt.is_new(due) if is_repeat else attempt.allows(due)):
+            if due is None:
+                break
+            may_run = attempt.is_new(due) if passes_made else attempt.allows(due)
+            if not may_run:
                 break
             attempt.begin(due)
             _prepare(run, due)
@@ -73,7 +76,7 @@ def catch_up(asked: Run, job: str, attempt: Attempt | None = None) -> list[Done]
 
 
 def _wait_for_lull(run: Run) -> bool:
-    """False if the run was stopped meanwhile."""
+    """Waits until no answer has come for a while. False if the run was stopped meanwhile."""
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     while (seconds := min(seconds_until_lull(run), deadline - time.monotonic())) > 0:
         if run.runner.stop.wait(seconds):
@@ -84,7 +87,8 @@ def _wait_for_lull(run: Run) -> bool:
 @contextmanager
 def _remembering(run: Run, packs: Sequence[str], options: dict[str, Any]) -> Iterator[None]:
     """Saves the options, unless no run could use them. Packs whose run fails are forgotten again."""
-    locations, progress = run.locations, run.runner.progress
+    locations = run.locations
+    progress = run.runner.progress
     with locked(locations, Lock.INDEXING, progress.say):
         before = load_settings(locations)
         if packs:
@@ -107,13 +111,17 @@ def _remembering(run: Run, packs: Sequence[str], options: dict[str, Any]) -> Ite
 
 
 def _restore_packs(run: Run, failed: Settings, before: Settings) -> None:
-    """They would fail every later command. Packs that someone has chosen since are left alone."""
+    """Goes back to the packs of before, since the failed ones would fail every later command too.
+
+    Packs that someone has chosen since are left alone.
+    """
     with suppress(OSError), locked(run.locations, Lock.INDEXING):
         if load_settings(run.locations) == failed:
             save_settings(run.locations, replace(failed, packs=before.packs, base_packs=before.base_packs))
 
 
 def _prepare(run: Run, due: Due) -> None:
+    """Clears the way for a rebuild, and starts the workers if they will be needed."""
     if run.rebuild:
         from index_store.generation.writer import discard_if_damaged
 
@@ -134,6 +142,7 @@ def _through_dagster(run: Run) -> Done:
 
 
 def _directly(run: Run) -> Done:
+    """Runs a job by calling its stages, without Dagster."""
     from uuid import uuid4
 
     run_id = str(uuid4())

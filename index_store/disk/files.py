@@ -9,7 +9,7 @@ _PAUSES = (0.01, 0.05, 0.2, 1.0)
 
 
 def write_atomically(file: Path, data: bytes, *, overwrite: bool = True, writer: str | None = None) -> None:
-    """Raises `FileExistsError` if the file exists and `overwrite` is off.
+    """Writes a file whole, or not at all. Raises `FileExistsError` if it exists and `overwrite` is off.
 
     A `writer` that holds a lock gives its name to the draft, and so clears away the one that a kill has left.
     """
@@ -37,7 +37,7 @@ def write_atomically(file: Path, data: bytes, *, overwrite: bool = True, writer:
 
 
 def _replace(draft: Path, file: Path) -> None:
-    """Windows refuses while a sync tool or a virus scanner has the file open, which passes."""
+    """Puts the draft in the file's place. Windows refuses for a moment while a sync tool or a scanner has it open."""
     for pause in _PAUSES:
         try:
             return os.replace(draft, file)

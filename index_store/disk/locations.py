@@ -64,7 +64,7 @@ class Locations:
 
 
 def locate(vault: PathLike | None = None, index: PathLike | None = None) -> Locations:
-    """Arguments come first, then the environment, then the vault around the current folder."""
+    """The vault and index to use: by the arguments, else the environment, else the vault around the current folder."""
     require_recent_sqlite()  # every door starts here
     vault = vault or os.environ.get("ONTOVAULT_VAULT") or os.environ.get("CLAWQL_OBSIDIAN_VAULT_PATH")
     index = index or os.environ.get("ONTOVAULT_INDEX")

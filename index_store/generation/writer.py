@@ -25,9 +25,12 @@ from ontology_packs.catalog import Catalog, EntityType
 _OF_ENTITIES = [table.name for table in TABLES.values() if table.of_entities]
 _ROWS_AT_ONCE = 25
 _CACHE_KIB = 128_000
+_KEPT_LOG_BYTES = 2**24
 
 
 class Writer:
+    """The open transaction of a generation. `previous` is the one whose rows it builds on, if any."""
+
     def __init__(self, locations: Locations, connection: sqlite3.Connection, previous: Publication | None) -> None:
         self.locations = locations
         self.connection = connection
@@ -37,20 +40,21 @@ class Writer:
         return self.connection.execute(sql, parameters).fetchall()
 
     def insert(self, table: str, rows: Sequence[Sequence[Any]], columns: Sequence[str] = ()) -> None:
-        """A declared table's rows have its columns, in their order."""
+        """Inserts rows. Without `columns`, the table is a declared one, and the rows have all its columns."""
         columns = columns or list(TABLES[table].columns)
         start = f"INSERT OR ROLLBACK INTO {quoted(table)} ({', '.join(map(quoted, columns))}) VALUES "
         marks = f"({', '.join('?' * len(columns))})"
         # Several rows in a statement cost less than one each, if the statement needs no journal of its own:
         # hence OR ROLLBACK, and single rows for FTS5, which would flush at each such statement.
-        whole = 0 if table == "keyword_index" else len(rows) - len(rows) % _ROWS_AT_ONCE
-        groups = (list(chain.from_iterable(rows[at : at + _ROWS_AT_ONCE])) for at in range(0, whole, _ROWS_AT_ONCE))
-        if whole:
-            self.connection.executemany(start + ", ".join([marks] * _ROWS_AT_ONCE), groups)
-        self.connection.executemany(start + marks, rows[whole:])
+        grouped = 0 if table == "keyword_index" else len(rows) - len(rows) % _ROWS_AT_ONCE
+        if grouped:
+            groups = (rows[at : at + _ROWS_AT_ONCE] for at in range(0, grouped, _ROWS_AT_ONCE))
+            values = (list(chain.from_iterable(group)) for group in groups)
+            self.connection.executemany(start + ", ".join([marks] * _ROWS_AT_ONCE), values)
+        self.connection.executemany(start + marks, rows[grouped:])
 
     def clear(self) -> None:
-        """To derive every row again. Readers keep the last generation until this one commits."""
+        """Deletes every row, to derive all again. Readers keep the last generation until this one commits."""
         for table in TABLES:
             self.rows(f"DELETE FROM {table}")
         for table, _ in self.previous.type_versions.values() if self.previous else ():
@@ -86,6 +90,7 @@ class Writer:
             )
 
     def record(self, publication: Publication) -> None:
+        """Writes what says which generation this is."""
         rows = [(key, json.dumps(value)) for key, value in asdict(publication).items()]
         self.connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", rows)
         self.connection.execute(
@@ -96,9 +101,11 @@ class Writer:
     def _create(self, entity_type: EntityType) -> None:
         from sqlite_utils import Database  # slow to import, and a small update needs none of it
 
-        table, columns = entity_type.table, columns_of(entity_type)
+        table = entity_type.table
+        columns = columns_of(entity_type)
         created = Database(self.connection, execute_plugins=False, recursive_triggers=False).table(table)
-        created.create(columns, pk="id", not_null={"id"}, defaults={name: 0 for name in columns if name[0] == "_"})
+        states = [name for name in columns if name.startswith("_")]
+        created.create(columns, pk="id", not_null={"id"}, defaults=dict.fromkeys(states, 0))
         created.create_index(["vault_note_path"], index_name=f"{table} by note path")
         for column in indexed_columns(entity_type):
             self.connection.execute(
@@ -113,7 +120,7 @@ def type_versions(catalog: Catalog) -> dict[str, list[str]]:
 
 @contextmanager
 def writing(locations: Locations) -> Iterator[Writer]:
-    """The caller holds the indexing lock."""
+    """A writer whose generation is committed when the block ends. The caller holds the indexing lock."""
     # The first generation has no readers to shield, so it is written once, aside, and not twice through the log.
     is_first = not locations.database.exists()
     file = locations.database.with_suffix(".draft") if is_first else locations.database
@@ -123,8 +130,8 @@ def writing(locations: Locations) -> Iterator[Writer]:
         version = format_version(connection, locations)
         connection.executescript(
             f"PRAGMA page_size = 16384; PRAGMA journal_mode = {'MEMORY' if is_first else 'WAL'};"
-            f"PRAGMA synchronous = NORMAL; PRAGMA cache_size = -{_CACHE_KIB}; PRAGMA journal_size_limit = {2**24};"
-            "PRAGMA secure_delete = OFF"
+            f"PRAGMA synchronous = NORMAL; PRAGMA cache_size = -{_CACHE_KIB};"
+            f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}; PRAGMA secure_delete = OFF"
         )
         if version < FORMAT_VERSION:
             from index_store.schema.migrations import migrate
@@ -150,7 +157,7 @@ def _empty_log(connection: sqlite3.Connection) -> None:
 
 
 def discard_if_damaged(locations: Locations) -> None:
-    """Before a rebuild. A sound file stays, so that its readers are served until the new generation commits."""
+    """Deletes a damaged index before a rebuild. A sound one stays, and serves until the new generation commits."""
     if not locations.database.exists():
         return
     try:

@@ -17,7 +17,7 @@ def state_column(field: Field) -> str:
 
 
 def unresolved_column(field: Field) -> str:
-    """1 where a reference holds its own text for want of an id."""
+    """The column that is 1 where a reference holds its own text for want of an id."""
     return f"_{field.column}_unresolved"
 
 
@@ -26,11 +26,12 @@ def value_fields(entity_type: EntityType) -> list[Field]:
 
 
 def columns_of(entity_type: EntityType) -> dict[str, type]:
-    """A state follows its value, since SQLite reads a row only as far as the last column that it needs."""
+    """The columns of a type's table. A state follows its value, since SQLite reads a row only as far as it needs."""
     columns: dict[str, type] = {"id": str, IDENTITY_STATE: int}
     for field in entity_type.fields.values():
         columns |= {field.column: _column_type(field), state_column(field): int}
-        columns |= {unresolved_column(field): int} if field.spec.to else {}
+        if field.spec.to:
+            columns[unresolved_column(field)] = int
     return columns | {"vault_note_path": str, "last_ingested_at": str, "ingest_version": str}
 
 

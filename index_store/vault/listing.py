@@ -33,6 +33,8 @@ _OUTSIDE = (
 
 @dataclass
 class Listing:
+    """The vault's files, by what is to be done with them. A stamp is a file's size and times."""
+
     notes: dict[str, str] = field(default_factory=dict)  # stamp by path
     skipped: dict[str, str] = field(default_factory=dict)  # reason by path
     attachments: dict[str, str] = field(default_factory=dict)  # stamp by path
@@ -57,12 +59,12 @@ def _is_note(path: str) -> bool:
 
 
 def is_attachment(path: str) -> bool:
-    """Word keeps a lock file, `~$name.docx`, beside an open document."""
+    """Whether a file is a document, of a format that is read or not. Word's lock file, `~$name.docx`, is none."""
     return path.lower().endswith(READABLE + FOREIGN) and "/~$" not in f"/{path}"
 
 
 def content_hash(path: str, data: bytes) -> str:
-    """An attachment's covers its format too, which decides how the bytes are read."""
+    """A hash of a file's bytes. An attachment's covers its format too, which decides how they are read."""
     return digest(data, path.rpartition(".")[2].lower()) if is_attachment(path) else digest(data)
 
 
@@ -84,12 +86,12 @@ def list_vault(locations: Locations, settings: Settings) -> Listing:
 
 
 class _Walk:
+    """One pass through the vault's folders, which fills a `Listing`."""
+
     def __init__(self, locations: Locations, settings: Settings) -> None:
-        self._locations, self._follows, self._reads_attachments = (
-            locations,
-            settings.follow_symlinks,
-            settings.attachments,
-        )
+        self._locations = locations
+        self._follows = settings.follow_symlinks
+        self._reads_attachments = settings.attachments
         self._config = VaultConfig(locations.vault)
         self._listing = Listing(template_folders=self._config.template_folders())
         self._is_excluded = self._config.exclusion(settings.include, settings.exclude)
@@ -135,7 +137,7 @@ class _Walk:
             return []
 
     def _is_wanted(self, path: str) -> bool:
-        """Any other file is listed as a link target."""
+        """Whether a file is to be read. Any other is listed here, as a link target."""
         is_ours = _is_note(path) or (self._reads_attachments and is_attachment(path))
         if is_ours and not (self._is_excluded and self._is_excluded(path)):
             return True
@@ -143,7 +145,8 @@ class _Walk:
         return False
 
     def _skip(self, path: str, reason: str) -> None:
-        (self._listing.unreadable_attachments if is_attachment(path) else self._listing.skipped)[path] = reason
+        reasons = self._listing.unreadable_attachments if is_attachment(path) else self._listing.skipped
+        reasons[path] = reason
 
     def _add_file(self, path: str, file: os.DirEntry[str] | Path) -> None:
         if not self._is_wanted(path):
@@ -167,7 +170,7 @@ class _Walk:
             self._listing.attachments[path] = f"{stamp_of(status)} {status.st_ino or os.stat(file).st_ino}"
 
     def _add_offloaded(self, folder: str, entry: os.DirEntry[str]) -> None:
-        """iCloud puts `.Deal.md.icloud` in the place of `Deal.md`."""
+        """Lists `Deal.md` as skipped, if iCloud has put `.Deal.md.icloud` in its place."""
         name = entry.name[1:].removesuffix(".icloud")
         if not entry.name.endswith(".icloud") or name[:1] in ("", "."):
             return
@@ -179,13 +182,17 @@ class _Walk:
             )
 
     def _follow(self, path: str) -> None:
-        real, vault = Path(os.path.realpath(self._locations.vault / path)), self._locations.vault
+        """Lists what a symlink leads to, or else why it is not followed."""
+        vault = self._locations.vault
+        real = Path(os.path.realpath(vault / path))
         is_file = os.path.isfile(real)
+        is_folder = os.path.isdir(real)
         if is_file and not self._is_wanted(path):
             return
         # A followed folder's files are tested one by one, since --include may name only some of them.
-        is_entered = self._follows and os.path.isdir(real) and real not in vault.parents
-        if not (is_file or is_entered) and self._is_excluded and self._is_excluded(path + "/" * os.path.isdir(real)):
+        is_entered = self._follows and is_folder and real not in vault.parents
+        as_glob_sees_it = f"{path}/" if is_folder else path
+        if not (is_file or is_entered) and self._is_excluded and self._is_excluded(as_glob_sees_it):
             self._listing.others.append(path)
         elif not os.path.exists(real):
             self._skip(path, "It is a symlink that loops or leads nowhere. Remove it.")
@@ -206,8 +213,9 @@ def unreadable(error: OSError) -> str:
 
 def read_note_file(vault: Path, path: str, *, follow_symlinks: bool = False) -> bytes:
     """The note's bytes from a moment when nobody was writing them. Raises `OSError`."""
+    flags = _OPEN_FLAGS if follow_symlinks else _OPEN_FLAGS | _NO_LINKS
     for _ in range(_READ_ATTEMPTS):
-        with open(os.open(f"{vault}/{path}", _OPEN_FLAGS | _NO_LINKS * (not follow_symlinks)), "rb") as file:
+        with open(os.open(f"{vault}/{path}", flags), "rb") as file:
             before = os.fstat(file.fileno())
             if before.st_size > _size_limit(path):
                 raise OSError(f"it grew past {_size_limit(path) // 10**6} MB")

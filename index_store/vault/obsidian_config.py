@@ -26,6 +26,7 @@ class VaultConfig:
     problems: dict[str, str] = field(default_factory=dict)  # by settings file
 
     def setting(self, file: str, key: str, kind: type) -> Any:
+        """A value from one of the settings files, or else the empty value of its `kind`."""
         path = self.vault / file
         try:
             if not path.is_file():
@@ -56,7 +57,9 @@ class VaultConfig:
         return (lambda path: any(test(path) for test in tests)) if tests else None
 
     def _filter(self, text: str) -> Callable[[str], bool]:
-        if not (len(text) > 2 and text[0] == text[-1] == "/"):
+        """The test for one of Obsidian's excluded files: the start of a path, or a regex between slashes."""
+        is_regex = len(text) > len("//") and text.startswith("/") and text.endswith("/")
+        if not is_regex:
             prefix = fold(text.strip())
             return lambda path: bool(prefix) and fold(path).startswith(prefix)
         from ontology_packs.regexes import BadRegex, compile_regex

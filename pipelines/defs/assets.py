@@ -12,7 +12,7 @@ from pipelines.defs.lineage import table_specs
 from pipelines.defs.staleness import left_out, not_up_to_date, refuse_unread_changes
 from pipelines.publish.generation import publish
 from pipelines.stages import jobs, versions
-from pipelines.stages.checks import CHECKS, OFFENDER_COLUMNS
+from pipelines.stages.checks import CHECKS, Offender
 from pipelines.stages.embedding import EMBEDDINGS, embed
 from pipelines.stages.order import VAULT, Stage, stages
 from pipelines.stages.run import Run
@@ -55,7 +55,8 @@ def _stage_asset(stage: Stage) -> dg.AssetsDefinition:
         config_schema={"verify_hashes": dg.Field(bool, False)} if VAULT in stage.inputs else None,
     )
     def asset(context: dg.AssetExecutionContext, indexer: dg.ResourceParam[Run]) -> dg.MaterializeResult[None]:
-        verify = indexer.verify or bool((context.op_execution_context.op_config or {}).get("verify_hashes"))
+        config = context.op_execution_context.op_config or {}
+        verify = indexer.verify or bool(config.get("verify_hashes"))
         version, metadata = stage.run(replace(indexer, verify=verify))
         return dg.MaterializeResult(metadata=metadata, data_version=dg.DataVersion(version))
 
@@ -63,6 +64,7 @@ def _stage_asset(stage: Stage) -> dg.AssetsDefinition:
 
 
 def _with_checks(name: str, step: _Step, specs: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
+    """One step that gives all these assets, with the checks that belong on them."""
     by_name = {spec.key.path[0]: spec for spec in specs}
     # Dagster refuses outputs named `class` or `config`, which a table may well be.
     outputs = {f"{asset}_rows": spec for asset, spec in by_name.items()}
@@ -110,7 +112,7 @@ def _embed(context: dg.AssetExecutionContext, run: Run) -> Record:
 
 
 def _events(context: dg.AssetExecutionContext, specs: Mapping[str, dg.AssetSpec], record: Record) -> Iterator[Any]:
-    """Of all that was done, selected or not. Dagster takes as a step's results only what was selected."""
+    """Dagster's events for all that a record tells of. It takes as a step's results only what was selected."""
     failure = record.get("failure")
     for asset, (version, figures) in record["assets"].items():
         metadata = {**specs[asset].metadata, **figures} if asset in specs else figures  # a new type has no spec yet
@@ -133,13 +135,21 @@ def materialization(asset: str, version: str, metadata: Mapping[str, Any]) -> dg
 
 
 def check_result(name: str, count: int, offenders: list[list[Any]]) -> dict[str, Any]:
-    schema = dg.TableSchema([dg.TableColumn(name, "int" if name == "line" else "string") for name in OFFENDER_COLUMNS])
-    rows = [dg.TableRecord(dict(zip(OFFENDER_COLUMNS, offender, strict=True))) for offender in offenders]
+    """The arguments of Dagster's event for a check that has `count` findings."""
+    metadata: dict[str, Any] = {"findings": count}
+    if offenders:
+        metadata["first offenders"] = _table_of(offenders)
     return {
         "check_name": name,
         "asset_key": dg.AssetKey(CHECKS[name].asset),
         "passed": count == 0,
         "severity": dg.AssetCheckSeverity.WARN,
         "description": f"Findings: {count:,}. `ontovault audit` lists them all." if count else None,
-        "metadata": {"findings": count} | ({"first offenders": dg.MetadataValue.table(rows, schema)} if rows else {}),
+        "metadata": metadata,
     }
+
+
+def _table_of(offenders: list[list[Any]]) -> dg.TableMetadataValue:
+    columns = [dg.TableColumn(name, "int" if name == "line" else "string") for name in Offender._fields]
+    rows = [dg.TableRecord(Offender._make(offender)._asdict()) for offender in offenders]
+    return dg.MetadataValue.table(rows, dg.TableSchema(columns))

@@ -58,6 +58,7 @@ def vault_definitions(
     digest: PathLike | None = None,
     digest_cron: str = DEFAULT_DIGEST_CRON,
 ) -> dg.Definitions:
+    """A vault's assets, jobs, sensor and schedule, to merge into a deployment. `digest` is a file to write it to."""
     locations = locate(vault, index)
     indexer = VaultIndexer(vault=str(locations.vault), index=str(locations.index), scheduler=scheduler)
     core = core_definitions(Run(locations).recipe.catalog, indexer, index_tags(locations))
@@ -85,6 +86,7 @@ def from_environment() -> dg.Definitions:
 
 
 def prepare_ui(locations: Locations, automation: Automation) -> None:
+    """Checks all that Dagster's own UI would only fail on later, and makes its home."""
     locations.require_vault()
     for flag, cron in {"--cron": automation.cron, "--digest-cron": automation.digest_cron}.items():
         try:

@@ -27,6 +27,7 @@ UNFINISHED = dg.RunsFilter(
     statuses=[dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED", "CANCELING")]
 )
 _PRUNED_AT_ONCE = 20
+_SIGNALS_READ = 1000
 # Hashes of the `dagster.yaml` that earlier releases wrote.
 _EARLIER_CONFIGS = ("3a77fa7e95534ae217a79a3f", "cd7c94c6103bf73bfc2a8542")
 
@@ -51,7 +52,7 @@ def open_instance(locations: Locations) -> Iterator[dg.DagsterInstance]:
 
 
 def _leave_logging_alone(instance: dg.DagsterInstance) -> None:
-    """Dagster configures logging anew for each run, even with no handler to add.
+    """Keeps Dagster from configuring logging anew for each run, which it does even with no handler to add.
 
     That takes logging's own lock and then each handler's, while a run in another thread takes them the other way round.
     """
@@ -61,27 +62,32 @@ def _leave_logging_alone(instance: dg.DagsterInstance) -> None:
 
 @contextmanager
 def _signals_kept() -> Iterator[None]:
-    """Dagster swallows an interrupt that comes after its last step, and leaves SIGTERM ignored in a background job."""
+    """Lets no Ctrl-C or SIGTERM be lost.
+
+    Dagster swallows an interrupt that comes after its last step, and leaves SIGTERM ignored in a background job.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
     heard, hearing = socket.socketpair()
     with heard, hearing:
         hearing.setblocking(False)
-        on_terminate, former = signal.getsignal(signal.SIGTERM), signal.set_wakeup_fd(hearing.fileno())
+        on_terminate = signal.getsignal(signal.SIGTERM)
+        former = signal.set_wakeup_fd(hearing.fileno())  # Python writes the number of each signal to it
         try:
             yield
         finally:
             signal.set_wakeup_fd(former)
             signal.signal(signal.SIGTERM, on_terminate)
-        hearing.send(b"\0")
-        if {signal.SIGINT, signal.SIGTERM} & set(heard.recv(1000)):
+        hearing.send(b"\0")  # so that there is something to receive
+        if {signal.SIGINT, signal.SIGTERM} & set(heard.recv(_SIGNALS_READ)):
             raise KeyboardInterrupt
 
 
 def prepare_home(locations: Locations) -> Path:
-    """A `dagster.yaml` that the user has edited stays."""
-    home, config = locations.dagster_home, locations.dagster_home / "dagster.yaml"
+    """Dagster's home in the index folder, made if need be. A `dagster.yaml` that the user has edited stays."""
+    home = locations.dagster_home
+    config = home / "dagster.yaml"
     if config.exists() and digest(config.read_bytes()) not in _EARLIER_CONFIGS:
         return home
     with locked(locations, Lock.INDEXING):
@@ -114,7 +120,7 @@ def is_own_instance(instance: dg.DagsterInstance, locations: Locations) -> bool:
 
 
 def prune_runs(instance: dg.DagsterInstance, locations: Locations, keep: int = KEPT_RUNS) -> None:
-    """Only runs of this index: the instance may be a deployment with runs of its own."""
+    """Deletes the oldest runs of this index, beyond `keep` for each job. A deployment's other runs stay."""
     tags = None if is_own_instance(instance, locations) else index_tags(locations)
     for job in jobs.ALL:
         ours = dg.RunsFilter(job_name=job, tags=tags)

@@ -12,7 +12,8 @@ from pipelines.stages.embedding import EMBEDDINGS
 from pipelines.stages.order import VAULT
 from pipelines.stages.reading.parsed import NOTES
 
-_NOTES, _VECTORS = dg.AssetSelection.assets(NOTES.name), dg.AssetSelection.assets(EMBEDDINGS)
+_NOTES = dg.AssetSelection.assets(NOTES.name)
+_VECTORS = dg.AssetSelection.assets(EMBEDDINGS)
 _ALL = dg.AssetSelection.assets(VAULT).downstream(include_self=False)
 _JOBS = {
     jobs.EVERYTHING: (_ALL, "Every stage in turn, the slow ones too."),
@@ -23,7 +24,7 @@ _JOBS = {
 
 
 def core_definitions(catalog: Catalog, indexer: Any, run_tags: Mapping[str, str] | None = None) -> dg.Definitions:
-    """`indexer` is a resource that yields the `Run`."""
+    """The assets, and a job for each kind of run. `indexer` is a resource that yields the `Run`."""
     return dg.Definitions(
         assets=assets_for(catalog),
         jobs=[

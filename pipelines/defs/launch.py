@@ -40,17 +40,21 @@ def _execute(job: dg.JobDefinition, instance: dg.DagsterInstance, run: Run) -> d
             result = job.execute_in_process(QUIET, instance, resources={"indexer": run}, tags=tags, run_id=run_id)
     except RecordedFailure as failure:  # the run has failed, and for a command the stage's warning is enough
         return {asset: metadata for asset, (_, metadata) in failure.record["assets"].items()}
-    events = (event.materialization for event in result.get_asset_materialization_events())
-    return {e.asset_key.path[0]: {key: entry.value for key, entry in e.metadata.items()} for e in events}
+    by_asset = {}
+    for event in result.get_asset_materialization_events():
+        made = event.materialization
+        by_asset[made.asset_key.path[0]] = {key: entry.value for key, entry in made.metadata.items()}
+    return by_asset
 
 
 def record_runs(locations: Locations) -> None:
+    """Tells Dagster of the small updates that wait in the outbox."""
     with open_instance(locations) as instance:
         tidy(instance, locations)
 
 
 def tidy(instance: dg.DagsterInstance, locations: Locations) -> int:
-    """Returns the number of runs whose process had died."""
+    """Brings Dagster's history of runs up to date, and returns the number of runs whose process had died."""
     dead = fail_dead_runs(instance, locations)
     drain_outbox(instance, locations)
     prune_runs(instance, locations)
@@ -59,5 +63,5 @@ def tidy(instance: dg.DagsterInstance, locations: Locations) -> int:
 
 @lru_cache(maxsize=8)
 def _job(name: str, catalog: Catalog, methods: tuple[Method, ...]) -> dg.JobDefinition:
-    """Resolved once for a set of packs and methods, so that a watching process pays for it once."""
+    """A job, resolved once for a set of packs and methods, so that a watching process does not pay for it again."""
     return core_definitions(catalog, dg.ResourceDefinition.none_resource()).resolve_job_def(name)

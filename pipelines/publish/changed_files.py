@@ -52,7 +52,7 @@ class ChangedFiles:
         return [*self.removed, *self.changed_paths]
 
     def keep_last_hashes(self, writer: Writer) -> None:
-        """An attachment keeps its last hash until it is read again, which then tells added from changed."""
+        """Leaves each pending attachment its last hash, so that reading it later tells added from changed."""
         sql = f"SELECT path, hash FROM files WHERE path {IN_LIST}"
         hashes = dict(writer.rows(sql, [json_list(self.pending)]))
         self.changed = [
@@ -91,7 +91,7 @@ class ChangedFiles:
         return notes
 
     def _write_listing(self, writer: Writer) -> set[str]:
-        """Returns the paths that were listed before."""
+        """Writes the table `files`, and returns those of the paths that were in it before."""
         replaced = writer.rows(f"DELETE FROM files WHERE path {IN_LIST} RETURNING path", [json_list(self.paths)])
         rows = [FileRow(file.path, name_key(file.path), file.stamp, file.hash, file.signature) for file in self.changed]
         writer.insert("files", rows)
@@ -103,7 +103,7 @@ class ChangedFiles:
 
 
 def _removed(cache: Cache, writer: Writer, changed: list[ChangedFile]) -> list[str]:
-    """Counting shows whether any file has gone, at far less cost than comparing all paths."""
+    """The published paths that the cache no longer has. Counting first shows, at little cost, whether there are any."""
     count = "SELECT count(*) FROM files"
     [(published,)] = writer.rows(count)
     [(staged,)] = cache.rows(count)

@@ -5,19 +5,17 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
 from itertools import groupby
+from operator import itemgetter
 
 from msgspec import msgpack
 
-from extractors.evidence import Extraction
 from extractors.resolution import IdClaim, roles
 from index_store.disk.sql import IN_LIST, json_list
 from index_store.generation.writer import Writer
 from index_store.reads.links import LinkResolver
-from index_store.reads.references import attachments_of
+from index_store.schema.tables import MemberRow
 from index_store.stewardship.decisions import DecisionLog, Recorded
-from index_store.stewardship.quotes import find_quote
-from index_store.stewardship.seen_text import passages_of
-from index_store.stores.cache import Cache, Member, StagedFile
+from index_store.stores.cache import Cache
 from index_store.stores.proposals import Proposals
 from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.confidence import State
@@ -25,24 +23,26 @@ from ontology_packs.names import name_key
 from pipelines.publish.amendments.families import Families, forget_types
 from pipelines.publish.decisions.decided import Decided
 from pipelines.publish.decisions.old_renames import with_old_renames
+from pipelines.publish.entity_lookup import EntityLookup
 from pipelines.publish.history.values import EntityState, History
 from pipelines.publish.notes import EntityKey
-from pipelines.publish.proposed import proposed_for
-from pipelines.publish.references import References
 from pipelines.publish.resolving.amending import Amending
 from pipelines.publish.resolving.entity_rows import Entity, EntityRows, Setting, entity_rows
-from pipelines.publish.resolving.rulings import depends_on_text, values_of
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
 from pipelines.stages.extracting.declaration import Method
-from pipelines.stages.extracting.quick import awaiting_slow_work, extractions
 from pipelines.stages.methods import confidences, guessing_methods
 from pipelines.stages.reading.encoding import encode
 
-_HEAVY = 1500  # entities, from which workers pay
+_HEAVY_ENTITIES = 1500  # from which the workers pay
+_NOTES_OF_ENTITIES = """
+SELECT n.path, entity_type, entity_id, inferred, declared_fields, role, names
+FROM json_each(?) CROSS JOIN entity_notes n ON entity_type = value ->> 0 AND entity_id = value ->> 1"""
 
 
 class EntityPublisher:
+    """Writes the rows of the entities that are due, once their files are written."""
+
     def __init__(
         self,
         catalog: Catalog,
@@ -61,38 +61,52 @@ class EntityPublisher:
         self._cache = cache
         self._writer = writer
         self._history = history
-        self._proposals = proposals
         self._day = day
-        self._references = References(writer.connection, links)
+        self._lookup = EntityLookup(catalog, methods, cache, writer, links, proposals)
         self._decided: Mapping[EntityKey, dict[str, list[Recorded]]] = {}
         self._amending: Mapping[EntityKey, Amending] = {}
 
     def run(self, touched: set[EntityKey], changed_names: set[str], written: set[str], log: DecisionLog) -> None:
-        writer, catalog = self._writer, self._catalog
-        changed_names = changed_names | self._assign_roles(touched if writer.previous else self._shared_entities())
-        sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
-        due = touched | set(writer.rows(sql, [json_list({*changed_names, *map(name_key, changed_names)})]))
+        """Publishes the `touched` entities, and all others that the changed names or the decisions affect.
+
+        `written` are the paths of the files that this generation has written.
+        """
+        writer = self._writer
+        reassigned_names = self._assign_roles(touched if writer.previous else self._shared_entities())
+        due = touched | self._referring_to(changed_names | reassigned_names)
+
         log = with_old_renames(log, self._history, writer)
-        decided = Decided(log, catalog, writer, written, self._unread() if log.recorded else {})
-        self._decided, due = decided.by_entity, due | decided.changed_entities()
+        unread = self._unread() if log.recorded else {}
+        decided = Decided(log, self._catalog, writer, written, unread)
+        self._decided = decided.by_entity
+        due |= decided.changed_entities()
+
         if not (writer.previous and self._history.is_in_step):
             due |= self._history.entities() | set(writer.rows("SELECT entity_type, entity_id FROM entity_notes"))
         self._amending = self._follow_amendments(due)
         due.update(self._amending)
-        batches = [
-            (name, ids)
-            for name, entities in groupby(sorted(due), lambda entity: entity[0])
-            for ids in batched(entity_id for _, entity_id in entities)
-        ]
-        declared = (batch for batch in batches if batch[0] in catalog.types)
-        looked_up = ((name, encode(self._look_up(catalog.types[name], ids))) for name, ids in declared)
-        results = self._runner.workers.map(partial(entity_rows, self._setting()), looked_up, heavy=len(due) > _HEAVY)
-        with self._runner.progress.track("Publishing entities", len(due)) as advance:
-            for name, ids in batches:
-                states = self._write(catalog.types[name], ids, next(results)) if name in catalog.types else {}
-                self._history.record(name, ids, states)
-                advance(len(ids))
+
+        self._publish(due)
         writer.insert("findings", decided.findings)
+
+    def _referring_to(self, names: set[str]) -> set[EntityKey]:
+        sql = f"SELECT entity_type, entity_id FROM reference_keys WHERE name_key {IN_LIST}"
+        return set(self._writer.rows(sql, [json_list({*names, *map(name_key, names)})]))
+
+    def _publish(self, due: set[EntityKey]) -> None:
+        """Has the workers make the entities' rows, and writes them. Of a type that is gone, only the history hears."""
+        types = self._catalog.types
+        batches: list[tuple[str, list[str]]] = []
+        for type_name, entities in groupby(sorted(due), itemgetter(0)):
+            batches += [(type_name, ids) for ids in batched(entity_id for _, entity_id in entities)]
+        looked_up = ((name, encode(self._look_up(types[name], ids))) for name, ids in batches if name in types)
+        work = partial(entity_rows, self._setting())
+        results = self._runner.workers.map(work, looked_up, heavy=len(due) > _HEAVY_ENTITIES)
+        with self._runner.progress.track("Publishing entities", len(due)) as advance:
+            for type_name, ids in batches:
+                states = self._write(types[type_name], ids, next(results)) if type_name in types else {}
+                self._history.record(type_name, ids, states)
+                advance(len(ids))
 
     def _follow_amendments(self, due: set[EntityKey]) -> dict[EntityKey, Amending]:
         """Each entity that amendments tie to one that is due, with what they mean to it."""
@@ -112,13 +126,15 @@ class EntityPublisher:
         return {file.path: file.hash for file in self._cache.files(pending)}
 
     def _setting(self) -> Setting:
-        catalog, prose = self._catalog, [m for m in self._methods if m.confidence < State.EXTRACTED]
-        of_prose = {
-            t.name: [name for name, f in t.fields.items() if any(m.reads(t, f) for m in prose)] for t in catalog
-        }
-        return Setting(catalog.document, self._history.at, confidences(), guessing_methods(), of_prose, self._day)
+        prose_methods = [method for method in self._methods if method.confidence < State.EXTRACTED]
+        of_prose = {}
+        for owner in self._catalog:
+            read = [field for field in owner.fields.values() if any(m.reads(owner, field) for m in prose_methods)]
+            of_prose[owner.name] = [field.name for field in read]
+        return Setting(self._catalog.document, self._history.at, confidences(), guessing_methods(), of_prose, self._day)
 
     def _write(self, entity_type: EntityType, ids: list[str], encoded: bytes) -> dict[str, EntityState]:
+        """Puts a worker's rows in place of the entities' old ones, and returns their states for the history."""
         rows = msgpack.decode(encoded, type=EntityRows)
         if self._writer.previous:
             self._writer.delete_entities(entity_type, ids)
@@ -129,109 +145,29 @@ class EntityPublisher:
         return rows.states
 
     def _shared_entities(self) -> set[EntityKey]:
-        """A note that has an entity to itself was written as its primary note already."""
-        return set(
-            self._writer.rows("SELECT entity_type, entity_id FROM entity_notes GROUP BY 1, 2 HAVING count(*) > 1")
-        )
+        """Those with several notes. A note that has an entity to itself was written as its primary note already."""
+        sql = "SELECT entity_type, entity_id FROM entity_notes GROUP BY 1, 2 HAVING count(*) > 1"
+        return set(self._writer.rows(sql))
 
-    def _assign_roles(self, touched: set[EntityKey]) -> set[str]:
-        """Returns the names of the notes whose role changed."""
+    def _assign_roles(self, entities: set[EntityKey]) -> set[str]:
+        """Gives each of their notes its role, and returns the names of those whose role changed."""
         names: set[str] = set()
-        for batch in batched(sorted(touched)):
+        for batch in batched(sorted(entities)):
             by_entity = defaultdict(list)
-            for row in self._writer.rows(
-                """SELECT entity_type, entity_id, n.path, inferred, declared_fields, role, names
-                   FROM json_each(?) CROSS JOIN entity_notes n
-                   ON entity_type = value ->> 0 AND entity_id = value ->> 1""",
-                [json_list(batch)],
-            ):
-                by_entity[row[:2]].append(row[2:])
+            for note in map(MemberRow._make, self._writer.rows(_NOTES_OF_ENTITIES, [json_list(batch)])):
+                by_entity[note.entity_type, note.entity_id].append(note)
             for notes in by_entity.values():
-                assigned = roles([IdClaim(*note[:3]) for note in notes])
-                for path, _, _, role, note_names in notes:
-                    if assigned[path] != role:
-                        self._writer.rows("UPDATE entity_notes SET role = ? WHERE path = ?", [assigned[path], path])
-                        names.update(json.loads(note_names))
+                role_of = roles([IdClaim(note.path, bool(note.inferred), note.declared_fields) for note in notes])
+                for note in notes:
+                    if role_of[note.path] != note.role:
+                        sql = "UPDATE entity_notes SET role = ? WHERE path = ?"
+                        self._writer.rows(sql, [role_of[note.path], note.path])
+                        names.update(json.loads(note.names))
         return names
 
-    def _add_proposed(
-        self,
-        entity_type: EntityType,
-        paths_of: Mapping[str, list[str]],
-        members: list[StagedFile],
-        found: Mapping[Member, Extraction],
-    ) -> None:
-        if not self._proposals.version:
-            return
-        read = {file.member: file for file in members if file.text_hash}
-        files = {
-            entity_id: [read[key] for path in paths if (key := (path, entity_type.name, entity_id)) in read]
-            for entity_id, paths in paths_of.items()
-        }
-        for entity_id, by_path in proposed_for(self._proposals, self._cache, entity_type, files).items():
-            for path, proposed in by_path.items():
-                found[path, entity_type.name, entity_id].evidence += proposed.evidence
-                found[path, entity_type.name, entity_id].passed_over += proposed.passed_over
-
     def _look_up(self, entity_type: EntityType, ids: list[str]) -> list[Entity]:
-        """Those of them that still exist."""
-        writer = self._writer
-        paths_of = defaultdict(list)
-        for entity_id, path in writer.rows(
-            f"""SELECT entity_id, path FROM _members WHERE entity_type = ? AND entity_id {IN_LIST}
-                ORDER BY entity_id, role != 'primary', path""",
-            [entity_type.name, json_list(ids)],
-        ):
-            paths_of[entity_id].append(path)
-        attached = attachments_of(writer.connection, entity_type.name, paths_of)
-        for entity_id, states in attached.items():
-            read = [path for path, state in states.items() if state in ("whole", "partly") and path != entity_id]
-            paths_of[entity_id] += read
-        members = self._cache.members({path for paths in paths_of.values() for path in paths})
-        found = dict(
-            zip(
-                (file.member for file in members),
-                extractions(self._cache, self._catalog, self._methods, members),
-                strict=True,
-            )
-        )
-        self._add_proposed(entity_type, paths_of, members, found)
-        hashes = {file.path: file.hash or "" for file in members}
-        pending = awaiting_slow_work(self._cache, self._methods, entity_type, members)
-        references, entities = {name: field for name, field in entity_type.fields.items() if field.spec.to}, []
-        for entity_id, paths in paths_of.items():
-            states, own = attached.get(entity_id, {}), [(path, entity_type.name, entity_id) for path in paths]
-            # An attachment that is an entity is listed before it is read, and gives nothing until then.
-            files = {key[0]: Extraction() if states.get(key[0]) == "pending" else found[key] for key in own}
-            targets = [
-                (
-                    item.field,
-                    str(item.value),
-                    path,
-                    self._references.follow(references[item.field], str(item.value), path),
-                )
-                for path, extraction in files.items()
-                for item in extraction.evidence
-                if item.field in references and item.value is not None
-            ]
-            decisions = self._decided.get((entity_type.name, entity_id), {})
-            targets += [
-                (name, str(value), "", self._references.follow(references[name], str(value), ""))
-                for name in decisions.keys() & references.keys()
-                for entry in decisions[name]
-                for value in values_of(references[name], entry.decision)
-            ]
-            quoted = {entry.decision.quote for entries in decisions.values() for entry in entries}
-            quotes = {quote: find_quote(writer.connection, paths, quote) for quote in quoted if quote}
-            needs_passages = any(
-                depends_on_text(entity_type.fields[name], entry.decision)
-                for name, entries in decisions.items()
-                for entry in entries
-            )
-            passages = passages_of(writer.connection, {*paths, *states}) if needs_passages else []
-            content = " ".join(sorted(map(hashes.__getitem__, paths)))
-            is_pending = "pending" in states.values() or not pending.isdisjoint(own)
-            entity = Entity(entity_id, files, states, targets, decisions, quotes, passages, content, is_pending)
-            entity.amending = self._amending.get((entity_type.name, entity_id))
-            entities.append(entity)
+        """All that a worker needs of those of the entities that still exist."""
+        entities = self._lookup.entities(entity_type, ids, self._decided)
+        for entity in entities:
+            entity.amending = self._amending.get((entity_type.name, entity.id))
         return entities

@@ -28,10 +28,15 @@ from ontology_packs.names import fold, fold_key, name_key, note_name, readable
 from pipelines.stages.reading.encoding import decode_membership, decode_note, encode, merged_extraction
 
 SNIPPET_LENGTH = 160
+_SNIPPET_SOURCE = 3 * SNIPPET_LENGTH  # characters of Markdown, since links and marks take room
+_SNIPPET_CHUNKS = 3  # that are looked at for words
+_UNREAD_OF_ENTITY, _UNREAD_OF_NOTHING = ATTACHMENT_KINDS
 _FIELD_LINE = re.compile(r"^(?:[A-Z][A-Z0-9_]*+=|[^\n:]{1,80}+::|```).*$", re.MULTILINE)
 
 
 class FileToPublish(NamedTuple):
+    """A file, with all that the stages made of it."""
+
     file: StagedFile
     parsed: bytes | None  # None also for an attachment that is still pending
     results: list[bytes]  # of the extractors
@@ -39,15 +44,18 @@ class FileToPublish(NamedTuple):
 
 
 class RowBatch(NamedTuple):
-    packs: str
+    """What a worker is sent."""
+
+    packs: str  # the catalog's document
     packs_chosen: bool  # by the user, so that an undeclared type is a violation
     first_id: int
     entries: list[FileToPublish]
 
 
 def note_rows(batch: RowBatch) -> bytes:
-    """Encoded `Rows`. Links lack their target, since where they lead depends on other files."""
-    catalog, rows = catalog_from_document(batch.packs), Rows()
+    """A batch's `Rows`, encoded. Links lack their target, since where they lead depends on other files."""
+    catalog = catalog_from_document(batch.packs)
+    rows = Rows()
     for note_id, entry in enumerate(batch.entries, batch.first_id):
         file = entry.file
         if file.is_attachment:
@@ -56,7 +64,8 @@ def note_rows(batch: RowBatch) -> bytes:
         elif file.skipped:
             rows.add(FindingRow("skipped_file", file.path, 1, None, file.skipped))
         elif entry.parsed and file.membership:
-            note, membership = decode_note(entry.parsed), decode_membership(file.membership)
+            note = decode_note(entry.parsed)
+            membership = decode_membership(file.membership)
             extraction = merged_extraction(membership, entry.results)
             rows.add(_outline_row(file.path, note))
             _add_note(rows, note_id, file, note, membership, catalog)
@@ -71,18 +80,32 @@ def note_rows(batch: RowBatch) -> bytes:
 
 
 def _add_attachment(rows: Rows, note_id: int, entry: FileToPublish, catalog: Catalog) -> None:
-    """One that is not read is listed all the same: its name can be found, and its entity is undecided."""
-    path, skipped = entry.file.path, entry.file.skipped
+    """Adds an attachment's rows. One that is not read has them too: its name can be found, and its entity waits."""
+    path = entry.file.path
+    skipped = entry.file.skipped
     note = decode_note(entry.parsed) if entry.parsed and not skipped else parse_note(b"")
-    state = "unreadable" if skipped else "pending" if not entry.parsed else "partly" if note.problems else "whole"
-    _add_note(rows, note_id, entry.file, note, Membership(), catalog, state)
-    kind, extraction = ATTACHMENT_KINDS[not entry.owners], merged_extraction(None, entry.results)
-    problems = [Problem(kind, None, skipped)] if skipped else [Problem(kind, p.line, p.message) for p in note.problems]
-    rows.add(*{FindingRow(p.kind, path, p.line, p.field, p.message) for p in (*problems, *extraction.problems)})
-    rows.add(*[tables.AttachedRow(path, *owner) for owner in entry.owners])
+    _add_note(rows, note_id, entry.file, note, Membership(), catalog, _how_much_is_read(entry, note))
+
+    kind = _UNREAD_OF_ENTITY if entry.owners else _UNREAD_OF_NOTHING
+    if skipped:
+        problems = [Problem(kind, None, skipped)]
+    else:
+        problems = [Problem(kind, problem.line, problem.message) for problem in note.problems]
+    extraction = merged_extraction(None, entry.results)
+    rows.add(*{_finding(path, problem) for problem in (*problems, *extraction.problems)})
+
     for type_name, entity_id in entry.owners:
+        rows.add(tables.AttachedRow(path, type_name, entity_id))
         if entity_id == path:
             _add_claim(rows, path, note, Membership(entity_id=path), extraction, catalog.types[type_name])
+
+
+def _how_much_is_read(entry: FileToPublish, note: Note) -> str:
+    if entry.file.skipped:
+        return "unreadable"
+    if not entry.parsed:
+        return "pending"
+    return "partly" if note.problems else "whole"
 
 
 def _add_note(
@@ -94,75 +117,103 @@ def _add_note(
     catalog: Catalog,
     attachment: str | None = None,
 ) -> None:
-    path, properties = file.path, counted_properties(note, catalog.key_prefixes)
+    """Adds the rows that search and views read. `attachment` says how much of one is read."""
+    path = file.path
     entity_type = catalog.types.get(membership.type_name or "")
+    properties = counted_properties(note, catalog.key_prefixes)
     for entry in properties:
         entry.value = listed_value(entry, entity_type.field_for_key(entry.key) if entity_type else None)
-    name, object_type = note_name(path), membership.object_type
-    title, modified = note.title or name, modified_ns(file.stamp or "0")
-    type_key = object_type and fold_key(object_type)
+    name = note_name(path)
+    title = note.title or name
+    object_type = membership.object_type
     rows.add(
-        tables.NoteRow(note_id, path, title, modified, object_type, type_key, int(membership.is_template), attachment)
-    )
-    rows.add(
-        tables.TextRow(
-            note_id,
-            _snippet(note),
-            _json(note.headings),
-            _document(properties),
-            note.text,
-            _json(note.pages) if note.pages else None,
+        tables.NoteRow(
+            id=note_id,
+            path=path,
+            title=title,
+            modified_ns=modified_ns(file.stamp or "0"),
+            object_type=object_type,
+            object_type_key=object_type and fold_key(object_type),
+            is_template=int(membership.is_template),
+            attachment=attachment,
         )
     )
-    values = texts_of([entry.value for entry in properties if entry.source == "frontmatter"])
-    columns = (
-        [name] if fold(title) == fold(name) else [name, title],
-        note.aliases,
-        [heading[2] for heading in note.headings],
-        note.text[: note.body_start].split("\n") if note.problems else values,
-        [blanked(note.text, note.not_words)[note.body_start :]],
-    )
-    rows.add(tables.KeywordRow(note_id, *map(searchable_apart, columns)))
+    pages = _json(note.pages) if note.pages else None
+    rows.add(tables.TextRow(note_id, _snippet(note), _json(note.headings), _document(properties), note.text, pages))
+    titles = [name] if fold(title) == fold(name) else [name, title]
+    rows.add(_keyword_row(note_id, titles, note, properties))
     rows.add(*_property_rows(path, properties, entity_type))
     rows.add(*[tables.TagRow(path, tag) for tag in note.tags])
-    rows.add(*[tables.ChunkRow(path, chunk_key(c.heading, c.text), c.line, c.heading, c.text) for c in note.chunks])
+    for chunk in note.chunks:
+        rows.add(tables.ChunkRow(path, chunk_key(chunk.heading, chunk.text), chunk.line, chunk.heading, chunk.text))
     for position, link in enumerate(note.links):
         rows.add(tables.LinkRow(path, position, link.line, link.target, name_key(link.target), None))
 
 
+def _keyword_row(note_id: int, titles: list[str], note: Note, properties: list[Property]) -> tables.KeywordRow:
+    if note.problems:  # so that frontmatter which could not be read is found all the same
+        values = note.text[: note.body_start].split("\n")
+    else:
+        values = texts_of([entry.value for entry in properties if entry.source == "frontmatter"])
+    body = blanked(note.text, note.not_words)[note.body_start :]
+    return tables.KeywordRow(
+        rowid=note_id,
+        title=searchable_apart(titles),
+        aliases=searchable_apart(note.aliases),
+        headings=searchable_apart([text for _, _, text in note.headings]),
+        properties=searchable_apart(values),
+        body=searchable_apart([body]),
+    )
+
+
 def _outline_row(path: str, note: Note) -> tables.OutlineRow:
     assert note.outline
-    has_fields = "::" in note.text or (bool(note.outline.list_items) and not note.text.isascii())  # an emoji date
-    frontmatter = _json(typed_frontmatter(note))
-    return tables.OutlineRow(path, frontmatter, int(has_fields), _json(note.outline), int(bool(note.outline.views)))
+    may_have_emoji_date = bool(note.outline.list_items) and not note.text.isascii()
+    return tables.OutlineRow(
+        path=path,
+        frontmatter=_json(typed_frontmatter(note)),
+        has_fields=int("::" in note.text or may_have_emoji_date),
+        body=_json(note.outline),
+        has_views=int(bool(note.outline.views)),
+    )
 
 
 def _add_claim(
     rows: Rows, path: str, note: Note, membership: Membership, extraction: Extraction, entity_type: EntityType
 ) -> None:
+    """Adds the rows that make a file part of its entity, with the names by which a reference finds it."""
     assert membership.entity_id
     declared = [str(item.value) for item in extraction.evidence if item.field in entity_type.name_fields and item.value]
-    names = sorted(
-        {
-            fold(name)
-            for name in (note_name(path), splitext(basename(path))[0], membership.entity_id, *note.aliases, *declared)
-        }
-    )
+    without_suffix, _ = splitext(basename(path))
+    spellings = (note_name(path), without_suffix, membership.entity_id, *note.aliases, *declared)
+    names = sorted(set(map(fold, spellings)))
     if membership.second_id_line:
         message = (
             f"The note gives several ids, so its values count for {membership.entity_id} only if no other note "
             "declares that id. Keep one, and link to the others."
         )
         rows.add(FindingRow("duplicate_id", path, membership.second_id_line, None, message))
-    strength = (int(membership.inferred), count_declared(extraction.evidence))
-    # It is the primary note until the entity's other notes say otherwise.
-    rows.add(tables.MemberRow(path, entity_type.name, membership.entity_id, *strength, "primary", _json(names)))
+    rows.add(
+        tables.MemberRow(
+            path=path,
+            entity_type=entity_type.name,
+            entity_id=membership.entity_id,
+            inferred=int(membership.inferred),
+            declared_fields=count_declared(extraction.evidence),
+            role="primary",  # until the entity's other notes say otherwise
+            names=_json(names),
+        )
+    )
     rows.add(*[tables.NameRow(name, path) for name in names])
+
+
+def _finding(path: str, problem: Problem) -> FindingRow:
+    return FindingRow(problem.kind, path, problem.line, problem.field, problem.message)
 
 
 def _findings(path: str, note: Note, extraction: Extraction) -> Iterator[FindingRow]:
     for problem in (*note.problems, *extraction.problems):
-        yield FindingRow(problem.kind, path, problem.line, problem.field, problem.message)
+        yield _finding(path, problem)
     if not (note.chunks or note.properties or note.problems or note.text[note.body_start :].strip()):
         yield FindingRow("empty_note", path, 1, None, "The note is empty. Write in it or delete it.")
 
@@ -176,23 +227,28 @@ def _undeclared_type(path: str, membership: Membership, catalog: Catalog) -> Ite
 
 def _snippet(note: Note) -> str:
     """The note's opening words. Its fields are shown apart."""
-    for chunk in note.chunks[:3]:
-        has_fields = "=" in chunk.text or "::" in chunk.text or "```" in chunk.text
-        if words := (_FIELD_LINE.sub("", chunk.text) if has_fields else chunk.text)[: 3 * SNIPPET_LENGTH].strip():
+    for chunk in note.chunks[:_SNIPPET_CHUNKS]:
+        text = chunk.text
+        if "=" in text or "::" in text or "```" in text:
+            text = _FIELD_LINE.sub("", text)
+        if words := text[:_SNIPPET_SOURCE].strip():
             return shorten(readable(words), SNIPPET_LENGTH)
     return ""
 
 
 def _document(properties: list[Property]) -> str:
-    """The properties as a JSON object, in which a repeated key holds a list."""
+    """The properties as a JSON object, in which a repeated key holds one list of all its values."""
     by_key: dict[str, list[Any]] = {}
     for entry in properties:
         by_key.setdefault(entry.key, []).append(entry.value)
-    document = {
-        key: values[0] if len(values) == 1 else [item for v in values for item in (v if isinstance(v, list) else [v])]
-        for key, values in by_key.items()
-    }
-    return _json(document)
+    return _json({key: values[0] if len(values) == 1 else _flattened(values) for key, values in by_key.items()})
+
+
+def _flattened(values: list[Any]) -> list[Any]:
+    items = []
+    for value in values:
+        items += value if isinstance(value, list) else [value]
+    return items
 
 
 def _json(value: Any) -> str:
@@ -215,11 +271,8 @@ def _property_rows(path: str, properties: list[Property], entity_type: EntityTyp
             rows.append(PropertyRow(path, path_fold(keys), len(rows), path_text(keys), value, line, field))
 
     for entry in properties:
-        declared = entity_type and entity_type.field_for_key(entry.key)
-        add(
-            (entry.key,),
-            entry.value,
-            entry.line,
-            f"{entity_type.name}.{declared.name}" if entity_type and declared else None,
-        )
+        label = None
+        if entity_type and (field := entity_type.field_for_key(entry.key)):
+            label = f"{entity_type.name}.{field.name}"
+        add((entry.key,), entry.value, entry.line, label)
     return rows

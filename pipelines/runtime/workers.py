@@ -24,6 +24,7 @@ _CONNECT_SECONDS = 10
 
 
 def batched(items: Iterable[Item], size_of: Callable[[Item], int] = lambda item: 0) -> Iterator[list[Item]]:
+    """The items in lists of up to `BATCH_NOTES`, or of about `BATCH_BYTES`."""
     batch: list[Item] = []
     size = 0
     for item in items:
@@ -31,16 +32,20 @@ def batched(items: Iterable[Item], size_of: Callable[[Item], int] = lambda item:
         size += size_of(item)
         if len(batch) >= BATCH_NOTES or size >= BATCH_BYTES:
             yield batch
-            batch, size = [], 0
+            batch = []
+            size = 0
     if batch:
         yield batch
 
 
 class Workers:
+    """Runs a function over batches. Its processes, or its link to the cluster, start when first needed."""
+
     def __init__(self, scheduler: str | None = None, processes: int | None = None) -> None:
         self.scheduler = scheduler
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        self.processes = self._size = processes or min(cores, MAX_PROCESSES)
+        self.processes = processes or min(cores, MAX_PROCESSES)
+        self._size = self.processes  # or the threads of a cluster, once it is reached
         self._executor: Executor | None = None
         self._cleanup = ExitStack()
         self._starting = threading.Lock()
@@ -52,7 +57,7 @@ class Workers:
         return self._results(self._started().submit(function, batch) for batch in batches)
 
     def prepare(self, module: str) -> None:
-        """Has local processes import it now, while this one does its own imports."""
+        """Has local processes import a module now, while this one does its own imports."""
         if not self.scheduler and self._size > 1:
             for _ in range(self._size):
                 self._started().submit(_load, module)
@@ -111,7 +116,7 @@ def _load(module: str) -> None:
 
 
 def serve_parent() -> None:
-    """Ctrl-C is the parent's to handle, and a worker must not outlive a parent that was killed."""
+    """Sets up a worker process: it leaves Ctrl-C to its parent, and ends when that does, even by a kill."""
     import atexit
     import gc
     from multiprocessing import parent_process

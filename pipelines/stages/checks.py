@@ -6,11 +6,22 @@ from typing import Any, NamedTuple
 from index_store.generation.snapshot import Snapshot
 from index_store.reads import findings
 
-OFFENDER_COLUMNS = ("path", "line", "entity", "field", "message")
 _FIRST_OFFENDERS = 20
 
 
+class Offender(NamedTuple):
+    """A finding, as a row of the table that a failed check shows."""
+
+    path: str | None
+    line: int | None
+    entity: str | None
+    field: str | None
+    message: str
+
+
 class Check(NamedTuple):
+    """The kinds of finding that Dagster shows together, on one asset."""
+
     asset: str
     kinds: tuple[str, ...]
     description: str
@@ -42,6 +53,6 @@ def evaluate_checks(snapshot: Snapshot, assets: Collection[str]) -> dict[str, An
     for name, check in CHECKS.items():
         if check.asset in assets:
             rows = findings.find(snapshot, check.kinds, _FIRST_OFFENDERS)[:_FIRST_OFFENDERS]
-            offenders = [(row.path, row.line, row.entity_id, row.field_name, row.message) for row in rows]
+            offenders = [Offender(row.path, row.line, row.entity_id, row.field_name, row.message) for row in rows]
             results[name] = (findings.count(snapshot, check.kinds), offenders)
     return results

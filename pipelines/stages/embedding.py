@@ -84,7 +84,7 @@ def _record(locations: Locations, settings: Settings, ledger: Ledger, embedded: 
 
 
 def discard_damaged_vectors(locations: Locations, runner: Runner) -> None:
-    """Before a rebuild. Sound vectors stay, unless their model now gives another dimension."""
+    """Deletes the vectors before a rebuild, if they are damaged or their model now gives another dimension."""
     if not locations.vectors.exists():
         return
     from index_store.search.vectors import VectorsUnavailable, VectorTable
@@ -121,6 +121,8 @@ def _has_new_dimension(locations: Locations, runner: Runner, model: Model, table
 
 
 class _Embedding:
+    """One round of embedding: it adds the vectors that are lacking, and deletes those that no chunk needs."""
+
     def __init__(self, locations: Locations, runner: Runner, ledger: Ledger, model: Model) -> None:
         self._locations = locations
         self._runner = runner
@@ -132,7 +134,7 @@ class _Embedding:
         self._vectors: list[Vectors] = []
 
     def run(self) -> bool:
-        """Whether it came to its end."""
+        """Does the round, and returns whether it came to its end."""
         from index_store.search.embedder import PROBE, load_embedder
         from index_store.search.vectors import VectorTable
 
@@ -174,6 +176,7 @@ class _Embedding:
             self._commit(table)
 
     def _keep(self, result: "Embedded", table: "VectorTable") -> None:
+        """Holds a batch's vectors until the next commit."""
         if result.vectors is None:
             self.refusal = result.refusal
             return
@@ -194,7 +197,10 @@ class _Embedding:
     def _commit(self, table: "VectorTable") -> None:
         import numpy as np
 
-        keys, vectors, self._keys, self._vectors = self._keys, self._vectors, [], []
+        keys = self._keys
+        vectors = self._vectors
+        self._keys = []
+        self._vectors = []
         if vectors:
             table.add(keys, np.concatenate(vectors))
             self._ledger.update(added=keys, version=table.version)

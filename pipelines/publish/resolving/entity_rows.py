@@ -32,13 +32,22 @@ from pipelines.publish.resolving.worked_out import Workings
 from pipelines.stages.reading.encoding import encode
 
 
+class FollowedReference(NamedTuple):
+    """A reference's text, and where it leads."""
+
+    field: str
+    text: str
+    path: str  # of the file that gives it. Empty for a decision
+    target: Target
+
+
 class Entity(msgspec.Struct, array_like=True, gc=False):
     """All that publishing has looked up for one entity."""
 
     id: str
     files: dict[str, Extraction]  # by path, the primary one first
     attached: dict[str, str]  # each attachment, with how much of it is read
-    targets: list[tuple[str, str, str, Target]]  # where each field's text in each file, or in a decision, leads
+    targets: list[FollowedReference]
     decisions: dict[str, list[Recorded]]  # by field
     quotes: dict[str, Quoted | None]  # of those decisions
     passages: list[SeenPassage]  # of its text, if one of them depends on that
@@ -46,9 +55,15 @@ class Entity(msgspec.Struct, array_like=True, gc=False):
     is_pending: bool
     amending: Amending | None = None  # if it amends, or is amended
 
+    @property
+    def primary_path(self) -> str:
+        return next(iter(self.files))
+
 
 class Setting(NamedTuple):
-    packs: str
+    """What all entities of a generation are resolved under."""
+
+    packs: str  # the catalog's document
     indexed_at: str
     confidences: dict[str, State]
     guessing: frozenset[str]
@@ -57,6 +72,8 @@ class Setting(NamedTuple):
 
 
 class EntityRows(msgspec.Struct, array_like=True):
+    """What a worker makes of a batch of entities."""
+
     tables: dict[str, list[Any]]
     own: list[tuple[list[str], list[Any]]]  # rows of the type's table, by the columns that have a value
     states: dict[str, EntityState]
@@ -64,9 +81,12 @@ class EntityRows(msgspec.Struct, array_like=True):
 
 def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     """From a type's name and its encoded entities, to encoded `EntityRows`."""
-    entity_type = catalog_from_document(setting.packs).types[batch[0]]
-    rows, own, states = Rows(), dict[tuple[str, ...], list[Any]](), {}
-    for entity in msgspec.msgpack.decode(batch[1], type=list[Entity]):
+    type_name, encoded = batch
+    entity_type = catalog_from_document(setting.packs).types[type_name]
+    rows = Rows()
+    own: dict[tuple[str, ...], list[Any]] = {}
+    states = {}
+    for entity in msgspec.msgpack.decode(encoded, type=list[Entity]):
         changes_on: dict[str, str] = {}  # by field, the first day on which its value may be another, or `days.NEVER`
         rulings: dict[str, Ruling] = {}
         amended = _amended(setting, entity_type, entity, changes_on)
@@ -87,7 +107,8 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
 def fields_of(setting: Setting, entity_type: EntityType, entity: Entity) -> dict[str, Resolved]:
     """An entity's fields as `entity_rows` has them, without any rows."""
     rulings: dict[str, Ruling] = {}
-    fields = _resolved(setting, entity_type, entity, _amended(setting, entity_type, entity, {}), rulings, Rows())
+    amended = _amended(setting, entity_type, entity, {})
+    fields = _resolved(setting, entity_type, entity, amended, rulings, Rows())
     return _apply_formulas(setting, entity_type, entity, fields, rulings, {}).fields
 
 
@@ -103,7 +124,8 @@ def _resolved(
     rulings: dict[str, Ruling],
     rows: Rows,
 ) -> dict[str, Resolved]:
-    targets, key = {entry[:3]: entry[3] for entry in entity.targets}, (entity_type.name, entity.id)
+    """Each field's value, from its evidence, then its decisions, then the amendments. It fills in `rulings`."""
+    targets = {(name, text, path): target for name, text, path, target in entity.targets}
 
     def follow(field: Field, text: str, path: str) -> Target:
         return targets[field.name, text, path]
@@ -112,7 +134,8 @@ def _resolved(
         pass_over_old_values(entity_type, extraction)
     evidence = [(path, found.evidence) for path, found in entity.files.items()]
     fields = resolve(entity_type, entity.id, evidence, follow, setting.confidences)
-    rows.add(*{tables.ReferenceRow(*key, name_key(link_target(text) or text)) for _, text, _ in targets})
+    referred_names = {name_key(link_target(reference.text) or reference.text) for reference in entity.targets}
+    rows.add(*[tables.ReferenceRow(entity_type.name, entity.id, name) for name in referred_names])
     if amended:
         amended.prepare(fields, entity.decisions, setting.confidences)
     if entity.decisions:
@@ -122,17 +145,20 @@ def _resolved(
             if resolved.state == State.INFERRED and entity_type.fields[name] is not entity_type.id_field:
                 resolved.state = State.AMBIGUOUS
     if amended:
-        amended.apply(fields, next(iter(entity.files)), rows)
+        amended.apply(fields, entity.primary_path, rows)
     return fields
 
 
 def _findings(
     entity_type: EntityType, entity: Entity, amended: Amended | None, workings: Workings
 ) -> Iterator[FindingRow]:
+    """Where the entity does not conform to its type, and which of its formulas fail."""
     key = (entity_type.name, entity.id)
-    notes = [path for at, path in enumerate(entity.files) if not (at and path in entity.attached)]
+    notes = [path for path in entity.files if path == entity.primary_path or path not in entity.attached]
     stated = {name: resolved for name, resolved in workings.fields.items() if resolved.method != FORMULA}
-    for found in violations(entity_type, entity.id, notes, amended.own_part(stated) if amended else stated):
+    if amended:
+        stated = amended.own_part(stated)
+    for found in violations(entity_type, entity.id, notes, stated):
         outcome = workings.outcomes.get(found.field or "")
         if not (outcome and outcome.state.confidence):  # a formula meets a requirement
             yield FindingRow(*found, *key)
@@ -143,8 +169,10 @@ def _findings(
 
 
 def _grounds(setting: Setting, entity: Entity) -> Grounds:
+    """What is known of the entity today, by which its decisions hold or lapse."""
     is_whole = all(state in ("whole", "partly") for state in entity.attached.values())
-    gone = {text for _, text, path, target in entity.targets if not (path or target.is_id)}
+    decided_references = [reference for reference in entity.targets if not reference.path]
+    gone = {reference.text for reference in decided_references if not reference.target.is_id}
     confidences = setting.confidences | {FORMULA: State.INFERRED}
     return Grounds(entity.quotes, is_whole, gone, setting.guessing, confidences, entity.passages)
 
@@ -157,11 +185,13 @@ def _apply_decisions(
     amended: Amended | None,
     rulings: dict[str, Ruling],
 ) -> None:
+    """Replaces each decided field by what its decisions leave of it, and notes their ruling."""
     grounds = _grounds(setting, entity)
     for name, recorded in entity.decisions.items():
         field = entity_type.fields[name]
         passed_on = amended.evidence(name) if amended else []
-        evidence = [*(fields[name].evidence if name in fields else ()), *passed_on]
+        stated = fields[name].evidence if name in fields else []
+        evidence = [*stated, *passed_on]
         # Until its formula has run, a value that nothing gives is not known to be gone.
         own = grounds._replace(is_whole=False) if is_worked_out(field.spec) and not passed_on else grounds
         rulings[name] = rule(field, evidence, recorded, own)
@@ -176,9 +206,16 @@ def _apply_formulas(
     rulings: dict[str, Ruling],
     changes_on: dict[str, str],
 ) -> Workings:
+    """Works out the formulas into `fields`, and returns how each came about."""
+
     def rejudge(name: str, worked_out: list[PlacedEvidence]) -> list[Value | None]:
-        """A decision that confirmed a formula's value lapses with it. A formula's new value lapses nothing."""
-        field, recorded, before = entity_type.fields[name], entity.decisions[name], rulings[name].resolved
+        """Rules on a field's decisions again, now that its formula has run, and returns the rejected values.
+
+        A decision that confirmed a formula's value lapses with it. A formula's new value lapses nothing.
+        """
+        field = entity_type.fields[name]
+        recorded = entity.decisions[name]
+        before = rulings[name].resolved
         if fields[name] is not before:  # an amendment has replaced it
             return []
         decided = {agreement_key(value) for entry in recorded for value in values_of(field, entry.decision)}
@@ -221,13 +258,11 @@ def _add_decisions(rows: Rows, entity_type: EntityType, entity: Entity, rulings:
             rows.add(row)
         if ruling.lapse:
             message = f"The decision on {name} has lapsed: {ruling.lapse}. Decide it again, or undo it."
-            rows.add(
-                FindingRow("stale_decision", next(iter(entity.files)), 1, name, message, entity_type.name, entity.id)
-            )
+            rows.add(FindingRow("stale_decision", entity.primary_path, 1, name, message, entity_type.name, entity.id))
 
 
 def _own_row(setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved]) -> dict[str, Any]:
-    """Only the columns that have a value."""
+    """The entity's row in its type's table, with only the columns that have a value."""
     row: dict[str, Any] = {}
     if entity.attached and unread_cause(entity.attached):  # so what prose could fill is not known to be missing
         row = {state_column(entity_type.fields[name]): int(State.UNREAD) for name in setting.of_prose[entity_type.name]}
@@ -242,9 +277,12 @@ def _own_row(setting: Setting, entity_type: EntityType, entity: Entity, fields: 
                 row[unresolved_column(field)] = first.unresolved
     identity = fields.get(entity_type.id_field.name) if entity_type.id_field else None
     # An entity without a usable id goes by its note's path, of which there is no doubt.
-    row[IDENTITY_STATE] = (identity.state if identity and identity.candidates else State.EXTRACTED).value
-    row |= {"id": entity.id, "vault_note_path": next(iter(entity.files))}
-    return row | {"last_ingested_at": setting.indexed_at, "ingest_version": entity_type.version}
+    row[IDENTITY_STATE] = int(identity.state if identity and identity.candidates else State.EXTRACTED)
+    row["id"] = entity.id
+    row["vault_note_path"] = entity.primary_path
+    row["last_ingested_at"] = setting.indexed_at
+    row["ingest_version"] = entity_type.version
+    return row
 
 
 def _values(resolved: Resolved) -> Sequence[Any]:
@@ -252,42 +290,70 @@ def _values(resolved: Resolved) -> Sequence[Any]:
 
 
 def _add_values(rows: Rows, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved]) -> None:
-    type_name, entity_id, confidences, evidence = entity_type.name, entity.id, [], list[tables.EvidenceRow]()
+    """Adds each field's confidence and evidence, and its candidates where one column cannot hold them."""
+    type_name = entity_type.name
+    confidences = []
+    evidence: list[tables.EvidenceRow] = []
     for name, resolved in fields.items():
         if confidence := resolved.state.confidence:
-            confidences.append(tables.ConfidenceRow(type_name, entity_id, name, confidence, resolved.method))
+            confidences.append(tables.ConfidenceRow(type_name, entity.id, name, confidence, resolved.method))
         if resolved.state == State.AMBIGUOUS or entity_type.fields[name].spec.is_list:
             for position, candidate in enumerate(resolved.candidates):
-                rows.add(tables.ValueRow(type_name, entity_id, name, position, candidate.value, candidate.unresolved))
-        for is_rejected, placed in enumerate((resolved.evidence, resolved.rejected)):
-            for found in placed:
-                e = found.item
-                said = (
-                    found.value,
-                    found.path,
-                    e.line,
-                    e.quote,
-                    e.words,
-                    e.method,
-                    e.rule,
-                    e.problem,
-                    e.page,
-                    e.is_ocr,
-                )
-                evidence.append(
-                    tables.EvidenceRow(type_name, entity_id, len(evidence) + 1, name, *said, is_rejected, e.score)
-                )
+                rows.add(tables.ValueRow(type_name, entity.id, name, position, candidate.value, candidate.unresolved))
+        for found in resolved.evidence:
+            evidence.append(_evidence_row(type_name, entity.id, len(evidence) + 1, name, found, is_rejected=False))
+        for found in resolved.rejected:
+            evidence.append(_evidence_row(type_name, entity.id, len(evidence) + 1, name, found, is_rejected=True))
     rows.add(*confidences)
     rows.add(*evidence)
 
 
+def _evidence_row(
+    type_name: str, entity_id: str, position: int, field_name: str, found: PlacedEvidence, *, is_rejected: bool
+) -> tables.EvidenceRow:
+    item = found.item
+    return tables.EvidenceRow(
+        type_name,
+        entity_id,
+        position,
+        field_name,
+        found.value,
+        found.path,
+        item.line,
+        item.quote,
+        item.words,
+        item.method,
+        item.rule,
+        item.problem,
+        item.page,
+        item.is_ocr,
+        int(is_rejected),
+        item.score,
+    )
+
+
 def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
-    """What the methods passed over, and what a slow one failed on. A quick method's problems are its note's."""
+    """Adds what the methods passed over, and what a slow one failed on. A quick method's problems are its note's."""
     positions = count()
     for path, extraction in entity.files.items():
-        for m in extraction.passed_over:
-            said = (m.value, path, m.line, m.quote, m.words, m.page, m.method, m.reason, m.score, m.teaching)
-            rows.add(tables.PassedOverRow(entity_type.name, entity.id, next(positions), m.field, *said))
+        for mention in extraction.passed_over:
+            row = tables.PassedOverRow(
+                entity_type=entity_type.name,
+                entity_id=entity.id,
+                position=next(positions),
+                field_name=mention.field,
+                value=mention.value,
+                path=path,
+                line=mention.line,
+                quote=mention.quote,
+                words=mention.words,
+                page=mention.page,
+                method=mention.method,
+                reason=mention.reason,
+                score=mention.score,
+                teaching=mention.teaching,
+            )
+            rows.add(row)
         for problem in extraction.problems:
             if problem.kind in SLOW_METHOD_KINDS:
                 rows.add(
@@ -296,17 +362,27 @@ def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
 
 
 def _state(setting: Setting, entity_type: EntityType, entity: Entity, workings: Workings) -> EntityState:
-    """For the history."""
-    fields = workings.fields
+    """What the history keeps of the entity, to compare the next generation with."""
     served = {}
-    for name, resolved in fields.items():
-        if confidence := resolved.state.confidence:
-            source, method = (resolved.candidates or resolved.evidence)[0], resolved.method
-            value = _values(resolved) or None if entity_type.fields[name].spec.is_list else source.value
-            is_slow = method in setting.guessing or (source.path in entity.attached and method != STEWARD)
-            is_slow = is_slow or (method == AMENDMENT and is_attachment(source.path))
-            served[name] = Served(value, confidence, method, source.path, is_slow, workings.sources_of(name))
+    for name, resolved in workings.fields.items():
+        confidence = resolved.state.confidence
+        if not confidence:
+            continue
+        source = (resolved.candidates or resolved.evidence)[0]
+        value = (_values(resolved) or None) if entity_type.fields[name].spec.is_list else source.value
+        is_slow = _comes_from_slow_work(setting, entity, resolved.method, source.path)
+        served[name] = Served(value, confidence, resolved.method, source.path, is_slow, workings.sources_of(name))
     for found in served.values():
-        found.is_slow |= any(served[name].is_slow for name in found.sources if name in served)
+        if found.sources and any(served[name].is_slow for name in found.sources if name in served):
+            found.is_slow = True
     decisions = {name: f"{entries[-1].decision.at} {len(entries)}" for name, entries in entity.decisions.items()}
     return EntityState(served, decisions, entity.content, entity_type.version, entity.is_pending)
+
+
+def _comes_from_slow_work(setting: Setting, entity: Entity, method: str, path: str) -> bool:
+    """Whether a value was guessed by a model, or read from an attachment."""
+    if method in setting.guessing:
+        return True
+    if method == AMENDMENT and is_attachment(path):
+        return True
+    return path in entity.attached and method != STEWARD

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from extractors.membership import Membership, classify
 from extractors.note import Note
@@ -19,7 +20,13 @@ from pipelines.stages.reading.attachment_owners import attached_targets, changed
 from pipelines.stages.reading.encoding import decode_note, encode, our_fault
 from pipelines.stages.reading.parsed import NOTES, ReadFile
 
-_Batch = list[tuple[StagedFile, bytes, bool]]  # each file with its bytes, or (if True) with its cached `Note`
+
+class _ToRead(NamedTuple):
+    """One note, for a worker."""
+
+    file: StagedFile
+    data: bytes
+    is_parsed: bool  # so the data is its `Note` from the cache, and not the file's bytes
 
 
 def read_notes(
@@ -57,7 +64,7 @@ def _version(catalog: Catalog) -> str:
 
 
 def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> list[str]:
-    """Also settles the files that need no reading: those that are gone, skipped, or not notes."""
+    """The paths of the notes to read. It also stages the files that are gone, skipped, or not notes."""
     sql = "SELECT path, CASE WHEN stamp IS NULL THEN signature WHEN rules = ? THEN stamp END FROM files"
     known = dict(cache.rows(sql, [rules]))
     not_notes = [StagedFile(path, "other") for path in listing.others]
@@ -69,13 +76,17 @@ def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> l
     return due
 
 
-def _batches(read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], rules: str) -> Iterator[_Batch]:
+def _batches(
+    read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], rules: str
+) -> Iterator[list[_ToRead]]:
+    """Reads the notes' bytes. Those that cannot be read, or that are as before, are staged here and not passed on."""
     for paths in batched(due, lambda path: size_of(listing.notes[path])):
         before = {file.path: file for file in cache.files(paths)}
         contents: dict[StagedFile, bytes] = {}
         settled = []
         for path in paths:
-            stamp, old = listing.notes[path], before.get(path)
+            stamp = listing.notes[path]
+            old = before.get(path)
             try:
                 data = read_file(path)
             except OSError as error:
@@ -88,13 +99,19 @@ def _batches(read_file: ReadFile, cache: Cache, listing: Listing, due: list[str]
                 contents[file] = data
         cache.save(NOTES, (), settled)
         cached = cache.results(NOTES, (file.hash for file in contents))
-        if contents:
-            yield [(file, cached.get(file.hash or "", data), file.hash in cached) for file, data in contents.items()]
+        batch = []
+        for file, data in contents.items():
+            parsed = cached.get(file.hash or "")
+            batch.append(_ToRead(file, parsed or data, is_parsed=parsed is not None))
+        if batch:
+            yield batch
 
 
-def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[StagedFile], list[CachedResult]]:
+def _read_batch(packs: str, templates: list[str], batch: list[_ToRead]) -> tuple[list[StagedFile], list[CachedResult]]:
     """Runs in a worker. Gives the files as classified, and the notes that it had to parse."""
-    catalog, files, notes = catalog_from_document(packs), [], []
+    catalog = catalog_from_document(packs)
+    files = []
+    notes = []
     for file, data, is_parsed in batch:
         try:
             note = decode_note(data) if is_parsed else parse_note(data)
@@ -109,12 +126,15 @@ def _read_batch(packs: str, templates: list[str], batch: _Batch) -> tuple[list[S
             files.append(_skipped(file, our_fault(error)))
         else:
             files.append(_classified(file, note, parsed, membership, catalog))
-            notes += [] if is_parsed else [CachedResult(file.hash or "", True, parsed)]
+            if not is_parsed:
+                notes.append(CachedResult(file.hash or "", True, parsed))
     return files, notes
 
 
 def _classified(file: StagedFile, note: Note, parsed: bytes, membership: Membership, catalog: Catalog) -> StagedFile:
-    name, encoded = membership.type_name, encode(membership)
+    """The file with its entity, and with the keys under which its results are cached and published."""
+    name = membership.type_name
+    encoded = encode(membership)
     text_hash = digest(parsed)
     type_version = catalog.types[name].version if name else ""
     type_names = list(catalog.types) if membership.undeclared_line else ()  # its finding lists them
