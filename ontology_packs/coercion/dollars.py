@@ -17,20 +17,24 @@ _CURRENCY = r"""(?:
       (?![ $]{0,2}\d)
     | (?:the\s+)? (?:lawful|legal) \s+ (?:currency|money|tender) \s+ of \s+ (?:the\s+)? (?P<country>\S+)
 )"""
+_ALL_AMOUNTS = "amounts|prices|sums|figures|values|fees|charges|payments|references|refers|dollars"
+_PAID = "payable|paid|billed|invoiced"
 # "All amounts are in …", or "Currency: …".
 _OF_ALL_AMOUNTS = re.compile(
-    rf"""\b(?: (?:amounts|prices|sums|figures|values|fees|charges|payments|references|refers|dollars)\b
+    rf"""\b(?: (?:{_ALL_AMOUNTS})\b
                [^.;|\d]{{0,100}}? \s (?:in|to|means?)
              | currency [*\s]{{0,3}} (?:[:|]|\sis)? ) [*\s]{{1,4}} {_CURRENCY}""",
     re.IGNORECASE | re.VERBOSE,
 )
 # "… is payable in …", or a label such as "Price (in CAD):".
 _OF_SOME_AMOUNTS = re.compile(
-    rf"""(?: \b(?:payable|paid|billed|invoiced) \s+ in \s+
+    rf"""(?: \b(?:{_PAID}) \s+ in \s+
            | (?<![\d.,]\s)\((?:in\s)? (?=[^()]{{3,30}}\)[*\s]{{0,3}}[:|]) )
          {_CURRENCY}""",
     re.IGNORECASE | re.VERBOSE,
 )
+# A text with none of a statement's cues is spared its search, which would be a tenth of all the work on a note.
+_CUES = {_OF_ALL_AMOUNTS: (*_ALL_AMOUNTS.split("|"), "currency"), _OF_SOME_AMOUNTS: (*_PAID.split("|"), "(")}
 
 
 def dollars_in(text: str) -> tuple[str, ...]:
@@ -60,6 +64,9 @@ def with_dollars(signs: list[str], dollars: tuple[str, ...], expected: str) -> l
 
 def _named(statement: re.Pattern[str], text: str) -> set[str]:
     """The currencies written as dollars that a text names in this kind of statement."""
+    lowered = text.replace("İ", "i").replace("ı", "i").casefold()  # as the regex takes the Turkish letters
+    if not any(cue in lowered for cue in _CUES[statement]):
+        return set()
     named = set()
     for found in statement.finditer(text):
         if found["country"]:
