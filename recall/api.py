@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Any, Self
 from index_store.disk.locations import Locations, PathLike, locate
 from index_store.generation.snapshot import Reader, Snapshot
 from recall.inspect.freshness import FreshnessProbe, lag_notes
-from recall.query.answering.exact_page import list_matches
+from recall.query.answering.exact_page import HitPage, list_matches
 from recall.query.answering.hits import add_notes
-from recall.query.answering.match_counts import count_matches
+from recall.query.answering.match_counts import MatchCounts, count_matches
 from recall.query.casts import register_functions
 from recall.query.grammars.shorthand import with_conditions
 from recall.query.known_values import near_misses
-from recall.query.plan import MAX_QUERY_SECONDS, make_plan
+from recall.query.plan import MAX_QUERY_SECONDS, Plan, make_plan
 from recall.request import Request, checked_text, parse_request
-from recall.result import Result
-from recall.search.scope import scope_of
-from recall.search.vector import VectorSearch
+from recall.result import Accuracy, Result
 from recall.steward import StewardReports
 
 # What a query does not need is imported by the method that does, so that a query starts quickly.
@@ -27,19 +25,23 @@ if TYPE_CHECKING:
     from recall.inspect.explain import Explanation
     from recall.inspect.read_note import NoteView
     from recall.inspect.status import Status
+    from recall.search.vector import VectorSearch
 
 
 class Recall(StewardReports):
-    """Each call reads one whole generation, the newest. Threads may share one `Recall`."""
+    """An open index, to ask questions of.
+
+    Each call reads one whole generation, the newest. Threads may share one `Recall`.
+    """
 
     def __init__(self, locations: Locations) -> None:
         self._reader = Reader(locations, register_functions)
         self._freshness = FreshnessProbe()
-        self._vectors = VectorSearch(locations)
+        self._vectors: VectorSearch | None = None  # until the first search
 
     @classmethod
     def open(cls, vault: PathLike | None = None, *, index: PathLike | None = None) -> Self:
-        """Raises `IndexMissing` if the vault has not been indexed."""
+        """Opens a vault's index. Raises `IndexMissing` if the vault has not been indexed."""
         memory = cls(locate(vault, index))
         with memory._reader.snapshot() as snapshot:
             memory._freshness.look(snapshot)
@@ -47,7 +49,8 @@ class Recall(StewardReports):
 
     def close(self) -> None:
         self._reader.close()
-        self._vectors.close()
+        if self._vectors:
+            self._vectors.close()
 
     def __enter__(self) -> Self:
         return self
@@ -77,30 +80,20 @@ class Recall(StewardReports):
         with self._reader.snapshot() as snapshot, snapshot.within(MAX_QUERY_SECONDS):
             if conditions:
                 request = with_conditions(request, conditions, snapshot)
-            plan, freshness = make_plan(snapshot, request), self._freshness.look(snapshot)
+            plan = make_plan(snapshot, request)
             plan.cites_all_fields = with_evidence
+            freshness = self._freshness.look(snapshot)
             counts = count_matches(plan)
             if plan.query_type == "structured_predicate":
-                page = list_matches(plan, counts)
-                if request.passages:
-                    from recall.search.passages import add_passages
-
-                    add_passages(snapshot, page.hits, scope_of(plan), request.passages)
+                page = _list_exactly(plan, counts)
             else:
-                from recall.search.ranking import search  # which an exact query need not wait for
-
-                page = search(plan, counts, self._vectors, freshness.pending_chunks)
+                page = self._search(plan, counts, freshness.pending_chunks)
             if with_notes:
                 add_notes(snapshot, page.hits)
             if not counts.matched:
                 plan.notes += near_misses(snapshot, plan.owner, plan.predicate)
             plan.notes += lag_notes(snapshot, freshness, is_typed=plan.owner is not None)
-            accuracy = None
-            if request.confidence_minimum != "EXTRACTED":
-                from recall.query.answering.accuracy import accuracy_note, accuracy_of
-
-                if accuracy := accuracy_of(plan):
-                    plan.notes.append(accuracy_note(accuracy, counts.matched))
+            accuracy = _state_accuracy(plan, counts.matched)
         return Result(
             query_type=plan.query_type,
             index_used=page.index_used,
@@ -122,6 +115,14 @@ class Recall(StewardReports):
             entity_ids=page.ids if request.ids_only else None,
             groups=page.groups,
         )
+
+    def _search(self, plan: Plan, counts: MatchCounts, pending_chunks: int) -> HitPage:
+        from recall.search.ranking import search
+        from recall.search.vector import VectorSearch
+
+        if self._vectors is None:
+            self._vectors = VectorSearch(plan.snapshot.locations)
+        return search(plan, counts, self._vectors, pending_chunks)
 
     def explain(self, entity_id: str, field: str | None = None) -> "Explanation":
         """Each value of an entity, why it won, and every candidate with its line and rule."""
@@ -172,7 +173,30 @@ class Recall(StewardReports):
             return read_note(snapshot, checked_text(note), section, start_line, end_line, start_column, page)
 
     def status(self) -> "Status":
+        """What the index holds, how fresh it is, and which notes could not be read."""
         from recall.inspect.status import status
 
         with self._reader.snapshot() as snapshot:
             return status(snapshot, self._freshness.look(snapshot))
+
+
+def _list_exactly(plan: Plan, counts: MatchCounts) -> HitPage:
+    page = list_matches(plan, counts)
+    if plan.request.passages:
+        from recall.search.passages import add_passages
+        from recall.search.scope import scope_of
+
+        add_passages(plan.snapshot, page.hits, scope_of(plan), plan.request.passages)
+    return page
+
+
+def _state_accuracy(plan: Plan, matched: int) -> Accuracy | None:
+    """How wrong inferred values may make the answer, if it counts any. It says so in the plan's notes too."""
+    if plan.request.confidence_minimum == "EXTRACTED":
+        return None
+    from recall.query.answering.accuracy import accuracy_note, accuracy_of
+
+    accuracy = accuracy_of(plan)
+    if accuracy:
+        plan.notes.append(accuracy_note(accuracy, matched))
+    return accuracy

@@ -29,7 +29,18 @@ Column = Literal["properties", "data"]
 Operation = Literal["count", "sum", "average", "median", "minimum", "maximum"]
 
 _SHORT_OPERATIONS = {"avg": "average", "mean": "average", "min": "minimum", "max": "maximum"}
-Names = Annotated[list[str], BeforeValidator(lambda one: [one] if isinstance(one, str) else one, str | list[str])]
+
+
+def _as_names(given: Any) -> Any:
+    """One name may stand for a list of one."""
+    return [given] if isinstance(given, str) else given
+
+
+def _full_operation(given: Any) -> Any:
+    return _SHORT_OPERATIONS.get(given, given) if isinstance(given, str) else given
+
+
+Names = Annotated[list[str], BeforeValidator(_as_names, str | list[str])]
 
 # `schema` is the name on the wire, and pydantic's own method of that name is deprecated.
 warnings.filterwarnings("ignore", 'Field name "schema" in "(Request|Result|TypeDescription|FieldScore)" shadows')
@@ -53,7 +64,7 @@ class SortProperty(Address):
 
 
 class Metric(Document):
-    op: Annotated[Operation, BeforeValidator(lambda op: _SHORT_OPERATIONS.get(op, op) if isinstance(op, str) else op)]
+    op: Annotated[Operation, BeforeValidator(_full_operation)]
     field: str | None = None
 
 
@@ -101,6 +112,7 @@ class Request(Document):
 
 
 def parse_request(request: Request | Mapping[str, Any]) -> Request:
+    """The request, validated. It goes through JSON first, so that every door accepts the same."""
     if not isinstance(request, Request | Mapping):
         raise BadUserInput('A request is a JSON object, such as {"query": "words to find"}.')
     try:
@@ -115,6 +127,7 @@ def parse_request(request: Request | Mapping[str, Any]) -> Request:
 
 
 def checked_text(text: str) -> str:
+    """The text, if it can be a name. Raises `BadUserInput` if it is too long or is not UTF-8."""
     if len(text) > MAX_QUERY_LENGTH or text.encode(errors="replace").decode() != text:
         raise BadUserInput(f"A name is UTF-8 text of at most {MAX_QUERY_LENGTH:,} characters.")
     return text

@@ -23,6 +23,7 @@ class Answer(BaseModel):
     )
 
     def _absent(self) -> list[str]:
+        """The attributes that are left out on the wire."""
         fields = type(self).model_fields
         return [name for name, value in self if value is None and not fields[name].is_required()]
 
@@ -155,4 +156,7 @@ class Result(Answer):
     groups: list[Group] | None = None
 
     def _absent(self) -> list[str]:
-        return super()._absent() + ["hits"] * (self.entity_ids is not None)
+        absent = super()._absent()
+        if self.entity_ids is not None:
+            absent.append("hits")
+        return absent

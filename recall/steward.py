@@ -58,9 +58,11 @@ class StewardReports:
         with self._reader.snapshot() as snapshot, snapshot.within(MAX_QUERY_SECONDS):
             if sample is not None:
                 return review_sample(snapshot, schema, field, sample, limit, offset)
-            schema = schema or (only_schema_for(snapshot, conditions) if conditions else None)
+            if not schema:
+                schema = only_schema_for(snapshot, conditions) if conditions else None
             request = parse_request({"schema": schema, "filters": filters, "confidenceMinimum": confidence_minimum})
-            request = with_conditions(request, conditions, snapshot) if conditions else request
+            if conditions:
+                request = with_conditions(request, conditions, snapshot)
             return review(snapshot, make_plan(snapshot, request), field, limit, offset)
 
     def digest(

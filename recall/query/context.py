@@ -11,4 +11,4 @@ class Context:
     snapshot: Snapshot
     now: datetime
     notes: list[str] = field(default_factory=list)  # for `sourceNotes`
-    moments: list[tuple[str, str]] = field(default_factory=list)  # what each `today` and `now` came to
+    moments: list[tuple[str, str]] = field(default_factory=list)  # the first and last instant of each `today` or `now`

@@ -6,7 +6,7 @@ _CODE_LENGTH = 3
 
 
 def split_amount(money: str) -> tuple[str, int | float]:
-    """Its currency's code, and its amount."""
+    """The currency's code and the amount of stored money."""
     amount = float(money[_CODE_LENGTH:])
     return money[:_CODE_LENGTH], int(amount) if amount.is_integer() else amount
 
@@ -20,7 +20,7 @@ def amount_sql(money: str) -> str:
 
 
 def one_currency(operands: list[str], place: str) -> str:
-    """The currency of a comparison's ends."""
+    """The currency that all these operands are in. Raises `BadUserInput` if they differ."""
     codes = {split_amount(money)[0] for money in operands}
     if len(codes) > 1:
         raise BadUserInput(f"{place}: its ends are in {' and '.join(sorted(codes))}. Nothing is converted, so use one.")

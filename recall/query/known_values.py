@@ -17,10 +17,12 @@ _MOST_KNOWN = 5000
 _MOST_SUGGESTED = 5  # operands of one condition
 _PIECE = re.compile(r'(?:\[\[.*?\]\]|"[^"]*"|[^,])+')
 _MOST_COMMAS = 8  # in one value
+_LONGEST_COMPARED = 200  # characters
+_LEAST_LIKENESS = 0.8
 
 
 def texts_of_field(snapshot: Snapshot, owner: EntityType, field: Field) -> list[str]:
-    """Empty if they are too many to compare."""
+    """The different texts that a field has. Empty if they are too many to compare."""
     sql = "SELECT value FROM field_values WHERE entity_type = ? AND field_name = ?"
     if not field.spec.is_list:
         sql += f" UNION SELECT {quoted(field.column)} FROM {quoted(owner.table)}"
@@ -28,6 +30,7 @@ def texts_of_field(snapshot: Snapshot, owner: EntityType, field: Field) -> list[
 
 
 def texts_of_property(snapshot: Snapshot, keys: tuple[str, ...]) -> list[str]:
+    """The different texts that a property has. Empty if they are too many to compare."""
     sql = "SELECT value FROM properties WHERE key_fold = ?"
     return [unlinked(text) for text in _texts(snapshot, sql, [path_fold(keys)])]
 
@@ -43,32 +46,43 @@ def near_misses(snapshot: Snapshot, owner: EntityType | None, predicate: p.Node)
         if not isinstance(leaf, p.OnField | p.OnProperty):
             continue
         tests = [test for test in p.leaves(leaf.condition) if isinstance(test, p.OneOf)]
-        asked = [value for test in tests for value in test.values if isinstance(value, str)]
+        asked = {value for test in tests for value in test.values if isinstance(value, str)}
         if not asked:
             continue
-        if isinstance(leaf, p.OnProperty):
-            label = leaf.address.label
-            known = texts_of_property(snapshot, leaf.address.keys) if leaf.address.cast in ("text", "declared") else []
-        else:
-            label = leaf.field.name
-            is_plain_text = leaf.field.spec.type == "text" and not leaf.field.id_format
-            known = texts_of_field(snapshot, owner, leaf.field) if owner and is_plain_text else []
-        for text in sorted(set(asked).difference(known))[:_MOST_SUGGESTED]:
+        label = leaf.address.label if isinstance(leaf, p.OnProperty) else leaf.field.name
+        known = _plain_texts(snapshot, owner, leaf)
+        for text in sorted(asked.difference(known))[:_MOST_SUGGESTED]:
             if meant := nearest_value(text, known):
                 yield f"{NO_SUCH_VALUE} no {label} is {shorten(text)!r}. Did you mean {shorten(meant)!r}?"
 
 
+def _plain_texts(snapshot: Snapshot, owner: EntityType | None, leaf: p.OnField | p.OnProperty) -> list[str]:
+    """The texts of the field or property that a condition is on. Empty unless it is compared as plain text."""
+    if isinstance(leaf, p.OnProperty):
+        return texts_of_property(snapshot, leaf.address.keys) if leaf.address.cast in ("text", "declared") else []
+    is_plain_text = leaf.field.spec.type == "text" and not leaf.field.id_format
+    return texts_of_field(snapshot, owner, leaf.field) if owner and is_plain_text else []
+
+
 def listed_values(text: str, known: Collection[str] = ()) -> list[str]:
     """The values of a typed list. A comma ends one, unless it stands in quotes or within a value that is known."""
-    folded = set(map(fold, known))
+    folded_known = set(map(fold, known))
     pieces = _PIECE.findall(text)
     values = []
     while pieces:
-        lengths = range(min(len(pieces), _MOST_COMMAS + 1), 1, -1)
-        length = next((length for length in lengths if fold(",".join(pieces[:length]).strip()) in folded), 1)
-        values.append(without_quotes(",".join(pieces[:length]).strip()))
-        del pieces[:length]
-    return [value for value in values if value]
+        count = _pieces_in_first_value(pieces, folded_known)
+        if value := without_quotes(",".join(pieces[:count]).strip()):
+            values.append(value)
+        del pieces[:count]
+    return values
+
+
+def _pieces_in_first_value(pieces: list[str], folded_known: set[str]) -> int:
+    """The most pieces from the start that together are a known value, or else 1."""
+    for count in range(min(len(pieces), _MOST_COMMAS + 1), 1, -1):
+        if fold(",".join(pieces[:count]).strip()) in folded_known:
+            return count
+    return 1
 
 
 def without_quotes(text: str) -> str:
@@ -76,12 +90,15 @@ def without_quotes(text: str) -> str:
 
 
 def nearest_value(typed: str, known: Collection[str]) -> str | None:
-    """The commonest that differs only in case, or else the most alike, or else one that holds the words."""
+    """The known value that was most likely meant, if any.
+
+    That is the first that differs only in case, or else the most alike, or else one that holds the typed words.
+    """
     from difflib import get_close_matches  # which a query that finds its values need not wait for
 
     by_folded = {fold(value): value for value in reversed(list(known))}
-    wanted = fold(typed)[:200]
-    close = get_close_matches(wanted, by_folded, n=1, cutoff=0.8)
+    wanted = fold(typed)[:_LONGEST_COMPARED]
+    close = get_close_matches(wanted, by_folded, n=1, cutoff=_LEAST_LIKENESS)
     if close:
         return by_folded[close[0]]
     return next((value for value in known if len(wanted) > 2 and wanted in fold(value)), None)

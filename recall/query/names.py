@@ -8,7 +8,6 @@ from typing import Any
 from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import Catalog
 from ontology_packs.errors import shorten
-from ontology_packs.name_mentions import mentions_any
 from ontology_packs.names import fold
 from ontology_packs.party_names import plain_words
 from recall.query import predicate as p
@@ -24,17 +23,24 @@ _TEXTS_OF_ENTITY = """
 
 
 def register_name_functions(snapshot: Snapshot) -> None:
+    """Adds the SQL functions that compare names to the snapshot's connection."""
+
     @lru_cache(maxsize=100_000)
     def party_key(name: Any) -> str | None:
+        """The key that all the spellings of one name share."""
         return None if name is None else snapshot.same_names.key_of(str(name))
 
     def name_has(name: Any, part: str, at_start: bool) -> bool | None:
+        """Whether `part` is another spelling of the name, or stands in it."""
         if name is None:
             return None
-        return party_key(name) == party_key(part) or _holds(str(name), part, at_start=at_start)
+        return party_key(name) == party_key(part) or _has_part(str(name), part, at_start=at_start)
 
     @lru_cache(maxsize=100_000)
     def text_mentions(entity_type: str, entity_id: str, names: str) -> bool:
+        """Whether any of the entity's files mentions one of the names, which are a JSON list."""
+        from ontology_packs.name_mentions import mentions_any  # which a query without names need not wait for
+
         keys = {key for name in json.loads(names) for key in snapshot.same_names.keys_of(name)}
         return any(mentions_any(text, keys) for (text,) in snapshot.rows(_TEXTS_OF_ENTITY, [entity_type, entity_id]))
 
@@ -53,20 +59,20 @@ def holds_names(catalog: Catalog, address: p.FieldAddress | p.PropertyAddress) -
 
 
 def names_in(test: p.Node) -> tuple[str, ...]:
-    """Those that one test asks for."""
+    """The names that one test asks for."""
     if isinstance(test, p.HasText):
         return (test.text,)
     return tuple(map(str, test.values)) if isinstance(test, p.OneOf) else ()
 
 
 def names_asked(node: p.Node) -> Iterator[p.OneOf | p.HasText]:
-    """Each test of a name."""
+    """Each test in the predicate that is put to a name."""
     for found in _on_names(node):
         yield from (test for test in p.leaves(found.condition) if isinstance(test, p.OneOf | p.HasText))
 
 
 def labels_of_names(node: p.Node) -> set[str]:
-    """The fields of names that it tests, as an undecided entity calls them."""
+    """The fields of names that the predicate tests, as an undecided entity calls them."""
     return {found.label for found in _on_names(node) if isinstance(found, p.OnField)}
 
 
@@ -85,7 +91,7 @@ def _on_names(node: p.Node) -> Iterator[p.OnField | p.OnProperty]:
 
 
 def filter_notes(snapshot: Snapshot, predicate: p.Node) -> list[str]:
-    """What else each name in a filter was taken to mean, and what it may mean but was not taken to."""
+    """Remarks on each name in a filter: what else it was taken to mean, and what is only like it."""
     tests = list(names_asked(predicate))
     asked = list(dict.fromkeys(name for test in tests for name in names_in(test)))
     parts = [test for test in tests if isinstance(test, p.HasText)]
@@ -98,7 +104,7 @@ def filter_notes(snapshot: Snapshot, predicate: p.Node) -> list[str]:
             party.name
             for party in snapshot.alike_names.like(name)
             if snapshot.same_names.key_of(party.name) not in keys
-            and not any(_holds(party.name, part.text, at_start=part.where == "start") for part in parts)
+            and not any(_has_part(party.name, part.text, at_start=part.where == "start") for part in parts)
         ]
         if left_out:
             alike = _listed(map(_quoted, left_out))
@@ -109,7 +115,7 @@ def filter_notes(snapshot: Snapshot, predicate: p.Node) -> list[str]:
 
 
 def group_notes(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
-    """Says which of these groups may be one."""
+    """A remark on the groups whose names are so alike that they may be one, if there are any."""
     key_of = snapshot.same_names.key_of
     keys = set(map(key_of, names))
     pairs = [
@@ -120,8 +126,8 @@ def group_notes(snapshot: Snapshot, names: Iterable[str]) -> list[str]:
     return [f"Names that are only alike are counted apart: {_listed(pairs)}. {_HOW_TO_ANSWER}"] if pairs else []
 
 
-def _holds(name: str, part: str, *, at_start: bool) -> bool:
-    """As typed, or without punctuation."""
+def _has_part(name: str, part: str, *, at_start: bool) -> bool:
+    """Whether `part` stands in the name, as typed or as whole words without punctuation."""
     spellings = [(fold(name), fold(part))]
     if words := plain_words(part):
         spellings.append((f" {' '.join(plain_words(name))} ", f" {' '.join(words)} "))
@@ -133,6 +139,7 @@ def _quoted(name: str) -> str:
 
 
 def _listed(phrases: Iterable[str]) -> str:
+    """The first few phrases in one text, with the number of the others."""
     all_of_them = list(phrases)
     shown = "; ".join(all_of_them[:_MOST_NAMED])
     return f"{shown}; and {len(all_of_them) - _MOST_NAMED:,} more" if len(all_of_them) > _MOST_NAMED else shown

@@ -11,7 +11,7 @@ from ontology_packs.fields import Cast, Field
 
 
 class Interval(Struct, frozen=True):
-    """None leaves an end open."""
+    """A range of numbers, times or texts. None leaves an end open."""
 
     low: Any = None
     high: Any = None
@@ -20,12 +20,16 @@ class Interval(Struct, frozen=True):
 
 
 class OneOf(Struct, frozen=True):
+    """The value equals one of these."""
+
     values: tuple[Any, ...]
     of_references: bool = False
-    names_id: bool = False  # which a reference that resolved to nothing might yet mean
+    names_id: bool = False  # one of them is an entity's id, which a reference that leads nowhere might yet mean
 
 
 class Within(Struct, frozen=True):
+    """The value lies in one of the intervals."""
+
     intervals: tuple[Interval, ...]
     of_times: bool = False
     local: Literal["day", "instant"] | None = None  # what `today` or `now` stands for, on the user's own clock
@@ -39,16 +43,20 @@ class InCurrency(Struct, frozen=True):
 
 
 class HasText(Struct, frozen=True):
+    """The value holds this text, in any letter case."""
+
     text: str
     where: Literal["anywhere", "start"]
 
 
 class HasJson(Struct, frozen=True):
+    """A property contains this JSON."""
+
     document: Any
 
 
 class IsNull(Struct, frozen=True):
-    pass
+    """There is no value."""
 
 
 class Through(Struct, frozen=True):
@@ -60,7 +68,7 @@ class Through(Struct, frozen=True):
 
 
 class OnField(Struct, frozen=True):
-    """`condition` is a tree of the tests above."""
+    """A condition on one field of an entity. It is a tree of the tests above."""
 
     owner: EntityType
     field: Field
@@ -75,6 +83,8 @@ class OnField(Struct, frozen=True):
 
 
 class PropertyAddress(Struct, frozen=True):
+    """A note's own property, and the type that its values are read as."""
+
     keys: tuple[str, ...]
     cast: Cast | Literal["declared", "natural", "kind"]
     declared: tuple[str, ...] = ()  # as Type.field, for the typed notes on which the key has aliases
@@ -98,6 +108,8 @@ class FieldAddress(Struct, frozen=True):
 
 
 class OnProperty(Struct, frozen=True):
+    """A condition on one of a note's own properties. It is a tree of the tests above."""
+
     address: PropertyAddress
     condition: "Node"
     is_of_names: bool = False
@@ -108,7 +120,7 @@ class OnEntity(Struct, frozen=True):
 
     by_type: tuple[tuple[EntityType, "Node"], ...]
     label: str
-    of_other_notes: bool | None = None
+    of_other_notes: bool | None = None  # the answer for a note that belongs to none of them
 
 
 class IdTrusted(Struct, frozen=True):
@@ -146,20 +158,28 @@ Node = Test | OnField | OnProperty | OnEntity | IdTrusted | InFolder | HasFile |
 
 
 def all_of(parts: Sequence[Node]) -> Node:
-    """Conditions on one field are joined, because one candidate has to satisfy the whole of them."""
+    """The AND of the parts. Those on one field become one, because one candidate has to satisfy them all."""
+    flat: list[Node] = []
+    for part in parts:
+        flat += part.parts if isinstance(part, All) else [part]
     joined: list[Node] = []
-    places: dict[tuple[Field, Cast | None], int] = {}
-    for part in (inner for outer in parts for inner in (outer.parts if isinstance(outer, All) else [outer])):
-        if isinstance(part, OnField) and (at := places.setdefault((part.field, part.cast), len(joined))) < len(joined):
-            first = joined[at]
-            assert isinstance(first, OnField)
-            joined[at] = replace(first, condition=all_of([first.condition, part.condition]))
+    by_field: dict[tuple[Field, Cast | None], tuple[int, OnField]] = {}  # each with its position in `joined`
+    for part in flat:
+        if not isinstance(part, OnField):
+            joined.append(part)
+        elif (key := (part.field, part.cast)) in by_field:
+            position, earlier = by_field[key]
+            both = replace(earlier, condition=all_of([earlier.condition, part.condition]))
+            joined[position] = both
+            by_field[key] = (position, both)
         else:
+            by_field[key] = (len(joined), part)
             joined.append(part)
     return joined[0] if len(joined) == 1 else All(tuple(joined))
 
 
 def leaves(node: Node) -> Iterator[Node]:
+    """The nodes under all the and, or and not of a tree."""
     if isinstance(node, All | AnyOf):
         for part in node.parts:
             yield from leaves(part)
@@ -170,12 +190,14 @@ def leaves(node: Node) -> Iterator[Node]:
 
 
 def with_leaves(node: Node, change: Callable[[Node], Node]) -> Node:
+    """The same tree of and, or and not, with each leaf changed."""
     if isinstance(node, All | AnyOf):
         return type(node)(tuple(with_leaves(part, change) for part in node.parts))
     return Not(with_leaves(node.part, change)) if isinstance(node, Not) else change(node)
 
 
 def on_address(address: FieldAddress, condition: Node, start: int = 0) -> OnField:
+    """The condition as one on the address's first field, which leads through its references to the last."""
     owner, field = address.steps[start]
     if start == len(address.steps) - 1:
         return OnField(owner, field, condition, address.label, address.cast)

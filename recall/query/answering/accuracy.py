@@ -13,12 +13,12 @@ from ontology_packs.fields import Field
 from recall.query import predicate as p
 from recall.query.answering.error_counts import Exposure, estimate_errors
 from recall.query.answering.periods import date_address, period_in
+from recall.query.compiler import MAX_ARGUMENTS
 from recall.query.plan import Plan
 from recall.result import Accuracy, Estimate
 
 USUAL_SAMPLE = 40
-_KINDS: tuple[Kind | None, ...] = (None, "value", "no", "nothing")
-_MAX_ARGUMENTS = 100  # of a function of SQLite
+_KINDS: tuple[Kind | None, ...] = (None, "value", "no", "nothing")  # SQL gives a kind as its place here
 
 
 class _Group(NamedTuple):
@@ -31,46 +31,69 @@ class _Group(NamedTuple):
     failed: list[p.Node]  # the conditions that do not hold
 
 
+class _AtStake(NamedTuple):
+    """A group, with the fields in which an error would change the answer for it."""
+
+    group: _Group
+    fields: list[Field]
+
+
 def accuracy_of(plan: Plan) -> Accuracy | None:
-    """None unless inferred values have a say in what matches, or in the totals."""
+    """How wrong the answer may be. None unless inferred values have a say in what matches, or in the totals."""
     whole = p.all_of(plan.conditions)
-    conditions: list[p.Node] = list(whole.parts) if isinstance(whole, p.All) else [whole]
-    distant = [leaf.label for leaf in _distant(whole) if has_inferred_values(plan.snapshot, leaf.owner, leaf.field)]
     addresses = _totalled(plan)
     totalled = [address.steps[0][1] for address in addresses]
-    for address in addresses:
-        if any(has_inferred_values(plan.snapshot, owner, field) for owner, field in address.steps[1:]):
-            distant.append(address.label)
-    fields = [field for field in dict.fromkeys([*_fields_of(whole), *totalled]) if _is_inferred(plan, field)]
-    groups = _groups(plan, conditions, fields) if fields else []
-    counted = [(group, _counted(group, whole, totalled)) for group in groups]
-    fields = [field for field in fields if any(field in own for _, own in counted)]
+    inferred = [field for field in dict.fromkeys([*_fields_of(whole), *totalled]) if _is_inferred(plan, field)]
+    groups = _groups(plan, whole, inferred) if inferred else []
+    at_stake = [_AtStake(group, _fields_at_stake(group, whole, totalled)) for group in groups]
+    fields = [field for field in inferred if any(field in entry.fields for entry in at_stake)]
+    distant = _inferred_elsewhere(plan, whole, addresses)
     if not (fields or distant):
         return None
-    figures = {
-        field: found for field in fields if plan.owner and (found := spot_figures(plan.snapshot, plan.owner, field))
-    }
+    figures = {}
+    for field in fields:
+        if plan.owner and (found := spot_figures(plan.snapshot, plan.owner, field)):
+            figures[field] = found
+    names = [field.name for field in fields]
+    unmeasured = [field.name for field in fields if field not in figures]
     accuracy = Accuracy(
-        fields=list(dict.fromkeys([*(field.name for field in fields), *distant])),
-        unmeasured=list(dict.fromkeys([*(field.name for field in fields if field not in figures), *distant])),
+        fields=list(dict.fromkeys(names + distant)), unmeasured=list(dict.fromkeys(unmeasured + distant))
     )
     if not accuracy.unmeasured:
-        matched = [(group, own) for group, own in counted if group.is_match and own]
-        others = [(group, own) for group, own in counted if not group.is_match and own]
-        accuracy.wrong = estimate_errors(_wrong(matched, figures), sum(group.size for group, _ in matched))
-        missing = _missing(others, groups, figures, is_sole_condition=_is_one_test(whole))
-        accuracy.missing = estimate_errors(missing, sum(group.size for group, _ in others))
-        accuracy.checked = sum(found.checked for found in figures.values())
-        accuracy.skipped = sum(found.skipped for found in figures.values())
-        accuracy.level = LEVEL
+        _add_estimates(accuracy, at_stake, figures, is_sole_condition=_is_one_test(whole))
         if plan.query_type != "structured_predicate":
             plan.notes.append("The spot check's figures are of all that meets the filters, whatever the query's words.")
     return accuracy
 
 
+def _inferred_elsewhere(plan: Plan, whole: p.Node, totalled: list[p.FieldAddress]) -> list[str]:
+    """The labels of the fields of other entities, reached through references, that have inferred values."""
+    labels = [leaf.label for leaf in _distant(whole) if has_inferred_values(plan.snapshot, leaf.owner, leaf.field)]
+    for address in totalled:
+        if any(has_inferred_values(plan.snapshot, owner, field) for owner, field in address.steps[1:]):
+            labels.append(address.label)
+    return labels
+
+
+def _add_estimates(
+    accuracy: Accuracy, at_stake: list[_AtStake], figures: dict[Field, FieldFigures], *, is_sole_condition: bool
+) -> None:
+    """Fills in how many matches may be wrong, and how many may be missing."""
+    groups = [entry.group for entry in at_stake]
+    matched = [entry for entry in at_stake if entry.fields and entry.group.is_match]
+    others = [entry for entry in at_stake if entry.fields and not entry.group.is_match]
+    missing = _missing(others, groups, figures, is_sole_condition=is_sole_condition)
+    accuracy.wrong = estimate_errors(_wrong(matched, figures), sum(entry.group.size for entry in matched))
+    accuracy.missing = estimate_errors(missing, sum(entry.group.size for entry in others))
+    accuracy.checked = sum(found.checked for found in figures.values())
+    accuracy.skipped = sum(found.skipped for found in figures.values())
+    accuracy.level = LEVEL
+
+
 def accuracy_note(accuracy: Accuracy, matched: int) -> str:
+    """The accuracy in words, for the answer's notes."""
     if not (accuracy.wrong and accuracy.missing):
-        own = [name for name in accuracy.unmeasured if "." not in name]
+        own = [name for name in accuracy.unmeasured if "." not in name]  # and not reached through a reference
         names = ", ".join(accuracy.unmeasured)
         start = f"This answer counts inferred values of {names}, and nobody has measured how wrong that may make it."
         return (
@@ -110,6 +133,7 @@ def _distant(node: p.Node, is_own: bool = True) -> Iterator[p.OnField]:
 
 
 def _totalled(plan: Plan) -> list[p.FieldAddress]:
+    """The fields that the request groups by or takes figures of."""
     asked = plan.request.aggregate
     if not (asked and plan.owner and plan.query_type == "structured_predicate"):
         return []
@@ -131,21 +155,29 @@ def _asks_for_absence(node: p.Node, field: Field) -> bool:
     return any(p.IsNull() in p.leaves(leaf.condition) for leaf in own)
 
 
-def _groups(plan: Plan, conditions: list[p.Node], fields: list[Field]) -> list[_Group]:
-    row, compiler = plan.row, plan.compiler
-    whole = p.All(tuple(conditions))
-    strict = copy(compiler)  # it shares the bound values
-    strict.minimum = State.EXTRACTED
-    doubts = [f"{strict.truth(whole, row)} IS NULL"]
-    doubts += [f"{row.state(field)} = {State.MISSING}" for field in fields if _asks_for_absence(whole, field)]
-    digits = [" OR ".join(doubts), *(_kind_sql(plan, field) for field in fields)]
-    digits += [f"({compiler.truth(condition, row)}) IS 1" for condition in conditions]
+def _groups(plan: Plan, whole: p.Node, fields: list[Field]) -> list[_Group]:
+    """The entities, grouped by the conditions that they fail and by the kind of answer that each field gives."""
+    conditions: list[p.Node] = list(whole.parts) if isinstance(whole, p.All) else [whole]
+    kinds_sql = [_kind_sql(plan, field) for field in fields]
+    holds_sql = [f"({plan.compiler.truth(condition, plan.row)}) IS 1" for condition in conditions]
+    sizes = _count_alike(plan, [_doubt_sql(plan, whole, fields), *kinds_sql, *holds_sql])
     groups = []
-    for (is_in_doubt, *cells), size in _count_alike(plan, digits).items():
-        kinds = {field: kind for field, cell in zip(fields, cells, strict=False) if (kind := _KINDS[cell])}
-        failed = [condition for condition, holds in zip(conditions, cells[len(fields) :], strict=True) if not holds]
+    for (is_in_doubt, *digits), size in sizes.items():
+        kind_places = zip(fields, digits[: len(fields)], strict=True)
+        outcomes = zip(conditions, digits[len(fields) :], strict=True)
+        kinds = {field: kind for field, place in kind_places if (kind := _KINDS[place])}
+        failed = [condition for condition, holds in outcomes if not holds]
         groups.append(_Group(size, not failed, bool(is_in_doubt), kinds, failed))
     return groups
+
+
+def _doubt_sql(plan: Plan, whole: p.Node, fields: list[Field]) -> str:
+    """SQL for whether declared and decided values alone leave it open if an entity matches."""
+    strict = copy(plan.compiler)  # it shares the bound values
+    strict.minimum = State.EXTRACTED
+    doubts = [f"{strict.truth(whole, plan.row)} IS NULL"]
+    doubts += [f"{plan.row.state(field)} = {State.MISSING}" for field in fields if _asks_for_absence(whole, field)]
+    return " OR ".join(doubts)
 
 
 def _count_alike(plan: Plan, digits: list[str]) -> dict[tuple[int, ...], int]:
@@ -154,20 +186,21 @@ def _count_alike(plan: Plan, digits: list[str]) -> dict[tuple[int, ...], int]:
     They come as one text, a character for each number. Of 100,000 that takes 50 ms, and a GROUP BY 70.
     """
     codes = [f"{ord('0')} + ({digit})" for digit in digits]
-    calls = [f"char({', '.join(codes[at : at + _MAX_ARGUMENTS])})" for at in range(0, len(codes), _MAX_ARGUMENTS)]
+    calls = [f"char({', '.join(codes[at : at + MAX_ARGUMENTS])})" for at in range(0, len(codes), MAX_ARGUMENTS)]
     trusted = f"{plan.row.identity} >= {plan.compiler.minimum}"
     [(text,)] = plan.rows(f"SELECT group_concat({' || '.join(calls)}, ',') FROM {plan.row.table} WHERE {trusted}")
     return {tuple(map(int, word)): size for word, size in Counter(text.split(",") if text else ()).items()}
 
 
 def _kind_sql(plan: Plan, field: Field) -> str:
+    """SQL for the kind of answer that a field gives, as its place in `_KINDS`."""
     value, no, nothing = map(_KINDS.index, ("value", "no", "nothing"))
     served = f"iif({plan.row.value(field)}, {value}, {no})" if is_yes_or_no(field) else value
     cases = f"WHEN {State.INFERRED} THEN {served} WHEN {State.MISSING} THEN {nothing}"
     return f"CASE {plan.row.state(field)} {cases} ELSE {_KINDS.index(None)} END"
 
 
-def _counted(group: _Group, whole: p.Node, totalled: list[Field]) -> list[Field]:
+def _fields_at_stake(group: _Group, whole: p.Node, totalled: list[Field]) -> list[Field]:
     """The fields in which an error would make these entities wrong matches, or missing ones."""
     if not group.is_match:
         failing = _fields_of(p.All(tuple(group.failed))) if group.is_in_doubt else []
@@ -180,7 +213,8 @@ def _counted(group: _Group, whole: p.Node, totalled: list[Field]) -> list[Field]
     ]
 
 
-def _wrong(matched: Sequence[tuple[_Group, list[Field]]], figures: dict[Field, FieldFigures]) -> list[Exposure]:
+def _wrong(matched: Sequence[_AtStake], figures: dict[Field, FieldFigures]) -> list[Exposure]:
+    """The matches that an error would make wrong, by field and kind of answer."""
     sizes: Counter[tuple[Field, Kind]] = Counter()
     for group, fields in matched:
         sizes.update({(field, group.kinds[field]): group.size for field in fields})
@@ -191,12 +225,13 @@ def _wrong(matched: Sequence[tuple[_Group, list[Field]]], figures: dict[Field, F
 
 
 def _missing(
-    others: Sequence[tuple[_Group, list[Field]]],
+    others: Sequence[_AtStake],
     groups: list[_Group],
     figures: dict[Field, FieldFigures],
     *,
     is_sole_condition: bool,
 ) -> list[Exposure]:
+    """The other entities, which might match with their right values, by field and kind of answer."""
     exposures: dict[tuple[Field, Kind], Exposure] = {}
     for group, fields in others:
         for field in fields:
@@ -230,13 +265,16 @@ def _asks_for(answer: bool, field: Field, node: p.Node) -> bool:
 
 
 def _opposite(errors: Errors) -> Errors:
-    """Where nothing is served and no yes was missed, the answer is no."""
+    """The missed noes among entities without an answer, from the missed yeses: all the others are noes."""
     about = errors.size - errors.unmeasured - errors.about
     return Errors(errors.size, errors.unmeasured, about, low=0, high=errors.size)
 
 
 def _chance_to_match(field: Field, condition: p.Node, groups: list[_Group]) -> float:
-    """That the right value meets the condition. It is taken to do so as often as the inferred values do."""
+    """The chance that a wrong value's right one meets the condition.
+
+    It is taken to do so as often as the inferred values do.
+    """
     if is_yes_or_no(field):
         return 1.0
     served = [group for group in groups if group.kinds.get(field) == "value"]

@@ -22,7 +22,10 @@ class Exposure:
 
 
 def estimate_errors(exposures: Sequence[Exposure], at_stake: int) -> Estimate:
-    """A filter may pick out the very values that are wrong, or none of them, so the interval allows for both."""
+    """How many of the entities at stake an error affects, with an interval.
+
+    A filter may pick out the very values that are wrong, or none of them, so the interval allows for both.
+    """
     about = 0.0
     unmeasured = 0.0
     high = 0
@@ -31,11 +34,13 @@ def estimate_errors(exposures: Sequence[Exposure], at_stake: int) -> Estimate:
         errors = exposure.errors
         high += min(errors.high, exposure.size)
         if exposure.is_certain:
-            low_by_field[exposure.field] += max(errors.low - (errors.size - exposure.size), 0)
+            outside_answer = errors.size - exposure.size
+            low_by_field[exposure.field] += max(errors.low - outside_answer, 0)
         if measured := errors.size - errors.unmeasured:
             about += exposure.likely * errors.about / measured
         unmeasured += exposure.size * errors.unmeasured / errors.size
     high = min(high, at_stake)
     low = max(low_by_field.values(), default=0)  # two fields may be wrong in the same entities
-    is_estimated = unmeasured <= _MOST_UNMEASURED * at_stake
-    return Estimate(about=min(max(round(about), low), high) if is_estimated else None, low=low, high=high)
+    if unmeasured > _MOST_UNMEASURED * at_stake:
+        return Estimate(about=None, low=low, high=high)
+    return Estimate(about=min(max(round(about), low), high), low=low, high=high)

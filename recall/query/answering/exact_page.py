@@ -4,10 +4,8 @@ import os
 from typing import NamedTuple
 
 from ontology_packs.errors import IndexUnavailable
-from recall.query.answering.aggregate import aggregate
 from recall.query.answering.hits import hits_for
 from recall.query.answering.match_counts import MatchCounts
-from recall.query.answering.ordering import order_terms
 from recall.query.cursors import cursor_at, offset_of
 from recall.query.plan import Plan
 from recall.result import Group, Hit, IndexUsed
@@ -16,6 +14,8 @@ SWITCH = "CLAWQL_ONTOLOGY_DB"
 
 
 class HitPage(NamedTuple):
+    """One page of an answer, from an exact list or from a search."""
+
     index_used: IndexUsed
     ids: list[str]
     hits: list[Hit]
@@ -26,18 +26,39 @@ class HitPage(NamedTuple):
 
 
 def list_matches(plan: Plan, counts: MatchCounts) -> HitPage:
-    request, row = plan.request, plan.row
+    """The page of matches that the request's cursor and limit choose, with any totals over all of them."""
+    request = plan.request
     if os.environ.get(SWITCH, "").strip().lower() in ("0", "false", "off"):
         raise IndexUnavailable(f"Exact queries are switched off by {SWITCH}=0, and a search is no stand-in. Unset it.")
     if request.query.strip():
         plan.notes.append("The filters alone decided this answer. To rank its matches by the query, add `mode`.")
     if request.max_depth:
         plan.notes.append("maxDepth was not applied: links are followed only from the hits of a search.")
-    offset, order = offset_of(request, plan), ", ".join([*order_terms(plan), row.id])
-    sql = f"SELECT {row.id} FROM {row.table} WHERE {plan.scope} AND {plan.truth} ORDER BY {order}"
-    ids = [found for (found,) in plan.rows(f"{sql} LIMIT {plan.limit} OFFSET {offset}")] if counts.matched else []
-    truncated = offset + len(ids) < counts.matched
+    offset = offset_of(request, plan)
+    order = _order(plan)
+    ids = _ids_on_page(plan, order, offset) if counts.matched else []
+    next_offset = offset + len(ids)
+    truncated = next_offset < counts.matched
     hits = [] if request.ids_only else hits_for(plan, ids)
-    cursor = cursor_at(request, plan, offset + len(ids)) if truncated and ids else None
-    groups = aggregate(plan, request.aggregate) if request.aggregate else None
+    cursor = cursor_at(request, plan, next_offset) if truncated and ids else None
+    groups = None
+    if request.aggregate:
+        from recall.query.answering.aggregate import aggregate  # which a plain list need not wait for
+
+        groups = aggregate(plan, request.aggregate)
     return HitPage("ontology", ids, hits, counts.matched, truncated, cursor, groups)
+
+
+def _order(plan: Plan) -> str:
+    """The terms of the ORDER BY. The id comes last, so that pages never overlap."""
+    request = plan.request
+    if not (request.order_by or request.sort_property or request.sort):
+        return plan.row.id
+    from recall.query.answering.ordering import order_terms  # which a plain list need not wait for
+
+    return ", ".join([*order_terms(plan), plan.row.id])
+
+
+def _ids_on_page(plan: Plan, order: str, offset: int) -> list[str]:
+    matches = f"SELECT {plan.row.id} FROM {plan.row.table} WHERE {plan.scope} AND {plan.truth}"
+    return [entity_id for (entity_id,) in plan.rows(f"{matches} ORDER BY {order} LIMIT {plan.limit} OFFSET {offset}")]

@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from index_store.disk.sql import IN_LIST, json_list, quoted
 from index_store.generation.snapshot import Snapshot
@@ -19,36 +19,41 @@ from recall.query.compiler import SqlRow
 from recall.query.plan import Plan
 from recall.result import Hit
 
-Draft = dict[str, Any]  # of a hit: setting a model's attributes one by one costs more than the query
+# The attributes of a model that is yet to be made. Setting them one by one on the model costs more than the query.
+Draft = dict[str, Any]
 
 SOURCE_COLUMNS = "path, line, quote, page, is_ocr"
+_FIRST_FIELD_COLUMN = 5  # in a row of `_page_sql`
 _STATE_NAMES = {state.value: state.confidence for state in State}
 
 
 def from_column(field: Field, value: Any) -> Any:
+    """A field's value, from its column in the entity's table. A list is stored as JSON."""
     if field.spec.is_list and value is not None:
         return json.loads(value)
     return from_cell(field, value)
 
 
 def from_cell(field: Field, value: Any) -> Any:
-    """One value as SQLite gave it back."""
+    """One value or item of a field, from what SQLite gave back. A boolean is stored as 0 or 1."""
     return bool(value) if field.cast == "boolean" and value is not None else value
 
 
 def source_from(path: str, line: int, quote: str, page: int | None, is_ocr: int = 0) -> Draft:
-    """A `Source`, from the `SOURCE_COLUMNS` of a row of evidence."""
-    source = {"path": path, "line": line, "quote": quote}
-    return source | {"page": page, "link": page_link(path, page), "ocr": bool(is_ocr) or None} if page else source
+    """The attributes of a `Source`, from the `SOURCE_COLUMNS` of a row of evidence."""
+    source: Draft = {"path": path, "line": line, "quote": quote}
+    if page:
+        source |= {"page": page, "link": page_link(path, page), "ocr": bool(is_ocr) or None}
+    return source
 
 
 def method_ranks(snapshot: Snapshot) -> dict[str, int]:
-    """The strongest method has 0."""
+    """The rank of each method by its name. The strongest has 0."""
     return {method: rank for rank, method in enumerate(snapshot.publication.methods)}
 
 
 def hits_for(plan: Plan, ids: Sequence[str]) -> list[Hit]:
-    """In the order of `ids`, each with its note's opening words as the snippet."""
+    """The hits for these entities or notes, in their order, each with its opening words as the snippet."""
     if not ids:
         return []
     found = _EntityHits(plan, plan.owner, ids).build() if plan.owner else _note_hits(plan, ids)
@@ -61,7 +66,7 @@ def hits_for(plan: Plan, ids: Sequence[str]) -> list[Hit]:
 
 
 def _keep_fields(hit: Hit, names: set[str]) -> None:
-    """Who names the fields wants a table, and so no opening words either."""
+    """Cuts a hit down to the named fields. Who names fields wants a table, so the snippet goes too."""
 
     def kept(by_field: dict[str, Any] | None) -> dict[str, Any]:
         return {name: value for name, value in (by_field or {}).items() if name in names}
@@ -74,11 +79,13 @@ def _keep_fields(hit: Hit, names: set[str]) -> None:
 
 
 def add_notes(snapshot: Snapshot, hits: Sequence[Hit]) -> None:
+    """Gives each hit all the properties of its note, and the note's hash."""
     by_path = {hit.path: hit for hit in hits}
     sql = f"""SELECT path, hash, properties FROM notes JOIN files USING (path) JOIN note_texts USING (id)
               WHERE path {IN_LIST}"""
     for path, content_hash, properties in snapshot.rows(sql, [json_list(by_path)]):
-        by_path[path].hash, by_path[path].properties = content_hash, json.loads(properties)
+        by_path[path].hash = content_hash
+        by_path[path].properties = json.loads(properties)
 
 
 def _note_hits(plan: Plan, paths: Sequence[str]) -> dict[str, Hit]:
@@ -90,94 +97,146 @@ def _note_hits(plan: Plan, paths: Sequence[str]) -> dict[str, Hit]:
 
 
 def _add_properties(plan: Plan, by_path: dict[str, Hit]) -> None:
-    compiler, note = plan.compiler, SqlRow("n", None)
+    """Gives each hit its note's values of the properties that the request names."""
+    compiler = plan.compiler
     among = f"n.path {compiler.in_list(by_path)}"
     for address in plan.properties:
-        key = f"(SELECT k.key FROM {compiler.property_rows(address, note, 'k')})"
-        sql = f"SELECT n.path, {key} AS found, properties FROM notes n JOIN note_texts USING (id) WHERE {among}"
-        for path, found, document in plan.rows(sql):
-            if found is not None and (values := values_at(json.loads(document), found)):
+        key_sql = f"(SELECT k.key FROM {compiler.property_rows(address, SqlRow('n', None), 'k')})"
+        sql = f"SELECT n.path, {key_sql}, properties FROM notes n JOIN note_texts USING (id) WHERE {among}"
+        for path, key, properties in plan.rows(sql):
+            values = [] if key is None else values_at(json.loads(properties), key)
+            if values:
                 hit = by_path[path]
-                hit.properties = {**(hit.properties or {}), address.label: values[0] if len(values) == 1 else values}
+                hit.properties = hit.properties or {}
+                hit.properties[address.label] = values[0] if len(values) == 1 else values
+
+
+class _FieldColumn(NamedTuple):
+    """Where a field stands in a row of `_page_sql`. Its state is in the next column."""
+
+    position: int
+    name: str
+    is_encoded: bool  # so its value needs `from_column`
 
 
 class _EntityHits:
+    """Builds the hits of one page of entities, with one SELECT for each kind of detail."""
+
     def __init__(self, plan: Plan, owner: EntityType, ids: Sequence[str]) -> None:
-        self._plan, self._owner, self._ids = plan, owner, json_list(ids)
+        self._plan = plan
+        self._owner = owner
+        self._ids = json_list(ids)
         self._ranks = method_ranks(plan.snapshot)
-        self._tests = [leaf for leaf in p.leaves(plan.predicate) if isinstance(leaf, p.OnField)]
-        self._named = list(dict.fromkeys(test.field.name for test in self._tests))
+        self._conditions = [leaf for leaf in p.leaves(plan.predicate) if isinstance(leaf, p.OnField)]
+        self._filtered_fields = list(dict.fromkeys(condition.field.name for condition in self._conditions))
 
     def build(self) -> dict[str, Hit]:
-        owner, minimum, fields = self._owner, self._plan.compiler.minimum.value, value_fields(self._owner)
+        """The hits by entity id."""
         hits: dict[str, Draft] = {}
-        for row in self._plan.snapshot.rows(_page_sql(owner), [self._ids]):
-            entity_id, path, title, snippet, identity = row[:5]
-            values, states = {}, {}
-            for field, value, state in zip(fields, row[5::2], row[6::2], strict=True):
-                if state >= minimum:
-                    is_plain = not field.spec.is_list and field.cast != "boolean"
-                    values[field.name], states[field.name] = value if is_plain else from_column(field, value), state
-            hit = {"path": path, "title": title, "score": 1.0, "snippet": snippet, "entity_id": entity_id}
-            hit |= {"entity_type": owner.name, "fields": values, "identity": identity, "states": states}
-            hits[entity_id] = hit
-        if minimum == State.AMBIGUOUS:
+        for row in self._plan.snapshot.rows(_page_sql(self._owner), [self._ids]):
+            hit = self._draft(row)
+            hits[hit["entity_id"]] = hit
+        if self._plan.compiler.minimum == State.AMBIGUOUS:
             self._add_candidates(hits)
         if self._plan.request.include_confidence_tags:
             self._add_confidence(hits)
             self._add_evidence(hits)
         return {entity_id: Hit.model_validate(hit) for entity_id, hit in hits.items()}
 
-    def _of_page(self, columns: str, table: str, rest: str = "", *parameters: Any) -> list[Any]:
+    def _draft(self, row: Sequence[Any]) -> Draft:
+        """A hit with its trusted values. `identity` and `states` are for `_add_confidence`, and a `Hit` drops them."""
+        entity_id, path, title, snippet, identity = row[:_FIRST_FIELD_COLUMN]
+        minimum = self._plan.compiler.minimum.value
+        values = {}
+        states = {}
+        for position, name, is_encoded in _field_columns(self._owner):
+            state = row[position + 1]
+            if state >= minimum:
+                values[name] = from_column(self._owner.fields[name], row[position]) if is_encoded else row[position]
+                states[name] = state
+        return {
+            "path": path,
+            "title": title,
+            "score": 1.0,
+            "snippet": snippet,
+            "entity_id": entity_id,
+            "entity_type": self._owner.name,
+            "fields": values,
+            "identity": identity,
+            "states": states,
+        }
+
+    def _rows_of_page(self, columns: str, table: str, ending: str = "", *parameters: Any) -> list[Any]:
+        """The entity's id, the field's name and these columns, of a table's rows for the page's entities."""
         sql = f"SELECT entity_id, field_name, {columns} FROM {table} WHERE entity_type = ? AND entity_id {IN_LIST}"
-        return self._plan.snapshot.rows(f"{sql} {rest}", [self._owner.name, self._ids, *parameters])
+        return self._plan.snapshot.rows(f"{sql} {ending}", [self._owner.name, self._ids, *parameters])
 
     def _add_candidates(self, hits: dict[str, Draft]) -> None:
-        """A disputed field shows the candidate that satisfied the filter, and lists them all."""
-        plan, fields = self._plan, self._owner.fields
+        """Lists the candidates of each disputed field, and shows as its value the one that met the filter."""
+        plan = self._plan
+        fields = self._owner.fields
         candidates: defaultdict[str, dict[str, list[Any]]] = defaultdict(dict)
-        for entity_id, name, value in self._of_page("value", "field_values", "ORDER BY 1, 2, position"):
+        for entity_id, name, value in self._rows_of_page("value", "field_values", "ORDER BY 1, 2, position"):
             if not fields[name].spec.is_list:
                 candidates[entity_id].setdefault(name, []).append(from_cell(fields[name], value))
+        if not candidates:
+            return
         for entity_id, by_field in candidates.items():
             hits[entity_id]["candidates"] = by_field
         among = f"e.id {plan.compiler.in_list(candidates)}"
-        for test in reversed(self._tests if candidates else []):
-            first = plan.compiler.satisfying_candidate(test, plan.row)
-            for entity_id, value in plan.rows(f"SELECT e.id, {first} FROM {plan.row.table} WHERE {among}"):
-                if value is not None and test.field.name in hits[entity_id]["fields"] and not test.field.spec.is_list:
-                    hits[entity_id]["fields"][test.field.name] = from_cell(test.field, value)
+        for condition in reversed(self._conditions):  # so that the first condition on a field has the last word
+            field = condition.field
+            if field.spec.is_list:
+                continue
+            satisfying = plan.compiler.satisfying_candidate(condition, plan.row)
+            for entity_id, value in plan.rows(f"SELECT e.id, {satisfying} FROM {plan.row.table} WHERE {among}"):
+                shown = hits[entity_id]["fields"]
+                if value is not None and field.name in shown:
+                    shown[field.name] = from_cell(field, value)
 
     def _add_confidence(self, hits: dict[str, Draft]) -> None:
+        """Gives each hit the lowest confidence and the weakest method among its id and the filtered fields."""
         id_name = self._owner.id_field.name if self._owner.id_field else ""
-        rows = self._of_page(
-            "extraction_method", "field_confidence", f"AND field_name {IN_LIST}", json_list([id_name, *self._named])
-        )
+        names = json_list([id_name, *self._filtered_fields])
+        rows = self._rows_of_page("extraction_method", "field_confidence", f"AND field_name {IN_LIST}", names)
         methods = {(entity_id, name): method for entity_id, name, method in rows}
         for entity_id, hit in hits.items():
             states = hit["states"]
-            named = [name for name in self._named if name in states]
+            filtered = [name for name in self._filtered_fields if name in states]
             hit["field_confidence"] = {name: _STATE_NAMES[state] for name, state in states.items()}
-            hit["confidence"] = _STATE_NAMES[min([hit["identity"], *map(states.get, named)])]
+            hit["confidence"] = _STATE_NAMES[min([hit["identity"], *map(states.get, filtered)])]
             # An id beyond doubt says nothing of how the values were found.
-            deciding = named if named and hit["identity"] == State.EXTRACTED else [id_name, *named]
+            deciding = filtered if filtered and hit["identity"] == State.EXTRACTED else [id_name, *filtered]
             used = [methods.get((entity_id, name), DECLARED) for name in deciding]
             hit["extraction_method"] = max(used, key=self._ranks.__getitem__)
 
     def _add_evidence(self, hits: dict[str, Draft]) -> None:
-        names = list(self._owner.fields) if self._plan.cites_all_fields else self._named
+        """Gives each value that is cited the line behind it, from the strongest method that found it."""
+        names = list(self._owner.fields) if self._plan.cites_all_fields else self._filtered_fields
         if not names:
             return
-        rest = f"AND field_name {IN_LIST} AND value IS NOT NULL AND NOT is_rejected"
-        rows = self._of_page(f"value, method, {SOURCE_COLUMNS}", "field_evidence", rest, json_list(names))
-        for entity_id, name, value, _, *source in sorted(rows, key=lambda row: self._ranks[row[3]]):
-            shown = hits[entity_id]["fields"].get(name)
-            if value in shown if isinstance(shown, list) else value == shown:
-                hits[entity_id].setdefault("evidence", {}).setdefault(name, source_from(*source))
+        ending = f"AND field_name {IN_LIST} AND value IS NOT NULL AND NOT is_rejected"
+        rows = self._rows_of_page(f"value, method, {SOURCE_COLUMNS}", "field_evidence", ending, json_list(names))
+        rows.sort(key=lambda row: self._ranks[row[3]])  # by method
+        for entity_id, name, value, _, *source in rows:
+            hit = hits[entity_id]
+            shown = hit["fields"].get(name)
+            is_shown = value in shown if isinstance(shown, list) else value == shown
+            if is_shown:
+                hit.setdefault("evidence", {}).setdefault(name, source_from(*source))
+
+
+@lru_cache(maxsize=64)
+def _field_columns(owner: EntityType) -> list[_FieldColumn]:
+    return [
+        _FieldColumn(_FIRST_FIELD_COLUMN + 2 * number, field.name, field.spec.is_list or field.cast == "boolean")
+        for number, field in enumerate(value_fields(owner))
+    ]
 
 
 @lru_cache(maxsize=64)
 def _page_sql(owner: EntityType) -> str:
+    """The SELECT for a page of entities: five columns of the entity and its note, then each value and state."""
     columns = "".join(f", e.{quoted(f.column)}, e.{quoted(state_column(f))}" for f in value_fields(owner))
     return f"""SELECT e.id, n.path, n.title, t.snippet, e.{IDENTITY_STATE} {columns}
                FROM {quoted(owner.table)} e CROSS JOIN notes n ON n.path = e.vault_note_path

@@ -20,7 +20,10 @@ _PERIODS: dict[str, Callable[[date], str]] = {
 
 
 def period_in(plan: Plan, key: str) -> str | None:
-    """A property's own name may hold a colon. A field's cannot."""
+    """The period that a key of `groupBy` ends in, as `due:month` does, or None.
+
+    A property's own name may hold a colon. A field's cannot.
+    """
     _, colon, ending = key.rpartition(":")
     period = ending.strip().lower()
     if colon and plan.owner and period not in _PERIODS:
@@ -29,6 +32,7 @@ def period_in(plan: Plan, key: str) -> str | None:
 
 
 def date_address(plan: Plan, key: str) -> FieldAddress | PropertyAddress:
+    """The date that a key such as `due:month` groups by."""
     name = key.rpartition(":")[0].strip()
     address = plan.address(name, _PLACE)
     if isinstance(address, PropertyAddress):
@@ -39,5 +43,5 @@ def date_address(plan: Plan, key: str) -> FieldAddress | PropertyAddress:
 
 
 def period_of(value: str, period: str) -> str:
-    """Its name, which sorts in the order of time."""
+    """The name of the period that a date lies in. Such names sort in the order of time."""
     return _PERIODS[period](date.fromisoformat(value.partition("T")[0]))

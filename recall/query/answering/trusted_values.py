@@ -16,14 +16,16 @@ class Values(NamedTuple):
     are_times: bool
 
     def extreme(self, function: str) -> str:
-        """The least or the greatest, in a form that sorts. NULL if there is none."""
-        value, conditions = f"julianday({self.value})" if self.are_times else self.value, " AND ".join(self.conditions)
+        """SQL for the `min` or the `max` of the values, in a form that sorts. NULL if there is none."""
+        value = f"julianday({self.value})" if self.are_times else self.value
+        conditions = " AND ".join(self.conditions)
         if not self.tables:
             return f"iif({conditions}, {value}, NULL)"
         return f"(SELECT {function}({value}) FROM {' CROSS JOIN '.join(self.tables)} WHERE {conditions})"
 
 
 def values_at(address: FieldAddress | PropertyAddress, row: SqlRow, compiler: Compiler, minimum: State) -> Values:
+    """SQL for a row's values at an address. Each reference on the way joins the table that it leads to."""
     tables: list[str] = []
     conditions: list[str] = []
 
@@ -33,9 +35,10 @@ def values_at(address: FieldAddress | PropertyAddress, row: SqlRow, compiler: Co
         conditions.append(condition)
 
     if isinstance(address, PropertyAddress):
-        join(compiler.property_rows(address, row, alias := compiler.alias()))
+        alias = compiler.alias()
+        join(compiler.property_rows(address, row, alias))
         return Values(compiler.property_value(address, alias), tables, conditions, address.cast == "datetime")
-    value = None
+    value = None  # of the step before, which is the id of this step's entity
     if row.owner is None:
         member = compiler.alias()
         of_type = f"{member}.entity_type = {compiler.bind(address.steps[0][0].name)}"
@@ -49,7 +52,8 @@ def values_at(address: FieldAddress | PropertyAddress, row: SqlRow, compiler: Co
         conditions.append(f"{row.state(field)} >= {minimum.value}")
         value = row.value(field)
         if field.spec.is_list:
-            join(compiler.field_values(row, field, element := compiler.alias()))
+            element = compiler.alias()
+            join(compiler.field_values(row, field, element))
             value = f"{element}.value"
     assert value
     are_times = (address.cast or address.field.cast) == "datetime"

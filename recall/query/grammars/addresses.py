@@ -15,6 +15,7 @@ MAX_HOPS = 2
 def field_address(
     catalog: Catalog, owner: EntityType, names: Sequence[str], place: str, cast: Cast | None = None
 ) -> FieldAddress:
+    """The field that a dotted name means, with the references that lead to it."""
     names = [part for name in names for part in name.split(".")]
     if len(names) > MAX_HOPS + 1:
         raise BadUserInput(f"{place}: a name may follow at most {MAX_HOPS} references.")
@@ -33,7 +34,7 @@ def field_address(
 def data_addresses(
     catalog: Catalog, owner: EntityType | None, names: Sequence[str], place: str, cast: Cast | None
 ) -> list[FieldAddress]:
-    """Without a type in the request, the field of each type that declares it."""
+    """The fields that a name means: that of the request's type, or else of each type that declares it."""
     if owner:
         return [field_address(catalog, owner, names, place, cast)]
     first = names[0].partition(".")[0]
@@ -55,21 +56,24 @@ def data_addresses(
 def property_address(
     catalog: Catalog, owner: EntityType | None, keys: Sequence[str], place: str, cast: Cast | None
 ) -> tuple[PropertyAddress, Field | None]:
-    """Also gives the declared field whose type stands in for an omitted cast."""
+    """The property at these keys, and the declared field, if any, whose type stands in for an omitted cast."""
     if not all(key.strip() for key in keys):
         raise BadUserInput(f"{place}: {shorten(repr(list(keys)))} holds an empty key.")
-    types = [owner] if owner else list(catalog)
-    declared = {
-        f"{found.name}.{field.name}": field
-        for found in types
-        if len(keys) == 1 and (field := found.field_for_key(keys[0]))
-    }
+    declared = _declaring_fields([owner] if owner else list(catalog), keys)
     address = PropertyAddress(tuple(keys), cast or "text", tuple(declared), only_declared=bool(owner and declared))
-    field = next(iter(declared.values()), None)
-    if field is None or cast:
+    if cast or not declared:
         return address, None
+    field = next(iter(declared.values()))
     if owner:
         return replace(address, cast="declared" if field.cast == "text" else field.cast), field
-    if field.cast != "text" and all((other.cast, other.name) == (field.cast, keys[0]) for other in declared.values()):
+    all_agree = all(other.cast == field.cast and other.name == keys[0] for other in declared.values())
+    if all_agree and field.cast != "text":
         return replace(address, cast=field.cast), field
     return address, None
+
+
+def _declaring_fields(owners: list[EntityType], keys: Sequence[str]) -> dict[str, Field]:
+    """The fields that a property feeds, by `Type.field`. A nested property feeds none."""
+    if len(keys) != 1:
+        return {}
+    return {f"{owner.name}.{field.name}": field for owner in owners if (field := owner.field_for_key(keys[0]))}

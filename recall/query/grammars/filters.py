@@ -18,7 +18,9 @@ MAX_OPERATORS = 256
 
 
 def parse_filters(filters: Mapping[str, Any], owner: EntityType, context: Context) -> list[Node]:
-    parser, parts = _Parser(context), list[Node]()
+    """One condition for each field that `filters` names."""
+    parser = _Parser(context)
+    parts: list[Node] = []
     for name, predicate in filters.items():
         place = f"filters.{shorten(name)}"
         if name in ("and", "or", "not") and name not in owner.fields:
@@ -36,13 +38,18 @@ class _Parser:
         self._operators = 0
 
     def condition(self, field: Field, predicate: Any, place: str, depth: int) -> Node:
+        """The tests of one `{operator: operand}` object, all of which must hold."""
         if not isinstance(predicate, dict) or not predicate:
             example = shown(predicate) if isinstance(predicate, str | int | float) else "…"
             raise BadUserInput(f'{place}: expected an object with an operator, such as {{"eq": {example}}}.')
         self._operators += len(predicate)
         if depth > MAX_DEPTH or self._operators > MAX_OPERATORS:
             raise BadUserInput(f"{place}: filters may have {MAX_OPERATORS} operators, nested {MAX_DEPTH} deep.")
-        return all_of([self._test(field, *item, f"{place}.{shorten(item[0])}", depth) for item in predicate.items()])
+        tests = [
+            self._test(field, operator, operand, f"{place}.{shorten(operator)}", depth)
+            for operator, operand in predicate.items()
+        ]
+        return all_of(tests)
 
     def _test(self, field: Field, operator: str, operand: Any, place: str, depth: int) -> Node:
         if operator not in OPERATORS:
