@@ -27,6 +27,7 @@ def amendments_of(snapshot: Snapshot, owner: EntityType, entity_id: str) -> list
 
 
 def changes_made_by(snapshot: Snapshot, owner: EntityType, entity_id: str) -> list[Amendment]:
+    """The changes that an amendment makes to entities of this type."""
     return _listed(snapshot, "amendment_id", owner, entity_id)
 
 
@@ -43,15 +44,18 @@ def with_chain(why: str, chain: list[Amendment], *, is_amended: bool) -> str:
     in_force = [step for step in chain if step.standing == "in force"]
     if is_amended and in_force:
         step = in_force[-1]
-        why = f"It was amended by {step.amendment_id}{f', from {step.day}' if step.day else ''}."
+        since = f", from {step.day}" if step.day else ""
+        why = f"It was amended by {step.amendment_id}{since}."
     if pending := next((step for step in chain if step.standing == "pending"), None):
-        why += f" {pending.amendment_id} will amend it{f' on {pending.day}' if pending.day else ''}."
+        when = f" on {pending.day}" if pending.day else ""
+        why += f" {pending.amendment_id} will amend it{when}."
     return why
 
 
 def _listed(snapshot: Snapshot, column: str, owner: EntityType, entity_id: str) -> list[Amendment]:
     sql = f"""SELECT entity_id, amendment_id, field_name, day, before, after, standing, path, line, quote, page
               FROM _amended WHERE entity_type = ? AND {column} = ? ORDER BY entity_id, position"""
+    rows = snapshot.rows(sql, [owner.name, entity_id])
     return [
         Amendment(
             entity_id=amended,
@@ -63,7 +67,5 @@ def _listed(snapshot: Snapshot, column: str, owner: EntityType, entity_id: str) 
             standing=standing,
             **source_from(*source),
         )
-        for amended, amendment, name, day, before, after, standing, *source in snapshot.rows(
-            sql, [owner.name, entity_id]
-        )
+        for amended, amendment, name, day, before, after, standing, *source in rows
     ]

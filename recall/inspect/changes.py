@@ -51,39 +51,49 @@ class Changes(Answer):
 
 
 def changes(snapshot: Snapshot, since: str | None, limit: int, offset: int = 0, **about: str | None) -> Changes:
-    """`about` narrows by `entity_type`, `entity_id` and `field`."""
+    """The newest changes up to this generation. `about` narrows them by `entity_type`, `entity_id` and `field`."""
     if limit < 1 or offset < 0:
         raise BadUserInput("limit is at least 1, and offset cannot be negative.")
     start = _moment(since) if since else None
-    given = {column: value for column, value in about.items() if value is not None}
-    rows = " AND ".join(["FROM changes WHERE at BETWEEN ? AND ?", *(f"{column} = ?" for column in given)])
-    parameters = [start or "", snapshot.publication.indexed_at, *given.values()]
+    span = [start or "", snapshot.publication.indexed_at]
+    narrowing = {column: value for column, value in about.items() if value is not None}
+    files_total = None
+    files = None
     with open_history(snapshot.locations) as history:
         meta = dict(history.execute("SELECT key, value FROM meta WHERE key IN ('started_at', ?)", [FILES_STARTED]))
-        files_total, files = (None, None) if given else _files(history, parameters, limit, offset)
-        [(total,)] = history.execute(f"SELECT count(*) {rows}", parameters)
-        page = history.execute(
-            f"SELECT * {rows} ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?", [*parameters, limit, offset]
-        )
-        found = [
-            row._replace(before=json.loads(row.before), after=json.loads(row.after))
-            for row in map(ChangeRow._make, page)
-        ]
+        total, rows = _page(history, "changes", span, narrowing, limit, offset)
+        if not narrowing:
+            files_total, file_rows = _page(history, "file_changes", span, {}, limit, offset)
+            files = [FileChange(**FileChangeRow(*row)._asdict()) for row in file_rows]
     return Changes(
         started_at=meta.get("started_at"),
         since=start,
         total=total,
-        changes=[_change(snapshot, row) for row in reversed(found)],
+        changes=[_change(snapshot, ChangeRow(*row)) for row in rows],
         files_total=files_total,
         files=files,
         truncated=offset + limit < max(total, files_total or 0),
-        note=_note(meta, start, has_files=not given),
+        note=_note(meta, start, has_files=not narrowing),
     )
+
+
+def _page(
+    history: sqlite3.Connection, table: str, span: list[str], narrowing: dict[str, str], limit: int, offset: int
+) -> tuple[int, list[Any]]:
+    """How many rows a table has in the span, and a page of them: counted from the newest, but oldest first."""
+    conditions = ["at BETWEEN ? AND ?", *(f"{column} = ?" for column in narrowing)]
+    rows = f"FROM {table} WHERE {' AND '.join(conditions)}"
+    parameters = [*span, *narrowing.values()]
+    [(total,)] = history.execute(f"SELECT count(*) {rows}", parameters)
+    sql = f"SELECT * {rows} ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?"
+    newest_first = history.execute(sql, [*parameters, limit, offset]).fetchall()
+    return total, newest_first[::-1]
 
 
 def _change(snapshot: Snapshot, row: ChangeRow) -> Change:
     undo = row.cause == "decision" and _is_undo(snapshot, row.entity_type, row.entity_id, row.field, row.at)
-    return Change(**row._asdict(), undo=undo or None)
+    decoded = row._replace(before=json.loads(row.before), after=json.loads(row.after))
+    return Change(**decoded._asdict(), undo=undo or None)
 
 
 def _is_undo(snapshot: Snapshot, entity_type: str, entity_id: str, field: str, at: str) -> bool:
@@ -91,13 +101,6 @@ def _is_undo(snapshot: Snapshot, entity_type: str, entity_id: str, field: str, a
     sql = """SELECT record ->> 'action' FROM _decisions WHERE entity_type = ? AND entity_id = ? AND field_name = ?
              AND julianday(record ->> 'at') <= julianday(?) ORDER BY position DESC"""
     return bool(snapshot.one(sql, [entity_type, entity_id, field, at]) == "undo")
-
-
-def _files(history: sqlite3.Connection, span: list[str], limit: int, offset: int) -> tuple[int, list[FileChange]]:
-    rows = "FROM file_changes WHERE at BETWEEN ? AND ?"
-    [(total,)] = history.execute(f"SELECT count(*) {rows}", span)
-    page = history.execute(f"SELECT * {rows} ORDER BY at DESC, rowid DESC LIMIT ? OFFSET ?", [*span, limit, offset])
-    return total, [FileChange(**FileChangeRow(*row)._asdict()) for row in reversed(page.fetchall())]
 
 
 def _note(meta: dict[str, str], start: str | None, *, has_files: bool) -> str | None:
@@ -118,13 +121,15 @@ def _note(meta: dict[str, str], start: str | None, *, has_files: bool) -> str | 
 
 
 def _moment(text: str) -> str:
-    """A day starts at the user's own midnight."""
-    typed, now = text.strip().lower(), datetime.now(UTC)
+    """The time, in UTC, that `since` names. A day starts at the user's own midnight."""
+    typed = text.strip().lower()
+    now = datetime.now(UTC)
     try:
         if is_relative(typed):  # as a filter reads it
             moment = datetime.fromisoformat(read_relative(typed, now)[0])
         elif span := _SPAN.fullmatch(typed):
-            moment = now - timedelta(hours=int(span[1]) * _HOURS[span[2][0]])
+            count, unit = span.groups()
+            moment = now - timedelta(hours=int(count) * _HOURS[unit[0]])
         else:
             moment = datetime.fromisoformat(read_datetime(text) if has_time(text) else read_date(text))
         return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")

@@ -19,6 +19,8 @@ MAX_NAMES = 50  # of tags, and of folders
 _SHOWN_VALUES = 5
 _SAMPLED_VALUES = 50
 _LONGEST_VALUE = 60
+# A template's values are placeholders.
+_REAL_VALUES = "FROM properties WHERE value IS NOT NULL AND path NOT IN (SELECT path FROM notes WHERE is_template)"
 
 
 class FieldDescription(Answer):
@@ -61,60 +63,70 @@ class Description(Answer):
 
 
 def describe(snapshot: Snapshot, schema: str | None = None) -> Description:
+    """The types and their fields. Without a `schema`, also the vault's own properties, tags and folders."""
     catalog = snapshot.catalog
-
-    def most_used(name: str, rows: str, key: str, limit: int) -> dict[str, int]:
-        sql = f"SELECT {name}, count(DISTINCT path) FROM {rows} GROUP BY {key} ORDER BY 2 DESC, 1 LIMIT {limit}"
-        return dict(snapshot.rows(sql))
-
-    named = most_used("min(object_type)", "notes WHERE object_type IS NOT NULL", "object_type_key", MAX_PROPERTIES)
+    owners = [catalog.type_for_schema(schema)] if schema else list(catalog)
+    typed_notes = "notes WHERE object_type IS NOT NULL"
+    object_types = _most_used(snapshot, "min(object_type)", typed_notes, "object_type_key", MAX_PROPERTIES)
     found = Description(
         notes=snapshot.publication.notes,
         attachments=sum(snapshot.publication.attachments.values()) or None,
-        types=[_describe_type(snapshot, owner) for owner in ([catalog.type_for_schema(schema)] if schema else catalog)],
-        object_types={name: count for name, count in named.items() if not catalog.named(name)},
-        properties=most_used("max(key)", "properties", "key_fold", MAX_PROPERTIES),
+        types=[_describe_type(snapshot, owner) for owner in owners],
+        object_types={name: count for name, count in object_types.items() if not catalog.named(name)},
+        properties=_most_used(snapshot, "max(key)", "properties", "key_fold", MAX_PROPERTIES),
     )
     if schema:
         return found
     found.property_details = _describe_properties(snapshot)
-    found.tags = most_used("tag", "tags", "1", MAX_NAMES)
-    found.folders = most_used(FOLDER_OF_PATH, "notes WHERE instr(path, '/')", "1", MAX_NAMES)
-    if found.notes and not any(owner.count for owner in found.types):
+    found.tags = _most_used(snapshot, "tag", "tags", "tag", MAX_NAMES)
+    found.folders = _most_used(snapshot, FOLDER_OF_PATH, "notes WHERE instr(path, '/')", FOLDER_OF_PATH, MAX_NAMES)
+    if found.notes and not any(described.count for described in found.types):
         found.hint = (
             "No note belongs to a declared type, so filter on the properties with `where`, giving a property's type as "
             "`as`. For the fields of an empty type, ask for its schema."
         )
-        for owner in found.types:
-            owner.fields, owner.description, owner.example = {}, None, {"schema": owner.schema}
+        for described in found.types:
+            described.fields = {}
+            described.description = None
+            described.example = {"schema": described.schema}
     return found
 
 
+def _most_used(snapshot: Snapshot, name: str, rows: str, group: str, limit: int) -> dict[str, int]:
+    """The number of notes in each of the largest groups, by its name. `name`, `rows` and `group` are SQL."""
+    sql = f"SELECT {name}, count(DISTINCT path) FROM {rows} GROUP BY {group} ORDER BY 2 DESC, 1 LIMIT {limit}"
+    return dict(snapshot.rows(sql))
+
+
 def _describe_properties(snapshot: Snapshot) -> dict[str, PropertyDescription]:
-    """Without templates, whose values are placeholders."""
-    rows = "FROM properties WHERE value IS NOT NULL AND path NOT IN (SELECT path FROM notes WHERE is_template)"
-    commonest = defaultdict(list)
-    for key, value, count in snapshot.rows(
-        f"""SELECT key_fold, value, uses FROM (
-                SELECT key_fold, value, count(*) AS uses,
-                       row_number() OVER (PARTITION BY key_fold ORDER BY count(*) DESC, value) AS place
-                {rows} GROUP BY 1, 2)
-            WHERE place <= {_SAMPLED_VALUES} ORDER BY place"""
-    ):
-        commonest[key].append((value, count))
+    """The most used properties, each with its type and its commonest values."""
+    commonest = _commonest_values(snapshot)
+    sql = f"""SELECT key_fold, max(key), count(DISTINCT path), count(*) {_REAL_VALUES}
+              GROUP BY 1 ORDER BY 3 DESC, 2 LIMIT {MAX_PROPERTIES}"""
     described = {}
-    for key, name, notes, uses in snapshot.rows(
-        f"""SELECT key_fold, max(key), count(DISTINCT path), count(*) {rows}
-            GROUP BY 1 ORDER BY 3 DESC, 2 LIMIT {MAX_PROPERTIES}"""
-    ):
+    for key, name, notes, uses in snapshot.rows(sql):
         kinds = Counter[str]()
         for value, count in commonest[key]:
             kinds[kind_of(value)] += count
-        values = dict([entry for entry in commonest[key] if len(entry[0]) <= _LONGEST_VALUE][:_SHOWN_VALUES])
+        [(usual_kind, _)] = kinds.most_common(1)
+        short_values = [(value, count) for value, count in commonest[key] if len(value) <= _LONGEST_VALUE]
         described[name] = PropertyDescription(
-            type=kinds.most_common(1)[0][0], notes=notes, is_list=uses > notes or None, values=values
+            type=usual_kind, notes=notes, is_list=uses > notes or None, values=dict(short_values[:_SHOWN_VALUES])
         )
     return described
+
+
+def _commonest_values(snapshot: Snapshot) -> dict[str, list[tuple[str, int]]]:
+    """By folded key, a property's commonest values, each with how often it occurs."""
+    sql = f"""SELECT key_fold, value, uses FROM (
+                  SELECT key_fold, value, count(*) AS uses,
+                         row_number() OVER (PARTITION BY key_fold ORDER BY count(*) DESC, value) AS place
+                  {_REAL_VALUES} GROUP BY 1, 2)
+              WHERE place <= {_SAMPLED_VALUES} ORDER BY place"""
+    commonest = defaultdict(list)
+    for key, value, count in snapshot.rows(sql):
+        commonest[key].append((value, count))
+    return commonest
 
 
 def _describe_type(snapshot: Snapshot, owner: EntityType) -> TypeDescription:
@@ -133,7 +145,10 @@ def _describe_type(snapshot: Snapshot, owner: EntityType) -> TypeDescription:
         )
         for name, field in owner.fields.items()
     }
-    shown = max(owner.fields.values(), key=lambda f: (f.cast == "number", by_field[f.name][State.EXTRACTED]))
+    # The example filters by the best filled field, and by a number if there is one.
+    shown = max(
+        owner.fields.values(), key=lambda field: (field.cast == "number", by_field[field.name][State.EXTRACTED])
+    )
     predicate: dict[str, Any] = {"gte": 10} if shown.cast == "number" else {"isNull": False}
     return TypeDescription(
         schema=owner.schema,
@@ -145,5 +160,6 @@ def _describe_type(snapshot: Snapshot, owner: EntityType) -> TypeDescription:
 
 
 def _learned(snapshot: Snapshot, owner: EntityType, field: Field) -> MethodScore | None:
+    """The score of the field's model, if it has one, without the list of its misses."""
     score = model_score(snapshot, owner, field)
     return MethodScore.of(score).model_copy(update={"misses": None}) if score else None

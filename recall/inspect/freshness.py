@@ -16,36 +16,47 @@ LISTING_SECONDS = 10
 
 
 class FreshnessProbe:
-    """Lists the vault at most every ten seconds, and once more for each new publication."""
+    """Measures how far the index lags behind the vault.
+
+    It lists the vault at most every ten seconds, and once more for each new publication.
+    """
 
     def __init__(self) -> None:
-        self._changed: tuple[object, float, int] = (None, 0.0, 0)
-        self._pending: tuple[object, int] = (None, 0)
+        # Threads share these, so each is replaced as a whole.
+        self._changed: tuple[object, float, int] = (None, 0.0, 0)  # of which publication, when counted, and how many
+        self._pending: tuple[object, int] = (None, 0)  # of which publication and ledger, and how many
 
     def look(self, snapshot: Snapshot) -> Freshness:
         publication = snapshot.publication
-        published = (publication.indexed_at, publication.listing)
-        seen, listed_at, changed = self._changed
-        if seen != published or time.monotonic() - listed_at >= LISTING_SECONDS:
-            changed = len(changed_notes(snapshot))
-            self._changed = (published, time.monotonic(), changed)
-        stamp = ledger_stamp(snapshot.locations)
-        seen, pending = self._pending
-        if seen != (published, stamp):
-            pending = _pending_chunks(snapshot) if stamp else publication.chunks
-            self._pending = ((published, stamp), pending)
         return Freshness(
             indexed_at=publication.indexed_at,
-            changed_notes=changed,
+            changed_notes=self._count_changed_notes(snapshot),
             unreadable_notes=publication.unreadable,
             unreadable_attachments=sum(publication.attachments.get(state, 0) for state in ("unreadable", "partly")),
-            pending_chunks=pending,
+            pending_chunks=self._count_pending_chunks(snapshot),
             pending_files=sum(publication.pending.values()),
         )
 
+    def _count_changed_notes(self, snapshot: Snapshot) -> int:
+        version = (snapshot.publication.indexed_at, snapshot.publication.listing)
+        counted_version, counted_at, count = self._changed
+        if counted_version != version or time.monotonic() - counted_at >= LISTING_SECONDS:
+            count = len(changed_notes(snapshot))
+            self._changed = (version, time.monotonic(), count)
+        return count
+
+    def _count_pending_chunks(self, snapshot: Snapshot) -> int:
+        stamp = ledger_stamp(snapshot.locations)
+        version = (snapshot.publication.indexed_at, snapshot.publication.listing, stamp)
+        counted_version, count = self._pending
+        if counted_version != version:
+            count = _pending_chunks(snapshot) if stamp else snapshot.publication.chunks
+            self._pending = (version, count)
+        return count
+
 
 def lag_notes(snapshot: Snapshot, freshness: Freshness, *, is_typed: bool) -> Iterator[str]:
-    """What an answer says in words of how it lags."""
+    """Sentences on what an answer lacks because the index is behind."""
     locations = snapshot.locations
     if unread := snapshot.publication.pending.get("attachments"):
         yield f"{unread:,} attachments are yet to be read, so their text and values are left out."
@@ -67,6 +78,7 @@ def lag_notes(snapshot: Snapshot, freshness: Freshness, *, is_typed: bool) -> It
 
 
 def _pending_chunks(snapshot: Snapshot) -> int:
+    """How many chunks the ledger has no vector for."""
     try:
         with storage_errors(snapshot.locations.index), open_ledger(snapshot.locations) as ledger:
             return ledger.pending_count()

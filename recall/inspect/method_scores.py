@@ -7,6 +7,8 @@ import msgspec
 from index_store.accuracy import scores as stored
 from recall.result import Answer
 
+SHARE_DECIMALS = 3
+
 
 class Share(Answer):
     estimate: float | None  # None where too many were skipped
@@ -54,9 +56,11 @@ class MethodScore(Answer):
 
     @classmethod
     def of(cls, score: stored.StoredScore) -> "MethodScore":
-        figures: dict[str, Any] = {
-            name: round(figure, 3) for name in ("precision", "recall", "threshold") if (figure := getattr(score, name))
-        }
+        """The stored score, with its shares rounded."""
+        attributes = msgspec.to_builtins(score)
+        for name in ("precision", "recall", "threshold"):
+            if share := getattr(score, name):
+                attributes[name] = round(share, SHARE_DECIMALS)
         if score.precision_range:
-            figures["precision_range"] = [round(end, 3) for end in score.precision_range]
-        return cls.model_validate(msgspec.to_builtins(score) | figures)
+            attributes["precision_range"] = [round(end, SHARE_DECIMALS) for end in score.precision_range]
+        return cls.model_validate(attributes)

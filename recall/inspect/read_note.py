@@ -2,7 +2,8 @@
 
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from index_store.disk.sql import quoted
 from index_store.generation.snapshot import Snapshot
@@ -49,6 +50,21 @@ class NoteView(Answer):
     backlink_count: int
 
 
+class _Span(NamedTuple):
+    """A part of a file's text."""
+
+    first_line: int
+    last_line: int
+    column: int | None  # at which it starts in its first line
+    end: int  # an offset in the text that it does not pass
+
+
+class _Excerpt(NamedTuple):
+    text: str
+    offset: int  # at which it starts in the file's text
+    next: Position | None  # where it goes on, if it was cut short
+
+
 def read_note(
     snapshot: Snapshot,
     note: str,
@@ -58,64 +74,111 @@ def read_note(
     start_column: int | None,
     page: int | None,
 ) -> NoteView:
+    """A note, or the part of it that the arguments choose. A link may name the section or the page itself."""
     if page is None and (linked_page := _PAGE_LINK.search(note)):
-        note, page = note.replace(linked_page[0], ""), int(linked_page[1])
+        note = note.replace(linked_page[0], "")
+        page = int(linked_page[1])
     path, *others = find_notes(snapshot, note)
-    if section is None and (link := WIKILINK.fullmatch(note.strip())) and "#^" not in link[1]:
-        section = link[1].partition("|")[0].partition("#")[2].replace("#", " > ") or None
+    if section is None:
+        section = _section_in_link(note)
     [(title, object_type, content_hash, headings, properties, text, attachment)] = snapshot.rows(
         """SELECT title, object_type, hash, headings, properties, text, attachment
            FROM notes JOIN files USING (path) JOIN note_texts USING (id) WHERE path = ?""",
         [path],
     )
     lines = text.removesuffix("\n").split("\n")
-    first, last = _section(json.loads(headings), section, len(lines)) if section else (1, len(lines))
-    pages, end = pages_of(snapshot, path), len(text)
+    pages = pages_of(snapshot, path)
+    first_line, last_line = _section_lines(json.loads(headings), section, len(lines)) if section else (1, len(lines))
+    span = _Span(first_line, last_line, None, len(text))
     if page is not None:
-        if not (pages and 1 <= page <= len(pages.starts)):
-            raise BadUserInput(f"There is no page {page}: {path} has {len(pages.starts) if pages else 'no'} pages.")
-        start, end = [*pages.starts, end][page - 1 : page + 1]
-        first, last = (min(last, text.count("\n", 0, offset) + 1) for offset in (start, end))
-        start_column = start_column or (start - text.rfind("\n", 0, start) if start_line is None else None)
-    first, last = max(first, start_line or 1), min(last, last if end_line is None else end_line)
-    if first > last:
-        raise BadUserInput(f"There are no such lines: {path} has lines 1 to {len(lines)}.")
-    skipped = (start_column or 1) - 1
-    if not 0 <= skipped <= len(lines[first - 1]):
-        raise BadUserInput(f"There is no such column: line {first} has {len(lines[first - 1]):,} characters.")
-    offset = sum(map(len, lines[: first - 1])) + first - 1 + skipped
-    asked = "\n".join(lines[first - 1 : last])[skipped:][: max(0, end - offset)]
-    page = (page or pages.at(offset)) if pages else None
-    cut = asked.rfind("\n", 0, MAX_CHARACTERS) if len(asked) > MAX_CHARACTERS else len(asked)
-    shown = asked[: cut if cut > 0 else MAX_CHARACTERS]
-    passed = lines[first - 1][:skipped] + shown + "\n" * asked.startswith("\n", len(shown))
-    following = Position(start_line=first + passed.count("\n"), start_column=len(passed) - passed.rfind("\n"))
-    entity = entity_of_note(snapshot.connection, path)
-    links, backlinks = links_from(snapshot.connection, path), links_to(snapshot.connection, path)
+        span = _page_span(path, text, pages.starts if pages else [], page, last_line)
+    span = _narrowed(span, start_line, end_line, start_column)
+    excerpt = _excerpt(path, lines, span)
+    end_page = None
+    if pages:
+        page = page or pages.at(excerpt.offset)
+        end_page = page and max(page, pages.at(excerpt.offset + len(excerpt.text) - 1))
+    entity_type, entity_id = entity_of_note(snapshot.connection, path) or (object_type, None)
+    links = links_from(snapshot.connection, path)
+    backlinks = links_to(snapshot.connection, path)
     return NoteView(
         path=path,
         also_named=others[:MAX_LINKS] or None,
         title=title,
         hash=content_hash or "",
-        object_type=entity[0] if entity else object_type,
-        entity_id=entity[1] if entity else None,
+        object_type=entity_type,
+        entity_id=entity_id,
         properties=json.loads(properties),
-        start_line=first,
-        end_line=first + shown.count("\n"),
+        start_line=span.first_line,
+        end_line=span.first_line + excerpt.text.count("\n"),
         total_lines=len(lines),
         page=page,
-        end_page=pages and page and max(page, pages.at(offset + len(shown) - 1)),
-        total_pages=pages and len(pages.starts),
+        end_page=end_page,
+        total_pages=len(pages.starts) if pages else None,
         link=page_link(path, page),
         unread=_why_unread(snapshot, path) if attachment not in (None, "whole") else None,
-        truncated=len(shown) < len(asked),
-        next=following if len(shown) < len(asked) else None,
-        text=shown,
+        truncated=excerpt.next is not None,
+        next=excerpt.next,
+        text=excerpt.text,
         links=links[:MAX_LINKS],
         link_count=len(links),
         backlinks=backlinks[:MAX_LINKS],
         backlink_count=len(backlinks),
     )
+
+
+def _section_in_link(note: str) -> str | None:
+    """The `Terms > Escrow` of `[[Deal#Terms#Escrow|alias]]`. A link to a block names no section."""
+    link = WIKILINK.fullmatch(note.strip())
+    if not link or "#^" in link[1]:
+        return None
+    target, _, _ = link[1].partition("|")
+    _, _, headings = target.partition("#")
+    return headings.replace("#", " > ") or None
+
+
+def _page_span(path: str, text: str, page_starts: Sequence[int], page: int, last_line: int) -> _Span:
+    """The span of one page, which may start and end within a line."""
+    if not 1 <= page <= len(page_starts):
+        raise BadUserInput(f"There is no page {page}: {path} has {len(page_starts) or 'no'} pages.")
+    start = page_starts[page - 1]
+    end = page_starts[page] if page < len(page_starts) else len(text)
+
+    def line_at(offset: int) -> int:
+        return min(last_line, text.count("\n", 0, offset) + 1)
+
+    return _Span(line_at(start), line_at(end), start - text.rfind("\n", 0, start), end)
+
+
+def _narrowed(span: _Span, start_line: int | None, end_line: int | None, start_column: int | None) -> _Span:
+    """The part of a span that lies within the lines and the column that were asked for."""
+    if start_line is not None:
+        span = span._replace(first_line=max(span.first_line, start_line), column=None)
+    if end_line is not None:
+        span = span._replace(last_line=min(span.last_line, end_line))
+    return span._replace(column=start_column or span.column)
+
+
+def _excerpt(path: str, lines: list[str], span: _Span) -> _Excerpt:
+    """The text of a span, up to `MAX_CHARACTERS`. It is cut at the end of a line where there is one."""
+    if span.first_line > span.last_line:
+        raise BadUserInput(f"There are no such lines: {path} has lines 1 to {len(lines)}.")
+    before = lines[: span.first_line - 1]
+    within = lines[span.first_line - 1 : span.last_line]
+    skipped = (span.column or 1) - 1
+    if not 0 <= skipped <= len(within[0]):
+        raise BadUserInput(f"There is no such column: line {span.first_line} has {len(within[0]):,} characters.")
+    offset = sum(len(line) + 1 for line in before) + skipped
+    whole_lines = "\n".join(within)
+    asked = whole_lines[skipped : skipped + max(0, span.end - offset)]
+    if len(asked) <= MAX_CHARACTERS:
+        return _Excerpt(asked, offset, None)
+    line_end = asked.rfind("\n", 0, MAX_CHARACTERS)
+    length = line_end if line_end > 0 else MAX_CHARACTERS
+    rest_at = length + 1 if asked[length] == "\n" else length
+    passed = whole_lines[: skipped + rest_at]
+    rest = Position(start_line=span.first_line + passed.count("\n"), start_column=len(passed) - passed.rfind("\n"))
+    return _Excerpt(asked[:length], offset, rest)
 
 
 def _why_unread(snapshot: Snapshot, path: str) -> str:
@@ -124,7 +187,7 @@ def _why_unread(snapshot: Snapshot, path: str) -> str:
 
 
 def find_notes(snapshot: Snapshot, note: str) -> list[str]:
-    """By path, by link, or by the id or name of its entity. The likeliest comes first."""
+    """The paths of the notes that a path, a link, or an entity's id or name may mean, the likeliest first."""
     if snapshot.one("SELECT 1 FROM notes WHERE path = ?", [note]):
         return [note]
     target = link_target(note.strip()) or note.strip()
@@ -142,17 +205,23 @@ def find_notes(snapshot: Snapshot, note: str) -> list[str]:
     return list(dict.fromkeys([*paths, *(path for (path,) in named)]))
 
 
-def _section(headings: list[tuple[int, int, str]], section: str, total: int) -> tuple[int, int]:
-    """A heading, or a path of them as in a hit's `heading`. As in Obsidian, a path may skip levels."""
+def _section_lines(headings: list[tuple[int, int, str]], section: str, total_lines: int) -> tuple[int, int]:
+    """The first and last line of a section. It is named by its heading, or by a path of them such as `A > B`."""
     wanted = fold(section.strip("# "))
-    *parents, own = (part.strip() for part in wanted.split(" > "))
-    above: list[tuple[int, str]] = []
-    for at, (level, line, text) in enumerate(headings):
-        above = [*(entry for entry in above if entry[0] < level), (level, fold(text))]
-        *chain, name = (name for _, name in above)
-        outer = iter(chain)
-        if f" > {' > '.join([*chain, name])}".endswith(f" > {wanted}") or (
-            name == own and all(parent in outer for parent in parents)
-        ):
-            return line, next((start - 1 for depth, start, _ in headings[at + 1 :] if depth <= level), total)
+    open_headings: dict[int, str] = {}  # by level, down to the present one
+    for position, (level, line, text) in enumerate(headings):
+        open_headings = {outer: name for outer, name in open_headings.items() if outer < level}
+        open_headings[level] = fold(text)
+        if _is_named(list(open_headings.values()), wanted):
+            ends = (start - 1 for depth, start, _ in headings[position + 1 :] if depth <= level)
+            return line, next(ends, total_lines)
     raise unknown("section", "heading", section, (text for _, _, text in headings))
+
+
+def _is_named(chain: list[str], wanted: str) -> bool:
+    """Whether `wanted` names the last of these nested headings. As in Obsidian, a path may skip levels."""
+    if f" > {' > '.join(chain)}".endswith(f" > {wanted}"):  # also where a heading itself holds " > "
+        return True
+    *parents, own = (part.strip() for part in wanted.split(" > "))
+    outer = iter(chain[:-1])  # each `in` goes on from the last, so the parents must come in order
+    return chain[-1] == own and all(parent in outer for parent in parents)

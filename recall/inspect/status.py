@@ -33,7 +33,8 @@ class Status(Answer):
 
 
 def status(snapshot: Snapshot, freshness: Freshness) -> Status:
-    publication, settings = snapshot.publication, load_settings(snapshot.locations)
+    publication = snapshot.publication
+    settings = load_settings(snapshot.locations)
     unread = find(snapshot, UNREADABLE_KINDS)
     unreadable = {path for (path,) in snapshot.rows("SELECT path FROM notes WHERE attachment = 'unreadable'")}
     skipped = [row for row in unread if row.kind == "skipped_file" or row.path in unreadable]

@@ -12,7 +12,8 @@ from recall.search.scope import SearchMatch, SearchScope, best_per_subject
 from recall.search.terms import Combined, Condition, SearchTerm, parse_query, wanted_terms
 
 MAX_COMPLETIONS = 2000  # words that one prefix may stand for
-_NAMED = 1.5  # BM25 saturates, so alone it ranks a long note that repeats a name over the note of that name
+# For a note whose title stands in the query. BM25 alone ranks a long note that repeats a name over that name's own.
+_TITLE_BOOST = 1.5
 _SCORED = f"""SELECT rowid AS id, -bm25(keyword_index, {", ".join(map(str, COLUMN_WEIGHTS))}) AS score
               FROM keyword_index WHERE keyword_index MATCH ?"""
 _VOWEL_SIGN = "[\u0900-\u0963\u0966-\u0dff]"  # with the letters of Indic scripts
@@ -39,46 +40,54 @@ class KeywordSearch:
         conditions = (*required, *self.query.excluded)
         if not conditions:
             return scope
-        paths = list(scope.subjects or ())
         if scope.subjects is None:
             paths = [path for (path,) in self._snapshot.rows("SELECT path FROM notes")]
+        else:
+            paths = list(scope.subjects)
         everything = {subject for path in paths for subject in scope.subjects_of(path)}
-        passing = self._meeting(Combined("AND", conditions), scope, everything)
+        passing = self._subjects_meeting(Combined("AND", conditions), scope, everything)
         pairs = [(path, subject) for path in paths for subject in scope.subjects_of(path) if subject in passing]
         # An entity is shown by a file that holds what was required, where it has one.
-        telling = {path for found in required for term in wanted_terms(found) for path in self._with(term)}
-        told = {subject for path, subject in pairs if path in telling}
-        return SearchScope.of((path, subject) for path, subject in pairs if path in telling or subject not in told)
+        terms = [term for condition in required for term in wanted_terms(condition)]
+        with_terms = {path for term in terms for path in self._paths_with(term)}
+        has_such_file = {subject for path, subject in pairs if path in with_terms}
+        return SearchScope.of(
+            (path, subject) for path, subject in pairs if path in with_terms or subject not in has_such_file
+        )
 
     def matches(self, scope: SearchScope, window: int | None = None) -> list[SearchMatch]:
-        """All in a scope that is already narrowed, best first. With a `window`, perhaps only so many."""
+        """The matches in a scope that is already narrowed, best first. A `window` says how many suffice."""
         rows = []
         if expression := self.expression(self.query.ranking):
             best = f"ORDER BY score DESC LIMIT {window}" if window and scope.subjects is None else ""
             sql = f"SELECT path, title, score FROM ({_SCORED} {best}) CROSS JOIN notes USING (id)"
             rows = self._snapshot.rows(sql, [expression])
-        asked = f" {' '.join(fold(self._text).replace('?', ' ').split())} "
+        words = fold(self._text).replace("?", " ").split()
+        asked = f" {' '.join(words)} "
+        # What meets an exact query's conditions is a match, even without a word to rank it by.
         scores = dict.fromkeys(scope.subjects or (), 0.0) if self.query.is_exact else {}
-        scores |= {path: score * _NAMED if f" {fold(title)} " in asked else score for path, title, score in rows}
+        for path, title, score in rows:
+            scores[path] = score * _TITLE_BOOST if f" {fold(title)} " in asked else score
         return best_per_subject(
             SearchMatch(subject, path, score) for path, score in scores.items() for subject in scope.subjects_of(path)
         )
 
-    def _meeting(self, condition: Condition, scope: SearchScope, everything: set[str]) -> set[str]:
+    def _subjects_meeting(self, condition: Condition, scope: SearchScope, everything: set[str]) -> set[str]:
         if isinstance(condition, SearchTerm):
-            return {subject for path in self._with(condition) for subject in scope.subjects_of(path)}
-        first, *others = (self._meeting(part, scope, everything) for part in condition.parts)
+            return {subject for path in self._paths_with(condition) for subject in scope.subjects_of(path)}
+        first, *others = (self._subjects_meeting(part, scope, everything) for part in condition.parts)
         if condition.operator == "NOT":
             return everything - first
         return first.intersection(*others) if condition.operator == "AND" else first.union(*others)
 
-    def _with(self, term: SearchTerm) -> set[str]:
+    def _paths_with(self, term: SearchTerm) -> set[str]:
         if term not in self._paths:
             sql = "SELECT path FROM keyword_index k CROSS JOIN notes n ON n.id = k.rowid WHERE keyword_index MATCH ?"
             self._paths[term] = {path for (path,) in self._snapshot.rows(sql, [self._expression_of(term)])}
         return self._paths[term]
 
     def _expression_of(self, term: SearchTerm) -> str:
+        """The FTS5 query for one term. A prefix stands for each word that starts with it."""
         if term not in self._expressions:
             is_prefix = term.kind == "prefix" and not UNSPACED_CHARACTER.match(term.text[-1])
             texts = self._completions(term.text) if is_prefix else [term.text]
@@ -99,11 +108,13 @@ class KeywordSearch:
 
 
 def bare(text: str) -> str:
-    """In lower case, and without accents."""
+    """The text in lower case, and without accents."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", without_accents(fold(text)))))
+    decomposed = unicodedata.normalize("NFD", without_accents(fold(text)))
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", decomposed))
 
 
 def _quoted(text: str) -> str:
+    """The text as an FTS5 string, in which no sign is an operator."""
     return '"' + searchable(text).replace('"', " ").replace("\0", " ") + '"'

@@ -39,18 +39,14 @@ def add_passages(
     *,
     with_headings: bool = False,
 ) -> None:
-    """A chunk does not hold its heading. `with_headings` offers each as a passage of its own."""
-    by_id = {hit.entity_id: hit for hit in hits}
-    paths = [path for path in scope.subjects or by_id if by_id.keys() & scope.subjects_of(path)]
-    sql = f"SELECT path, key, line, text FROM chunks WHERE path {IN_LIST} ORDER BY path, rowid"
+    """Gives each hit the first `limit` of the passages that `choose` picks from its files.
+
+    A chunk does not hold its heading. `with_headings` offers each heading as a passage of its own.
+    """
+    subjects = {hit.entity_id for hit in hits}
+    paths = [path for path in scope.subjects or subjects if subjects.intersection(scope.subjects_of(path))]
     chosen: defaultdict[str, list[StoredChunk]] = defaultdict(list)
-    chunks = [StoredChunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]
-    if with_headings:
-        taken = {(chunk.path, chunk.line) for chunk in chunks}
-        headings = (StoredChunk(*row) for row in snapshot.rows(_HEADINGS, [json_list(paths)]))
-        chunks += [heading for heading in headings if (heading.path, heading.line) not in taken]
-        chunks.sort(key=lambda chunk: (chunk.path, chunk.line))
-    for chunk in choose(chunks):
+    for chunk in choose(_chunks_of(snapshot, paths, with_headings=with_headings)):
         for subject in scope.subjects_of(chunk.path):
             chosen[subject].append(chunk)
     pages_in = cache(lambda path: pages_of(snapshot, path))
@@ -65,20 +61,39 @@ def add_passages(
         hit.passages_total = len(chosen[hit.entity_id])
 
 
+def _chunks_of(snapshot: Snapshot, paths: list[str], *, with_headings: bool) -> list[StoredChunk]:
+    sql = f"SELECT path, key, line, text FROM chunks WHERE path {IN_LIST} ORDER BY path, rowid"
+    chunks = [StoredChunk(*row) for row in snapshot.rows(sql, [json_list(paths)])]
+    if with_headings:
+        taken = {(chunk.path, chunk.line) for chunk in chunks}
+        headings = (StoredChunk(*row) for row in snapshot.rows(_HEADINGS, [json_list(paths)]))
+        chunks += [heading for heading in headings if (heading.path, heading.line) not in taken]
+        chunks.sort(key=lambda chunk: (chunk.path, chunk.line))
+    return chunks
+
+
 def with_words(chunks: Sequence[StoredChunk], expression: str) -> list[StoredChunk]:
-    """Those that match an FTS5 query, by BM25, and then both sides of each cut that a phrase crosses."""
-    found = _matching([chunk.text for chunk in chunks], expression)
-    if " " in expression.replace('" OR "', ""):  # it has a phrase
-        cuts = [at for at, (first, second) in enumerate(pairwise(chunks)) if first.path == second.path]
-        ends = [chunks[at].text[-_SEAM:] for at in cuts]
-        starts = [chunks[at + 1].text[:_SEAM] for at in cuts]
-        across = _matching([f"{end} {start}" for end, start in zip(ends, starts, strict=True)], expression)
-        within = {*_matching(ends, expression), *_matching(starts, expression)}
-        found += [cuts[seam] + side for seam in across if seam not in within for side in (0, 1)]
-    return [chunks[position] for position in dict.fromkeys(found)]
+    """The chunks that match an FTS5 query, by BM25, and then both sides of each cut that a phrase crosses."""
+    positions = _matching([chunk.text for chunk in chunks], expression)
+    has_phrase = " " in expression.replace('" OR "', "")
+    if has_phrase:
+        for before in _crossed_cuts(chunks, expression):
+            positions += [before, before + 1]
+    return [chunks[position] for position in dict.fromkeys(positions)]
+
+
+def _crossed_cuts(chunks: Sequence[StoredChunk], expression: str) -> list[int]:
+    """The position of each chunk whose end matches only together with the start of the next."""
+    cuts = [at for at, (first, second) in enumerate(pairwise(chunks)) if first.path == second.path]
+    ends = [chunks[at].text[-_SEAM:] for at in cuts]
+    starts = [chunks[at + 1].text[:_SEAM] for at in cuts]
+    across = _matching([f"{end} {start}" for end, start in zip(ends, starts, strict=True)], expression)
+    on_one_side = {*_matching(ends, expression), *_matching(starts, expression)}
+    return [cuts[seam] for seam in across if seam not in on_one_side]
 
 
 def _matching(texts: Sequence[str], expression: str) -> list[int]:
+    """The positions of the texts that match an FTS5 query, the best first."""
     with closing(sqlite3.connect(":memory:")) as index:
         index.execute(f'CREATE VIRTUAL TABLE texts USING fts5 (text, tokenize = "{TOKENIZER}")')
         rows = enumerate(searchable_apart([text]) for text in texts)

@@ -16,38 +16,36 @@ _TIMED_OUT = f"query: the regular expression timed out after {MAX_SECONDS:g} sec
 
 
 def search_regex(snapshot: Snapshot, scope: SearchScope, source: str) -> list[SearchMatch]:
-    """Notes with more matches come first. Running out of time is an error, never a shorter answer."""
+    """The notes that match a regular expression, those with more matches first.
+
+    Running out of time is an error, never a shorter answer.
+    """
     try:
         pattern = compile_regex(source)
     except BadRegex as error:
         raise BadUserInput(f"query: not a usable regular expression: {error}.") from None
-    matches, deadline = [], time.monotonic() + MAX_SECONDS
+    matches = []
+    deadline = time.monotonic() + MAX_SECONDS
     try:
         for path, text in snapshot.connection.execute("SELECT path, text FROM notes JOIN note_texts USING (id)"):
             for subject in scope.subjects_of(path):
                 if (seconds := deadline - time.monotonic()) <= 0:
                     raise TimeoutError
                 if found := list(islice(pattern.finditer(text, timeout=seconds, concurrent=True), _COUNTED_MATCHES)):
-                    line = text.count("\n", 0, found[0].start()) + 1
-                    matches.append(
-                        SearchMatch(
-                            subject,
-                            path,
-                            len(found),
-                            line=line,
-                            words=found[0][0].partition("\n")[0],
-                            offset=found[0].start(),
-                        )
-                    )
+                    offset = found[0].start()
+                    line = text.count("\n", 0, offset) + 1
+                    words = found[0].group().partition("\n")[0]
+                    matches.append(SearchMatch(subject, path, len(found), line=line, words=words, offset=offset))
     except (TimeoutError, MemoryError):
         raise BadUserInput(_TIMED_OUT) from None
     return best_per_subject(matches)
 
 
 def with_pattern(chunks: Sequence[StoredChunk], source: str) -> list[StoredChunk]:
+    """The chunks in which a regular expression matches."""
     pattern = compile_regex(source)
     deadline = time.monotonic() + MAX_SECONDS
     try:
-        return [c for c in chunks if pattern.search(c.text, timeout=max(0.0, deadline - time.monotonic()))]
+        return [chunk for chunk in chunks if pattern.search(chunk.text, timeout=max(0.0, deadline - time.monotonic()))]
     except (TimeoutError, MemoryError):
         raise BadUserInput(_TIMED_OUT) from None

@@ -12,6 +12,12 @@ from recall.search.terms import SearchQuery
 
 SNIPPET_LENGTH = 240
 _TELLING_LENGTH = 80  # a shorter chunk, such as "See also: …", tells a reader little
+_LONGEST_ENDING = 3  # letters that are cut from a word, in place of stemming it
+_SHORTEST_STEM = 4
+_NEAREST_CHUNK_BOOST = 1.5
+_CHUNKS_ON_A_LINE = 50  # that are searched for the words of a regex's match
+_SOUGHT_LENGTH = 80  # of those words
+_LONGEST_CUT_WORD = 30  # a longer one at the end of a snippet is cut in two, and not left out
 _SENTENCE = re.compile(r"\S.{0,200}?(?:[.!?](?= )|[。！？]|$)|\S.{0,160}(?= )|\S.{0,160}", re.MULTILINE)
 
 
@@ -22,80 +28,101 @@ class Snippet(NamedTuple):
     found_by: tuple[str, ...] = ()  # texts that lead from the start of the line to the words that matched
 
 
+class _Chunk(NamedTuple):
+    key: int
+    line: int
+    heading: str
+    text: str
+
+
 class Snippets:
+    """Finds the snippets for one query."""
+
     def __init__(self, snapshot: Snapshot, query: SearchQuery) -> None:
         self._snapshot = snapshot
-        terms = [term.text for term in query.ranking if term.kind == "word"]
-        whole = [term.text for term in query.ranking if term.kind != "word"]
-        # The index stems; a word's beginning is near enough for choosing among one note's passages.
-        stems = {
-            term[: max(4, len(term) - 3)] if term.isalpha() and term.isascii() else term for term in map(bare, terms)
-        }
-        self._stems = [*stems, *map(bare, whole)]
+        stems = {_stem(bare(term.text)) for term in query.ranking if term.kind == "word"}
+        phrases_and_prefixes = [bare(term.text) for term in query.ranking if term.kind != "word"]
+        self._stems = [*stems, *phrases_and_prefixes]
 
     def best(self, match: SearchMatch) -> Snippet | None:
-        chunks = self._snapshot.rows(
-            "SELECT key, line, heading, text FROM chunks WHERE path = ? ORDER BY rowid", [match.path]
-        )
+        """The snippet for a match. None if its file has nothing to show."""
+        sql = "SELECT key, line, heading, text FROM chunks WHERE path = ? ORDER BY rowid"
+        chunks = [_Chunk(*row) for row in self._snapshot.rows(sql, [match.path])]
         if match.line is not None:
             return self._at_line(match, match.line, chunks)
-        weights = [self._weight(f"{heading}\n{text}") + self._weight(text) for _, _, heading, text in chunks]
+        # A word in the text counts twice, and one in the heading once.
+        weights = [self._weight(f"{chunk.heading}\n{chunk.text}") + self._weight(chunk.text) for chunk in chunks]
         is_unexplained = not any(weights) and match.chunk_key is None and not match.via
         if is_unexplained and (found := self._in_properties(match.path)):
             return found
         if not chunks:
             return None
-        # The chunk that the vectors chose wins, unless another holds far more of the query's words.
-        ranks = [
-            weight * 1.5 + 1 if chunk[0] == match.chunk_key else weight
-            for chunk, weight in zip(chunks, weights, strict=True)
-        ]
-        ranks = [rank * min(1, len(chunk[3]) / _TELLING_LENGTH) for rank, chunk in zip(ranks, chunks, strict=True)]
-        _, line, heading, text = chunks[ranks.index(max(ranks))]
-        sentences = list(_SENTENCE.finditer(text))
-        offset = best = max(sentences, key=lambda sentence: self._weight(sentence[0])).start() if sentences else 0
-        # Near the chunk's end, the sentences before it fill the snippet.
-        offset = min([offset, *(s.start() for s in sentences if len(text) - s.start() <= SNIPPET_LENGTH)])
-        return Snippet(
-            _snippet(text[offset:]),
-            heading or None,
-            line + text.count("\n", 0, offset),
-            (text[offset:], text[best:], self._telling_word(text[best:])),
-        )
+        merits = [_merit(chunk, weight, match) for chunk, weight in zip(chunks, weights, strict=True)]
+        return self._from_best_sentence(chunks[merits.index(max(merits))])
 
-    def _telling_word(self, text: str) -> str:
-        """A sentence may cross a page, so its page is that of the word that counts most."""
-        return max(text[:SNIPPET_LENGTH].split(), key=self._weight, default="")
+    def _from_best_sentence(self, chunk: _Chunk) -> Snippet:
+        text = chunk.text
+        sentences = list(_SENTENCE.finditer(text))
+        best = max(sentences, key=lambda sentence: self._weight(sentence[0])).start() if sentences else 0
+        # Near the chunk's end, the sentences before it fill the snippet.
+        fitting = [sentence.start() for sentence in sentences if len(text) - sentence.start() <= SNIPPET_LENGTH]
+        start = min([best, *fitting])
+        # A sentence may cross a page, so its page is that of the word that counts most.
+        best_word = max(text[best : best + SNIPPET_LENGTH].split(), key=self._weight, default="")
+        line = chunk.line + text.count("\n", 0, start)
+        return Snippet(_shortened(text[start:]), chunk.heading or None, line, (text[start:], text[best:], best_word))
 
     def _weight(self, text: str) -> int:
+        """How much of the query stands in the text, in letters."""
         text = bare(as_read(text))
         return sum(len(stem) for stem in self._stems if stem in text)
 
-    def _at_line(self, match: SearchMatch, line: int, chunks: list[tuple[int, int, str, str]]) -> Snippet:
-        """A match in a comment has its line, and no snippet."""
-        words, holders = match.words or "", [chunk for chunk in chunks if chunk[1] <= line]
-        for _, first, heading, text in reversed(holders[-50:]):
-            shown = text.split("\n")[line - first : line - first + 1]
-            if shown and (at := shown[0].find(words.strip()[:80])) >= 0:
-                return Snippet(_snippet(shown[0][max(0, at - SNIPPET_LENGTH // 3) :]), heading or None, line)
+    def _at_line(self, match: SearchMatch, line: int, chunks: list[_Chunk]) -> Snippet:
+        """The snippet for a regex's match: of the text, or else of a property or a heading. A comment gives none."""
+        words = (match.words or "").strip()[:_SOUGHT_LENGTH]
+        earlier = [chunk for chunk in chunks if chunk.line <= line]
+        for chunk in reversed(earlier[-_CHUNKS_ON_A_LINE:]):
+            lines = chunk.text.split("\n")
+            if line - chunk.line >= len(lines):
+                continue
+            text = lines[line - chunk.line]
+            if words in text:
+                start = max(0, text.index(words) - SNIPPET_LENGTH // 3)
+                return Snippet(_shortened(text[start:]), chunk.heading or None, line)
         sql = """SELECT key || ': ' || value FROM properties
-                 WHERE path = :path AND line = :line AND value IS NOT NULL AND :early
+                 WHERE path = :path AND line = :line AND value IS NOT NULL AND :is_above_text
                  UNION ALL SELECT h.value ->> 2 FROM notes JOIN note_texts t USING (id), json_each(t.headings) h
                  WHERE notes.path = :path AND h.value ->> 1 = :line"""
-        found = self._snapshot.one(sql, {"path": match.path, "line": line, "early": not holders})
-        return Snippet(_snippet(found or ""), None, line)
+        found = self._snapshot.one(sql, {"path": match.path, "line": line, "is_above_text": not earlier})
+        return Snippet(_shortened(found or ""), None, line)
 
     def _in_properties(self, path: str) -> Snippet | None:
+        """The property above the text that holds most of the query, if any holds some."""
         sql = """SELECT key || ': ' || value, line FROM properties WHERE path = :path AND value IS NOT NULL
                  AND line < coalesce((SELECT min(line) FROM chunks WHERE path = :path), line + 1) ORDER BY position"""
-        text, line = max(
-            self._snapshot.rows(sql, {"path": path}), key=lambda row: self._weight(row[0]), default=("", 0)
-        )
-        return Snippet(_snippet(text), None, line) if self._weight(text) else None
+        rows = self._snapshot.rows(sql, {"path": path})
+        text, line = max(rows, key=lambda row: self._weight(row[0]), default=("", 0))
+        return Snippet(_shortened(text), None, line) if self._weight(text) else None
 
 
-def _snippet(text: str) -> str:
+def _stem(word: str) -> str:
+    """A word's beginning. The index stems properly, but this is near enough to choose among one note's passages."""
+    if word.isalpha() and word.isascii():
+        return word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)]
+    return word
+
+
+def _merit(chunk: _Chunk, weight: float, match: SearchMatch) -> float:
+    """How well a chunk would do. The one that the vectors chose wins, unless another holds far more of the query."""
+    if chunk.key == match.chunk_key:
+        weight = weight * _NEAREST_CHUNK_BOOST + 1
+    return weight * min(1, len(chunk.text) / _TELLING_LENGTH)
+
+
+def _shortened(text: str) -> str:
+    """The text without its markup, cut to the length of a snippet."""
     text = readable(text)
     if len(text) <= SNIPPET_LENGTH:
         return text
-    return text[: max(text.rfind(" ", 0, SNIPPET_LENGTH), SNIPPET_LENGTH - 30)] + "…"
+    last_space = text.rfind(" ", 0, SNIPPET_LENGTH)
+    return text[: max(last_space, SNIPPET_LENGTH - _LONGEST_CUT_WORD)] + "…"

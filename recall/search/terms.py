@@ -55,10 +55,12 @@ Condition = SearchTerm | Combined
 
 @dataclass
 class SearchQuery:
+    """A keyword query, as it was read."""
+
     ranking: list[SearchTerm] = field(default_factory=list)
     required: list[Condition] = field(default_factory=list)  # phrases, and what operators join
     excluded: list[Condition] = field(default_factory=list)
-    left_out: int = 0
+    left_out: int = 0  # terms over `MAX_TERMS`
     remarks: list[str] = field(default_factory=list)  # where it may be read otherwise than it was meant
 
     @property
@@ -69,55 +71,68 @@ class SearchQuery:
 
 class _Item(NamedTuple):
     condition: Condition
-    binds: bool  # a hit must meet it. A plain word only ranks
+    is_required: bool  # a plain word is not, and only ranks
 
 
 def parse_query(text: str) -> SearchQuery:
-    """AND binds more tightly than OR. An operator without its operands is a word, and a stray bracket is nothing."""
+    """Reads a keyword query.
+
+    AND binds more tightly than OR. An operator without its operands is a word, and a stray bracket is nothing.
+    """
     plain = _EMPHASIS.sub(r"\2", without_accents(text))
     tokens = _tokens(plain)
     items = []
     while tokens:
         items += _sequence(tokens, 0)
         del tokens[:1]  # a bracket that closes nothing
-    query = SearchQuery(remarks=_remarks(plain, items))
-    for condition, binds in items:
-        if _is_negated(condition):
-            query.excluded.append(condition)
-        elif binds:
-            query.required.append(condition)
+    ranking = _ranking_terms(text, items)
+    return SearchQuery(
+        ranking=ranking[:MAX_TERMS],
+        required=[item.condition for item in items if item.is_required and not _is_negated(item.condition)],
+        excluded=[item.condition for item in items if _is_negated(item.condition)],
+        left_out=len(ranking[MAX_TERMS:]),
+        remarks=_remarks(plain, items),
+    )
+
+
+def _ranking_terms(text: str, items: list[_Item]) -> list[SearchTerm]:
+    """The terms that score a hit, each once: phrases and prefixes, emoji, and then the words with their parts."""
     wanted = [term for item in items for term in wanted_terms(item.condition)]
-    ranking = [*(term for term in wanted if term.kind != "word"), *map(SearchTerm, EMOJI.findall(text))]
+    terms = [term for term in wanted if term.kind != "word"]
+    terms += map(SearchTerm, EMOJI.findall(text))
     words = [term.text for term in wanted if term.kind == "word"]
-    parted = (without_accents(word) for word in parted_words(text))
+    parted = [without_accents(word) for word in parted_words(text)]
     words += [part for word in parted if word.replace(" ", "") in words for part in word.split()]
-    for word in [word for word in words if word.lower() not in STOP_WORDS] or words:
-        ranking += (SearchTerm(piece.lower()) for piece in _pieces(word))
-    ranking = list(dict.fromkeys(ranking))
-    query.ranking, query.left_out = ranking[:MAX_TERMS], len(ranking[MAX_TERMS:])
-    return query
+    meaningful = [word for word in words if word.lower() not in STOP_WORDS]
+    for word in meaningful or words:
+        terms += [SearchTerm(piece.lower()) for piece in _pieces(word)]
+    return list(dict.fromkeys(terms))
 
 
 def _remarks(text: str, items: list[_Item]) -> list[str]:
+    """Sentences on the signs and operators that may have been read otherwise than they were meant."""
     remarks = [_PLAIN_MINUS if found["minus"] else _PLAIN_STAR for found in _UNHEEDED.finditer(text)]
     terms = [term for item in items for term in wanted_terms(item.condition)]
     if any(term.kind == "phrase" and re.search(r"\w\*", term.text) for term in terms):
         remarks.append(_PLAIN_STAR)
     joined = [found for found, _ in items if isinstance(found, Combined) and not _is_negated(found)]
-    if joined and not all(item.binds for item in items):
+    if joined and not all(item.is_required for item in items):
         asked = shorten(" ".join(map(as_written, joined)))
         remarks.append(f"Each hit holds {asked}, and the other words only rank. In lower case, and/or are plain words.")
     return list(dict.fromkeys(remarks))
 
 
 def wanted_terms(condition: Condition) -> list[SearchTerm]:
-    """Those that a hit may hold."""
+    """The terms of a condition that are not under a NOT."""
     if isinstance(condition, SearchTerm):
         return [condition]
-    return [] if _is_negated(condition) else [term for part in condition.parts for term in wanted_terms(part)]
+    if _is_negated(condition):
+        return []
+    return [term for part in condition.parts for term in wanted_terms(part)]
 
 
 def as_written(condition: Condition) -> str:
+    """A condition as a user would type it."""
     if isinstance(condition, SearchTerm):
         return {"word": "{}", "phrase": '"{}"', "prefix": "{}*"}[condition.kind].format(condition.text)
     parts = [as_written(part) for part in condition.parts]
@@ -129,6 +144,7 @@ def _is_negated(condition: Condition) -> bool:
 
 
 def _pieces(word: str) -> list[str]:
+    """What a word is searched by: itself, and its parts, or in a script without spaces each pair of characters."""
     pieces = []
     for piece in filter(_PART.search, _UNSPACED_RUN.split(word)):
         pieces.append(piece)
@@ -159,7 +175,7 @@ def _tokens(text: str) -> _Tokens:
 
 
 def _sequence(tokens: _Tokens, depth: int) -> list[_Item]:
-    """What stands side by side, up to a closing bracket. It takes what it reads out of `tokens`."""
+    """Reads the items that stand side by side, up to a closing bracket. Reading takes them out of `tokens`."""
     items = []
     while tokens and tokens[0] != ")":
         items += _joined(tokens, "OR", depth)
@@ -167,20 +183,23 @@ def _sequence(tokens: _Tokens, depth: int) -> list[_Item]:
 
 
 def _joined(tokens: _Tokens, operator: Literal["AND", "OR"], depth: int) -> list[_Item]:
+    """Reads operands with this operator between them. A single one is given back as it is."""
+
     def operand() -> list[_Item]:
         return _joined(tokens, "AND", depth) if operator == "OR" else _operand(tokens, depth)
 
     operands = [operand()]
-    while tokens[:1] == [operator] and tokens[1:2] not in ([], [")"]):
+    while tokens and tokens[0] == operator and _starts_with_operand(tokens[1:2]):
         del tokens[0]
         operands.append(operand())
     operands = [items for items in operands if items]
     if len(operands) < 2:
         return operands[0] if operands else []
-    return [_Item(Combined(operator, tuple(map(_as_one, operands))), binds=True)]
+    return [_Item(Combined(operator, tuple(map(_as_one, operands))), is_required=True)]
 
 
 def _operand(tokens: _Tokens, depth: int) -> list[_Item]:
+    """Reads one term, a bracket, or a NOT with its operand."""
     if depth > MAX_NESTING:
         raise BadUserInput(f"query: brackets and NOT are nested more than {MAX_NESTING} deep. Leave some out.")
     token = tokens.pop(0)
@@ -188,17 +207,21 @@ def _operand(tokens: _Tokens, depth: int) -> list[_Item]:
         items = _sequence(tokens, depth + 1)
         del tokens[:1]
         return items
-    if token == "NOT" and tokens[:1] not in ([], [")"]):
+    if token == "NOT" and _starts_with_operand(tokens):
         items = _operand(tokens, depth + 1)
-        return [_Item(Combined("NOT", (_as_one(items),)), binds=True)] if items else []
+        return [_Item(Combined("NOT", (_as_one(items),)), is_required=True)] if items else []
     term = token if isinstance(token, SearchTerm) else SearchTerm(token)
-    return [_Item(term, binds=term.kind == "phrase")]
+    return [_Item(term, is_required=term.kind == "phrase")]
+
+
+def _starts_with_operand(tokens: _Tokens) -> bool:
+    return bool(tokens) and tokens[0] != ")"
 
 
 def _as_one(items: list[_Item]) -> Condition:
-    """What a bracket asks for, by the rules of a whole query."""
-    parts = [item.condition for item in items if item.binds]
-    plain = tuple(item.condition for item in items if not item.binds)
+    """The items of a bracket as one condition. Unless one of them is required, any of its plain words will do."""
+    parts = [item.condition for item in items if item.is_required]
+    plain = tuple(item.condition for item in items if not item.is_required)
     if plain and all(map(_is_negated, parts)):
         parts.append(plain[0] if len(plain) == 1 else Combined("OR", plain))
     return parts[0] if len(parts) == 1 else Combined("AND", tuple(parts))
