@@ -26,13 +26,14 @@ class ComingDate(NamedTuple):
 
 
 def coming_dates(snapshot: Snapshot, first: date, last: date) -> list[ComingDate]:
-    """With each side of a conflict, since either may be the day that counts."""
+    """The dates from `first` to `last`, in order. Each side of a conflict is listed, since either may count."""
     span = {"first": first.isoformat(), "last": last.isoformat()}
     years = {"year": str(first.year), "last_year": str(last.year)}
     found = list(map(ComingDate._make, snapshot.rows(_PROPERTIES, span | years)))
     for owner in snapshot.catalog:
-        for field in (field for field in value_fields(owner) if field.cast == "datetime"):
-            found += _of_field(snapshot, owner, field, span)
+        for field in value_fields(owner):
+            if field.cast == "datetime":
+                found += _of_field(snapshot, owner, field, span)
     return sorted(set(found))
 
 
@@ -44,4 +45,7 @@ def _of_field(snapshot: Snapshot, owner: EntityType, field: Field, span: dict[st
               FROM {quoted(owner.table)} e LEFT JOIN {others}
               WHERE {state} >= {State.AMBIGUOUS.value} AND _day BETWEEN :first AND :last"""
     rows = snapshot.rows(sql, span | {"type": owner.name, "field": field.name})
-    return [ComingDate(day, subject, field.name, path, str(State(at).confidence)) for day, subject, path, at in rows]
+    return [
+        ComingDate(day, entity_id, field.name, path, str(State(state).confidence))
+        for day, entity_id, path, state in rows
+    ]

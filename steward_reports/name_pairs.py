@@ -24,7 +24,10 @@ class NamePair(Answer):
 
 
 def open_pairs(snapshot: Snapshot, plan: Plan, fields: Iterable[tuple[str, str]]) -> list[tuple[Party, Party]]:
-    """Those of these fields, each as its type's name and its own. With conditions, those of the names asked for."""
+    """The pairs of alike names that a review should show.
+
+    With conditions they are those of the names asked for. Without, those of `fields`, each a type's name and its own.
+    """
     wanted = {(owner, name) for owner, name in fields if snapshot.catalog.types[owner].fields[name].spec.type == "name"}
     asked = [name for test in names_asked(plan.predicate) for name in names_in(test)]
     if asked:

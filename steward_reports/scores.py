@@ -6,7 +6,7 @@ from index_store.generation.snapshot import Snapshot
 from ontology_packs.catalog import EntityType
 from ontology_packs.errors import unknown
 from ontology_packs.fields import Field
-from recall.inspect.method_scores import MethodScore, Share, SpotScore
+from recall.inspect.method_scores import SHARE_DECIMALS, MethodScore, Share, SpotScore
 from recall.result import Answer
 
 _IF_IT_SERVED = "Those figures are what it would reach if it served."
@@ -31,7 +31,7 @@ class Scores(Answer):
 
 
 def scores(snapshot: Snapshot, schema: str | None, field_name: str | None) -> Scores:
-    """Without a field's name, of each that some method reads from prose."""
+    """The scores of the named field, or else of each field that some method reads from prose."""
     found = [
         FieldScore(
             schema=owner.schema,
@@ -46,6 +46,7 @@ def scores(snapshot: Snapshot, schema: str | None, field_name: str | None) -> Sc
 
 
 def _methods(snapshot: Snapshot, owner: EntityType, field: Field) -> list[MethodScore]:
+    """A field's scores by method: on the values that are known, and by spot check."""
     on_examples = [*stored.published_scores(snapshot, owner, field), stored.llm_score(snapshot, owner, field)]
     methods = {score.method: _labelled(MethodScore.of(score), field) for score in on_examples if score}
     for name, spot in _spot_scores(snapshot, owner, field).items():
@@ -70,6 +71,7 @@ def _labelled(score: MethodScore, field: Field) -> MethodScore:
 
 
 def fields_named(snapshot: Snapshot, schema: str | None, name: str | None) -> list[tuple[EntityType, Field]]:
+    """Each field of this name, with its type. Without a name, all fields; without a schema, of all types."""
     owners = [snapshot.catalog.type_for_schema(schema)] if schema else list(snapshot.catalog)
     if name is None:
         return [(owner, field) for owner in owners for field in owner.fields.values()]
@@ -101,5 +103,5 @@ def _spot_scores(snapshot: Snapshot, owner: EntityType, field: Field) -> dict[st
 def _rounded(share: spot_figures.StoredShare | None) -> Share | None:
     if share is None:
         return None
-    estimate = None if share.estimate is None else round(share.estimate, 3)
-    return Share(estimate=estimate, low=round(share.low, 3), high=round(share.high, 3))
+    estimate = None if share.estimate is None else round(share.estimate, SHARE_DECIMALS)
+    return Share(estimate=estimate, low=round(share.low, SHARE_DECIMALS), high=round(share.high, SHARE_DECIMALS))

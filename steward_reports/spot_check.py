@@ -29,11 +29,12 @@ from ontology_packs.fields import Field
 from steward_reports.scores import fields_named
 
 MAX_SAMPLE = 10_000
+_ID_BYTES = 6
 
 Strata = Mapping[Stratum, Sequence[Member]]
 
 
-class Open(NamedTuple):
+class OpenItem(NamedTuple):
     """Something that was drawn, and has no verdict yet."""
 
     entity_type: str
@@ -41,8 +42,11 @@ class Open(NamedTuple):
     field: str
 
 
-def spot_check(snapshot: Snapshot, schema: str | None, field_name: str | None, size: int) -> list[Open]:
-    """So many to check: first those that earlier draws left open, and then new ones. With 0, all that are open."""
+def spot_check(snapshot: Snapshot, schema: str | None, field_name: str | None, size: int) -> list[OpenItem]:
+    """The `size` items to check next: those that earlier draws left open, and then newly drawn ones.
+
+    With a size of 0, all that are open.
+    """
     if not 0 <= size <= MAX_SAMPLE:
         raise BadUserInput(f"sample: a spot check has 1 to {MAX_SAMPLE:,} items, and not {size:,}.")
     fields = [
@@ -56,8 +60,11 @@ def spot_check(snapshot: Snapshot, schema: str | None, field_name: str | None, s
     return waiting[: size or None]
 
 
-def _open_items(snapshot: Snapshot, fields: Collection[tuple[EntityType, Field]]) -> list[Open]:
-    """Field by field, since one question is quicker to keep in mind. Within a field, in the order of the draw."""
+def _open_items(snapshot: Snapshot, fields: Collection[tuple[EntityType, Field]]) -> list[OpenItem]:
+    """The drawn items that have no verdict yet.
+
+    They come field by field, since one question is quicker to keep in mind, and within a field as they were drawn.
+    """
     settings = load_settings(snapshot.locations)
     checks = read_spot_checks(snapshot.locations, settings).checks
     if not checks:
@@ -70,32 +77,31 @@ def _open_items(snapshot: Snapshot, fields: Collection[tuple[EntityType, Field]]
         exists = f"SELECT 1 FROM {quoted(judged.owner.table)} WHERE id = ?"
         for drawn, verdict in zip(judged.sample.drawn, judged.verdicts, strict=True):
             if not verdict and snapshot.one(exists, [drawn.entity_id]):
-                waiting.append(Open(judged.owner.name, drawn.entity_id, judged.field.name))
+                waiting.append(OpenItem(judged.owner.name, drawn.entity_id, judged.field.name))
     return list(dict.fromkeys(waiting))
 
 
-def _draw(snapshot: Snapshot, fields: list[tuple[EntityType, Field]], size: int, taken: set[Open]) -> None:
-    by_field = [_untaken(snapshot, owner, field, taken) for owner, field in fields]
-    samples = [
-        FieldSample(
-            entity_type=owner.name,
-            field=field.name,
-            definition=definition_of(field),
-            drawn=[DrawnItem(member.entity_id, stratum, member.values(field)) for stratum, member in chosen],
-            frames=[SamplingFrame(stratum, [member.mark for member in members]) for stratum, members in strata.items()],
+def _draw(snapshot: Snapshot, fields: list[tuple[EntityType, Field]], size: int, taken: set[OpenItem]) -> None:
+    """Draws `size` items that are not yet `taken`, and writes the draw beside the decisions."""
+    strata_by_field = [_untaken(snapshot, owner, field, taken) for owner, field in fields]
+    chosen_by_field = choose(strata_by_field, size, random.Random())
+    samples = []
+    for (owner, field), strata, chosen in zip(fields, strata_by_field, chosen_by_field, strict=True):
+        if not chosen:
+            continue
+        drawn = [DrawnItem(member.entity_id, stratum, member.values(field)) for stratum, member in chosen]
+        frames = [SamplingFrame(stratum, [member.mark for member in members]) for stratum, members in strata.items()]
+        definition = definition_of(field)
+        samples.append(
+            FieldSample(entity_type=owner.name, field=field.name, definition=definition, drawn=drawn, frames=frames)
         )
-        for (owner, field), strata, chosen in zip(
-            fields, by_field, choose(by_field, size, random.Random()), strict=True
-        )
-        if chosen
-    ]
     if samples:
         now = datetime.now(UTC).isoformat(timespec="microseconds").replace("+00:00", "Z")
-        check = SpotCheck(FORMAT_VERSION, os.urandom(6).hex(), now, samples)
+        check = SpotCheck(FORMAT_VERSION, os.urandom(_ID_BYTES).hex(), now, samples)
         write_spot_check(snapshot.locations, load_settings(snapshot.locations), check)
 
 
-def _untaken(snapshot: Snapshot, owner: EntityType, field: Field, taken: set[Open]) -> Strata:
+def _untaken(snapshot: Snapshot, owner: EntityType, field: Field, taken: set[OpenItem]) -> Strata:
     return {
         stratum: [member for member in members if (owner.name, member.entity_id, field.name) not in taken]
         for stratum, members in strata_of(snapshot, owner, field).items()
@@ -113,6 +119,7 @@ def choose(by_field: Sequence[Strata], size: int, chance: random.Random) -> list
 
 
 def _in_turns(by_field: Sequence[Strata], size: int, chance: random.Random) -> Iterator[tuple[int, Stratum, Member]]:
+    """Random members, one from each stratum in turn, each with its field's position and its stratum."""
     piles = [
         [(position, stratum, member) for member in chance.sample(members, min(size, len(members)))]
         for position, strata in enumerate(by_field)
