@@ -13,10 +13,9 @@ from index_store.reads.freshness import changed_notes
 from index_store.vault.listing import list_vault
 from ontology_packs.confidence import Confidence, State
 from ontology_packs.errors import BadUserInput, shorten, unknown
-from ontology_packs.expressions.javascript import characters
 from ontology_packs.expressions.limits import limited
-from vault_views.blocks import QueryBlock, blocks_of
-from vault_views.cells import Style, written
+from vault_views.blocks import blocks_of
+from vault_views.cells import Style, well_formed, written
 from vault_views.entity_values import EntityValues, first_few
 from vault_views.files import Vault
 from vault_views.hosts import embedding, is_about_this, speaks_of_this
@@ -24,16 +23,16 @@ from vault_views.mistakes import NAME_THIS
 from vault_views.result import (
     BaseFile,
     NoteWithViews,
-    ViewBlock,
     ViewFreshness,
     ViewList,
     ViewName,
     ViewResult,
     ViewTable,
 )
-from vault_views.running import ViewRunner, is_base
+from vault_views.running import BlockRun, ViewRunner, is_base
 
-_BROKEN = "SELECT DISTINCT path FROM findings WHERE kind = 'invalid_frontmatter' ORDER BY path"
+_MOST_OFFERED_KEYS = 10
+_WITH_INVALID_FRONTMATTER = "SELECT DISTINCT path FROM findings WHERE kind = 'invalid_frontmatter' ORDER BY path"
 
 
 class Memory(Protocol):
@@ -71,40 +70,46 @@ def run_view(
     """
     if [file, dql, base].count(None) != 2:
         raise BadUserInput("Give one thing to run: a .base file or a note, or else a Dataview query.")
-    file, dql, base, this = (text and characters(text, "replace") for text in (file, dql, base, this))
+    file, dql, base, this = (text and well_formed(text) for text in (file, dql, base, this))
     with _opened(memory, now, confidence) as vault:
         runner = ViewRunner(vault)
         path = None if file is None else runner.find(file)
         this = runner.find(this) if this else path
         if path and is_base(path):
-            base, view = runner.base_text(path), view or _view_in_link(file or "")
+            base = runner.base_text(path)
+            view = view or _view_in_link(file or "")
         if base is None and view is not None:
             raise BadUserInput("Only a base has views to choose from.")
-        markdown, blocks = None, []
+        markdown = None
+        blocks = []
         if base is not None:
             table = written(runner.base(base, view, this), vault, style, limit)
         elif dql is not None:
             table = written(runner.query(dql, this), vault, style, limit)
         elif path and this and path in vault.notes:
             results = runner.note(path, this, style, limit)
-            table, blocks = ViewTable(kind="note"), [result for _, result, _ in results]
-            markdown = _replaced(vault.file(path).text, 0, results)
+            table = ViewTable(kind="note")
+            blocks = [run.result for run in results]
+            markdown = _with_results(vault.file(path).text, 0, results)
         else:
             raise BadUserInput(f"{path} is neither a note nor a .base file.")
-        if path and any(NAME_THIS in note for note in table.notes) and (hosts := _hosts(vault, path, view)):
+        lacks_this = any(NAME_THIS in note for note in table.notes)
+        if path and lacks_this and (hosts := _hosts(vault, path, view)):
             table.notes.append(f"It is embedded in {first_few(hosts)}.")
         freshness = _freshness(vault.snapshot)
-        notes = [*table.notes, *_gaps(vault, freshness), *_offer(vault)]
-        return ViewResult(**dict(table) | {"notes": notes}, markdown=markdown, blocks=blocks, freshness=freshness)
+        table.notes += _remarks_on_missing_values(vault, freshness)
+        table.notes += _offer_of_inferred_values(vault)
+        return ViewResult(**dict(table), markdown=markdown, blocks=blocks, freshness=freshness)
 
 
 def note_with_results(memory: Memory, path: str, part: str, line: int, column: int, limit: int) -> str:
     """`part` of a note, which starts at this line and column, with each query in it replaced by its result."""
     with _opened(memory, None, "EXTRACTED") as vault:
-        start = sum(len(text) + 1 for text in vault.file(path).text.split("\n")[: line - 1]) + column - 1
+        lines_before = vault.file(path).text.split("\n")[: line - 1]
+        start = sum(len(text) + 1 for text in lines_before) + column - 1
         results = ViewRunner(vault).note(path, path, "markdown", limit, (start, start + len(part)))
-        gaps = _gaps(vault, _freshness(vault.snapshot)) if results else []
-        return "\n\n".join([_replaced(part, start, results), *gaps])
+        remarks = _remarks_on_missing_values(vault, _freshness(vault.snapshot)) if results else []
+        return "\n\n".join([_with_results(part, start, results), *remarks])
 
 
 def hosts_of(
@@ -114,7 +119,7 @@ def hosts_of(
     if file is None:
         return [] if speaks_of_this(dql or "") else None
     with _opened(memory, None, "EXTRACTED") as vault:
-        path = ViewRunner(vault).find(characters(file, "replace"))
+        path = ViewRunner(vault).find(well_formed(file))
         return _hosts(vault, path, view or _view_in_link(file)) if is_base(path) else None
 
 
@@ -134,12 +139,14 @@ def list_views(memory: Memory) -> ViewList:
     from vault_views.bases.definition import read_base
 
     with _opened(memory, None, "EXTRACTED") as vault:
-        locations, bases = vault.snapshot.locations, []
+        locations = vault.snapshot.locations
+        bases = []
         for path in sorted(filter(is_base, list_vault(locations, load_settings(locations)).others)):
             try:
                 if vault.is_other_file(path):
-                    views = read_base(ViewRunner(vault).base_text(path)).views
-                    bases.append(BaseFile(path=path, views=[ViewName(name=v.name, type=v.type) for v in views]))
+                    base = read_base(ViewRunner(vault).base_text(path))
+                    views = [ViewName(name=view.name, type=view.type) for view in base.views]
+                    bases.append(BaseFile(path=path, views=views))
             except BadUserInput as error:
                 bases.append(BaseFile(path=path, error=str(error)))
         notes = [
@@ -151,6 +158,7 @@ def list_views(memory: Memory) -> ViewList:
 
 @contextmanager
 def _opened(memory: Memory, now: str | datetime | None, confidence: str) -> Iterator[Vault]:
+    """The vault as one generation has it, with the limits on a view's work in force."""
     if confidence.upper() not in get_args(Confidence):
         raise unknown("confidence", "level", confidence, get_args(Confidence))
     moment = _moment(now, _zone())
@@ -162,6 +170,7 @@ def _opened(memory: Memory, now: str | datetime | None, confidence: str) -> Iter
 
 
 def _zone() -> tzinfo:
+    """The user's time zone."""
     try:
         return ZoneInfo(os.environ.get("TZ", "").removeprefix(":"))
     except (KeyError, ValueError, OSError):
@@ -171,8 +180,10 @@ def _zone() -> tzinfo:
 
 
 def _moment(now: str | datetime | None, zone: tzinfo) -> datetime:
+    """The time at which a view runs, in the user's zone. As in JavaScript, it has whole milliseconds."""
     try:
-        given = datetime.fromisoformat(now) if isinstance(now, str) else now or datetime.now(zone)
+        given = datetime.fromisoformat(now) if isinstance(now, str) else now
+        given = given or datetime.now(zone)
         given = given.replace(microsecond=given.microsecond // 1000 * 1000)
         return given.astimezone(zone) if given.tzinfo else given.replace(tzinfo=zone)
     except (ValueError, OverflowError):
@@ -180,16 +191,20 @@ def _moment(now: str | datetime | None, zone: tzinfo) -> datetime:
 
 
 def _view_in_link(file: str) -> str | None:
-    """Of `Books.base#Unread`."""
+    """The view that a link names, as `Books.base#Unread` does."""
     return file.partition(".base#")[2].removesuffix("]]").partition("|")[0] or None
 
 
-def _replaced(text: str, offset: int, results: list[tuple[QueryBlock, ViewBlock, str]]) -> str:
-    parts, position = [], 0
-    for block, _, markdown in results:
-        parts += [text[position : max(0, block.start - offset)], markdown]
-        position = block.end - offset
-    return "".join([*parts, text[position:]])
+def _with_results(text: str, offset: int, runs: list[BlockRun]) -> str:
+    """The text with each query replaced by its result. `offset` is where the text starts in its note."""
+    parts = []
+    position = 0
+    for run in runs:
+        parts.append(text[position : max(0, run.block.start - offset)])
+        parts.append(run.markdown)
+        position = run.block.end - offset
+    parts.append(text[position:])
+    return "".join(parts)
 
 
 def _freshness(snapshot: Snapshot) -> ViewFreshness:
@@ -202,7 +217,9 @@ def _freshness(snapshot: Snapshot) -> ViewFreshness:
     )
 
 
-def _gaps(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
+def _remarks_on_missing_values(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
+    """Sentences on what the rows may lack, or may show otherwise than the notes do."""
+
     def files(count: int) -> str:
         return f"{count:,} {'file' if count == 1 else 'files'}"
 
@@ -210,7 +227,7 @@ def _gaps(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
         yield f"{files(freshness.changed_notes)} changed since indexing. Run `ontovault index`."
     if freshness.unreadable_notes:
         yield f"{files(freshness.unreadable_notes)} could not be read in full. `ontovault status` says which."
-    if broken := [path for (path,) in vault.snapshot.rows(_BROKEN)]:
+    if broken := [path for (path,) in vault.snapshot.rows(_WITH_INVALID_FRONTMATTER)]:
         yield (
             f"Properties may be missing for {files(len(broken))} with invalid frontmatter, such as {broken[0]}. "
             "`ontovault audit` says where."
@@ -222,6 +239,9 @@ def _gaps(vault: Vault, freshness: ViewFreshness) -> Iterator[str]:
         yield from vault.entities.doubts()
 
 
-def _offer(vault: Vault) -> Iterator[str]:
-    if keys := EntityValues(vault.snapshot, State.INFERRED, vault.now.date().isoformat()).offered(vault.lacked):
-        yield f"With confidence INFERRED, files that lack these properties get values: {', '.join(keys[:10])}."
+def _offer_of_inferred_values(vault: Vault) -> Iterator[str]:
+    """A sentence on the properties that the view found empty, and that a lower confidence would fill."""
+    inferred = EntityValues(vault.snapshot, State.INFERRED, vault.now.date().isoformat())
+    if keys := inferred.offered(vault.lacked):
+        named = ", ".join(keys[:_MOST_OFFERED_KEYS])
+        yield f"With confidence INFERRED, files that lack these properties get values: {named}."

@@ -17,11 +17,13 @@ _DECLARED_AND_DECIDED = """
 
 
 class Corrections:
+    """Finds the corrected properties that a view reads, and with `apply` gives it the decided values."""
+
     def __init__(self, snapshot: Snapshot, day: str, *, apply: bool) -> None:
         self._snapshot = snapshot
         self._apply = apply
         self._entities = EntityValues(snapshot, State.INFERRED, day)
-        self._met: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the paths, by property
+        self._corrected_paths: defaultdict[str, dict[str, None]] = defaultdict(dict)  # that the view read, by key
 
     @cached_property
     def _overruled(self) -> dict[str, dict[str, set[Any]]]:
@@ -42,11 +44,11 @@ class Corrections:
         _, decided = self._entities.stored(path, field)
         if declared is None or declared == set(decided):  # the decision only confirms it
             return written
-        self._met[key][path] = None
+        self._corrected_paths[key][path] = None
         return self._entities.value(path, key) if self._apply else written
 
     def remarks(self) -> Iterator[str]:
-        for key, paths in self._met.items():
+        for key, paths in self._corrected_paths.items():
             outcome = "The decision is used here, and Obsidian shows the note's own value."
             if not self._apply:
                 outcome = "The note's own value is used here, as in Obsidian. Confidence INFERRED uses the decision."

@@ -23,17 +23,21 @@ _DOUBTS = {
 
 
 def first_few(paths: list[str]) -> str:
+    """The first few paths in one text, with the number of the others."""
     named = ", ".join(paths[:_NAMED])
     return f"{named} and {len(paths) - _NAMED:,} more" if len(paths) > _NAMED else named
 
 
 class EntityValues:
+    """The fields of each file's entity, as they stand on one day and at a minimum confidence."""
+
     def __init__(self, snapshot: Snapshot, minimum: State, day: str) -> None:
+        self._snapshot = snapshot
+        self._minimum = minimum
         self._day = day
-        self._on_the_day: dict[tuple[str, str], dict[str, KnownInput]] = {}
-        self._snapshot, self._minimum = snapshot, minimum
+        self._on_the_day: dict[tuple[str, str], dict[str, KnownInput]] = {}  # by type and id
         self._columns: dict[Field, dict[str, tuple[Any, int]]] = {}
-        self._doubts: dict[tuple[str, int], dict[str, None]] = {}
+        self._doubts: dict[tuple[str, int], dict[str, None]] = {}  # the paths left empty, by key and state
 
     @cached_property
     def members(self) -> dict[str, tuple[str, str]]:
@@ -42,10 +46,15 @@ class EntityValues:
         return {path: (type_name, entity_id) for path, type_name, entity_id in self._snapshot.rows(sql)}
 
     def field_for(self, path: str, key: str) -> "Field | None":
-        owner = self._snapshot.catalog.types.get(self.members[path][0]) if path in self.members else None
+        """The field of a file's entity that a property stands for."""
+        if path not in self.members:
+            return None
+        type_name, _ = self.members[path]
+        owner = self._snapshot.catalog.types.get(type_name)
         return owner.field_for_key(key) if owner else None
 
     def value(self, path: str, key: str) -> Any:
+        """What a file's entity has for a property, as it would stand in frontmatter. None if untrusted."""
         if not (field := self.field_for(path, key)):
             return None
         state, stored = self.stored(path, field)
@@ -78,7 +87,7 @@ class EntityValues:
         return [key for key, paths in lacked.items() if any(self.value(path, key) is not None for path in paths)]
 
     def doubts(self) -> Iterator[str]:
-        """Of the values that the view asked for and did not get."""
+        """Sentences on the values that the view asked for and did not get."""
         for (key, state), paths in self._doubts.items():
             yield f"{key} {_DOUBTS[State(state)]}, and so is empty, for {first_few(list(paths))}."
 
@@ -94,6 +103,7 @@ class EntityValues:
         return self._on_the_day[key]
 
     def _column(self, owner: "EntityType", field: "Field") -> dict[str, tuple[Any, int]]:
+        """The value and state of a field in every entity, by id."""
         from index_store.schema.entity_tables import state_column  # which a view without entities need not wait for
 
         if field not in self._columns:
@@ -102,6 +112,7 @@ class EntityValues:
         return self._columns[field]
 
     def _as_property(self, field: "Field", value: Any) -> Any:
+        """A stored value as frontmatter would have it. A reference becomes a link."""
         if field.spec.to:
             table = quoted(self._snapshot.catalog.target_of(field).table)
             path = self._snapshot.one(f"SELECT vault_note_path FROM {table} WHERE id = ?", [value])

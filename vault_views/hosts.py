@@ -16,20 +16,23 @@ _THIS = re.compile(r"(?<![\w.-])this(?![\w-])|\[\[#?\]\]")
 
 
 def speaks_of_this(expression: str) -> bool:
+    """Whether an expression refers to the note that it stands in."""
     return bool(_THIS.search(_STRING.sub("", expression)))
 
 
 def is_about_this(base: "Base", view: "View") -> bool:
-    """By its filters, or by a formula that it uses."""
+    """Whether a view refers to the note that it stands in, by its filters or by a formula that it uses."""
     expressions = _texts([base.filters, view.filters])
-    names = [*view.order, *(ordering.property for ordering in (*view.sort, view.group_by) if ordering)]
+    orderings = [*view.sort, view.group_by] if view.group_by else view.sort
+    names = view.order + [ordering.property for ordering in orderings]
     unused = {name: text for name, text in base.formulas.items() if text}
     waiting = [*expressions, *names]
     while waiting:
         text = waiting.pop()
-        used = [unused.pop(name) for name in list(unused) if "formula" in text and name in text]
-        expressions += used
-        waiting += used
+        for name in [name for name in unused if "formula" in text and name in text]:
+            formula = unused.pop(name)
+            expressions.append(formula)
+            waiting.append(formula)
     return any(map(speaks_of_this, expressions))
 
 
@@ -53,6 +56,7 @@ def embedding(vault: Vault, path: str, base: "Base", view: "View") -> list[str]:
 
 
 def _texts(filters: object) -> list[str]:
+    """The expressions in a tree of filters."""
     if isinstance(filters, dict | list):
         parts = filters.values() if isinstance(filters, dict) else filters
         return [text for part in parts for text in _texts(part)]

@@ -5,14 +5,20 @@ from itertools import groupby
 from typing import Any
 
 from vault_views.result import Summary, ViewTable
+from vault_views.table import TASK_COLUMNS
+
+_NAMED_FAILURES = 5
 
 
 def cell_text(cell: Any) -> str:
+    """A cell as plain text."""
     if isinstance(cell, list):
         return ", ".join(map(cell_text, cell))
     if isinstance(cell, dict):
         return ", ".join(f"{key}: {cell_text(item)}" for key, item in cell.items())
-    return "-" if cell is None else str(cell).lower() if isinstance(cell, bool) else str(cell)
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    return "-" if cell is None else str(cell)
 
 
 def flat_table(result: ViewTable) -> tuple[list[str], list[list[Any]]]:
@@ -35,13 +41,15 @@ def remarks(result: ViewTable) -> Iterator[str]:
     if result.truncated:
         yield f"The first {len(result.rows):,} of {result.total_rows:,} rows are shown."
     if count := result.dropped.count:
-        named = "; ".join(f"{row.row} ({row.error})" for row in result.dropped.rows[:5])
-        yield f"{count:,} {'row' if count == 1 else 'rows'} failed and left out: {named}{'; …' * (count > 5)}"
+        named = [f"{row.row} ({row.error})" for row in result.dropped.rows[:_NAMED_FAILURES]]
+        if count > _NAMED_FAILURES:
+            named.append("…")
+        yield f"{count:,} {'row' if count == 1 else 'rows'} failed and left out: {'; '.join(named)}"
     yield from result.notes
 
 
 def as_markdown(result: ViewTable) -> str:
-    """Takes a result whose cells are in the style `markdown`."""
+    """A result as a table or a list, with its remarks. Its cells have to be in the style `markdown`."""
     if result.kind == "inline":
         return " ".join([_on_one_line(result.rows[0][0]), *remarks(result)])
     columns, rows = flat_table(result)
@@ -52,10 +60,8 @@ def as_markdown(result: ViewTable) -> str:
     elif result.kind in ("list", "calendar"):
         lines = ["- " + ": ".join(map(_on_one_line, row)) for row in rows]
     else:
-        cells = (
-            [_on_one_line(cell).replace("|", "\\|") for cell in row] for row in [columns, ["---"] * len(columns), *rows]
-        )
-        lines = [f"| {' | '.join(row)} |" for row in cells]
+        rule = ["---"] * len(columns)
+        lines = [_table_line(row) for row in (columns, rule, *rows)]
     return "\n\n".join(["\n".join(lines), *remarks(result)])
 
 
@@ -63,8 +69,17 @@ def _on_one_line(cell: Any) -> str:
     return cell_text(cell).replace("\n", "<br>")
 
 
+def _table_line(row: list[Any]) -> str:
+    cells = [_on_one_line(cell).replace("|", "\\|") for cell in row]
+    return f"| {' | '.join(cells)} |"
+
+
 def _tasks(rows: list[list[Any]]) -> Iterator[str]:
-    for keys, members in groupby(rows, lambda row: row[:-4]):
+    """The lines of a task list. A row has the keys of its groups, and then the `TASK_COLUMNS`."""
+    for keys, members in groupby(rows, lambda row: row[: -len(TASK_COLUMNS)]):
+        indent = ""
         if keys:
             yield f"- {' > '.join(map(_on_one_line, keys))}"
-        yield from (f"{'    ' * bool(keys)}- [{status}] {_on_one_line(text)}" for *_, status, text in members)
+            indent = "    "
+        for *_, status, text in members:
+            yield f"{indent}- [{status}] {_on_one_line(text)}"

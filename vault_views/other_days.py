@@ -15,7 +15,10 @@ _UNKNOWN = KnownInput(State.UNREAD, [])
 
 
 def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -> dict[str, KnownInput]:
-    """Of the fields that depend on the day. Formulas are worked out again, and what else will change is unknown."""
+    """What an entity's fields that depend on the day are on this one, by name.
+
+    Formulas are worked out again. Any other value that changes by then is unknown.
+    """
     sql = "SELECT field_name, changes_on FROM _dated WHERE entity_type = ? AND entity_id = ?"
     dated = dict(snapshot.rows(sql, [owner.name, entity_id]))
     if not dated:
@@ -27,11 +30,13 @@ def values_on(snapshot: Snapshot, owner: EntityType, entity_id: str, day: str) -
     for name, formulas in formulas_in_order(owner).items():
         if name in dated and (entity_id, name) in workings:
             outcome = work_out(owner, owner.fields[name], formulas, fields, day)
-            found[name] = fields[name] = KnownInput(outcome.state, outcome.values)
+            found[name] = KnownInput(outcome.state, outcome.values)
+            fields[name] = found[name]  # for the formulas that follow
     return found
 
 
 def _published(snapshot: Snapshot, owner: EntityType, entity_id: str) -> Iterator[tuple[str, KnownInput]]:
+    """Each field's name and its published values, as a formula takes them."""
     several: dict[str, list[Value]] = {}
     sql = "SELECT field_name, value FROM field_values WHERE entity_type = ? AND entity_id = ? ORDER BY position"
     for name, value in snapshot.rows(sql, [owner.name, entity_id]):

@@ -3,7 +3,7 @@
 import os
 from functools import cached_property
 from math import inf
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from index_store.disk.settings import load_settings
 from index_store.vault.listing import read_note_file
@@ -20,6 +20,16 @@ from vault_views.table import ComputedView
 if TYPE_CHECKING:
     from vault_views.dataview.pages import Pages
 
+_MAX_BASE_BYTES = 4 * MAX_SOURCE  # a character of UTF-8 has up to four
+
+
+class BlockRun(NamedTuple):
+    """A query in a note, and what it gave."""
+
+    block: QueryBlock
+    result: ViewBlock
+    markdown: str  # that takes the block's place
+
 
 def is_base(path: str) -> bool:
     return path.lower().endswith(".base")
@@ -30,7 +40,7 @@ class ViewRunner:
         self._vault = vault
 
     def find(self, name: str, source: str = "") -> str:
-        """A note or a base, by its path or as a link would name it. A base need not be indexed yet."""
+        """The path of a note or a base, given by its path or by a link. A base need not be indexed yet."""
         vault = self._vault
         if name in vault.notes or (is_base(name) and self._is_in_vault(name)):
             return name
@@ -44,6 +54,7 @@ class ViewRunner:
         return path
 
     def _is_in_vault(self, path: str) -> bool:
+        """Whether a file that is no note stands at this path now, and may be read."""
         locations = self._vault.snapshot.locations
         if os.path.isabs(path) or "\\" in path or "\0" in path or not self._vault.is_other_file(path):
             return False
@@ -51,11 +62,12 @@ class ViewRunner:
         return os.path.isfile(locations.vault / path) and (is_real or load_settings(locations).follow_symlinks)
 
     def base_text(self, path: str) -> str:
+        """The YAML of a `.base` file, read from the vault."""
         root = self._vault.snapshot.locations.vault
         try:
             if not self._is_in_vault(path):
                 raise BadUserInput(f"{path} is gone, or is a symlink. Run `ontovault index`.")
-            if (root / path).stat().st_size > 4 * MAX_SOURCE:
+            if (root / path).stat().st_size > _MAX_BASE_BYTES:
                 raise BadUserInput(f"The base is over {MAX_SOURCE:,} characters long.")
             return read_note_file(root, path, follow_symlinks=True).decode("utf-8-sig")
         except OSError as error:
@@ -83,31 +95,38 @@ class ViewRunner:
 
     def note(
         self, path: str, this: str, style: Style, limit: int | None, within: tuple[int, float] = (0, inf)
-    ) -> list[tuple[QueryBlock, ViewBlock, str]]:
-        """Each block with its result, and the Markdown that takes its place. One that fails stops no other."""
-        results = []
+    ) -> list[BlockRun]:
+        """Runs the queries of a note that stand `within` these offsets. One that fails stops no other."""
+        start, end = within
+        runs = []
         for block in blocks_of(self._vault.file(path)):
             spend()
-            if block.end <= within[0] or block.start >= within[1]:
+            if block.end <= start or block.start >= end:
                 continue
-            place = {"line": block.line, "source": block.source}
             try:
-                table = self._block(block, path, this)
-                result = ViewBlock(**dict(written(table, self._vault, style, limit)), **place)
-                shown = result if style == "markdown" else written(table, self._vault, "markdown", limit)
-                markdown = as_markdown(shown)
+                runs.append(self._run_block(block, path, this, style, limit))
+            except OverLimit as error:
+                raise OverLimit(f"{path}, line {block.line}: {error}") from None
             except BadUserInput as error:
-                if isinstance(error, OverLimit):
-                    raise OverLimit(f"{path}, line {block.line}: {error}") from None
-                result = ViewBlock(kind=block.kind, line=block.line, source=block.source, error=str(error))
-                original = self._vault.file(path).text[block.start : block.end]
-                gap = f"\n{block.margin}" * 2 if "\n" in original else " "
-                results.append((block, result, f"{original}{gap}(Not run. {error})"))
-            else:
-                results.append((block, result, markdown.replace("\n", f"\n{block.margin}")))
-        return results
+                runs.append(self._failed_block(block, path, error))
+        return runs
 
-    def _block(self, block: QueryBlock, path: str, this: str) -> ComputedView:
+    def _run_block(self, block: QueryBlock, path: str, this: str, style: Style, limit: int | None) -> BlockRun:
+        computed = self._computed(block, path, this)
+        table = written(computed, self._vault, style, limit)
+        for_note = table if style == "markdown" else written(computed, self._vault, "markdown", limit)
+        markdown = as_markdown(for_note).replace("\n", f"\n{block.margin}")
+        return BlockRun(block, ViewBlock(**dict(table), line=block.line, source=block.source), markdown)
+
+    def _failed_block(self, block: QueryBlock, path: str, error: BadUserInput) -> BlockRun:
+        """The block as it was written, followed by why it did not run."""
+        original = self._vault.file(path).text[block.start : block.end]
+        new_line = f"\n{block.margin}"
+        separator = new_line + new_line if "\n" in original else " "
+        result = ViewBlock(kind=block.kind, line=block.line, source=block.source, error=str(error))
+        return BlockRun(block, result, f"{original}{separator}(Not run. {error})")
+
+    def _computed(self, block: QueryBlock, path: str, this: str) -> ComputedView:
         match block.kind:
             case "dataview":
                 return self.query(block.source, this)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+TASK_COLUMNS = ("path", "line", "status", "text")
+
 
 class FileName(NamedTuple):
     """A base's `file.name` column, which is text to a program and a link in a note."""

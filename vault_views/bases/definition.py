@@ -57,13 +57,14 @@ class Base(_Part):
     views: list[View] = []
 
     def view(self, name: str | None) -> View:
-        """The first, if none is named."""
+        """The view of this name, in another letter case if need be. Without a name, the first."""
         if name is None:
             return self.views[0] if self.views else View()
-        for spelled in (str, str.casefold):
-            if found := [view for view in self.views if spelled(view.name) == spelled(name)]:
-                return found[0]
-        raise unknown("view", "view", name, (view.name for view in self.views))
+        found = [view for view in self.views if view.name == name]
+        found = found or [view for view in self.views if view.name.casefold() == name.casefold()]
+        if not found:
+            raise unknown("view", "view", name, (view.name for view in self.views))
+        return found[0]
 
 
 def read_base(text: str) -> Base:

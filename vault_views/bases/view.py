@@ -12,9 +12,10 @@ from ontology_packs.expressions.syntax import Node, constant
 from vault_views.bases.definition import Base, Ordering, View
 from vault_views.files import Vault
 from vault_views.mistakes import NAME_THIS, empty_folders, misspelt_keys
+from vault_views.sizes import ITEM_BYTES
 from vault_views.table import ComputedView, FileName, RowGroup
 
-_NAME = Node("index", None, (Node("name", "file"), constant("name")))
+_FILE_NAME = Node("index", None, (Node("name", "file"), constant("name")))
 _SUMMARIES = {
     **{name: f"values.{name.lower()}()" for name in ("Min", "Max", "Sum", "Median", "Stddev", "Earliest", "Latest")},
     "Average": "values.mean()",
@@ -33,17 +34,22 @@ def run_base(vault: Vault, base: Base, view: View, this: str | None) -> Computed
 
 class _BaseRun:
     def __init__(self, vault: Vault, base: Base, view: View, this: str | None) -> None:
-        self._vault, self._base, self._view, self._this = vault, base, view, this
+        self._vault = vault
+        self._base = base
+        self._view = view
+        self._this = this
         self._asks_for_this = False
         self._mistakes = list(_unread_keys(base, view))
         self._language = Bases(vault, {name: _formula(text) for name, text in base.formulas.items()}, this)
-        self._names = {_full_name(key): column.display_name for key, column in base.properties.items() if column}
+        self._display_names = {
+            _full_name(key): column.display_name for key, column in base.properties.items() if column
+        }
 
     def table(self) -> ComputedView:
-        view, columns = self._view, self._view.order or ["file.name"]
-        table = ComputedView(
-            view.type, list(map(self._title, columns)), [], values.as_text, values.as_text, view.name or None
-        )
+        view = self._view
+        columns = view.order or ["file.name"]
+        titles = [self._title(column) for column in columns]
+        table = ComputedView(view.type, titles, [], text=values.as_text, datum=values.as_text, name=view.name or None)
         rows = self._matches(table)
         for ordering in reversed(view.sort):
             rows = self._sorted(rows, ordering, table)
@@ -62,19 +68,21 @@ class _BaseRun:
         return table
 
     def _title(self, name: str) -> str:
-        return self._names.get(_full_name(name)) or name.removeprefix("note.").removeprefix("formula.")
+        return self._display_names.get(_full_name(name)) or name.removeprefix("note.").removeprefix("formula.")
 
     def _shown(self, node: Node, row: Row) -> Any:
-        return FileName(values.short_name(row.file), row.file.path) if node == _NAME else self._cell(node, row)
+        return FileName(values.short_name(row.file), row.file.path) if node == _FILE_NAME else self._cell(node, row)
 
     def _cell(self, node: Node, row: Row) -> Any:
-        spend(8)
+        """An expression's value for a row, or its `Failure`."""
+        spend(ITEM_BYTES)
         try:
             return values.plain(self._language.evaluate(node, row))
         except Failure as failure:
             return failure
 
     def _matches(self, table: ComputedView) -> list[Row]:
+        """The files that pass the base's and the view's filters. Where one fails, the table says so."""
         tests = [self._test(given) for given in (self._base.filters, self._view.filters) if given is not None]
         rows = []
         for path in self._vault.paths:
@@ -87,6 +95,7 @@ class _BaseRun:
         return rows
 
     def _test(self, given: Any) -> Callable[[Row], bool]:
+        """A function that says whether a row passes a filter: an expression, or `and`, `or` or `not`."""
         if isinstance(given, str):
             node = self._condition(given)
             return lambda row: values.is_true(self._language.evaluate(node, row))
@@ -99,9 +108,12 @@ class _BaseRun:
         tests = [self._test(part) for part in (parts if isinstance(parts, list) else [parts]) if part is not None]
         if word == "and" or not tests:
             return lambda row: all(test(row) for test in tests)
-        return lambda row: any(test(row) for test in tests) == (word == "or")
+        if word == "or":
+            return lambda row: any(test(row) for test in tests)
+        return lambda row: not any(test(row) for test in tests)
 
     def _condition(self, text: str) -> Node:
+        """A filter's expression, parsed and checked so that a mistake shows even where no row reaches it."""
         try:
             root = parse_formula(text)
             for node in root.walk():
@@ -116,7 +128,7 @@ class _BaseRun:
         return root
 
     def _sorted(self, rows: list[Row], by: Ordering, table: ComputedView) -> list[Row]:
-        """Rows without a value come last in both directions."""
+        """The rows in order. Those without a value come last in both directions."""
         node = _property(by.property)
         cells = [(row, self._cell(node, row)) for row in rows]
         if failures := [cell for _, cell in cells if isinstance(cell, Failure)]:
@@ -126,44 +138,54 @@ class _BaseRun:
         return [row for _, row in ranked] + [row for row, cell in cells if _is_blank(cell)]
 
     def _groups(self, rows: list[Row], by: Ordering, table: ComputedView) -> list[tuple[Any, list[Row]]]:
+        """Each group's key and rows. A `groupOrder` orders the groups, and hides those that it does not name."""
         node = _property(by.property)
-        keyed = [
-            (None if _is_blank(key := self._cell(node, row)) else key, row) for row in self._sorted(rows, by, table)
-        ]
-        found: dict[Any, tuple[Any, list[Row]]] = {}
-        for key, row in keyed:
-            found.setdefault(self._identity(key), (key, []))[1].append(row)
+        groups: dict[Any, tuple[Any, list[Row]]] = {}  # by the key's identity
+        for row in self._sorted(rows, by, table):
+            cell = self._cell(node, row)
+            key = None if _is_blank(cell) else cell
+            _, members = groups.setdefault(self._identity(key), (key, []))
+            members.append(row)
         if self._view.group_order is None:
-            return list(found.values())
-        places = (
-            identity
-            for wanted in self._view.group_order
-            for identity, (key, _) in found.items()
-            if values.equal(self._vault, key, wanted) or values.as_text(key) == wanted
-        )
-        return [found[identity] for identity in dict.fromkeys(places)]
+            return list(groups.values())
+        ordered: dict[Any, tuple[Any, list[Row]]] = {}
+        for wanted in self._view.group_order:
+            for identity, (key, members) in groups.items():
+                if values.equal(self._vault, key, wanted) or values.as_text(key) == wanted:
+                    ordered.setdefault(identity, (key, members))
+        return list(ordered.values())
 
     def _identity(self, key: Any) -> Any:
-        """Links to one file are one group, however they are written."""
+        """What the keys of one group have in common. Links to one file are one group, however they are written."""
         if isinstance(key, list):
             return tuple(map(self._identity, key))
         kind = values.type_of(key)
-        return kind, (kind == "link" and values.path_of(self._vault, key)) or values.as_text(key)
+        path = values.path_of(self._vault, key) if kind == "link" else None
+        return kind, path or values.as_text(key)
 
     def _summaries(self, rows: list[Row]) -> list[tuple[str, str, Any]]:
-        found = []
-        for column, name in self._view.summaries.items():
-            text = self._base.summaries.get(name) or _SUMMARIES.get(name.capitalize())
-            formula = _formula(text) if text else Failure(f'there is no summary "{shorten(name)}"')
-            cells = [self._cell(_property(column), row) for row in rows]
-            value = next((cell for cell in (formula, *cells) if isinstance(cell, Failure)), None)
-            if value is None and isinstance(formula, Node):
-                value = self._cell(formula, Row(self._vault.file(self._this or ""), {}, {"values": cells}))
-            found.append((self._title(column), name, value))
-        return found
+        """The column's title, the name and the value of each of the view's summaries."""
+        return [
+            (self._title(column), name, self._summary(column, name, rows))
+            for column, name in self._view.summaries.items()
+        ]
+
+    def _summary(self, column: str, name: str, rows: list[Row]) -> Any:
+        """One summary's value. It fails if its formula or any cell does."""
+        text = self._base.summaries.get(name) or _SUMMARIES.get(name.capitalize())
+        formula = _formula(text) if text else Failure(f'there is no summary "{shorten(name)}"')
+        if isinstance(formula, Failure):
+            return formula
+        node = _property(column)
+        cells = [self._cell(node, row) for row in rows]
+        for cell in cells:
+            if isinstance(cell, Failure):
+                return cell
+        return self._cell(formula, Row(self._vault.file(self._this or ""), {}, {"values": cells}))
 
 
 def _unread_keys(base: Base, view: View) -> Iterator[str]:
+    """Remarks on the keys that are misspelt, or stand in the wrong place."""
     unread = list(base.model_extra or ())
     yield from misspelt_keys(unread, Base.keys_read(), "at the top of the base")
     yield from misspelt_keys(view.model_extra or (), View.keys_read(), "in the view")
@@ -177,6 +199,7 @@ def _is_blank(cell: Any) -> bool:
 
 
 def _formula(text: str | None) -> Node | Failure:
+    """A formula's tree. One that does not parse is a `Failure`, which shows only where it is used."""
     try:
         return parse_formula(text) if text and text.strip() else constant(None)
     except BadUserInput as error:
@@ -188,6 +211,6 @@ def _full_name(name: str) -> str:
 
 
 def _property(name: str) -> Node:
-    """A property's name is no expression: it may hold spaces and dashes."""
+    """The expression that reads a property. Its name is not parsed, since it may hold spaces and dashes."""
     owner, _, key = _full_name(name).partition(".")
     return Node("index", None, (Node("name", owner), constant(key)))

@@ -1,4 +1,8 @@
-"""Dataview's functions. Each takes the evaluator first."""
+"""Dataview's functions.
+
+Each form of a function is registered under its names and a signature, which lists the types of its arguments:
+`a|b` is either, `?` marks one that may be left out, and `*` any number of them.
+"""
 
 import math
 import re
@@ -19,9 +23,12 @@ from ontology_packs.names import note_name, readable
 from vault_views.dataview import literals
 from vault_views.dataview.values import as_text, is_true, link_type, type_of
 from vault_views.files import Vault
+from vault_views.sizes import ITEM_BYTES, KEY_BYTES
 
 
 class Language(Protocol):
+    """What the functions need of the evaluator."""
+
     vault: Vault
 
     def full_path(self, path: str) -> str: ...
@@ -32,7 +39,8 @@ class Language(Protocol):
 
 
 FUNCTIONS = Functions()
-add, define = FUNCTIONS.add, FUNCTIONS.define
+add = FUNCTIONS.add  # a form that takes the evaluator before its arguments
+define = FUNCTIONS.define  # the same, as a decorator
 
 # The arguments for which a list means "each of these".
 _SPREAD = {
@@ -52,12 +60,12 @@ _EMPHASIS = re.compile(r"(\*{1,3}|(?<!\w)_{1,3}|~~|==|`)(?=\S)(.{1,500}?)\1")
 
 
 def call(language: Language, name: str, arguments: list[Any]) -> Any:
+    """Calls the form of a function that takes these arguments, or once for each item of a list that it spreads over."""
     types = tuple(map(type_of, arguments))
-    if "array" in types and (spread := [at for at in _SPREAD.get(name, ()) if types[at : at + 1] == ("array",)]):
-        count = min(len(arguments[at]) for at in spread)
-        spend(8 * count)
-        each = ([value[item] if at in spread else value for at, value in enumerate(arguments)] for item in range(count))
-        return [call(language, name, given) for given in each]
+    if "array" in types:
+        spread = [at for at in _SPREAD.get(name, ()) if at < len(types) and types[at] == "array"]
+        if spread:
+            return _call_for_each(language, name, arguments, spread)
     if not (function := FUNCTIONS.find(name, types)):
         raise FUNCTIONS.refusal(name, types)
     made = function(language, *arguments)
@@ -65,7 +73,19 @@ def call(language: Language, name: str, arguments: list[Any]) -> Any:
     return made
 
 
+def _call_for_each(language: Language, name: str, arguments: list[Any], spread: list[int]) -> list[Any]:
+    """The results for the first items of the lists at the positions `spread`, for their second items, and so on."""
+    count = min(len(arguments[at]) for at in spread)
+    spend(ITEM_BYTES * count)
+    results = []
+    for item in range(count):
+        given = [value[item] if at in spread else value for at, value in enumerate(arguments)]
+        results.append(call(language, name, given))
+    return results
+
+
 def pure(names: str, signature: str, function: Function) -> None:
+    """Registers a form that does not need the evaluator."""
     add(names, signature, lambda _, *arguments: function(*arguments))
 
 
@@ -118,10 +138,15 @@ def _round(_: Language, number: float, digits: float | None = None) -> float:
     return float(js.to_fixed(number, digits)) if digits and digits > 0 else js.rounded(number)
 
 
-def _extreme(is_greatest: bool, language: Language, items: list[Any], key: Function = _same) -> Any:
-    """Nulls are passed over. Of equals, the least is the first and the greatest is the last."""
+def _extreme(choose: Function, language: Language, items: list[Any], key: Function = _same) -> Any:
+    """The item that `min` or `max` chooses, passing over nulls. Of equals, `min` gives the first and `max` the last."""
+    if not items:
+        return None
     ranked = [(language.order(rank), at) for at, item in enumerate(items) if (rank := key(item)) is not None]
-    return items[(max if is_greatest else min)(ranked)[1] if ranked else 0] if items else None
+    if not ranked:
+        return items[0]
+    _, position = choose(ranked)
+    return items[position]
 
 
 @define("reduce", "array string")
@@ -138,21 +163,25 @@ def _reduce(language: Language, items: list[Any], operator: str) -> Any:
 
 @define("reduce", "array function")
 def _reduce_by(_: Language, items: list[Any], step: Function) -> Any:
-    return reduce(step, (item for item in items[1:] if item is not None), items[0]) if items else None
+    if not items:
+        return None
+    first, *others = items
+    return reduce(step, (item for item in others if item is not None), first)
 
 
 @define("average", "array")
 def _average(language: Language, items: list[Any]) -> Any:
-    return None if (total := _reduce(language, items, "+")) is None else language.binary("/", total, len(items))
+    total = _reduce(language, items, "+")
+    return None if total is None else language.binary("/", total, len(items))
 
 
 pure("trunc", "number", lambda number: js.floor(number) if number > 0 else js.ceil(number))
 pure("floor", "number", js.floor)
 pure("ceil", "number", js.ceil)
-add("min minby", "array function?", partial(_extreme, False))
-add("max maxby", "array function?", partial(_extreme, True))
-add("min", "any*", lambda language, *items: _extreme(False, language, list(items)))
-add("max", "any*", lambda language, *items: _extreme(True, language, list(items)))
+add("min minby", "array function?", partial(_extreme, min))
+add("max maxby", "array function?", partial(_extreme, max))
+add("min", "any*", lambda language, *items: _extreme(min, language, list(items)))
+add("max", "any*", lambda language, *items: _extreme(max, language, list(items)))
 add("sum", "array", lambda language, items: _reduce(language, items, "+"))
 add("product", "array", lambda language, items: _reduce(language, items, "*"))
 pure("sum product average", "any", _same)
@@ -161,6 +190,7 @@ pure("sum product average", "any", _same)
 
 
 def _contains(case: Callable[[str], str], language: Language, whole: Any, part: Any) -> bool:
+    """Whether a list has such an item, a text this part, or an object this key. `case` may fold the texts."""
     spend()
     if isinstance(whole, list):
         return any(_contains(case, language, item, part) for item in whole)
@@ -171,7 +201,7 @@ def _contains(case: Callable[[str], str], language: Language, whole: Any, part: 
 
 @define("extract", "any string*")
 def _extract(language: Language, owner: Any, *keys: str) -> Any:
-    spend(64 * len(keys))
+    spend(KEY_BYTES * len(keys))
     if isinstance(owner, list):
         return [_extract(language, item, *keys) for item in owner]
     return {key: language.index(owner, key) for key in keys}
@@ -179,7 +209,7 @@ def _extract(language: Language, owner: Any, *keys: str) -> Any:
 
 @define("unique", "array")
 def _unique(language: Language, items: list[Any]) -> list[Any]:
-    """Dataview sorts them too."""
+    """The first of each set of equal items, sorted, as Dataview does."""
     firsts = {language.order(item): item for item in reversed(items)}
     return [firsts[key] for key in sorted(firsts)]
 
@@ -190,6 +220,7 @@ def _sort(language: Language, items: list[Any], key: Function = _same) -> list[A
 
 
 def _quantifier(name: str, verdict: Callable[[Any], bool]) -> None:
+    """Registers `all`, `any` or `none`: over a list with an optional test, and over the arguments themselves."""
     pure(name, "array function?", lambda items, test=_same: verdict(is_true(test(item)) for item in items))
     pure(name, "any*", lambda *items: verdict(map(is_true, items)))
 
@@ -223,6 +254,7 @@ def _matches_whole(pattern: str, text: str) -> bool:
 
 
 def _padding(text: str, length: float, filler: str = " ") -> str:
+    """As much of the repeated filler as the text lacks of this length."""
     missing = max(0, js.whole(length) - len(js.units(text)))
     return js.sliced(js.repeated(filler, math.ceil(missing / (len(filler) or 1))), 0, missing)
 
@@ -268,13 +300,16 @@ def _display(value: Any) -> str:
 
 def _currency(number: float, code: str = "USD") -> str:
     code = code.upper()
-    whole, point, cents = js.to_fixed(abs(number), 0 if code in ("JPY", "KRW", "VND") else 2).partition(".")
+    decimals = 0 if code in ("JPY", "KRW", "VND") else 2
+    whole, point, cents = js.to_fixed(abs(number), decimals).partition(".")
     digits = f"{int(whole):,}" if whole.isdigit() else whole
-    return "-" * (number < 0) + _CURRENCIES.get(code, f"{code}\xa0") + digits + point + cents
+    sign = "-" if number < 0 else ""
+    symbol = _CURRENCIES.get(code, f"{code}\xa0")
+    return f"{sign}{symbol}{digits}{point}{cents}"
 
 
 def _hash(*given: Any) -> float:
-    """cyrb53, which is in the public domain, so that a shuffled list has the order that it has in Obsidian."""
+    """The hash cyrb53 (public domain) of the texts, so that a shuffled list has the order that it has in Obsidian."""
 
     def times(left: int, right: int) -> int:
         return left * right & 0xFFFFFFFF

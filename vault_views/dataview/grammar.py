@@ -21,6 +21,8 @@ from vault_views.dataview import literals
 
 
 class Named(NamedTuple):
+    """An expression with the name that AS gives it, or else its own text."""
+
     name: str
     expression: Node
 
@@ -30,7 +32,7 @@ class Query(NamedTuple):
     shows_id: bool
     columns: list[Named]
     source: Node | None
-    steps: list[tuple[str, Any]]
+    steps: list[tuple[str, Any]]  # each a command, such as WHERE, and what follows it
 
 
 _IN_NAME = rf"[\w{EMOJI}-]"
@@ -51,10 +53,12 @@ def _keyword(words: str) -> Parser:
 
 
 def _literal_call(name: str, inside: str) -> Parser:
+    """Parses a call such as `date(today)`, whose argument has no quotes, and gives that argument."""
     return parsy.regex(rf"{name}\(\s*({inside})\s*\)", group=1).desc("a value")
 
 
 def _operator(pattern: str) -> Parser:
+    """Parses one of these operators, or AND or OR, which it gives as `&` and `|`."""
     spellings = {"and": "&", "or": "|"}
     found = _SPACE >> token(rf"(?:{pattern}|(?:and|or)(?!\w))\s*", "an operator", re.IGNORECASE)
     return found.map(lambda text: spellings.get(text.strip().lower(), text.strip()))
@@ -65,6 +69,8 @@ def _lambda(head: str, body: Node) -> Node:
 
 
 def _with_text(parser: Parser) -> Parser:
+    """Parses an expression, and names it by the text that it was written as."""
+
     def read(text: str, start: int) -> Any:
         result = parser(text, start)
         if result.status:
@@ -119,9 +125,9 @@ _source.become(with_operators(_single_source, _operator("[&|]"), [("&", "|")]))
 _named = parsy.seq(_with_text(_expression), (_keyword("AS") >> _key).optional()).combine(
     lambda column, name: column if name is None else column._replace(name=name)
 )
-_descends = (_keyword("DESCENDING") | _keyword("DESC")).result(True) | (
-    _keyword("ASCENDING") | _keyword("ASC")
-).optional().result(False)
+_descending = _keyword("DESCENDING") | _keyword("DESC")
+_ascending = _keyword("ASCENDING") | _keyword("ASC")
+_descends = _descending.result(True) | _ascending.optional().result(False)
 _step = parsy.alt(
     _keyword("WHERE") >> _expression.tag("WHERE"),
     _keyword("SORT") >> parsy.seq(_expression, _descends).sep_by(mark(","), min=1).tag("SORT"),
@@ -132,6 +138,7 @@ _step = parsy.alt(
 _shows_id = _keyword("WITHOUT ID").result(False).optional(True)
 # A field may be named `sort`, so the command is known by what follows it.
 _no_columns = parsy.peek(token(r"sort\s+(?!(?:as|from|where)\b)[\w(]", "a value", re.IGNORECASE)).result([])
+# The kind of query, whether it shows each row's id, and its columns.
 _head = parsy.alt(
     parsy.seq(_keyword("TABLE").result("table"), _shows_id, _no_columns | _named.sep_by(mark(","))),
     parsy.seq(_keyword("LIST").result("list"), _shows_id, _no_columns | _named.at_most(1)),
@@ -144,6 +151,7 @@ _query = parsy.seq(_head, (_keyword("FROM") >> _source).optional(), _step.many()
 
 
 def _without_comments(text: str) -> str:
+    """The text with spaces in place of its comments, so that an error's position stays right."""
     return _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]) if found[1] else found[0], text)
 
 

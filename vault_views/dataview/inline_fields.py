@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from ontology_packs.expressions.limits import spend
 from ontology_packs.expressions.syntax import EMOJI
@@ -16,20 +16,27 @@ _SIGNS = {"➕": "created", "📅": "due", "📆": "due", "🗓": "due", "✅": 
 _SIGNS |= {"⏳": "scheduled", "⌛": "scheduled"}
 _SIGNED_DATE = re.compile(rf"([{''.join(_SIGNS)}])\ufe0f?\s*(\d{{4}}-\d\d-\d\d)")
 
-Field = tuple[str, str]
+Field = tuple[str, str]  # a key, and the text of its value
+
+
+class _PlacedField(NamedTuple):
+    start: int
+    end: int
+    key: str
+    value: str
 
 
 def line_fields(line: str, *, in_item: bool = False, in_task: bool = False) -> list[Field]:
-    """A line with a field in brackets has no whole-line field, and a task never has one."""
+    """The fields in a line. One with a field in brackets has no whole-line field, and a task never has one."""
     if len(line) > _MAX_LINE:
         return []
     found = list(_bracketed(line)) if "::" in line else []
     if in_item and not line.isascii():
-        firsts = {_SIGNS[sign[1]]: sign for sign in reversed(list(_SIGNED_DATE.finditer(line)))}
-        found += [(sign.start(), sign.end(), key, sign[2]) for key, sign in firsts.items()]
-    fields, position = [], 0
+        found += _signed_dates(line)
+    fields = []
+    position = 0
     for start, end, key, value in sorted(found):
-        if start >= position:
+        if start >= position:  # and so not within another field
             fields.append((key, value))
             position = end
     if not (fields or in_task) and "::" in line:
@@ -39,27 +46,45 @@ def line_fields(line: str, *, in_item: bool = False, in_task: bool = False) -> l
     return fields
 
 
-def _bracketed(line: str) -> Iterator[tuple[int, int, str, str]]:
+def _signed_dates(line: str) -> list[_PlacedField]:
+    """The dates that follow an emoji of the Tasks plugin: the first of each kind."""
+    by_key: dict[str, _PlacedField] = {}
+    for found in _SIGNED_DATE.finditer(line):
+        sign, date = found.groups()
+        by_key.setdefault(_SIGNS[sign], _PlacedField(found.start(), found.end(), _SIGNS[sign], date))
+    return list(by_key.values())
+
+
+def _bracketed(line: str) -> Iterator[_PlacedField]:
+    """The fields such as `[key:: value]` and `(key:: value)`. A value may hold brackets of its own."""
     for opening in _OPENING.finditer(line):
-        depth, opener = 1, opening[0][0]
+        opener = line[opening.start()]
+        depth = 1
         for bracket in _BRACKET[opener].finditer(line, opening.end()):
             spend()
-            depth += 0 if bracket[0][0] == "\\" else 1 if bracket[0] == opener else -1
+            if bracket[0].startswith("\\"):
+                continue
+            depth += 1 if bracket[0] == opener else -1
             if not depth:
-                yield opening.start(), bracket.end(), opening[1].strip(), line[opening.end() : bracket.start()].strip()
+                value = line[opening.end() : bracket.start()].strip()
+                yield _PlacedField(opening.start(), bracket.end(), opening[1].strip(), value)
                 break
 
 
 def keys_meant(name: str, keys: Iterable[str]) -> list[str]:
-    """A key as written wins over those that only have this plain form."""
+    """The keys that a name in a query means: the one written so, or else all that have this plain form."""
     keys = list(keys)
     return [name] if name in keys else [key for key in keys if plain_key(key) == name]
 
 
 def with_plain_forms(keys: Iterable[str]) -> list[str]:
+    """The keys, followed by the other names under which a query may ask for them."""
     keys = list(keys)
     return list(dict.fromkeys([*keys, *filter(None, map(plain_key, keys))]))
 
 
 def one_or_all(values: list[Any]) -> Any:
-    return values[0] if len(values) == 1 else values or None
+    """What a key with these values gives: null, its one value, or the list."""
+    if not values:
+        return None
+    return values[0] if len(values) == 1 else values

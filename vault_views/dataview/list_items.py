@@ -9,7 +9,7 @@ from vault_views.dataview.inline_fields import Field, line_fields
 from vault_views.files import File
 
 _MARGIN = re.compile(r"[\s>]*+")
-_ITEM = re.compile(r"(\d+[.)]|[-*+])[ \t]*+(?:\[(.?)\](?:([ \t]|$)|(?![(\[])))?[ \t]*+")
+_ITEM = re.compile(r"(?P<symbol>\d+[.)]|[-*+])[ \t]*+(?:\[(?P<status>.?)\](?:(?P<space>[ \t]|$)|(?![(\[])))?[ \t]*+")
 _BLOCK_ID = re.compile(r"(?<!\S)\^([a-zA-Z0-9-]+)\Z")
 
 
@@ -21,7 +21,7 @@ class ListItem:
     line: int  # from 0
     first_line: int  # of the outermost list that it is in
     symbol: str
-    status: str | None
+    status: str | None  # the character in a task's box. None for an item that is no task
     text_start: int
     parent: "ListItem | None"
     children: list["ListItem"] = field(default_factory=list)
@@ -55,28 +55,39 @@ class ListItem:
 
 
 def list_items(file: File) -> list[ListItem]:
+    """All the items of a note's lists in their order, each linked with its parent and children."""
     items: list[ListItem] = []
-    around: list[tuple[ListItem, int]] = []  # with where the last item under it ends
-    line = position = 0
+    enclosing: list[tuple[ListItem, int]] = []  # outermost first, each with where the last item under it ends
+    line = 0
+    counted_to = 0
     for start, end in file.item_spans:
         spend()
         text = file.text
-        start = margin.end() if (margin := _MARGIN.match(text, start)) else start
+        if margin := _MARGIN.match(text, start):
+            start = margin.end()
         if not (found := _ITEM.match(text, start)):
             continue
-        line, position = line + text.count("\n", position, start), start
-        continues_item = bool(around) and not text[around[0][1] : start].strip(" \t\n>")
-        while around and around[-1][1] <= start:
-            around.pop()
-        parent = around[-1][0] if around else None
-        status = (
-            found[2] if found[2] and (found[3] is not None or text[found.end() : found.end() + 1] == "\n") else None
-        )
-        first_line = items[-1].first_line if continues_item else line
-        item = ListItem(text, start, end, line, first_line, found[1], status, found.end(), parent)
+        line += text.count("\n", counted_to, start)
+        counted_to = start
+        first_line = line
+        if enclosing:
+            _, outermost_end = enclosing[0]
+            is_in_same_list = not text[outermost_end:start].strip(" \t\n>")
+            if is_in_same_list:
+                first_line = items[-1].first_line
+        while enclosing and enclosing[-1][1] <= start:
+            enclosing.pop()
+        parent = enclosing[-1][0] if enclosing else None
+        item = ListItem(text, start, end, line, first_line, found["symbol"], _status(found), found.end(), parent)
         if parent:
             parent.end = min(parent.end, start)
             parent.children.append(item)
-        around.append((item, end))
+        enclosing.append((item, end))
         items.append(item)
     return items
+
+
+def _status(item: re.Match[str]) -> str | None:
+    """The character in an item's box. A box makes a task only if a space or the end of the line follows it."""
+    stands_alone = item["space"] is not None or item.string.startswith("\n", item.end())
+    return item["status"] if item["status"] and stands_alone else None

@@ -47,19 +47,25 @@ class Pages:
 
     @cached_property
     def bookmarked(self) -> set[str]:
+        """The paths in Obsidian's bookmarks, also within groups."""
         waiting = VaultConfig(self.vault.snapshot.locations.vault).setting(".obsidian/bookmarks.json", "items", list)
         paths = set()
         while waiting:
             if isinstance(item := waiting.pop(), dict):
                 paths.add(str(item.get("path")))
-                waiting += item["items"] if isinstance(item.get("items"), list) else []
+                if isinstance(item.get("items"), list):
+                    waiting += item["items"]
         return paths
 
 
 class Page(Record):
+    """A note as a row. Its members are its properties, its inline fields and `file`."""
+
     def __init__(self, pages: Pages, file: File) -> None:
         super().__init__()
-        self.pages, self.file, self.zone = pages, file, file.vault.now.tzinfo
+        self.pages = pages
+        self.file = file
+        self.zone = file.vault.now.tzinfo
 
     def names(self) -> list[str]:
         return list(dict.fromkeys(["file", *with_plain_forms([*self.file.frontmatter, *self._inline])]))
@@ -67,20 +73,28 @@ class Page(Record):
     def find(self, name: str) -> Any:
         if name == "file":
             return FileRecord(self)
-        written, inline, values = self.file.frontmatter, self._inline, []
-        for key in [name] if name in written else keys_meant(name, {**written, **inline}):
-            if key in written:
-                values.append(literals.property_value(written[key], self.zone))
-            if key in inline:
-                values += [literals.inline_value(text, self.zone) for text in inline[key]]
-        if (value := one_or_all(values)) is None:
+        value = one_or_all(self._written_values(name))
+        if value is None:
             value = literals.property_value(self.file.from_entity(name), self.zone)
         elif (corrected := self.file.corrected(name, value)) is not value:
             value = literals.property_value(corrected, self.zone)
         return self.resolved(value)
 
+    def _written_values(self, name: str) -> list[Any]:
+        """What the note gives for a name, in its frontmatter and in inline fields."""
+        frontmatter = self.file.frontmatter
+        inline = self._inline
+        keys = [name] if name in frontmatter else keys_meant(name, frontmatter | inline)
+        values = []
+        for key in keys:
+            if key in frontmatter:
+                values.append(literals.property_value(frontmatter[key], self.zone))
+            if key in inline:
+                values += [literals.inline_value(text, self.zone) for text in inline[key]]
+        return values
+
     def resolved(self, value: Any) -> Any:
-        """With each link's path that of the file which it means."""
+        """The value, with each link in it given the path of the file that it means."""
         if isinstance(value, Link):
             path = self.file.vault.resolve(value.path, self.file.path) or value.path
             return Link(path, value.subpath, value.display, value.embed)
@@ -109,27 +123,37 @@ class Page(Record):
 
     @cached_property
     def _inline(self) -> dict[str, list[str]]:
+        """The texts of the inline fields, by key."""
         fields: dict[str, list[str]] = {}
-        for key, text in self._inline_fields() if self.file.has_inline_fields else ():
-            fields.setdefault(key, []).append(text)
+        if self.file.has_inline_fields:
+            for key, text in self._inline_fields():
+                fields.setdefault(key, []).append(text)
         return fields
 
     def _inline_fields(self) -> Iterator[Field]:
-        """Those of a task are its own. Those of other list items are the page's too, and come first."""
-        text, spans = self.file.text, self.file.item_spans
-        in_lists = not text.isascii() or any(text.find("::", start, end) >= 0 for start, end in spans)
-        items = self.list_items if in_lists else []
-        yield from (field for item in items if item.status is None for field in item.fields)
-        listed = {line for item in items for line in range(item.line, item.last_line + 1)}
-        first = found[0].count("\n") + 1 if (found := _FRONTMATTER.match(text)) else 0
-        for number, line in enumerate(text.split("\n")[first:], first):
-            if "::" in line and number not in listed:
+        """The page's inline fields: first those of list items, and then those of other lines. A task keeps its own."""
+        text = self.file.text
+        # Reading the lists is slow. An item has a field only after `::` or an emoji.
+        lists_may_have_fields = not text.isascii() or any(
+            text.find("::", start, end) >= 0 for start, end in self.file.item_spans
+        )
+        items = self.list_items if lists_may_have_fields else []
+        for item in items:
+            if item.status is None:
+                yield from item.fields
+        lines_of_items = {line for item in items for line in range(item.line, item.last_line + 1)}
+        frontmatter = _FRONTMATTER.match(text)
+        first_line = frontmatter[0].count("\n") + 1 if frontmatter else 0
+        for number, line in enumerate(text.split("\n")[first_line:], first_line):
+            if "::" in line and number not in lines_of_items:
                 yield from line_fields(line.strip())
 
     def day(self) -> datetime | None:
+        """The day that the note is about: from a property `date` or `day`, or else from its name."""
         for key in [key for key in (*self.file.frontmatter, *self._inline) if key.lower() in ("date", "day")]:
             value = self.get(key)
-            value = value[0] if isinstance(value, list) and value else value
+            if isinstance(value, list) and value:
+                value = value[0]
             if isinstance(value, Link):
                 value = literals.date_in_name(f"{value.target} {value.display}", self.zone)
             if isinstance(value, datetime):
@@ -140,11 +164,12 @@ class Page(Record):
         return list(dict.fromkeys([*self.file.body_tags, *self.file.property_tags]))
 
     def tags(self) -> list[str]:
+        """The note's tags and all those above them: `#a/b` gives `#a` too."""
         levels = (tag.rsplit("/", depth)[0] for tag in self.exact_tags() for depth in range(tag.count("/") + 1))
         return list(dict.fromkeys(levels))
 
 
-_FILE: dict[str, Callable[[Page], Any]] = {
+_FILE_MEMBERS: dict[str, Callable[[Page], Any]] = {
     "path": lambda page: page.file.path,
     "folder": lambda page: page.file.folder,
     "name": lambda page: page.file.stem if page.file.extension.lower() == "md" else page.file.full_name,
@@ -169,21 +194,26 @@ _FILE: dict[str, Callable[[Page], Any]] = {
 
 
 class FileRecord(Record):
+    """A page's `file`."""
+
     def __init__(self, page: Page) -> None:
         super().__init__()
         self._page = page
 
     def names(self) -> list[str]:
-        return [name for name in _FILE if name != "day" or self.get("day")]
+        return [name for name in _FILE_MEMBERS if name != "day" or self.get("day")]
 
     def find(self, name: str) -> Any:
-        return _FILE[name](self._page) if name in _FILE else None
+        return _FILE_MEMBERS[name](self._page) if name in _FILE_MEMBERS else None
 
 
 class ItemRecord(Record):
+    """A list item or a task. Its members are Dataview's own, and its inline fields."""
+
     def __init__(self, page: Page, item: ListItem) -> None:
         super().__init__()
-        self.page, self.item = page, item
+        self.page = page
+        self.item = item
 
     @cached_property
     def _fields(self) -> dict[str, list[Any]]:
@@ -193,24 +223,25 @@ class ItemRecord(Record):
         return fields
 
     def names(self) -> list[str]:
-        names = [name for name in _ITEM if name not in ("parent", "blockId") or self.get(name) is not None]
+        names = [name for name in _ITEM_MEMBERS if name not in ("parent", "blockId") or self.get(name) is not None]
         names += with_plain_forms(self._fields)
         if self.item.status is not None:
-            names += [*_TASK, *(name for name in _DATE_KEYS if self.get(name))]
+            names += [*_TASK_MEMBERS, *(name for name in _DATE_KEYS if self.get(name))]
         return list(dict.fromkeys(names))
 
     def find(self, name: str) -> Any:
         if self.item.status is not None:
-            if name in _TASK:
-                return _TASK[name](self.item)
+            if name in _TASK_MEMBERS:
+                return _TASK_MEMBERS[name](self.item)
             for key in _DATE_KEYS.get(name, ()):
                 if key in self._fields and self._fields[key][0]:
                     return self._fields[key][0]
-        if name in _ITEM and (value := _ITEM[name](self)) is not None:
+        if name in _ITEM_MEMBERS and (value := _ITEM_MEMBERS[name](self)) is not None:
             return value
         return one_or_all([value for key in keys_meant(name, self._fields) for value in self._fields[key]])
 
     def section(self) -> Link:
+        """A link to the heading that the item stands under."""
         above = bisect_right(self.page.file.heading_lines, self.item.line)
         return Link(self.page.file.path, self.page.headings[above - 1] if above else None)
 
@@ -222,10 +253,16 @@ class ItemRecord(Record):
         return [literals.as_dataview_link(link) for offset, link in links if self.item.start <= offset < self.item.end]
 
     def position(self) -> dict[str, Any]:
-        item, text = self.item, self.page.file.text
+        """Where the item starts and ends, as Obsidian gives it."""
+        item = self.item
+        text = self.page.file.text
+
+        def place(line: int, offset: int) -> dict[str, int]:
+            line_start = text.rfind("\n", 0, offset) + 1
+            return {"line": line, "col": offset - line_start, "offset": offset}
+
         end = item.start + len(text[item.start : item.end].rstrip(" \t\n>"))
-        ends = (("start", item.line, item.start), ("end", item.last_line, end))
-        return {name: {"line": line, "col": at - text.rfind("\n", 0, at) - 1, "offset": at} for name, line, at in ends}
+        return {"start": place(item.line, item.start), "end": place(item.last_line, end)}
 
     def tags(self) -> list[str]:
         return list(dict.fromkeys(tag for tag in _MAYBE_TAG.findall(self.item.text) if re.fullmatch(literals.TAG, tag)))
@@ -234,7 +271,7 @@ class ItemRecord(Record):
         return [self.page.records[child] for child in self.item.children]
 
 
-_ITEM: dict[str, Callable[[ItemRecord], Any]] = {
+_ITEM_MEMBERS: dict[str, Callable[[ItemRecord], Any]] = {
     "symbol": lambda record: record.item.symbol,
     "link": ItemRecord.link,
     "section": ItemRecord.section,
@@ -255,7 +292,7 @@ _ITEM: dict[str, Callable[[ItemRecord], Any]] = {
     "parent": lambda record: record.item.parent and record.item.parent.line,
     "blockId": lambda record: record.item.block_id,
 }
-_TASK: dict[str, Callable[[ListItem], Any]] = {
+_TASK_MEMBERS: dict[str, Callable[[ListItem], Any]] = {
     "status": lambda item: item.status,
     "checked": lambda item: item.status != " ",
     "completed": lambda item: item.is_done,

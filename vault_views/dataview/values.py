@@ -38,7 +38,7 @@ class Record(Mapping[str, Any]):
 
     @abstractmethod
     def find(self, name: str) -> Any:
-        """None for a member that it lacks."""
+        """Works out a member's value. None for a member that it lacks."""
 
     def get(self, name: str, default: Any = None) -> Any:
         if name not in self._found:
@@ -64,7 +64,8 @@ class Extended(Record):
     """A row with further members, as FLATTEN and a lambda's parameters add them."""
 
     def __init__(self, row: Mapping[str, Any], members: dict[str, Any]) -> None:
-        self._row, self._found = row, members
+        self._row = row
+        self._found = members
 
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self._row, *self._found]))
@@ -83,7 +84,9 @@ def type_of(value: Any) -> str:
 
 
 def link_type(link: Link) -> str:
-    return "file" if link.subpath is None else "block" if link.subpath[:1] == "^" else "header"
+    if link.subpath is None:
+        return "file"
+    return "block" if link.subpath.startswith("^") else "header"
 
 
 def is_true(value: Any) -> bool:
@@ -107,7 +110,8 @@ def as_text(value: Any, *, nested: bool = False) -> str:
             return str(value.in_words())
         case "link":
             name = note_name(value.path) + (f" > {value.subpath.removeprefix('^')}" if value.subpath else "")
-            return f"{'!' * value.embed}[[{value.target}|{value.display or name}]]"
+            written = f"[[{value.target}|{value.display or name}]]"
+            return f"!{written}" if value.embed else written
         case "array":
             items = joined(", ", (as_text(item, nested=True) for item in value))
             return f"[{items}]" if nested else items
