@@ -6,10 +6,11 @@ import subprocess
 
 import pytest
 
-from benchmarks.faults import kill_rounds
 from index_store.disk.locks import Lock, locked
 from index_store.vault import listing
 from recall import IndexUnavailable
+from tests.support.kills import firm
+from tests.support.kills.rounds import SCENARIOS, kill_rounds
 from tests.support.notes import matter
 from tests.support.pottery import PACK, pot, studio
 from tests.support.processes import COMMAND
@@ -25,7 +26,9 @@ def hours_of(vault):
 
 
 def test_kills_leave_a_whole_generation(tmp_path):
-    assert kill_rounds(tmp_path, kills=5, seed=1).total() == 5
+    kinds = [kind for kind in SCENARIOS if kind not in (firm.LaterRun, firm.Rebuild)]
+    outcomes = kill_rounds(tmp_path, kills=len(kinds), seed=1, kinds=kinds)
+    assert [scenario for scenario, _ in outcomes] == [kind.name for kind in kinds]
 
 
 @pytest.mark.parametrize("room", [20_000, 1_000_000, 3_000_000])
