@@ -4,10 +4,13 @@ import sqlite3
 import subprocess
 import sys
 import tarfile
+from datetime import date
 
 import pytest
 
 from index_store.disk.settings import load_settings
+from pipelines.stages.run import Run
+from pipelines.update import index_vault
 from tests.support.paths import ROOT
 from tests.support.vaults import Vault
 
@@ -28,10 +31,23 @@ Recall.open(sys.argv[1], index=sys.argv[2])
 """
 
 
-def released(folder, version):
-    with tarfile.open(ROOT / "tests" / "fixtures" / f"format-{version}.tar.xz") as archive:
+# What 0.2.0 served from `renamed-in-format-2`, where each of these is a decision. After deciding, Cup was renamed to
+# Mug and edited, Jug was renamed to Ewer and edited at once, Loose was renamed to Sheet, and Vase was only edited.
+DECIDED_CONES = {"Pots/Mug.md": 5, "Pots/Ewer.md": 6, "Pots/Sheet.txt": 7, "Pots/Vase.md": 8}
+
+
+def unpacked(folder, name):
+    with tarfile.open(ROOT / "tests" / "fixtures" / f"{name}.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return Vault(folder)
+
+
+def released(folder, version):
+    return unpacked(folder, f"format-{version}")
+
+
+def cones(vault):
+    return {hit.entity_id: hit.fields.get("cone") for hit in vault.query(schema="pot").hits}
 
 
 def check(vault):
@@ -55,13 +71,61 @@ def test_a_released_index_answers_and_goes_on_with_nothing_embedded_or_asked_aga
 @pytest.mark.parametrize("version", RELEASED[1:])
 def test_released_decisions_history_and_attachments_are_whole(tmp_path, endpoint, version):
     vault = released(tmp_path, version)
-    for _ in ("as released", "rebuilt"):
-        decided, cone = vault.explain("MAT-1001", "nonCompeteMonths"), vault.explain("Pots/Bowl.md", "cone")
-        assert (decided.value, decided.extraction_method) == (30, "steward")
-        assert (cone.value, cone.evidence[0].path) == (6, "Pots/Bowl.txt")
-        assert vault.changes("MAT-1001") == [("MAT-1001", "nonCompeteMonths", 24, 30, "decision")]
-        assert vault.ids(schema="legal.Matter", filters={"id": {"eq": "MAT-1002"}, "dealValueUSD": {"isNull": True}})
-        vault.run("index", "--llm-url", endpoint.url, "--rebuild")
+    check_decided(vault)
+    rebuild(vault, endpoint)
+    check_decided(vault)
+
+
+def rebuild(vault, endpoint):
+    """`ontovault index --rebuild`, without the seconds that Dagster takes to start."""
+    index_vault(Run(vault.locations, direct=True, rebuild=True), llm_url=endpoint.url)
+
+
+def check_decided(vault):
+    decided = vault.explain("MAT-1001", "nonCompeteMonths")
+    assert (decided.value, decided.extraction_method) == (30, "steward")
+    cone = vault.explain("Pots/Bowl.md", "cone")
+    assert (cone.value, cone.evidence[0].path) == (6, "Pots/Bowl.txt")
+    assert vault.changes("MAT-1001") == [("MAT-1001", "nonCompeteMonths", 24, 30, "decision")]
+    assert vault.ids(schema="legal.Matter", filters={"id": {"eq": "MAT-1002"}, "dealValueUSD": {"isNull": True}})
+
+
+@pytest.mark.parametrize("version", RELEASED[2:])
+def test_released_proposals_formulas_amendments_spot_checks_and_names_are_whole(tmp_path, endpoint, version):
+    vault = released(tmp_path, version)
+    age = (date.today() - date(2020, 1, 10)).days
+    check_orders(vault)
+    assert sand(vault).get("ageDays") in (None, age)  # never that of an earlier day
+    rebuild(vault, endpoint)
+    check_orders(vault)
+    assert sand(vault)["ageDays"] == age
+
+
+def sand(vault):
+    [hit] = vault.query(["net=150", "pallets=4"], schema="order").hits
+    return hit.fields
+
+
+def check_orders(vault):
+    explained = [vault.explain("Orders/Sand.md", field) for field in ("carrier", "net", "gross")]
+    assert [(found.value, found.extraction_method) for found in explained] == [
+        ("Ostby Freight", "llm"),
+        (150, "amendment"),
+        (300, "formula"),
+    ]
+    assert vault.ids(["supplier=Northwind Trading"], schema="order") == ["Orders/Lime.md", "Orders/Sand.md"]
+    with vault.open() as memory:
+        [pallets] = memory.scores(field="pallets").fields
+    by_method = {score.method: score for score in pallets.methods}
+    assert by_method["pattern"].spot_check.precision.estimate == 0.5
+
+
+def test_decisions_that_a_released_history_followed_through_renames_hold(tmp_path):
+    vault = unpacked(tmp_path, "renamed-in-format-2")
+    past = vault.changes()
+    assert cones(vault) == DECIDED_CONES
+    assert cones(vault.publish()) == DECIDED_CONES
+    assert vault.changes() == past
 
 
 def test_a_migration_that_is_killed_midway_is_made_again(tmp_path):
