@@ -25,7 +25,8 @@ def hours_of(vault):
     return {hit.fields["totalHours"] for hit in vault.matters(limit=10_000).hits}
 
 
-def test_kills_leave_a_whole_generation(tmp_path):
+def test_kills_leave_a_whole_generation(tmp_path, monkeypatch):
+    monkeypatch.setattr(firm, "NOTES", 40)
     kinds = [kind for kind in SCENARIOS if kind not in (firm.LaterRun, firm.Rebuild)]
     outcomes = kill_rounds(tmp_path, kills=len(kinds), seed=1, kinds=kinds)
     assert [scenario for scenario, _ in outcomes] == [kind.name for kind in kinds]

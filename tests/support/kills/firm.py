@@ -14,7 +14,7 @@ from tests.support.kills.scenario import Scenario
 from tests.support.processes import COMMAND
 from tests.support.vaults import Vault
 
-_NOTES = 100
+NOTES = 100
 _NEW_ATTACHMENTS = 10
 _SCHEMA = "legal.Matter"
 _PACK = "extends: legal\nobjectTypes: {Matter: {attachments: true}}"
@@ -31,17 +31,17 @@ class LaterRun(Scenario):
     def __init__(self, scratch, draw):
         root = scratch / "firm"
         if not root.exists():
-            write_firm(root, _NOTES, draw.randrange(10**6))
+            write_firm(root, NOTES, draw.randrange(10**6))
         folder = scratch / self.index_folder
         folder.mkdir(exist_ok=True)
         super().__init__(Vault(folder, root), self.pack_text, draw)
 
     def change(self):
         """Rewrites some matters and deletes one. All get the same new hours, so that a mixed generation would show."""
-        for number in self.draw.sample(range(_NOTES), self.rewritten_notes):
-            text = matter_text(number, clients_among(_NOTES), self.draw.random())
+        for number in self.draw.sample(range(NOTES), self.rewritten_notes):
+            text = matter_text(number, clients_among(NOTES), self.draw.random())
             self.vault.write({matter_path(number): text})
-        deleted = self.vault.root / matter_path(self.draw.randrange(_NOTES))
+        deleted = self.vault.root / matter_path(self.draw.randrange(NOTES))
         deleted.unlink(missing_ok=True)
         hours = self.draw.randrange(10**6)
         for file in self._matter_files():
@@ -83,7 +83,7 @@ class NewAttachments(LaterRun):
     name = "a run with new attachments"
 
     def change(self):
-        for number in self.draw.sample(range(_NOTES), _NEW_ATTACHMENTS):
+        for number in self.draw.sample(range(NOTES), _NEW_ATTACHMENTS):
             path = matter_path(number).removesuffix(".md") + ".txt"
             self.vault.write({path: f"The escrow lasts {self.draw.randrange(2, 99)} months."})
         return super().change()
