@@ -14,29 +14,45 @@ from ontology_packs.names import digest
 
 
 def decision_folders(locations: Locations, settings: Settings) -> list[Path]:
-    """All are read, and the last is written to."""
+    """The vault's own folder of decisions, then those of `--decisions`. All are read, and the last is written."""
     return [locations.vault / ".ontovault" / "decisions", *map(Path, settings.decisions)]
 
 
 def decision_files(locations: Locations, settings: Settings) -> dict[str, tuple[Path, str | None]]:
-    """By the name that people see, each file and why it cannot be read. A sync tool's copy keeps `.jsonl` somewhere."""
-    found: dict[Path, str | None] = {}
+    """Each file of decisions, by the name that people see, with why it cannot be read or else None.
+
+    A folder that should be there and cannot be listed stands in for its files.
+    """
+    problems: dict[Path, str | None] = {}
     for folder in decision_folders(locations, settings):
         try:
             names = sorted(os.listdir(folder))
         except OSError as error:
             is_unmounted = str(folder) in settings.decisions and not folder.parent.is_dir()
             if is_unmounted or isinstance(error, PermissionError):
-                found[folder] = f"Its decisions do not count, since it cannot be listed: {error.strerror}."
+                problems[folder] = f"Its decisions do not count, since it cannot be listed: {error.strerror}."
             continue
-        for file in (folder / name for name in names if ".jsonl" in name.lower()):
-            if file.name.endswith(".icloud"):
-                found[file] = "iCloud has offloaded it, so its decisions do not count. Download it."
-            elif Path(os.path.realpath(file)) != file or not file.is_file():
-                found[file] = "It is a symlink or no regular file, so it is not read. Pass its folder as --decisions."
-            elif not file.name.startswith("."):
-                found[file] = None
-    return {shown_name(locations, file): (file, problem) for file, problem in found.items()}
+        for name in filter(_names_decisions, names):
+            file = folder / name
+            if name.endswith(".icloud"):
+                problems[file] = "iCloud has offloaded it, so its decisions do not count. Download it."
+            elif not _is_plain_file(file):
+                problems[file] = (
+                    "It is a symlink or no regular file, so it is not read. Pass its folder as --decisions."
+                )
+            elif not name.startswith("."):
+                problems[file] = None
+    return {shown_name(locations, file): (file, problem) for file, problem in problems.items()}
+
+
+def _names_decisions(file_name: str) -> bool:
+    """Whether it has `.jsonl` anywhere, since a sync tool's copy may add to the end of a name."""
+    return ".jsonl" in file_name.lower()
+
+
+def _is_plain_file(file: Path) -> bool:
+    """Whether it is a regular file, with no symlink on the way to it."""
+    return Path(os.path.realpath(file)) == file and file.is_file()
 
 
 def spot_check_folder(decisions: Path) -> Path:
@@ -44,13 +60,17 @@ def spot_check_folder(decisions: Path) -> Path:
 
 
 def spot_check_files(locations: Locations, settings: Settings) -> list[Path]:
-    folders = map(spot_check_folder, decision_folders(locations, settings))
-    files = (file for folder in folders for file in sorted(folder.glob("[!.]*.json")))
-    return [file for file in files if Path(os.path.realpath(file)) == file and file.is_file()]
+    files = []
+    for folder in decision_folders(locations, settings):
+        files += sorted(spot_check_folder(folder).glob("[!.]*.json"))
+    return [file for file in files if _is_plain_file(file)]
 
 
 def decisions_version(locations: Locations, settings: Settings) -> str:
-    """Empty where there are none. By content, since a sync tool or a checkout touches files that it does not change."""
+    """A hash of all the decisions and spot checks, or "" where there are none.
+
+    It goes by content, since a sync tool or a checkout touches files that it does not change.
+    """
     parts = []
     for name, (file, problem) in decision_files(locations, settings).items():
         parts += [name, problem or ""]
@@ -83,12 +103,13 @@ def vanished_decisions(locations: Locations, settings: Settings) -> str | None:
 
 def _has_decision_files(folder: Path) -> bool:
     try:
-        return any(".jsonl" in name.lower() for name in os.listdir(folder))
+        return any(_names_decisions(name) for name in os.listdir(folder))
     except OSError:
         return False
 
 
 def _was_published(locations: Locations, folder: Path) -> bool:
+    """Whether the last generation has a decision from this folder."""
     if not locations.database.exists():
         return False
     # An index that is damaged, or older than decisions, has none to lose.
@@ -99,5 +120,7 @@ def _was_published(locations: Locations, folder: Path) -> bool:
 
 
 def shown_name(locations: Locations, file: Path) -> str:
-    name = (file.relative_to(locations.vault) if file.is_relative_to(locations.vault) else file).as_posix()
-    return os.fsencode(name).decode("utf-8", "backslashreplace")
+    """A file's path for people: from the vault if it lies in that, and with undecodable bytes escaped."""
+    if file.is_relative_to(locations.vault):
+        file = file.relative_to(locations.vault)
+    return os.fsencode(file.as_posix()).decode("utf-8", "backslashreplace")

@@ -1,5 +1,6 @@
 """The stewards' decisions on disk. They are the user's data: JSON lines that are only ever added to."""
 
+import codecs
 import errno
 import os
 import socket
@@ -22,11 +23,15 @@ from ontology_packs.names import digest
 
 FORMAT_VERSION = 1
 MAX_FILE_BYTES = 200_000_000
+_WRITER_NAME_LENGTH = 8
+_MERGE_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>")
 
 Action = Literal["value", "reject", "none", "undo"]
 
 
 class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True):
+    """One line of a decisions file: what a steward has said of one field of one entity."""
+
     format_version: int
     id: str
     at: str  # in UTC, to the microsecond, so that text order is time order
@@ -53,6 +58,8 @@ class Decision(msgspec.Struct, rename="camel", omit_defaults=True, kw_only=True)
 
 
 class Recorded(NamedTuple):
+    """A decision with its place in the decisions' files, and what publishing has found out about its entity."""
+
     decision: Decision
     path: str
     line: int
@@ -62,11 +69,13 @@ class Recorded(NamedTuple):
 
     @property
     def placement(self) -> str:
-        """The version of all this, by which a run tells that its entity must be published again."""
+        """A hash of all this, by which a run tells that the entity must be published again."""
         return digest(msgspec.json.encode(self))
 
 
 class Unreadable(NamedTuple):
+    """A file of decisions, or a line of one, that does not count, and why."""
+
     path: str
     line: int | None
     message: str
@@ -79,29 +88,35 @@ class DecisionLog(NamedTuple):
 
 
 class _Versioned(msgspec.Struct, rename="camel"):
+    """As much of a line as tells how to read the rest."""
+
     format_version: int
     names: object = None  # only an answer on two names has them
 
 
 def read_decisions(locations: Locations, settings: Settings) -> DecisionLog:
+    """All that the decisions' files hold."""
     require_decision_folders(locations, settings)
-    found: dict[str, Recorded] = {}
+    decisions: dict[str, Recorded] = {}
     answers: dict[str, NameAnswer] = {}
     unreadable = []
     for name, (file, problem) in decision_files(locations, settings).items():
-        for entry in [Unreadable(name, None, problem)] if problem else _read_file(name, file):
+        if problem:
+            unreadable.append(Unreadable(name, None, problem))
+            continue
+        for entry in _read_file(name, file):
             if isinstance(entry, Unreadable):
                 unreadable.append(entry)
-                continue
-            if isinstance(entry, NameAnswer):
+            elif isinstance(entry, NameAnswer):
                 answers.setdefault(entry.id, entry)
-                continue
-            # A sync tool's duplicate of a file repeats its lines, and an upgrade repeats some with a fingerprint.
-            first = found.setdefault(entry.decision.id, entry)
-            if has_fingerprints(entry.decision) and not has_fingerprints(first.decision):
-                found[entry.decision.id] = first._replace(decision=entry.decision)
-    recorded = sorted(found.values(), key=lambda entry: (entry.decision.at, entry.decision.id))
-    return DecisionLog(recorded, unreadable, tuple(sorted(answers.values(), key=lambda made: (made.at, made.id))))
+            else:
+                # A sync tool's duplicate of a file repeats its lines, and an upgrade repeats some with a fingerprint.
+                first = decisions.setdefault(entry.decision.id, entry)
+                if has_fingerprints(entry.decision) and not has_fingerprints(first.decision):
+                    decisions[entry.decision.id] = first._replace(decision=entry.decision)
+    recorded = sorted(decisions.values(), key=lambda entry: (entry.decision.at, entry.decision.id))
+    name_answers = sorted(answers.values(), key=lambda answer: (answer.at, answer.id))
+    return DecisionLog(recorded, unreadable, tuple(name_answers))
 
 
 def has_fingerprints(decision: Decision) -> bool:
@@ -109,41 +124,44 @@ def has_fingerprints(decision: Decision) -> bool:
 
 
 def writer_name(locations: Locations, *more: str) -> str:
-    """Differs between machines and between indexes, which share no lock."""
-    return digest(socket.gethostname(), str(locations.index), *more)[:8]
+    """A short name for this machine and index, so that writers which share no lock use different files."""
+    return digest(socket.gethostname(), str(locations.index), *more)[:_WRITER_NAME_LENGTH]
 
 
 def _read_file(name: str, file: Path) -> Iterator[Recorded | NameAnswer | Unreadable]:
+    """What each line of a file holds. `name` is the file's name for people."""
     try:
         if file.stat().st_size > MAX_FILE_BYTES:
             raise OSError(f"it is over the limit of {MAX_FILE_BYTES // 10**6} MB")
-        lines = file.read_bytes().removeprefix(b"\xef\xbb\xbf").splitlines()
+        lines = file.read_bytes().removeprefix(codecs.BOM_UTF8).splitlines()
     except OSError as error:
         yield Unreadable(name, None, f"Its decisions do not count, since it cannot be read: {error.strerror or error}.")
         return
     for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        try:
-            kind = msgspec.json.decode(line, type=_Versioned)
-            if kind.names and kind.format_version == NAMES_FORMAT_VERSION:
-                yield msgspec.json.decode(line, type=NameAnswer)
-            elif kind.format_version > FORMAT_VERSION:
-                yield Unreadable(name, number, "This decision is from a newer release. Upgrade ontovault.")
-            else:
-                yield Recorded(msgspec.json.decode(line, type=Decision), name, number)
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            is_marker = line.startswith((b"<<<<<<<", b"=======", b">>>>>>>"))
-            cause = "it marks a merge conflict, both sides of which count" if is_marker else shorten(str(error))
-            yield Unreadable(name, number, f"This line is no decision ({cause}). Mend or delete it.")
+        if line.strip():
+            yield _read_line(name, number, line)
+
+
+def _read_line(name: str, number: int, line: bytes) -> Recorded | NameAnswer | Unreadable:
+    try:
+        kind = msgspec.json.decode(line, type=_Versioned)
+        if kind.names and kind.format_version == NAMES_FORMAT_VERSION:
+            return msgspec.json.decode(line, type=NameAnswer)
+        if kind.format_version > FORMAT_VERSION:
+            return Unreadable(name, number, "This decision is from a newer release. Upgrade ontovault.")
+        return Recorded(msgspec.json.decode(line, type=Decision), name, number)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        is_marker = line.startswith(_MERGE_MARKERS)
+        cause = "it marks a merge conflict, both sides of which count" if is_marker else shorten(str(error))
+        return Unreadable(name, number, f"This line is no decision ({cause}). Mend or delete it.")
 
 
 def append_decisions(
     locations: Locations, settings: Settings, writer: str, decisions: Sequence[Decision | NameAnswer]
 ) -> None:
-    """All or none, even on a kill: the longer file takes the old one's place.
+    """Adds decisions to the writer's file. The caller holds the deciding lock.
 
-    The caller holds the deciding lock.
+    It adds all or none, even on a kill: the longer file takes the old one's place.
     """
     folder = decision_folders(locations, settings)[-1]
     file = folder / f"{writer}.jsonl"

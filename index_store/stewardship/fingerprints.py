@@ -15,6 +15,7 @@ from ontology_packs.names import digest
 
 PHRASE_LENGTH = 3  # words
 _MAX_WORD_LENGTH = 40  # a longer run of letters is data
+_MAX_PHRASE_CHARACTERS = PHRASE_LENGTH * _MAX_WORD_LENGTH
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # scripts in which each character counts as a word
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
@@ -55,6 +56,7 @@ class Text:
 
     @cached_property
     def letters(self) -> str:
+        """All its words, joined without spaces."""
         return "".join(map("".join, self._lines))
 
     @cached_property
@@ -67,7 +69,8 @@ class Text:
         found = set()
         for line in filter(None, self._lines):
             for start in range(max(1, len(line) - PHRASE_LENGTH + 1)):
-                found.add(" ".join(line[start : start + PHRASE_LENGTH])[: PHRASE_LENGTH * _MAX_WORD_LENGTH])
+                phrase = " ".join(line[start : start + PHRASE_LENGTH])
+                found.add(phrase[:_MAX_PHRASE_CHARACTERS])
         return found
 
     @property
@@ -89,8 +92,9 @@ class Likeness(NamedTuple):
 
 def likeness(fingerprint: Fingerprint, text: Text) -> Likeness:
     length = fingerprint.length
-    ends = (text.letters[:length], text.letters[len(text.letters) - length :])
-    is_whole = any(digest(end) == fingerprint.letters for end in ends)
+    start = text.letters[:length]
+    end = text.letters[len(text.letters) - length :]
+    is_whole = digest(start) == fingerprint.letters or digest(end) == fingerprint.letters
     return Likeness(
         phrases=share(fingerprint.phrases, text.phrases),
         names=share(fingerprint.names, text.words),
@@ -101,10 +105,12 @@ def likeness(fingerprint: Fingerprint, text: Text) -> Likeness:
 
 
 def share(wanted: Collection[str], present: Collection[str]) -> float:
+    """How many of the wanted are present, from 0 to 1. It is 1 if none is wanted."""
     return sum(item in present for item in wanted) / len(wanted) if wanted else 1.0
 
 
 def clue_query(clues: Sequence[str]) -> str:
-    """For the keyword index: any two neighbouring clues. A clue is letters and digits, so it needs no escaping."""
-    pairs = (clues[start : start + 2] for start in range(0, len(clues), 2))
-    return " OR ".join("(" + " AND ".join(f'"{clue}"' for clue in pair) + ")" for pair in pairs)
+    """A query for the keyword index that takes the clues in pairs: `("a" AND "b") OR ("c" AND "d")`."""
+    terms = [f'"{clue}"' for clue in clues]  # a clue is letters and digits, so it needs no escaping
+    pairs = [" AND ".join(terms[start : start + 2]) for start in range(0, len(terms), 2)]
+    return " OR ".join(f"({pair})" for pair in pairs)

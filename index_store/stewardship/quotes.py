@@ -18,9 +18,12 @@ class Quoted(NamedTuple):
 
 
 def find_quote(connection: sqlite3.Connection, paths: Iterable[str], quote: str) -> Quoted | None:
+    """Where a quote stands in the first of these files, by path, that has it."""
     sql = f"SELECT path, text, pages FROM notes JOIN note_texts USING (id) WHERE path {IN_LIST} ORDER BY path"
     for path, text, pages in connection.execute(sql, [json_list(paths)]).fetchall():
         if span := quote_span(text, quote):
-            page = bisect_right(json.loads(pages), span[0]) if pages else None
-            return Quoted(path, text.count("\n", 0, span[0]) + 1, text[span[0] : span[1]], page)
+            start, end = span
+            line = text.count("\n", 0, start) + 1
+            page = bisect_right(json.loads(pages), start) if pages else None
+            return Quoted(path, line, text[start:end], page)
     return None

@@ -30,13 +30,13 @@ class SeenPassage(NamedTuple):
 
 
 def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[SeenPassage]:
-    """Without the frontmatter, which speaks for itself, and without attachments that are yet to be read."""
+    """The passages of these files, but for their frontmatter and the attachments that are yet to be read."""
     sql = f"""SELECT path, hash, attachment, text FROM notes JOIN note_texts USING (id) JOIN files USING (path)
               WHERE path {IN_LIST} AND attachment IS NOT 'pending' ORDER BY path"""
     found = []
-    for path, content, attachment, text in connection.execute(sql, [json_list(paths)]).fetchall():
+    for path, file_hash, attachment, text in connection.execute(sql, [json_list(paths)]).fetchall():
         if attachment:  # a better reader changes its words, and saving it again changes its bytes
-            forms = (content or path, Text(text, is_attachment=True).letters)
+            forms = (file_hash or path, Text(text, is_attachment=True).letters)
             found.append(SeenPassage(path, [mark_of(form) for form in forms if form], is_attachment=True))
         else:
             found += [SeenPassage(path, [mark_of(sentence)], is_attachment=False) for sentence in _sentences(text)]
@@ -44,29 +44,38 @@ def passages_of(connection: sqlite3.Connection, paths: Iterable[str]) -> list[Se
 
 
 def mark_of(text: str) -> str:
+    """A short hash of a passage."""
     return b64encode(blake2b(text.encode(errors="replace"), digest_size=_MARK_BYTES).digest()).decode()
 
 
 def as_seen(passages: Iterable[SeenPassage]) -> str:
+    """The passages' marks in one string, as a decision stores them."""
     return "".join(sorted({mark for passage in passages for mark in passage.marks}))
 
 
 def unseen(passages: Iterable[SeenPassage], seen: str) -> list[SeenPassage]:
+    """The passages that have no mark in `seen`, a string that `as_seen` made."""
     marks = {seen[start : start + _MARK_LENGTH] for start in range(0, len(seen), _MARK_LENGTH)}
     return [passage for passage in passages if marks.isdisjoint(passage.marks)]
 
 
 def _sentences(text: str) -> Iterator[str]:
-    """A link counts without its target, and a field in the body by its key, unless the frontmatter has that too."""
-    frontmatter = found[0].casefold() if (found := _FRONTMATTER.match(text)) else ""
+    """Each sentence of a note's body, as its words in lower case.
+
+    A link counts without its target. A field in the body counts by its key, unless the frontmatter has that too.
+    """
+    found = _FRONTMATTER.match(text)
+    frontmatter = found[0].casefold() if found else ""
 
     def key_of(field: re.Match[str]) -> str:
-        key = " ".join(_WORD.findall(re.split("::|=", field[0])[0])).casefold()
+        written_key = re.split("::|=", field[0])[0]
+        key = " ".join(_WORD.findall(written_key)).casefold()
         return "" if f"\n{key}:" in frontmatter else f"\n{key}\n"
 
-    text = _LINK_TARGET.sub(" link ", _FRONTMATTER.sub("", text))
-    for pattern in (_BRACKETED_FIELD, _FIELD_LINE):
-        text = pattern.sub(key_of, text)
-    for sentence in _SENTENCE_END.split(unicodedata.normalize("NFKC", text).casefold()):
+    body = _FRONTMATTER.sub("", text)
+    body = _LINK_TARGET.sub(" link ", body)
+    body = _BRACKETED_FIELD.sub(key_of, body)
+    body = _FIELD_LINE.sub(key_of, body)
+    for sentence in _SENTENCE_END.split(unicodedata.normalize("NFKC", body).casefold()):
         if words := _WORD.findall(sentence):
             yield " ".join(words)

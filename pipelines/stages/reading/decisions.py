@@ -18,7 +18,7 @@ def stage_decisions(locations: Locations, settings: Settings, cache: Cache) -> M
     """Reads the decisions' files into the cache, if they have changed."""
     version = decisions_version(locations, settings)
     state = cache.state(DECISIONS.name)
-    if not (state and (state["input"], state["version"]) == (version, DECISIONS.version)):
+    if not state or state["input"] != version or state["version"] != DECISIONS.version:
         log = read_decisions(locations, settings)
         cache.save(DECISIONS, [CachedResult(version, True, msgpack.encode(log))])
         cache.keep_only(DECISIONS, [version])
@@ -30,8 +30,12 @@ def stage_decisions(locations: Locations, settings: Settings, cache: Cache) -> M
 
 
 def staged_decisions(cache: Cache) -> tuple[str, DecisionLog] | None:
-    """With the version of their files. None until the stage has run."""
+    """The version of the decisions' files, and the decisions, as the stage last read them. None until it has run."""
     state = cache.state(DECISIONS.name)
-    for version, encoded in cache.results(DECISIONS, [state["input"]]).items() if state else ():
-        return version, msgpack.decode(encoded, type=DecisionLog)
-    return None
+    if not state:
+        return None
+    version = state["input"]
+    encoded = cache.results(DECISIONS, [version]).get(version)
+    if encoded is None:
+        return None
+    return version, msgpack.decode(encoded, type=DecisionLog)
