@@ -13,7 +13,9 @@ from index_store.stewardship.decisions import Decision
 from ontology_packs.errors import IndexUnavailable
 
 FORMAT_VERSION = 2
+# Keys of the table `meta`.
 CARRIED = "carried_decisions"
+FILES_STARTED = "files_started_at"
 _FORMAT_1 = """
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
@@ -37,7 +39,6 @@ CREATE INDEX "file changes by time" ON file_changes (at);
 PRAGMA user_version = 2;
 COMMIT;
 """
-FILES_STARTED = "files_started_at"
 FileAction = Literal["added", "edited", "renamed", "deleted"]
 
 
@@ -70,28 +71,44 @@ def carried_decisions(history: sqlite3.Connection) -> list[Decision]:
 
 @contextmanager
 def open_history(locations: Locations, *, writing: bool = False) -> Iterator[sqlite3.Connection]:
-    """For a reader, a history that has not begun is an empty one. A writer holds the indexing lock."""
-    on_disk = writing or locations.history.exists()
-    with closing(connect(locations.history) if on_disk else sqlite3.connect(":memory:")) as connection:
-        try:
-            version = connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT_VERSION:
-                raise IndexUnavailable(f"{locations.history} is from a newer release. Upgrade ontovault.")
-            if version:
-                connection.execute("SELECT count(*) FROM meta")
-        except sqlite3.Error as error:
-            if not is_damage(error):
-                raise
-            raise IndexUnavailable(
-                f"{locations.history} is damaged. Restore it, or move it away to start a new history."
-            ) from error
-        if not version and on_disk and not writing:  # a first run was killed here
-            with closing(sqlite3.connect(":memory:")) as empty:
-                empty.executescript(_FORMAT_1 + _FORMAT_2)
-                yield empty
-            return
-        if not version:
-            connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_FORMAT_1}")
-        if version < 2:  # a reader changes nothing, and finds no file in a history that had none
-            connection.executescript(_FORMAT_2 if writing else f"CREATE TEMP TABLE {_FILE_CHANGES}")
-        yield connection
+    """Opens the history, which a writer also creates or migrates. A writer holds the indexing lock.
+
+    A reader changes nothing on disk. For a reader, a history that has not begun is an empty one.
+    """
+    if writing or locations.history.exists():
+        with closing(connect(locations.history)) as connection:
+            version = _format_version(connection, locations)
+            if writing:
+                _migrate(connection, version)
+            elif version == 1:  # it had no history of files
+                connection.executescript(f"CREATE TEMP TABLE {_FILE_CHANGES}")
+            if writing or version:  # otherwise a first run was killed before it made the tables
+                yield connection
+                return
+    with closing(sqlite3.connect(":memory:")) as empty:
+        empty.executescript(_FORMAT_1 + _FORMAT_2)
+        yield empty
+
+
+def _format_version(connection: sqlite3.Connection, locations: Locations) -> int:
+    """The history's format, or 0 if it has no tables yet. It refuses one that is newer or damaged."""
+    try:
+        version: int = connection.execute("PRAGMA user_version").fetchone()[0]
+        if version > FORMAT_VERSION:
+            raise IndexUnavailable(f"{locations.history} is from a newer release. Upgrade ontovault.")
+        if version:
+            connection.execute("SELECT count(*) FROM meta")  # damage may show only when a table is read
+    except sqlite3.Error as error:
+        if not is_damage(error):
+            raise
+        raise IndexUnavailable(
+            f"{locations.history} is damaged. Restore it, or move it away to start a new history."
+        ) from error
+    return version
+
+
+def _migrate(connection: sqlite3.Connection, version: int) -> None:
+    if version < 1:
+        connection.executescript(f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; {_FORMAT_1}")
+    if version < 2:
+        connection.executescript(_FORMAT_2)

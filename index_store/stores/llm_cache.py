@@ -20,6 +20,8 @@ class LlmCache:
         return row[0] if row else None
 
     def has_keys_without(self, prefix: str) -> bool:
+        """Whether any key does not start with this prefix."""
+        # As two ranges it uses the index. U+10FFFF is the last character.
         sql = "SELECT 1 FROM answers WHERE key < ?1 OR key > ?1 || char(0x10ffff) LIMIT 1"
         return self._connection.execute(sql, [prefix]).fetchone() is not None
 

@@ -50,18 +50,19 @@ class Proposals:
 
     @property
     def version(self) -> int:
-        """It rises with each proposal."""
+        """The number of the last proposal, which rises with each. It is 0 where there are none."""
         return int(self._connection.execute("SELECT coalesce(max(number), 0) FROM proposals").fetchone()[0])
 
     def since(self, version: int) -> list[Proposal]:
         return self._where("number > ?", version)
 
     def about(self, type_name: str, ids: Collection[str], file_hashes: Collection[str]) -> list[Proposal]:
+        """The proposals on a type that were made for one of these ids, or on one of these sets of files."""
         condition = f"entity_type = ? AND (entity_id {IN_LIST} OR file_hashes {IN_LIST})"
         return self._where(condition, type_name, json_list(ids), json_list(file_hashes))
 
     def add(self, proposals: Sequence[Proposal]) -> None:
-        """They replace what the same agent said before of these fields, and nobody else's."""
+        """Stores proposals in place of what the same agent said before of these fields. Other agents' stay."""
         own = "entity_id = ? AND entity_type = ? AND field = ? AND agent = ?"
         marks = ", ".join("?" * len(Proposal._fields))
         with transaction(self._connection):
@@ -76,7 +77,7 @@ class Proposals:
 
 @contextmanager
 def open_proposals(locations: Locations) -> Iterator[Proposals]:
-    """For reading. A store that does not exist reads as an empty one."""
+    """Opens the proposals for reading. A store that does not exist reads as an empty one."""
     exists = _format_version(locations) > 0
     with closing(connect(locations.proposals) if exists else sqlite3.connect(":memory:")) as connection:
         if not exists:
@@ -90,7 +91,7 @@ def proposals_version(locations: Locations) -> int:
 
 
 def add_proposals(locations: Locations, proposals: Sequence[Proposal]) -> None:
-    """Under the indexing lock, so that a publish sees all of them or none."""
+    """Stores proposals under the indexing lock, so that a publish sees all of them or none."""
     with locked(locations, Lock.INDEXING), closing(connect(locations.proposals)) as connection:
         if not _format_version(locations):
             connection.executescript(_TABLES)
@@ -98,6 +99,7 @@ def add_proposals(locations: Locations, proposals: Sequence[Proposal]) -> None:
 
 
 def _format_version(locations: Locations) -> int:
+    """The store's format, or 0 if it does not exist yet. It refuses one that is newer or damaged."""
     if not locations.proposals.exists():
         return 0
     try:

@@ -19,6 +19,8 @@ from pipelines.stages.methods import guessing_methods
 
 
 class Served(Struct, array_like=True, gc=False):
+    """A field's value as readers get it, and where it came from."""
+
     value: Any
     confidence: str
     method: str
@@ -28,24 +30,47 @@ class Served(Struct, array_like=True, gc=False):
 
 
 class EntityState(Struct, array_like=True, gc=False):
+    """What the history keeps of an entity, to compare the next generation with."""
+
     fields: dict[str, Served]
-    decisions: dict[str, str]  # by field, the time of the last one, and their number
+    decisions: dict[str, str]  # by field, the time of the last one, a space, and their number
     files: str  # a hash of their content
     type_version: str
     is_pending: bool  # slow work on it is still to come
     is_first: bool = False  # and that work still belongs to the history's starting point
 
 
-_GONE = EntityState({}, {}, "", "", False)
+_GONE = EntityState(fields={}, decisions={}, files="", type_version="", is_pending=False)
 _decode = msgpack.Decoder(EntityState).decode
+_INSERT_CHANGE = f"INSERT INTO changes VALUES ({', '.join('?' * len(ChangeRow._fields))})"
 
 
 def _differ(was: Served | None, now: Served | None) -> bool:
-    return (was and (was.value, was.confidence)) != (now and (now.value, now.confidence))
+    """Whether a value came, went or changed, or its confidence did."""
+    if was is None or now is None:
+        return was is not now
+    return (was.value, was.confidence) != (now.value, now.confidence)
+
+
+def _decisions_differ(name: str, old: EntityState, new: EntityState) -> bool:
+    return old.decisions.get(name) != new.decisions.get(name)
+
+
+def _changed_sources(name: str, old: EntityState, new: EntityState) -> list[str]:
+    """The fields that this one is or was worked out from and that have changed, the newly decided ones first."""
+    sources: set[str] = set()
+    for state in (old, new):
+        if name in state.fields:
+            sources.update(state.fields[name].sources)
+    changed = [source for source in sources if _differ(old.fields.get(source), new.fields.get(source))]
+    return sorted(changed, key=lambda source: (not _decisions_differ(source, old, new), source))
 
 
 class History:
-    """Commits before the index does. After a kill between the two, every entity is compared again."""
+    """Compares each published entity with its last state, and records the values that differ.
+
+    It commits before the index does. After a kill between the two, every entity is compared again.
+    """
 
     def __init__(
         self,
@@ -59,18 +84,21 @@ class History:
         self._outdated = outdated
         self._other_cause = other_cause
         self.counts = Counter[str]()
-        self._connection, self.at = connection, at
-        meta = dict(connection.execute("SELECT key, value FROM meta"))
-        self._is_first, self._started_at = "started_at" not in meta, meta.get("started_at", at)
+        self._connection = connection
+        self.at = at
+        meta: dict[str, str] = dict(connection.execute("SELECT key, value FROM meta"))
+        self._is_first = "started_at" not in meta
+        self._started_at = meta.get("started_at", at)
         self.is_in_step = last is not None and meta.get("as_of") == last.indexed_at
         connection.execute("INSERT OR IGNORE INTO meta VALUES ('started_at', ?)", [at])
         connection.execute("INSERT OR REPLACE INTO meta VALUES ('as_of', ?)", [at])
 
     def entities(self) -> set[tuple[str, str]]:
+        """The type and id of every entity that it has a state of."""
         return set(self._connection.execute("SELECT entity_type, entity_id FROM latest"))
 
     def rename(self, paths: Mapping[str, str]) -> None:
-        """For entities whose id is their path: their past goes with them."""
+        """Moves the past of each entity whose id is its path to its new path. `paths` has the new by the old."""
         for old, new in paths.items():
             for table in ("changes", "latest"):
                 self._connection.execute(f"UPDATE OR REPLACE {table} SET entity_id = ? WHERE entity_id = ?", [new, old])
@@ -83,12 +111,12 @@ class History:
         return carried_decisions(self._connection)
 
     def carry(self, decisions: list[Decision]) -> None:
-        """Keeps these in place of the old renames."""
+        """Stores decisions that were given fingerprints by the old renames, and drops those renames."""
         self._connection.execute("INSERT INTO meta VALUES (?, ?)", [CARRIED, json_encode(decisions).decode()])
         self._connection.execute("DELETE FROM renames")
 
     def record(self, type_name: str, ids: Collection[str], states: Mapping[str, EntityState]) -> None:
-        """`states` lacks the entities among `ids` that are gone."""
+        """Stores these entities' new states, and what has changed. `states` lacks those of `ids` that are gone."""
         sql = f"FROM latest WHERE entity_type = ? AND entity_id {IN_LIST}"
         before: dict[str, bytes] = {}
         if not self._is_first:
@@ -104,68 +132,83 @@ class History:
                 changes += self._changes(type_name, entity_id, old, new)
         rows = [(type_name, entity_id, msgpack.encode(state)) for entity_id, state in states.items()]
         self._connection.executemany("INSERT INTO latest VALUES (?, ?, ?)", rows)
-        self._connection.executemany(f"INSERT INTO changes VALUES ({', '.join('?' * len(ChangeRow._fields))})", changes)
+        self._connection.executemany(_INSERT_CHANGE, changes)
 
     def _changes(self, type_name: str, entity_id: str, old: EntityState, new: EntityState) -> Iterable[ChangeRow]:
-        causes = (old.files, old.type_version)
+        """A row for each field that has changed. While slow work is to come, `new` keeps from `old` what awaits it."""
         # The decisions on a renamed attachment are found by its content, and so only once it is read.
         unplaced = {name: last for name, last in old.decisions.items() if new.is_pending and name not in new.decisions}
         new.decisions |= unplaced
+        is_in_both = old is not _GONE and new is not _GONE
         for name in dict.fromkeys([*new.fields, *old.fields]):
-            was, now = old.fields.get(name), new.fields.get(name)
-            is_decided = old.decisions.get(name) != new.decisions.get(name) and old is not _GONE and new is not _GONE
+            was = old.fields.get(name)
+            now = new.fields.get(name)
+            is_decided = is_in_both and _decisions_differ(name, old, new)
             is_settled = is_decided or (now is not None and now.method in (STEWARD, DECLARED))
             if new.is_pending and was and (name in unplaced or (was.is_slow and not is_settled)):
                 new.fields[name] = was  # it is only being read again
-            elif old.is_first and now and (self._was_decided_before(new, name) if is_settled else now.is_slow):
                 continue
-            elif _differ(was, now):
-                self.counts["appeared" if was is None else "went" if now is None else "changed"] += 1
-                source = now or was
-                assert source
-                cause = "decision" if is_decided else self._cause((type_name, entity_id, name), old, new, source)
-                values = [json.dumps(served and served.value) for served in (was, now)]
-                levels = (was.confidence if was else None, now.confidence if now else None)
-                yield ChangeRow(
-                    self.at,
-                    type_name,
-                    entity_id,
-                    name,
-                    values[0],
-                    values[1],
-                    *levels,
-                    source.path,
-                    source.method,
-                    cause,
-                )
+            if old.is_first and now:
+                is_starting_point = self._decision_predates_history(new, name) if is_settled else now.is_slow
+                if is_starting_point:
+                    continue
+            if _differ(was, now):
+                self._count(was, now)
+                yield self._change_row((type_name, entity_id, name), old, new, is_decided=is_decided)
         if new.is_pending:  # what the slow work then changes has the same cause
-            new.files, new.type_version = causes
+            new.files = old.files
+            new.type_version = old.type_version
 
-    def _was_decided_before(self, state: EntityState, name: str) -> bool:
-        """Whether the field's last decision is older than the history."""
-        last_time = state.decisions.get(name, "").partition(" ")[0]
-        return bool(last_time) and last_time < self._started_at
+    def _count(self, was: Served | None, now: Served | None) -> None:
+        if was is None:
+            self.counts["appeared"] += 1
+        elif now is None:
+            self.counts["went"] += 1
+        else:
+            self.counts["changed"] += 1
 
-    def _changed_sources(self, name: str, old: EntityState, new: EntityState) -> list[str]:
-        """The decided ones first."""
-        sources = {other for state in (old, new) if name in state.fields for other in state.fields[name].sources}
-        changed = sorted(other for other in sources if _differ(old.fields.get(other), new.fields.get(other)))
-        return sorted(changed, key=lambda other: old.decisions.get(other) == new.decisions.get(other))
+    def _change_row(self, key: DatedKey, old: EntityState, new: EntityState, *, is_decided: bool) -> ChangeRow:
+        type_name, entity_id, name = key
+        was = old.fields.get(name)
+        now = new.fields.get(name)
+        latest = now or old.fields[name]
+        return ChangeRow(
+            at=self.at,
+            entity_type=type_name,
+            entity_id=entity_id,
+            field=name,
+            before=json.dumps(was.value if was else None),
+            after=json.dumps(now.value if now else None),
+            confidence_before=was.confidence if was else None,
+            confidence=now.confidence if now else None,
+            path=latest.path,
+            method=latest.method,
+            cause="decision" if is_decided else self._cause(key, old, new, latest),
+        )
 
-    def _cause(self, key: DatedKey, old: EntityState, new: EntityState, source: Served) -> str:
+    def _decision_predates_history(self, state: EntityState, name: str) -> bool:
+        """Whether the field has a decision, and the last one was made before the history started."""
+        if name not in state.decisions:
+            return False
+        decided_at, _, _ = state.decisions[name].partition(" ")
+        return decided_at < self._started_at  # both are in UTC, where text order is time order
+
+    def _cause(self, key: DatedKey, old: EntityState, new: EntityState, latest: Served) -> str:
+        """In one word, why a field changed that has no new decision. `latest` is its new value, or else its old."""
         if old is _GONE or new is _GONE:
             return "pack" if self._other_cause == "pack" else "note"
+        type_name, entity_id, name = key
         # What a formula gives has the cause of an input that changed.
-        for name in self._changed_sources(key[2], old, new):
-            if old.decisions.get(name) != new.decisions.get(name):
+        for source in _changed_sources(name, old, new):
+            if _decisions_differ(source, old, new):
                 return "decision"
-            changed = new.fields.get(name) or old.fields[name]
+            changed = new.fields.get(source) or old.fields[source]
             if not changed.sources:
-                return self._cause((*key[:2], name), old, new, changed)
+                return self._cause((type_name, entity_id, source), old, new, changed)
         if old.files != new.files:
             return "note"
         if old.type_version != new.type_version:
             return "pack"
         if key in self._outdated:
             return "day"
-        return "model" if source.method in guessing_methods() else self._other_cause
+        return "model" if latest.method in guessing_methods() else self._other_cause
