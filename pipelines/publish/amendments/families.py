@@ -19,20 +19,21 @@ from pipelines.publish.resolving.amending import Amending
 from pipelines.publish.resolving.entity_rows import Entity, Setting, fields_of
 from pipelines.runtime.workers import batched
 
+_TABLES = ("_profiles", "_match_keys", "_ties")
 _OWN = f"entity_type = ? AND entity_id {IN_LIST}"
 _OF_ORIGINALS = f"entity_type = ? AND original_id {IN_LIST}"
 
 
 def forget_types(writer: Writer, kept: Collection[str]) -> None:
     """Drops what is known of every type but these."""
-    for table in ("_profiles", "_match_keys", "_ties"):
+    for table in _TABLES:
         for (name,) in writer.rows(f"SELECT DISTINCT entity_type FROM {table}"):
             if name not in kept:
                 writer.rows(f"DELETE FROM {table} WHERE entity_type = ?", [name])
 
 
 class Families:
-    """Of one type. A family is the entities that are tied to each other, surely or possibly."""
+    """Keeps the ties between one type's entities. A family is those that are tied, surely or possibly."""
 
     def __init__(
         self, writer: Writer, setting: Setting, entity_type: EntityType, look_up: Callable[[list[str]], list[Entity]]
@@ -44,13 +45,15 @@ class Families:
         self._profile = cache(self._stored_profile)
 
     def update(self, changed: set[str]) -> dict[str, Amending]:
-        """Returns each entity in a family that the changed ones were in, or are in now, with what it is told."""
+        """Ties the changed entities anew, and returns what each member of their old and new families is told."""
         former = self._relatives(changed)
         self._forget(changed)
         profiles: dict[str, Profile] = {}
         for ids in batched(sorted(changed)):
-            profiles |= self._add(self._look_up(ids))
+            for entity in self._look_up(ids):
+                profiles[entity.id] = self._add(entity)
         self._match(profiles)
+
         amendments = {entity_id for entity_id, profile in profiles.items() if profile.sought}
         members = self._relatives(changed | former) | former | amendments
         entities = {entity.id: entity for ids in batched(sorted(members)) for entity in self._look_up(ids)}
@@ -59,51 +62,52 @@ class Families:
         return {entity_id: told.get(entity_id, Amending()) for entity_id in members}
 
     def _rows(self, sql: str, ids: Collection[str]) -> list[tuple[str, ...]]:
+        """Runs a statement whose parameters are the type's name and a list of ids."""
         return self._writer.rows(sql, [self._type.name, json_list(ids)])
 
     def _relatives(self, ids: set[str]) -> set[str]:
-        """The members of their families. One that has no tie is left out."""
+        """The members of these entities' families. An entity that has no tie is left out."""
         found: set[str] = set()
         while ids:
-            tied = {
-                entity_id
-                for condition in (_OWN, _OF_ORIGINALS)
-                for pair in self._rows(f"SELECT entity_id, original_id FROM _ties WHERE {condition}", ids)
-                for entity_id in pair
-            }
+            tied: set[str] = set()
+            for condition in (_OWN, _OF_ORIGINALS):
+                for pair in self._rows(f"SELECT entity_id, original_id FROM _ties WHERE {condition}", ids):
+                    tied.update(pair)
             ids = tied - found
             found |= tied
         return found
 
     def _forget(self, ids: set[str]) -> None:
-        for table in ("_profiles", "_match_keys", "_ties"):
+        """Deletes what is stored of these entities. A tie by which another entity names one of them stays."""
+        for table in _TABLES:
             self._rows(f"DELETE FROM {table} WHERE {_OWN}", ids)
         self._rows(f"DELETE FROM _ties WHERE {_OF_ORIGINALS} AND NOT is_named", ids)
 
-    def _add(self, entities: list[Entity]) -> dict[str, Profile]:
+    def _add(self, entity: Entity) -> Profile:
+        """Stores an entity's profile, its keys and its ties to the originals that it names. Returns the profile."""
         name = self._type.name
-        profiles = {}
-        for entity in entities:
-            profile = profile_of(self._type, fields_of(self._setting, self._type, entity))
-            profiles[entity.id] = profile
-            keys = [MatchKeyRow(name, entity.id, 0, key) for key in lookup_keys(profile.offered, self._type)]
-            keys += [MatchKeyRow(name, entity.id, 1, key) for key in lookup_keys(profile.sought, self._type)]
-            self._writer.insert("_profiles", [ProfileRow(name, entity.id, msgspec.json.encode(profile).decode())])
-            self._writer.insert("_match_keys", keys)
-            self._writer.insert("_ties", [TieRow(name, entity.id, named, 1, "[]", 0) for named in self._named(entity)])
-        return profiles
+        profile = profile_of(self._type, fields_of(self._setting, self._type, entity))
+        keys = [MatchKeyRow(name, entity.id, is_sought=0, key=key) for key in lookup_keys(profile.offered, self._type)]
+        keys += [MatchKeyRow(name, entity.id, is_sought=1, key=key) for key in lookup_keys(profile.sought, self._type)]
+        ties = [TieRow(name, entity.id, original, is_named=1, agreed="[]", fits=0) for original in self._named(entity)]
+        self._writer.insert("_profiles", [ProfileRow(name, entity.id, msgspec.json.encode(profile).decode())])
+        self._writer.insert("_match_keys", keys)
+        self._writer.insert("_ties", ties)
+        return profile
 
     def _named(self, entity: Entity) -> set[str]:
+        """The ids that an entity's link to its original leads to. A name that several entities have gives them all."""
         assert self._type.amendments
         named = set()
         for field, text, _, target in entity.targets:
-            if field == self._type.amendments.of and target.exists:
+            if field != self._type.amendments.of:
+                continue
+            if target.exists:
                 named.add(target.value)
-            elif field == self._type.amendments.of:
+            else:
                 link = link_target(text)
-                named.update(
-                    entities_named(self._writer.connection, self._type.name, note_name(link) if link else text)
-                )
+                name = note_name(link) if link else text
+                named.update(entities_named(self._writer.connection, self._type.name, name))
         return named
 
     def _match(self, changed: Collection[str]) -> None:
@@ -112,15 +116,18 @@ class Families:
                   FROM (SELECT * FROM _match_keys WHERE {_OWN}) own CROSS JOIN _match_keys other
                   ON (other.entity_type, other.key, other.is_sought) = (own.entity_type, own.key, 1 - own.is_sought)
                   WHERE other.entity_id != own.entity_id"""
-        pairs = {(own, other) if is_sought else (other, own) for is_sought, own, other in self._rows(sql, changed)}
+        pairs = set()  # of an amendment, which seeks a key, and an entity that has it
+        for is_sought, own, other in self._rows(sql, changed):
+            pairs.add((own, other) if is_sought else (other, own))
         rows = []
         for amendment, original in sorted(pairs):
             if found := match(self._type, self._profile(amendment), self._profile(original)):
-                rows.append(TieRow(self._type.name, amendment, original, 0, json_list(found.agreed), found.fits))
+                agreed = json_list(found.agreed)
+                rows.append(TieRow(self._type.name, amendment, original, is_named=0, agreed=agreed, fits=found.fits))
         self._writer.insert("_ties", rows)
 
     def _ties(self, ids: Collection[str]) -> dict[str, Ties]:
-        """Of each of these entities that names an original."""
+        """The stored ties, by id, of each of these entities that names an original."""
         ties: defaultdict[str, Ties] = defaultdict(lambda: Ties({}, []))
         sql = f"SELECT entity_id, original_id, is_named, agreed, fits FROM _ties WHERE {_OWN} ORDER BY 1, 2"
         for entity_id, original, is_named, agreed, fits in self._rows(sql, ids):

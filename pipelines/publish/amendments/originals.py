@@ -1,7 +1,7 @@
 """Whether an entity is the original that an amendment names in its own words."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import combinations
+from collections.abc import Iterable, Mapping
+from itertools import combinations, product
 from typing import Literal, NamedTuple
 
 import msgspec
@@ -27,6 +27,8 @@ class Profile(msgspec.Struct, array_like=True):
 
 
 class Identification(NamedTuple):
+    """How well an entity matches the original that an amendment names."""
+
     agreed: list[str]  # the clues
     fits: bool  # if not, it is only possible
 
@@ -38,7 +40,7 @@ def clues_of(entity_type: EntityType) -> dict[str, tuple[str, ...]]:
 
 
 def naming_clues(entity_type: EntityType, fields: Mapping[str, Resolved]) -> list[str]:
-    """The clues that an entity has and only an amendment would: not those that any entity has of itself."""
+    """The clues that an entity has a value for and that only an amendment would, such as its original's date."""
     return [
         clue
         for clue, compared in clues_of(entity_type).items()
@@ -47,27 +49,32 @@ def naming_clues(entity_type: EntityType, fields: Mapping[str, Resolved]) -> lis
 
 
 def profile_of(entity_type: EntityType, fields: Mapping[str, Resolved]) -> Profile:
+    """The profile of an entity with these fields. One that declares an original which exists seeks no other."""
     assert entity_type.amendments
     link = fields.get(entity_type.amendments.of)
     has_link = bool(link and link.candidates)
     is_denied = bool(link and link.state == State.ABSENT)
     is_amendment = has_link or bool(naming_clues(entity_type, fields))
-    is_declared = bool(link) and any(
-        placed.item.method == DECLARED and placed.target and placed.target.exists
-        for placed in (link.evidence if link else ())
-    )
+    seeks_original = is_amendment and not (link and _declares_an_entity(link))
     offered = {}
     sought = {}
     for clue, compared in clues_of(entity_type).items():
         field = entity_type.fields[clue]
         offered[clue] = _comparable(field, (fields[name] for name in compared if name in fields))
-        if is_amendment and not is_declared and clue in fields:
+        if seeks_original and clue in fields:
             sought[clue] = _comparable(field, [fields[clue]])
     return Profile(is_amendment and not is_denied, offered, sought)
 
 
+def _declares_an_entity(link: Resolved) -> bool:
+    return any(placed.item.method == DECLARED and placed.target and placed.target.exists for placed in link.evidence)
+
+
 def lookup_keys(values: Mapping[str, list[str]], entity_type: EntityType) -> set[str]:
-    """Only entities that share one are compared. A list goes by pairs, since one item may be in every entity's."""
+    """The keys for a profile's values. Only entities that share a key are compared.
+
+    A list gives one for each pair of its items, since a single item may be in every entity's list.
+    """
     keys = set()
     for clue, own in values.items():
         if entity_type.fields[clue].spec.is_list and len(own) > 1:
@@ -78,14 +85,15 @@ def lookup_keys(values: Mapping[str, list[str]], entity_type: EntityType) -> set
 
 
 def match(entity_type: EntityType, amendment: Profile, other: Profile) -> Identification | None:
-    """None if the other entity cannot be its original."""
+    """How well the other entity matches what an amendment says of its original. None if it cannot be that."""
     agreed = []
     support = 0
     objections = 0
     for clue, named in amendment.sought.items():
         field = entity_type.fields[clue]
-        shared = set(named) & set(other.offered[clue])
-        verdict = _compare(field, set(named), set(other.offered[clue]))
+        held = set(other.offered[clue])
+        shared = held.intersection(named)
+        verdict = _compare(field, set(named), held)
         if verdict == "differs":
             objections += 1
         elif shared:
@@ -100,13 +108,17 @@ def match(entity_type: EntityType, amendment: Profile, other: Profile) -> Identi
 
 
 def best_of(matches: Mapping[str, Identification]) -> list[str]:
-    """The ids of those that fit and that no other outdoes in every way. If none fits, of all that are possible."""
+    """The ids of the best matches, those with the most clues first.
+
+    They are those that fit, unless another agrees in all the same clues and more. If none fits, they are all.
+    """
     fitting = {entity_id: set(found.agreed) for entity_id, found in matches.items() if found.fits}
     best = [entity_id for entity_id, own in fitting.items() if not any(own < other for other in fitting.values())]
     return sorted(best or matches, key=lambda entity_id: (-len(matches[entity_id].agreed), entity_id))
 
 
 def _compare(field: Field, named: set[str], held: set[str]) -> Verdict:
+    """Whether the values that an amendment names for a clue agree with those that an entity holds."""
     if not (named and held):
         return "unknown"
     shared = named & held
@@ -116,19 +128,20 @@ def _compare(field: Field, named: set[str], held: set[str]) -> Verdict:
         return "unknown" if named <= held or held <= named else "differs"
     if shared:
         return "agrees"
-    return "unknown" if field.spec.type == "text" and any(_shortenings(named, held)) else "differs"
+    if field.spec.type == "text" and any(_one_shortens_the_other(*texts) for texts in product(named, held)):
+        return "unknown"
+    return "differs"
 
 
-def _shortenings(named: set[str], held: set[str]) -> Iterator[bool]:
-    """For each pair of texts, whether one is the other with words left out."""
-    for first in named:
-        for second in held:
-            words = set(first.split())
-            other_words = set(second.split())
-            yield words <= other_words or other_words <= words
+def _one_shortens_the_other(first: str, second: str) -> bool:
+    """Whether one text is the other with words left out."""
+    first_words = set(first.split())
+    second_words = set(second.split())
+    return first_words <= second_words or second_words <= first_words
 
 
 def _comparable(field: Field, resolved: Iterable[Resolved]) -> list[str]:
+    """The distinct values of some fields, sorted, and spelled as the clue `field` compares them."""
     values = [str(placed.value) for each in resolved for placed in each.candidates]
     if field.spec.type == "name" or (field.spec.type == "text" and field.spec.is_list):
         return sorted(set(map(name_key_of, values)))

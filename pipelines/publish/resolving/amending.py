@@ -57,7 +57,7 @@ def passed_on(entity_type: EntityType) -> list[str]:
 
 
 def unsettling(name: str, cause: Statement, doubt: str) -> Statement:
-    """A statement about another field, as one that leaves this field in doubt from the same day."""
+    """A statement that leaves the field `name` in doubt, with the day and the quote of one on another field."""
     source = cause.values[0]
     item = msgspec.structs.replace(source.item, field=name, value=None, rule=NO_VALUE, problem=f"it {doubt}")
     words = PlacedEvidence(source.path, item, None)
@@ -65,11 +65,15 @@ def unsettling(name: str, cause: Statement, doubt: str) -> Statement:
 
 
 def in_order(statements: list[Statement]) -> list[Statement]:
+    """The statements by their days, the earliest first."""
     return sorted(statements, key=lambda statement: (statement.latest, statement.earliest, statement.amendment))
 
 
 def pass_over_old_values(entity_type: EntityType, extraction: Extraction) -> None:
-    """Beside a value that is stated as a change, any other that rules found in the file is the one before it."""
+    """Moves a file's old values from its evidence to what was passed over.
+
+    Beside a value that is stated as a change, any other that rules found in the file is the one before it.
+    """
     rules = entity_type.amendments.change_rules if entity_type.amendments else ()
     changed = {item.field for item in extraction.evidence if item.method == PROSE and item.rule in rules}
     if not changed:
@@ -77,8 +81,9 @@ def pass_over_old_values(entity_type: EntityType, extraction: Extraction) -> Non
     kept = []
     for item in extraction.evidence:
         if item.field in changed and item.method == PROSE and item.rule not in rules:
-            place = (item.line, item.quote, item.words)
-            extraction.passed_over.append(PassedOver(item.field, *place, "not stated as the change", item.page, PROSE))
+            reason = "not stated as the change"
+            old_value = PassedOver(item.field, item.line, item.quote, item.words, reason, item.page, PROSE)
+            extraction.passed_over.append(old_value)
         else:
             kept.append(item)
     extraction.evidence = kept
@@ -98,8 +103,8 @@ class Amended:
         self._amending = amending
         self._day = day
         self._changes_on = changes_on
-        self._unamended: dict[str, Resolved] = {}
-        self._statements: dict[str, list[Statement]] = {}
+        self._unamended: dict[str, Resolved] = {}  # each amended field as it was before `apply`
+        self._statements: dict[str, list[Statement]] = {}  # by field, in the order of their days
 
     def prepare(
         self,
@@ -113,79 +118,96 @@ class Amended:
             fields[self._link] = decide_field(self._type.fields[self._link], [*own, *originals], confidences)
         for statement in self._amending.statements:
             name = statement.field
-            earlier = [placed for before in self._statements.get(name, []) for placed in before.values]
-            held = [placed.value for placed in (*earlier, *(fields[name].evidence if name in fields else ()))]
-            for entry in decisions.get(name, ()):
-                held += values_of(self._type.fields[name], entry.decision)
-            if statement.replaces is None or statement.replaces in held:
+            if statement.replaces is None or statement.replaces in self._values_ever_held(name, fields, decisions):
                 self._statements.setdefault(name, []).append(statement)
         self._doubt_what_follows(fields, decisions)
 
+    def _values_ever_held(
+        self, name: str, fields: Mapping[str, Resolved], decisions: Mapping[str, list[Recorded]]
+    ) -> list[Value | None]:
+        """Each value that a field has from its own evidence, from a decision, or from the statements so far."""
+        values = [placed.value for placed in fields[name].evidence] if name in fields else []
+        for entry in decisions.get(name, ()):
+            values += values_of(self._type.fields[name], entry.decision)
+        for statement in self._statements.get(name, []):
+            values += [placed.value for placed in statement.values]
+        return values
+
     def _doubt_what_follows(self, fields: Mapping[str, Resolved], decisions: Mapping[str, list[Recorded]]) -> None:
-        """A stated or decided value is not worked out, so it may not outlast a change to an input of its formula."""
-        changes = {
-            name: [each for each in statements if not self._is_no_change(each, fields)]
-            for name, statements in self._statements.items()
-        }
+        """Adds a doubt to each field whose formula has an amended input, if the field's value is stated or decided.
+
+        Such a value is not worked out again, so it may not outlast the change.
+        """
+        changes: dict[str, list[Statement]] = {}  # by field, the statements that change it, or one of its inputs
+        for name, statements in self._statements.items():
+            changes[name] = [statement for statement in statements if not self._is_no_change(statement, fields)]
         for name in formulas_in_order(self._type):
             own = self._statements.get(name, [])
-            inputs = inputs_of(self._type.fields[name].spec)
-            causes = {each.amendment: each for source in inputs for each in changes.get(source, [])}
-            for statement in own:  # an amendment that gives the value itself leaves no doubt
-                causes.pop(statement.amendment, None)
-            changes[name] = [*changes.get(name, []), *causes.values()]
-            doubts = [
-                unsettling(name, cause, f"changes {cause.field}, from which it follows")
-                for cause in causes.values()
-                if name in fields
-                or any(statement.earliest <= cause.latest for statement in own)
-                or self._was_decided_without(cause, decisions.get(name, []))
-            ]
+            causes = self._changes_to_inputs(name, changes)
+            changes[name] = [*changes.get(name, []), *causes]
+            doubts = []
+            for cause in causes:
+                is_stated = name in fields or any(statement.earliest <= cause.latest for statement in own)
+                if is_stated or self._was_decided_without(cause, decisions.get(name, [])):
+                    doubts.append(unsettling(name, cause, f"changes {cause.field}, from which it follows"))
             if doubts:
                 self._statements[name] = in_order([*own, *doubts])
 
+    def _changes_to_inputs(self, name: str, changes: Mapping[str, list[Statement]]) -> list[Statement]:
+        """One statement of each amendment that changes an input of a field's formula, and not the field itself."""
+        by_amendment = {}
+        for source in inputs_of(self._type.fields[name].spec):
+            for statement in changes.get(source, []):
+                by_amendment[statement.amendment] = statement
+        for statement in self._statements.get(name, []):
+            by_amendment.pop(statement.amendment, None)
+        return list(by_amendment.values())
+
     def _was_decided_without(self, change: Statement, recorded: Sequence[Recorded]) -> bool:
+        """Whether a field was last decided by a steward who had not seen this change to an input."""
         settling = [made for made in live([entry.decision for entry in recorded]) if made.action != "reject"]
         mark = change_mark(change.field, _as_json(self._type.fields[change.field], change.values))
         return bool(settling) and mark not in settling[-1].amended
 
     def _is_no_change(self, statement: Statement, fields: Mapping[str, Resolved]) -> bool:
+        """Whether it is the first statement on its field, and only says the entity's own value again."""
         name = statement.field
         is_first = statement is self._statements[name][0]
         return is_first and name in fields and _restates(self._type.fields[name], statement, fields[name].candidates)
 
     def evidence(self, name: str) -> list[PlacedEvidence]:
-        """Of the amendments whose day may have come, the latest first."""
+        """A field's evidence from the amendments whose day may have come, the latest first."""
         return [placed for statement in reversed(self._begun(name)) for placed in statement.values]
 
     def own_part(self, fields: Mapping[str, Resolved]) -> dict[str, Resolved]:
         """The fields without what amendments and matching have added, which has findings of its own."""
-        own = {name: found for name, found in (dict(fields) | self._unamended).items() if found.evidence}
-        for name, found in list(own.items()):
-            if all(placed.item.rule in self._swap_rules for placed in found.evidence):  # old and new are no conflict
-                del own[name]
-        if self._amending.originals and (link := own.pop(self._link, None)) and link.method != PROSE:
-            evidence = [placed for placed in link.evidence if placed.item.rule != LINK_BY_WORDS]
-            own[self._link] = replace(link, evidence=evidence)
+        own = {}
+        for name, resolved in (dict(fields) | self._unamended).items():
+            # The old and the new value of a swap are no conflict.
+            if any(placed.item.rule not in self._swap_rules for placed in resolved.evidence):
+                own[name] = resolved
+        if self._amending.originals:
+            link = own.pop(self._link, None)
+            if link and link.method != PROSE:
+                evidence = [placed for placed in link.evidence if placed.item.rule != LINK_BY_WORDS]
+                own[self._link] = replace(link, evidence=evidence)
         return own
 
     def apply(self, fields: dict[str, Resolved], path: str, rows: Rows) -> None:
+        """Amends `fields` in place, and adds the findings and the rows of `_amended`. `path` is the primary file."""
         rows.add(*self._amending.findings)
         link = fields.get(self._link)
         if link and link.method == PROSE and link.state == State.INFERRED and self._is_only_possible():
             link.state = State.AMBIGUOUS
         chain: list[AmendedRow] = []
         for name, statements in self._statements.items():
+            self._changes_on[name] = self._next_day(statements)
             base = fields.get(name) or Resolved(State.MISSING, AMENDMENT, [], [])
-            days = [day for statement in statements for day in (statement.earliest, statement.latest)]
-            self._changes_on[name] = min((day for day in days if day > self._day), default=NEVER)
             standing = self._standing(base, self._begun(name))
             resolved, contenders = self._settled(base, standing)
-            chain += self._chain(base, statements, standing, contenders)
+            chain += self._chain(base, resolved, statements, standing, contenders)
             rows.add(*self._findings(base, resolved, contenders))
-            rejected = {id(placed) for placed in base.rejected}
-            passed = [placed for placed in self.evidence(name) if id(placed) not in rejected]
-            if passed:
+            if passed := _not_rejected(self.evidence(name), base):
                 self._unamended[name] = base
                 evidence = [*base.evidence, *passed] if _is_settled(base) else [*passed, *base.evidence]
                 fields[name] = replace(resolved, evidence=evidence)
@@ -193,31 +215,38 @@ class Amended:
         if self._amending.unread:
             self._doubt_inferred(fields, path, rows)
 
+    def _next_day(self, statements: list[Statement]) -> str:
+        """The first day to come on which one of the statements may take effect, or surely has."""
+        days = [day for statement in statements for day in (statement.earliest, statement.latest)]
+        return min((day for day in days if day > self._day), default=NEVER)
+
     def _is_only_possible(self) -> bool:
+        """Whether its words led to an original that is possible, but does not fit."""
         return not self._amending.fits and any(not placed.unresolved for placed in self._amending.originals)
 
     def _begun(self, name: str) -> list[Statement]:
+        """The statements on a field whose day may have come."""
         return [statement for statement in self._statements.get(name, []) if statement.earliest <= self._day]
 
     def _standing(self, base: Resolved, begun: Sequence[Statement]) -> list[Statement]:
-        """Without what a steward has overruled. A swap holds only where its old value is the one in force."""
+        """The statements without what a steward has overruled. A swap is in doubt unless its old value is in force."""
         if _is_settled(base):
             return []
-        rejected = {id(placed) for placed in base.rejected}
         standing: list[Statement] = []
         for statement in begun:
-            values = [placed for placed in statement.values if id(placed) not in rejected]
+            values = _not_rejected(statement.values, base)
+            if not values:
+                continue
             doubt = statement.doubt
-            if statement.replaces is not None:
-                before = [placed.value for placed in self._settled(base, standing)[0].candidates]
-                if before != [statement.replaces]:
-                    doubt = doubt or "does not say which value it replaces"
-            if values:
-                standing.append(msgspec.structs.replace(statement, values=values, doubt=doubt))
+            if statement.replaces is not None and not doubt:
+                so_far, _ = self._settled(base, standing)
+                if [placed.value for placed in so_far.candidates] != [statement.replaces]:
+                    doubt = "does not say which value it replaces"
+            standing.append(msgspec.structs.replace(statement, values=values, doubt=doubt))
         return standing
 
     def _settled(self, base: Resolved, statements: Sequence[Statement]) -> tuple[Resolved, list[Statement]]:
-        """The field after these statements, and those of them that may be the last word."""
+        """The field after these statements, and the contenders: those that may be the last word, the latest first."""
         if not statements:
             return base, []
         field = self._type.fields[statements[0].field]
@@ -225,35 +254,35 @@ class Amended:
         last_day = max((statement.earliest for statement in certain), default="")
         contenders = [statement for statement in reversed(statements) if statement.latest >= last_day]
         answers = {_answer(field, statement.values) for statement in contenders}
-        if answers == {_answer(field, base.candidates)} and not certain:
-            return base, contenders
-        candidates = [placed for statement in contenders for placed in statement.values]
-        if len(answers) > 1 or not certain:
-            candidates += [] if certain else base.candidates
-            state = State.AMBIGUOUS
-        else:
-            candidates = contenders[0].values
-            state = max(statement.state for statement in contenders if self._applies(statement))
-            is_unchanged = all(_restates(field, each, base.candidates) for each in statements)
-            if is_unchanged and base.state >= state:  # saying a value again does not weaken it
+        offered = [placed for statement in contenders for placed in statement.values]
+        if not certain:  # so the entity's own value may still hold
+            if answers == {_answer(field, base.candidates)}:
                 return base, contenders
-        valid = [placed for placed in candidates if placed.value is not None]
-        if state == State.AMBIGUOUS:
-            valid = list({agreement_key(placed.value, field): placed for placed in reversed(valid)}.values())
-            valid.sort(key=candidates.index)
-        return Resolved(state if valid else State.INVALID, AMENDMENT, valid, [], base.rejected), contenders
+            return _amended(field, base, State.AMBIGUOUS, [*offered, *base.candidates]), contenders
+        if len(answers) > 1:
+            return _amended(field, base, State.AMBIGUOUS, offered), contenders
+        state = max(statement.state for statement in contenders if self._applies(statement))
+        is_unchanged = all(_restates(field, statement, base.candidates) for statement in statements)
+        if is_unchanged and base.state >= state:  # saying a value again does not weaken it
+            return base, contenders
+        return _amended(field, base, state, contenders[0].values), contenders
 
     def _applies(self, statement: Statement) -> bool:
+        """Whether a statement is in no doubt, and its day has surely come."""
         return not statement.doubt and statement.latest <= self._day
 
     def _chain(
-        self, base: Resolved, statements: list[Statement], standing: list[Statement], contenders: list[Statement]
+        self,
+        base: Resolved,
+        resolved: Resolved,
+        statements: list[Statement],
+        standing: list[Statement],
+        contenders: list[Statement],
     ) -> Iterator[AmendedRow]:
+        """A row for each statement on one field: the value before and after it, and what has become of it."""
         field = self._type.fields[statements[0].field]
-        outcome = self._settled(base, standing)[0]
-        as_they_stand = {id(each.values[0].item): each for each in standing}
         for position, statement in enumerate(statements):
-            stands = next((as_they_stand[id(p.item)] for p in statement.values if id(p.item) in as_they_stand), None)
+            stands = _as_it_stands(statement, standing)
             if statement.earliest > self._day:
                 status = "pending"
             elif stands is None:
@@ -261,10 +290,10 @@ class Amended:
                 status = "confirmed" if is_confirmed else "overruled"
             elif stands not in contenders:
                 status = "replaced"
+            elif resolved.state <= State.AMBIGUOUS or not self._applies(stands):
+                status = "doubtful"
             else:
-                status = "doubtful" if outcome.state <= State.AMBIGUOUS or not self._applies(stands) else "in force"
-            earlier = [each for each in statements[:position] if not each.doubt and each.latest <= statement.earliest]
-            before = earlier[-1].values if earlier else _before_amendments(base)
+                status = "in force"
             source = statement.values[0]
             yield AmendedRow(
                 entity_type=self._type.name,
@@ -273,7 +302,7 @@ class Amended:
                 field_name=field.name,
                 amendment_id=statement.amendment,
                 day=statement.earliest if statement.earliest == statement.latest else None,
-                before=_as_json(field, before),
+                before=_as_json(field, _values_before(statement, statements[:position], base)),
                 after=_as_json(field, statement.values),
                 standing=status,
                 path=source.path,
@@ -283,6 +312,7 @@ class Amended:
             )
 
     def _findings(self, base: Resolved, resolved: Resolved, contenders: list[Statement]) -> Iterator[FindingRow]:
+        """A finding if amendments leave a field undecided, or change a value that is declared."""
         if resolved is base:
             return
         last = contenders[0]
@@ -302,6 +332,7 @@ class Amended:
         yield FindingRow(kind, source.path, source.item.line, field.name, message, self._type.name, self._id)
 
     def _cause(self, contenders: list[Statement]) -> str:
+        """In words, why these statements leave a field undecided."""
         for statement in contenders:
             if statement.doubt:
                 return f"{statement.amendment} states {_shown(statement.values)} and {statement.doubt}"
@@ -312,6 +343,7 @@ class Amended:
         return f"{contenders[0].amendment} gives it no single valid value"
 
     def _doubt_inferred(self, fields: dict[str, Resolved], path: str, rows: Rows) -> None:
+        """Makes each inferred value AMBIGUOUS that an amendment which cannot be read may have changed."""
         for name in passed_on(self._type):
             if name in fields and fields[name].state == State.INFERRED:
                 fields[name].state = State.AMBIGUOUS
@@ -320,34 +352,69 @@ class Amended:
 
 
 def _is_settled(resolved: Resolved) -> bool:
-    """By a decision that holds, and that was therefore made in sight of the amendments that it contradicts."""
+    """Whether a decision that holds gives the field its value, or none.
+
+    Since it holds, it was made in sight of the amendments that it contradicts.
+    """
     return resolved.method == STEWARD and resolved.state != State.MISSING
 
 
-def _before_amendments(base: Resolved) -> list[PlacedEvidence]:
+def _not_rejected(evidence: Sequence[PlacedEvidence], base: Resolved) -> list[PlacedEvidence]:
+    """The evidence without the very pieces that a steward has rejected. An equal piece is not the same."""
+    rejected = {id(placed) for placed in base.rejected}
+    return [placed for placed in evidence if id(placed) not in rejected]
+
+
+def _amended(field: Field, base: Resolved, state: State, candidates: list[PlacedEvidence]) -> Resolved:
+    """A field with these candidates from amendments. It is INVALID if none has a value."""
+    valid = [placed for placed in candidates if placed.value is not None]
+    if state == State.AMBIGUOUS:
+        first_by_key: dict[Value | None, PlacedEvidence] = {}
+        for placed in valid:
+            first_by_key.setdefault(agreement_key(placed.value, field), placed)
+        valid = list(first_by_key.values())
+    return Resolved(state if valid else State.INVALID, AMENDMENT, valid, [], base.rejected)
+
+
+def _as_it_stands(statement: Statement, standing: list[Statement]) -> Statement | None:
+    """The copy of a statement among those that stand, which is known by its evidence. None if it is not among them."""
+    by_evidence = {id(copy.values[0].item): copy for copy in standing}
+    for placed in statement.values:
+        if id(placed.item) in by_evidence:
+            return by_evidence[id(placed.item)]
+    return None
+
+
+def _values_before(statement: Statement, earlier: list[Statement], base: Resolved) -> list[PlacedEvidence]:
+    """What a statement replaces: the values of the last one that surely came before it, or else the entity's own."""
+    for other in reversed(earlier):
+        if not other.doubt and other.latest <= statement.earliest:
+            return other.values
     if not _is_settled(base):
         return base.candidates
     return [placed for placed in base.evidence if placed.item.method != STEWARD][:1]
 
 
 def _answer(field: Field, values: Sequence[PlacedEvidence]) -> frozenset[Value | None]:
+    """The values as they compare, in no order."""
     return frozenset(agreement_key(placed.value, field) for placed in values)
 
 
 def _restates(field: Field, statement: Statement, held: Sequence[PlacedEvidence]) -> bool:
-    """Whether it changes nothing. To put "three months" for "90 days" is a change."""
-    sides = (statement.values, held)
-    new, old = ({converted_length(field, placed.value, placed.item.words) for placed in side} for side in sides)
-    return new == old and _answer(field, statement.values) == _answer(field, held)
+    """Whether a statement only says again what a field holds. To put "three months" for "90 days" is a change."""
+    new_lengths = {converted_length(field, placed.value, placed.item.words) for placed in statement.values}
+    old_lengths = {converted_length(field, placed.value, placed.item.words) for placed in held}
+    return new_lengths == old_lengths and _answer(field, statement.values) == _answer(field, held)
 
 
 def _shown(values: Sequence[PlacedEvidence]) -> str:
+    """The values for a message. One that is invalid is shown by its words."""
     texts = [repr(placed.item.words) if placed.value is None else as_typed(placed.value) for placed in values]
     return shorten(", ".join(texts))
 
 
 def _as_json(field: Field, values: Sequence[PlacedEvidence]) -> str:
-    """A list, too, where a single value has several candidates."""
+    """The valid values as JSON: null for none, and a list for a list field or for several candidates."""
     valid = [placed.value for placed in values if placed.value is not None]
     if len(valid) == 1 and not field.spec.is_list:
         return json.dumps(valid[0])

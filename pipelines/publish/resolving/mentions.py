@@ -13,14 +13,18 @@ from ontology_packs.rules import VALUE_MARK
 
 SENTENCE_END = re.compile(r"(?:[.;]\s|\n[ \t\r]*\n)\s*+(?=[A-Z\d(])")
 NO_VALUE = "no-value"  # the rule of words that change a field, and do not say to what
+GIVES_NO_VALUE = "it gives no value"  # their problem
 _REGEX_SECONDS = 1
+# Such as "## 4.2 Fees" or "Section 4. (a)". The group is the number.
 _NUMBERED_LINE = re.compile(r"[\s#*_>]*(?:[A-Za-z]+ (?=\d+[.:]))?(\d{1,3}(?:\.\d+)*)[.):*]*\s+[*_]*[A-Z(]")
 
 
 def section_at(text: str, line: int) -> str | None:
-    """The number of the section that a line stands in."""
-    headings = map(_NUMBERED_LINE.match, reversed(text.split("\n")[:line]))
-    return next((heading[1] for heading in headings if heading), None)
+    """The number of the section that a line stands in: that of the nearest numbered line at or above it."""
+    for above in reversed(text.split("\n")[:line]):
+        if heading := _NUMBERED_LINE.match(above):
+            return heading[1]
+    return None
 
 
 def citing(spec: Amendments, section: str) -> str:
@@ -33,7 +37,10 @@ def citing(spec: Amendments, section: str) -> str:
 
 
 def first_mention(regex: str, name: str, text: str, unless: str | None = None) -> Evidence | None:
-    """As evidence for a field, without a value. A sentence that takes too long to search counts as one."""
+    """The first sentence that a regex finds, as evidence without a value for the field `name`.
+
+    A sentence that takes too long to search counts as found.
+    """
     pattern = compile_regex(regex, ignore_case=True)
     for start, sentence in _sentences(text):
         flat = " ".join(sentence.split())
@@ -43,12 +50,15 @@ def first_mention(regex: str, name: str, text: str, unless: str | None = None) -
                 continue
         quote = sentence[:MAX_QUOTE].rstrip()
         line = text.count("\n", 0, start) + 1
-        return Evidence(name, None, line, quote, quote, AMENDMENT, NO_VALUE, "it gives no value")
+        return Evidence(name, None, line, quote, words=quote, method=AMENDMENT, rule=NO_VALUE, problem=GIVES_NO_VALUE)
     return None
 
 
 def is_excluded(unless: str | None, before: str, after: str) -> bool:
-    """Whether what stands between these words is the amendment's own, or how things stood before."""
+    """Whether the pack's regex `unless` matches the text before and after a value.
+
+    It does where the value is the amendment's own, or says how things stood before.
+    """
     if not unless:
         return False
     pattern = compile_regex(unless.replace(VALUE_MARK, VALUE_SIGN), ignore_case=True)
@@ -58,6 +68,7 @@ def is_excluded(unless: str | None, before: str, after: str) -> bool:
 
 
 def _sentences(text: str) -> Iterator[tuple[int, str]]:
+    """Each sentence, with the offset at which it starts."""
     start = 0
     for end in SENTENCE_END.finditer(text):
         yield start, text[start : end.end()]

@@ -29,12 +29,12 @@ Rejudge = Callable[[str, list[PlacedEvidence]], Collection[Value | None]]
 
 @dataclass
 class Workings:
-    """It changes `fields` and `changes_on` in place."""
+    """One entity's formulas, and what came of each. `fill` changes `fields` and `changes_on` in place."""
 
     owner: EntityType
     files: Mapping[str, Extraction]  # the primary one first
     fields: dict[str, Resolved]
-    changes_on: dict[str, str]
+    changes_on: dict[str, str]  # by field, the first day on which its value may be another
     unread: Collection[str]  # the fields that a file which is not read might state
     day: str
     outcomes: dict[str, FormulaResult] = field(default_factory=dict)  # of the fields that a formula was left to fill
@@ -42,21 +42,26 @@ class Workings:
     overtaken: dict[str, str] = field(default_factory=dict)  # by field, how an amendment comes before its date
 
     def fill(self, decided: Collection[str], rejudge: Rejudge) -> None:
-        pending = dict(self.changes_on)  # so far, it has only the days of amendments
+        """Works out each formula, inputs first, and fills the fields that nothing else gives a value.
+
+        It also runs for the fields that are `decided`, since their decisions may rest on what it gives.
+        """
+        amendment_days = dict(self.changes_on)  # so far, it has no other days
         for name, formulas in formulas_in_order(self.owner).items():
             if name not in decided and not self._is_left_to_formula(name):
                 continue
             inputs = {other: self._known(other) for other in self.owner.fields}
             outcome = work_out(self.owner, self.owner.fields[name], formulas, inputs, self.day)
-            self._doubt_if_overtaken(name, outcome, pending)
+            self._doubt_if_overtaken(name, outcome, amendment_days)
             evidence = [self._as_evidence(name, value, outcome) for value in outcome.values]
             rejected = rejudge(name, evidence) if name in decided else ()
             if not self._is_overruled(name, outcome):
-                self._date(name, outcome)
+                self._note_next_change(name, outcome)
             if self._is_left_to_formula(name):
                 self._settle(name, outcome, evidence, rejected)
 
     def rows(self, entity_id: str) -> Iterator[WorkedOutRow]:
+        """A row for each field that was left to its formula: the inputs, and the causes of any doubt."""
         for name, outcome in self.outcomes.items():
             doubted = self._doubted(name)
             gravest_first = sorted(doubted, key=lambda other: self._state(other) == State.INFERRED)
@@ -72,49 +77,67 @@ class Workings:
             )
 
     def sources_of(self, name: str) -> list[str]:
-        """The fields, however far back, that it was worked out from."""
-        found = list(self.outcomes[name].inputs) if name in self.outcomes else []
-        for other in found:
-            if other in self.outcomes:
-                found += [further for further in self.outcomes[other].inputs if further not in found]
-        return found
+        """The fields, however far back, that a field was worked out from."""
+        if name not in self.outcomes:
+            return []
+        sources = list(self.outcomes[name].inputs)
+        for source in sources:  # the list grows as it is walked
+            if source in self.outcomes:
+                sources += [further for further in self.outcomes[source].inputs if further not in sources]
+        return sources
 
-    def _doubt_if_overtaken(self, name: str, outcome: FormulaResult, pending: Mapping[str, str]) -> None:
-        """A date that is counted from today will not hold, if an amendment changes an input before it comes."""
+    def _doubt_if_overtaken(self, name: str, outcome: FormulaResult, amendment_days: Mapping[str, str]) -> None:
+        """Marks a date that is counted from today as AMBIGUOUS, if an amendment changes an input before it comes."""
         if not (outcome.uses_day and outcome.values and self.owner.fields[name].cast == "datetime"):
             return
         latest = max(map(str, outcome.values))
         for other in outcome.inputs:
-            if other in pending and pending[other] <= latest:
+            if other in amendment_days and amendment_days[other] <= latest:
                 outcome.state = State.AMBIGUOUS
-                self.overtaken[name] = f"an amendment changes its input {other} on {pending[other]}"
+                self.overtaken[name] = f"an amendment changes its input {other} on {amendment_days[other]}"
+
+    def _candidates(self, name: str) -> list[PlacedEvidence]:
+        return self.fields[name].candidates if name in self.fields else []
 
     def _leads_nowhere(self, name: str) -> bool:
-        candidates = self.fields[name].candidates if name in self.fields else []
+        """Whether a field is a reference that names no single entity."""
+        candidates = self._candidates(name)
         return len(candidates) == 1 and candidates[0].unresolved
 
     def _state(self, name: str) -> State:
+        """A field's state as a formula sees it."""
         if self._leads_nowhere(name):
             return State.INVALID
         state = self.fields[name].state if name in self.fields else State.MISSING
         return State.UNREAD if state == State.MISSING and self._may_be_unread(name) else state
 
     def _may_be_unread(self, name: str) -> bool:
-        problems = (problem.kind for found in self.files.values() for problem in found.problems)
-        return name in self.unread or (bool(self.owner.fields[name].spec.prose) and "pattern_timeout" in problems)
+        """Whether a field might stand in a file that is not read, or in prose on which the rules timed out."""
+        if name in self.unread:
+            return True
+        if not self.owner.fields[name].spec.prose:
+            return False
+        problems = (problem for extraction in self.files.values() for problem in extraction.problems)
+        return any(problem.kind == "pattern_timeout" for problem in problems)
 
     def _is_left_to_formula(self, name: str) -> bool:
-        """Words that give a field no value, such as "on the day of delivery", still say that it has its own."""
-        passed_over = (words for found in self.files.values() for words in found.passed_over if words.field == name)
-        has_own_words = any(words.reason.endswith(NOTHING_STANDS_IN) for words in passed_over)
-        return self._state(name) == State.MISSING and not has_own_words
+        """Whether a field is missing, and the text does not speak of it."""
+        return self._state(name) == State.MISSING and not self._has_own_words(name)
+
+    def _has_own_words(self, name: str) -> bool:
+        """Whether the text states a field in words that give no value, such as "on the day of delivery"."""
+        passed_over = (words for extraction in self.files.values() for words in extraction.passed_over)
+        return any(words.field == name and words.reason.endswith(NOTHING_STANDS_IN) for words in passed_over)
 
     def _known(self, name: str) -> KnownInput:
-        candidates = self.fields[name].candidates if name in self.fields else []
-        values = [found.value for found in candidates if found.value is not None]
-        return KnownInput(
-            self._state(name), values, [found.item.words for found in candidates if found.value is not None]
-        )
+        """A field as an input of a formula."""
+        values = []
+        words = []
+        for placed in self._candidates(name):
+            if placed.value is not None:
+                values.append(placed.value)
+                words.append(placed.item.words)
+        return KnownInput(self._state(name), values, words)
 
     def _is_overruled(self, name: str, outcome: FormulaResult) -> bool:
         """Whether a decision stands, whatever the formula gives on a later day."""
@@ -122,7 +145,8 @@ class Workings:
         is_decided = bool(known.state.confidence) and self.fields[name].method == STEWARD
         return is_decided and not any(value in outcome.values for value in known.values)
 
-    def _date(self, name: str, outcome: FormulaResult) -> None:
+    def _note_next_change(self, name: str, outcome: FormulaResult) -> None:
+        """Notes the first day on which a formula may give another value: an input's, or tomorrow if it uses today."""
         days = [self.changes_on[other] for other in (name, *outcome.inputs) if other in self.changes_on]
         if outcome.uses_day:
             days.append((date.fromisoformat(self.day) + timedelta(days=1)).isoformat())
@@ -132,6 +156,7 @@ class Workings:
     def _settle(
         self, name: str, outcome: FormulaResult, evidence: list[PlacedEvidence], rejected: Collection[Value | None]
     ) -> None:
+        """Gives a field its formula's outcome, unless a steward has rejected every value of that."""
         kept = [placed for placed in evidence if placed.value not in rejected]
         if evidence and not kept:
             return
@@ -142,21 +167,31 @@ class Workings:
             return
         if state.confidence and not kept:
             evidence = [self._as_evidence(name, None, outcome)]
-        earlier = self.fields[name].rejected if name in self.fields else ()
-        self.fields[name] = Resolved(state, FORMULA, kept, kept or evidence, earlier)
+        rejected_evidence = self.fields[name].rejected if name in self.fields else ()
+        self.fields[name] = Resolved(state, FORMULA, kept, kept or evidence, rejected_evidence)
         self.outcomes[name] = outcome
 
     def _as_evidence(self, name: str, value: Value | None, outcome: FormulaResult) -> PlacedEvidence:
-        """It is cited to the weakest input, and among equals to the last."""
-        stated = [self.fields[other] for other in reversed(outcome.inputs) if self._state(other).confidence]
-        cited = [(found.candidates or found.evidence) for found in sorted(stated, key=lambda found: found.state)]
-        item = Evidence(name, value, 1, "", "", FORMULA, outcome.formula.rule)
-        source = next((placed for of_input in cited for placed in of_input if placed.item.quote), None)
+        """A formula's value as evidence. It is cited to an input, or else to the top of the primary file."""
+        item = Evidence(name, value, line=1, quote="", words="", method=FORMULA, rule=outcome.formula.rule)
+        source = self._input_to_cite(outcome)
         if source is None:
             return PlacedEvidence(next(iter(self.files)), item, value)
-        item.line, item.page, item.is_ocr = source.item.line, source.item.page, source.item.is_ocr
-        item.quote, item.words = source.item.quote, source.item.words
+        item.line = source.item.line
+        item.page = source.item.page
+        item.is_ocr = source.item.is_ocr
+        item.quote = source.item.quote
+        item.words = source.item.words
         return PlacedEvidence(source.path, item, value)
+
+    def _input_to_cite(self, outcome: FormulaResult) -> PlacedEvidence | None:
+        """The evidence of the weakest input that has a quote, and among equals of the last."""
+        stated = [self.fields[name] for name in reversed(outcome.inputs) if self._state(name).confidence]
+        for resolved in sorted(stated, key=lambda resolved: resolved.state):
+            for placed in resolved.candidates or resolved.evidence:
+                if placed.item.quote:
+                    return placed
+        return None
 
     def _doubted(self, name: str) -> list[str]:
         """The fields to look at, so that this one becomes EXTRACTED. It is one of them if no other is to blame."""
@@ -164,9 +199,13 @@ class Workings:
         if outcome is None or name in self.overtaken or (outcome.failure and not outcome.lacking):
             return [name]
         weak = [other for other in outcome.inputs if self._state(other) in (State.AMBIGUOUS, State.INFERRED)]
-        return list(dict.fromkeys(root for other in outcome.lacking or weak for root in self._doubted(other)))
+        doubted = []
+        for other in outcome.lacking or weak:
+            doubted += self._doubted(other)
+        return list(dict.fromkeys(doubted))
 
     def _doubt_of(self, doubted: str, name: str) -> str:
+        """In words, why the field `doubted` keeps the field `name` from being EXTRACTED."""
         if self._leads_nowhere(doubted):
             return f"its input {doubted} names no single {self.owner.fields[doubted].spec.to} in the vault"
         if doubted in self.outcomes and doubted in self.overtaken:
