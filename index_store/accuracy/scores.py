@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from index_store.accuracy.spot_strata import values_in_cell
 from index_store.accuracy.spot_verdicts import comparable
 from index_store.disk.sql import IN_LIST, json_list, quoted
 from index_store.generation.snapshot import Snapshot
@@ -19,6 +20,8 @@ MAX_MISSES = 50
 
 
 class StoredMiss(msgspec.Struct):
+    """An example that a method got wrong, or gave nothing for."""
+
     entity_id: str
     expected: Any
     given: Any  # None where the method gave nothing
@@ -30,6 +33,8 @@ class StoredMiss(msgspec.Struct):
 
 
 class StoredScore(msgspec.Struct, kw_only=True):
+    """How well one method does on one field."""
+
     method: str
     examples: int
     precision: float | None = None
@@ -54,6 +59,8 @@ class KnownValue(NamedTuple):
 
 
 class Said(NamedTuple):
+    """A value that a method gave, and where it read it."""
+
     value: Any
     path: str
     line: int
@@ -64,7 +71,7 @@ class Said(NamedTuple):
 def known_values(
     snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1, among: Collection[str] | None = None
 ) -> dict[str, KnownValue]:
-    """By entity, what is declared or decided. With `among`, it costs only the entities with those ids."""
+    """A field's values that are declared or decided, by entity. With `among`, it reads only those entities."""
     is_among, listed = _is_among("id", among)
     source = """(SELECT json_array(path, line, quote, page) FROM field_evidence
                  WHERE entity_type = ?1 AND entity_id = e.id AND field_name = ?2 ORDER BY position)"""
@@ -74,21 +81,17 @@ def known_values(
               ORDER BY id LIMIT {limit}"""
     known = dict(_empty_keys(snapshot, owner, field, among))
     for entity_id, value, place in snapshot.rows(sql, [owner.name, field.name, *listed]):
-        known[entity_id] = KnownValue(_values(field, value), *json.loads(place))
+        known[entity_id] = KnownValue(values_in_cell(field, value), *json.loads(place))
     return dict(sorted(known.items()))
-
-
-def _values(field: Field, cell: Any) -> list[Value]:
-    if cell is None:
-        return []
-    values = json.loads(cell) if field.spec.is_list else [cell]
-    return [bool(value) for value in values] if field.cast == "boolean" else values
 
 
 def _empty_keys(
     snapshot: Snapshot, owner: EntityType, field: Field, among: Collection[str] | None
 ) -> Iterator[tuple[str, KnownValue]]:
-    """An empty key says "none" in a note that fills in another learned field."""
+    """The entities whose note leaves a learned field's key empty, as examples of no value.
+
+    An empty key says "none" only in a note that fills in another learned field.
+    """
     others = [other for other in owner.fields.values() if other.spec.learn and other is not field]
     if not (field.spec.learn and others):
         return
@@ -102,7 +105,7 @@ def _empty_keys(
     for entity_id, path, properties in snapshot.rows(sql, [owner.name, labels, *listed]):
         given = [value for key, value in json.loads(properties).items() if owner.field_for_key(key) is field]
         if given and all(value in (None, "", [], [None]) for value in given):
-            yield entity_id, KnownValue([], path, 1, "")
+            yield entity_id, KnownValue([], path, line=1, quote="")
 
 
 def _is_among(column: str, ids: Collection[str] | None) -> tuple[str, list[str]]:
@@ -119,45 +122,70 @@ def score(
     said: dict[str, list[Said]],
     rejected: dict[str, list[Said]] | None = None,
 ) -> StoredScore:
-    """Several values for one field are served as none. A list is scored by its elements.
+    """A method's precision and recall on a field, from what is `known` and what it `said`, both by entity.
 
+    Several values for one field are served as none. A list is scored by its elements.
     A rejected value is wrong even where the right one is not known, and so counts for precision alone.
     """
-    right = served = stated = 0
+    rejected = rejected or {}
+    right = 0
+    served = 0
+    stated = 0
     misses = []
     for entity_id, example in known.items():
+        expected = {comparable(field, value) for value in example.values}
         found = {comparable(field, item.value): item for item in reversed(said.get(entity_id, []))}
-        expected, given = (
-            {comparable(field, value) for value in example.values},
-            set(found if field.spec.is_list or len(found) == 1 else ()),
-        )
-        right, served, stated = right + len(expected & given), served + len(given), stated + len(expected)
+        given = set(found) if field.spec.is_list or len(found) == 1 else set()
+        right += len(expected & given)
+        served += len(given)
+        stated += len(expected)
         if expected != given:
-            wrong = next((item for key, item in found.items() if key not in expected), example)
+            wrong = [item for key, item in found.items() if key not in expected]
             values = [item.value for item in found.values()]
-            misses.append(StoredMiss(entity_id, as_shown(field, example.values), as_shown(field, values), *wrong[1:]))
-    only_rejected = {entity_id: items for entity_id, items in (rejected or {}).items() if entity_id not in known}
+            misses.append(_miss(entity_id, field, example.values, values, cited=wrong[0] if wrong else example))
+    only_rejected = {entity_id: items for entity_id, items in rejected.items() if entity_id not in known}
     for entity_id, items in only_rejected.items():
         values = list({comparable(field, item.value): item.value for item in items}.values())
         served += len(values) if field.spec.is_list else 1
-        misses.append(StoredMiss(entity_id, None, as_shown(field, values), *items[0][1:], rejected=True))
-    misses.sort(key=lambda miss: miss.given is None)
+        miss = _miss(entity_id, field, [], values, cited=items[0])
+        miss.rejected = True
+        misses.append(miss)
+    misses.sort(key=lambda miss: miss.given is None)  # wrong values come before missing ones
     return StoredScore(
         method=method,
         examples=len(known) + len(only_rejected),
-        rejected=len(rejected or ()) or None,
+        rejected=len(rejected) or None,
         precision=right / served if served else None,
         recall=right / stated if stated else None,
         misses=misses[:MAX_MISSES],
     )
 
 
+def _miss(
+    entity_id: str, field: Field, expected: Sequence[Any], given: Sequence[Any], cited: Said | KnownValue
+) -> StoredMiss:
+    return StoredMiss(
+        entity_id=entity_id,
+        expected=as_shown(field, expected),
+        given=as_shown(field, given),
+        path=cited.path,
+        line=cited.line,
+        quote=cited.quote,
+        page=cited.page,
+    )
+
+
 def as_shown(field: Field, values: Sequence[Any]) -> Any:
-    return None if not values else list(values) if field.spec.is_list or len(values) > 1 else values[0]
+    """Values as a report shows them: None for none, a list for a list field or for several, or else the one."""
+    if not values:
+        return None
+    if field.spec.is_list or len(values) > 1:
+        return list(values)
+    return values[0]
 
 
 def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> list[StoredScore]:
-    """Of the rules, from their evidence, and of the model, as it was cross-validated."""
+    """A field's scores: that of its rules, from their evidence, and that of its model, as cross-validated."""
     scores = []
     if field.spec.prose:
         known = known_values(snapshot, owner, field, limit)
@@ -173,7 +201,10 @@ def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit:
 
 
 def llm_score(snapshot: Snapshot, owner: EntityType, field: Field) -> StoredScore | None:
-    """From the published evidence of all its readers. It has no recall: where it gave nothing, it may not have read."""
+    """The LLM's score on a field, from the published evidence of the endpoint and of agents.
+
+    It has no recall: where the LLM gave nothing, it may not have read.
+    """
     read = _entities_read(snapshot, owner, field, "llm")
     if not read:
         return None
@@ -189,12 +220,14 @@ def _entities_read(snapshot: Snapshot, owner: EntityType, field: Field, method: 
 
 
 def _rejected(snapshot: Snapshot, owner: EntityType, field: Field, method: str) -> dict[str, list[Said]]:
+    """A method's values for a field that a steward has rejected, by entity."""
     sql = "SELECT entity_id FROM _decisions WHERE entity_type = ? AND field_name = ? AND standing = 'active'"
     decided = [entity_id for (entity_id,) in snapshot.rows(sql, [owner.name, field.name])]
-    return _said(snapshot, owner, field, method, decided, "is_rejected AND value NOTNULL")
+    return _said(snapshot, owner, field, method, decided, condition="is_rejected AND value NOTNULL")
 
 
 def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> StoredScore | None:
+    """The stored score of a field's model. None for a field that is not learned."""
     if not field.spec.learn:
         return None
     stored = snapshot.one(
@@ -205,10 +238,11 @@ def model_score(snapshot: Snapshot, owner: EntityType, field: Field) -> StoredSc
 
 
 def _said(
-    snapshot: Snapshot, owner: EntityType, field: Field, method: str, ids: Iterable[str], among: str = "1"
+    snapshot: Snapshot, owner: EntityType, field: Field, method: str, ids: Iterable[str], condition: str = "TRUE"
 ) -> dict[str, list[Said]]:
+    """What a method gave these entities for a field, by entity. `condition` is SQL that the evidence must meet."""
     sql = f"""SELECT entity_id, value, path, line, quote, page FROM field_evidence
-              WHERE entity_type = ? AND entity_id {IN_LIST} AND field_name = ? AND method = ? AND {among}
+              WHERE entity_type = ? AND entity_id {IN_LIST} AND field_name = ? AND method = ? AND {condition}
               ORDER BY position"""
     said = defaultdict(list)
     for entity_id, value, *place in snapshot.rows(sql, [owner.name, json_list(ids), field.name, method]):

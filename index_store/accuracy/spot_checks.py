@@ -1,5 +1,6 @@
 """The spot checks on disk. They are the user's data: one JSON file for each draw, which never changes."""
 
+import codecs
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -34,12 +35,16 @@ class SamplingFrame(msgspec.Struct, rename="camel"):
 
 
 class DrawnItem(msgspec.Struct, rename="camel"):
+    """An entity that was drawn, with the values that it was served then."""
+
     entity_id: str
     stratum: Stratum
     served: list[Value]
 
 
 class FieldSample(msgspec.Struct, rename="camel"):
+    """What one spot check drew for one field."""
+
     entity_type: str
     field: str
     definition: str  # a hash of the field's type, description and rules
@@ -80,7 +85,7 @@ def read_spot_checks(locations: Locations, settings: Settings) -> SpotChecks:
 def _read_file(file: Path) -> SpotCheck:
     if file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"it is over the limit of {MAX_FILE_BYTES // 10**6} MB")
-    content = file.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    content = file.read_bytes().removeprefix(codecs.BOM_UTF8)
     if msgspec.json.decode(content, type=_Versioned).format_version > FORMAT_VERSION:
         raise ValueError("it is from a newer release, so upgrade ontovault")
     return msgspec.json.decode(content, type=SpotCheck)
@@ -95,7 +100,8 @@ def write_spot_check(locations: Locations, settings: Settings, check: SpotCheck)
         if settings.decisions and not decisions.parent.is_dir():
             raise OSError("the folder above it does not exist")
         folder.mkdir(parents=True, exist_ok=True)
-        write_atomically(folder / f"{check.at[:10]}-{check.id}.json", msgspec.json.encode(check) + b"\n")
+        day = check.at[: len("YYYY-MM-DD")]
+        write_atomically(folder / f"{day}-{check.id}.json", msgspec.json.encode(check) + b"\n")
     except OSError as error:
         raise BadUserInput(
             f"No spot check was drawn, since {folder} cannot be written: {error.strerror or error}. "

@@ -11,13 +11,15 @@ LEVEL = 0.95  # how often an interval holds the truth, at least
 
 
 class StoredShare(msgspec.Struct):
+    """An estimate, with the interval in which the truth lies."""
+
     estimate: float | None  # None where too many were skipped
     low: float
     high: float
 
 
 class MethodFigures(msgspec.Struct):
-    """Of a method's answers as they were served when they were drawn."""
+    """How right a method's answers were, as they were served when they were drawn."""
 
     method: str
     checked: int  # of its own answers

@@ -18,6 +18,7 @@ from ontology_packs.party_names import name_key_of, name_words
 _ALIKE = 80  # of 100, as rapidfuzz scores two keys
 _FIRST_WORDS_ALIKE = 75  # or Alpha Technologies would be like Delta Technologies
 _SHORTEST_START = 3  # letters of a name with which a longer one starts
+_ACCENT = re.compile("[\u0300-\u036f]")
 
 FieldName = tuple[str, str]  # of the type, and of the field
 
@@ -37,25 +38,27 @@ class Party(NamedTuple):
 class _Shape(NamedTuple):
     """A name as it is compared, without accents."""
 
-    key: str
+    key: str  # of its party
     words: tuple[str, ...]
     letters: str
 
 
 def usual_spelling(counts: Mapping[str, int]) -> str:
-    """The commonest. Among equals, one with small and capital letters, and then the fullest."""
+    """The commonest spelling. Among equals, one with small and capital letters, and then the longest."""
     return min(counts, key=lambda name: (-counts[name], name.isupper() or name.islower(), -len(name), name))
 
 
 class AlikeNames:
+    """All the parties that a generation's fields of names hold, and which of them are alike."""
+
     def __init__(self, connection: sqlite3.Connection, catalog: Catalog, same: SameNames) -> None:
         self._same = same
         self.parties: dict[str, Party] = {}  # by the key that all its names share
-        for field, entity_id, spelling in _uses(connection, catalog):
+        for (type_name, field_name), entity_id, spelling in _uses(connection, catalog):
             party = self.parties.setdefault(same.key_of(spelling), Party(Counter(), set(), set()))
             party.spellings[spelling] += 1
-            party.entities.add((field[0], entity_id))
-            party.fields.add(field)
+            party.entities.add((type_name, entity_id))
+            party.fields.add((type_name, field_name))
         self._shapes = {_shape(name, key) for key, party in self.parties.items() for name in party.spellings}
         # Only names that share one of these are compared, which keeps thousands of them quick.
         self._by_start: defaultdict[tuple[str, ...], list[_Shape]] = defaultdict(list)
@@ -71,20 +74,27 @@ class AlikeNames:
     def like(self, name: str) -> list[Party]:
         """The parties whose names are like this one, or like another of its own, with no answer yet."""
         key = self._same.key_of(name)
-        spellings = [name, *(self.parties[key].spellings if key in self.parties else ())]
-        keys = {other for spelling in spellings for other in self._open_keys(_shape(spelling, key))}
+        keys = self._open_keys(_shape(name, key))
+        if key in self.parties:
+            for spelling in self.parties[key].spellings:
+                keys |= self._open_keys(_shape(spelling, key))
         return [self.parties[other] for other in sorted(keys)]
 
     @cached_property
     def pairs(self) -> list[tuple[Party, Party]]:
-        """Those that the most entities wait for come first."""
-        keys = {(min(s.key, other), max(s.key, other)) for s in self._shapes for other in self._open_keys(s)}
-        pairs = [(self.parties[first], self.parties[second]) for first, second in sorted(keys)]
+        """Each two parties that are alike and have no answer yet. Those that the most entities wait for come first."""
+        key_pairs = set()
+        for shape in self._shapes:
+            for other_key in self._open_keys(shape):
+                key_pairs.add((min(shape.key, other_key), max(shape.key, other_key)))
+        pairs = [(self.parties[first], self.parties[second]) for first, second in sorted(key_pairs)]
         return sorted(pairs, key=lambda pair: -len(pair[0].entities | pair[1].entities))
 
     def _open_keys(self, shape: _Shape) -> set[str]:
+        """The keys of the other parties that are like a name, and that no steward has told apart from it."""
         reordered = self._by_words.get(tuple(sorted(shape.words)), [])
-        keys = {other.key for other in (*reordered, *_resembling(shape, self._by_start.get(_start(shape), [])))}
+        resembling = _resembling(shape, self._by_start.get(_start(shape), []))
+        keys = {other.key for other in (*reordered, *resembling)}
         keys |= self._disputed.get(shape.key, set()) & self.parties.keys()
         return {key for key in keys if key != shape.key and not self._same.are_said_to_differ(shape.key, key)}
 
@@ -104,28 +114,31 @@ def _uses(connection: sqlite3.Connection, catalog: Catalog) -> Iterator[tuple[Fi
 
 
 def _shape(name: str, key: str) -> _Shape:
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name))
+    plain = _ACCENT.sub("", unicodedata.normalize("NFKD", name))
     return _Shape(key, tuple(name_words(plain) or [name]), name_key_of(plain))
 
 
 def _start(shape: _Shape) -> tuple[str, ...]:
-    """The first letter, and the numbers: Fund 1 and Fund 2 are plainly two."""
+    """What names must share to resemble each other: the first letter, and the numbers, as Fund 1 is not Fund 2."""
     return (shape.letters[:1], *re.findall(r"\d+", shape.letters))
 
 
 def _resembling(shape: _Shape, others: list[_Shape]) -> Iterator[_Shape]:
+    """Those of the others that are spelled nearly like a name, or that start with it, or with which it starts."""
     from rapidfuzz import fuzz, process
 
     choices = [other.letters for other in others]
-    for _, _, at in process.extract(shape.letters, choices, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None):
-        shorter, longer = sorted((shape.words[0], others[at].words[0]), key=len)
+    close = process.extract(shape.letters, choices, scorer=fuzz.ratio, score_cutoff=_ALIKE, limit=None)
+    for _, _, position in close:
+        other = others[position]
+        shorter, longer = sorted((shape.words[0], other.words[0]), key=len)
         if longer.startswith(shorter) or fuzz.ratio(shorter, longer) >= _FIRST_WORDS_ALIKE:
-            yield others[at]
+            yield other
     for other in others:
         if other.words[0] == shape.words[0] and (_is_start_of(shape, other) or _is_start_of(other, shape)):
             yield other
 
 
 def _is_start_of(shorter: _Shape, longer: _Shape) -> bool:
-    """As Acme Holdings does from Acme."""
+    """Whether the longer name starts with all the words of the shorter, as Acme Holdings does with Acme."""
     return len(shorter.letters) >= _SHORTEST_START and longer.words[: len(shorter.words)] == shorter.words

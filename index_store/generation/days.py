@@ -9,7 +9,7 @@ DatedKey = tuple[str, str, str]  # a type, an entity and a field
 
 
 def today() -> str:
-    """In the machine's zone, as the `today` of a filter is."""
+    """Today's date in the machine's zone, as the `today` of a filter is."""
     return date.today().isoformat()
 
 
@@ -19,5 +19,6 @@ def outdated_condition(published_day: str, day: str) -> str:
 
 
 def outdated_values(connection: sqlite3.Connection, published_day: str, day: str) -> set[DatedKey]:
+    """The published values that do not hold on a day."""
     condition = outdated_condition(published_day, day)
     return set(connection.execute(f"SELECT entity_type, entity_id, field_name FROM _dated WHERE {condition}"))

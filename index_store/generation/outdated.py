@@ -24,6 +24,7 @@ def hide_outdated(connection: sqlite3.Connection, catalog: Catalog, condition: s
 
 
 def _view_of(owner: EntityType, dated_names: list[str]) -> str:
+    """SQL that hides a type's table behind a view, in which these fields are undecided where they are outdated."""
     columns = {name: f"t.{quoted(name)}" for name in ("_rowid_", *columns_of(owner))}
     for name in dated_names:
         field = owner.fields[name]

@@ -28,10 +28,11 @@ class SameNames:
         self._add_aliases(names_by_note)
 
     def key_of(self, name: str) -> str:
-        """What all the names of one party share."""
+        """The key that all the names of one party share."""
         return self.leading_key(name_key_of(name))
 
     def leading_key(self, key: str) -> str:
+        """The key that stands for this one and all that are the same as it."""
         return self._set_of(key)[0]
 
     def keys_of(self, name: str) -> list[str]:
@@ -39,10 +40,11 @@ class SameNames:
         return self._set_of(name_key_of(name))
 
     def grounds_of(self, name: str) -> list[str]:
-        """What makes other names the same as this one."""
+        """In words, what makes other names the same as this one."""
         return sorted({ground for key in self.keys_of(name) for ground in self._grounds.get(key, ())})
 
     def are_said_to_differ(self, first_key: str, second_key: str) -> bool:
+        """Whether a steward has told apart any name in one key's set from any in the other's."""
         others = self._set_of(second_key)
         return any(not self._differing.get(key, set()).isdisjoint(others) for key in self._set_of(first_key))
 
@@ -50,6 +52,7 @@ class SameNames:
         return self._sets.get(key) or [key]
 
     def _join(self, first: str, second: str, ground: str) -> None:
+        """Makes the sets of two keys one, unless they are said to differ."""
         if self.leading_key(first) == self.leading_key(second) or self.are_said_to_differ(first, second):
             return
         joined = [*self._set_of(first), *self._set_of(second)]
@@ -57,12 +60,13 @@ class SameNames:
         self._grounds[first].append(ground)
 
     def _part(self, first: str, second: str) -> None:
+        """Notes that two keys differ, unless a newer answer has joined them."""
         if self.leading_key(first) != self.leading_key(second):
             self._differing[first].add(second)
             self._differing[second].add(first)
 
     def _add_aliases(self, names_by_note: Mapping[str, Sequence[str]]) -> None:
-        """A name that several notes claim joins none of them, or it would make them all one."""
+        """Joins the names of each note. One that several notes claim joins none, or it would make them all one."""
         keys_by_note = {path: _distinct_keys(names) for path, names in names_by_note.items()}
         claims: defaultdict[str, set[frozenset[str]]] = defaultdict(set)  # a copy of a note claims nothing new
         for keys in keys_by_note.values():
@@ -70,10 +74,12 @@ class SameNames:
                 claims[key].add(frozenset(keys))
         for path, keys in keys_by_note.items():
             own = [key for key in keys if len(claims[key]) == 1]
-            for key in own[1:]:
-                self._join(own[0], key, f"the aliases of {path}")
-            if own:
-                self.disputed += [(key, own[0]) for key in keys if key not in own]
+            if not own:
+                continue
+            first, *others = own
+            for key in others:
+                self._join(first, key, f"the aliases of {path}")
+            self.disputed += [(key, first) for key in keys if key not in own]
 
 
 def read_same_names(connection: sqlite3.Connection) -> SameNames:

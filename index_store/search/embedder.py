@@ -19,7 +19,9 @@ API_KEY_VARIABLE = "ONTOVAULT_EMBEDDING_API_KEY"
 BATCH = 8  # larger batches are no quicker on a CPU, and pad more
 PROBE = "ready"  # a text that any working model embeds
 _TIMEOUT_SECONDS = 60
-_NEVER_ABOUT_A_TEXT = (401, 404, 408, 429, 502, 503, 504)
+_NEVER_ABOUT_A_TEXT = (401, 404, 408, 429, 502, 503, 504)  # HTTP statuses that any other text would get too
+_END_MARKS = 2  # tokens that the model adds around a text
+_SMALLEST_LENGTH = 1e-12  # that a vector is divided by
 _SHORTEST_WINDOW = 50  # characters; no model's limit is below this
 _DEFAULT_MODEL_FILE = "onnx/model_quantized.onnx"
 _MODEL_FILES = (_DEFAULT_MODEL_FILE, "onnx/model.onnx", "model.onnx", "model_quantized.onnx", "model_optimized.onnx")
@@ -60,23 +62,26 @@ class LocalEmbedder:
 
         self.model = _load(name, download=download)
         self._tokenizer = Tokenizer.from_str(self.model.model.tokenizer.to_str())
-        self._limit = self.model.model.tokenizer.truncation["max_length"] - 2  # the marks at both ends count
+        self._limit: int = self.model.model.tokenizer.truncation["max_length"] - _END_MARKS
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
 
     def windows(self, text: str) -> list[str]:
-        if (
-            len(text.encode()) <= self._limit
-            or len(self._tokenizer.encode(text, add_special_tokens=False)) <= self._limit
-        ):
+        if self._fits(text):
             return [text]
-        return [window for half in _halves(text) for window in self.windows(half)]
+        first, second = _halves(text)
+        return self.windows(first) + self.windows(second)
 
     def passages(self, texts: Sequence[str]) -> Vectors:
         return _unit(list(self.model.passage_embed(texts, batch_size=BATCH)))
 
     def query(self, text: str) -> Vectors:
         return _unit(list(self.model.query_embed(text)))
+
+    def _fits(self, text: str) -> bool:
+        if len(text.encode()) <= self._limit:  # no token is shorter than a byte, so they need no counting
+            return True
+        return len(self._tokenizer.encode(text, add_special_tokens=False)) <= self._limit
 
 
 class EndpointEmbedder:
@@ -116,12 +121,14 @@ class EndpointEmbedder:
         return self.passages([text])
 
     def _failure(self, error: Exception) -> str:
+        """A message on the error, without the API key."""
         cause = str(error).replace(self._key, "…") if self._key else str(error)
         return f"The endpoint {self._url} gave no vectors ({shorten(cause, 200)})."
 
 
 @lru_cache(maxsize=2)
 def load_embedder(model: Model) -> Embedder:
+    """A model's embedder. A local model is downloaded only if the cache lacks it."""
     if model.url:
         return EndpointEmbedder(model.name, model.url)
     try:
@@ -137,7 +144,10 @@ def load_embedder(model: Model) -> Embedder:
 
 
 def embed_chunks(model: Model, chunks: Sequence[tuple[int, str]]) -> tuple[list[int], Vectors]:
-    """A chunk past the model's token limit gets several vectors under its one key, so no text is lost."""
+    """The vectors of some chunks, each given as its key and its text, and the key of each vector.
+
+    A chunk past the model's token limit gets several vectors under its one key, so no text is lost.
+    """
     embedder = load_embedder(model)
     windows = [(key, window) for key, text in chunks for window in embedder.windows(text)]
     return [key for key, _ in windows], embedder.passages([window for _, window in windows])
@@ -182,12 +192,15 @@ def _in_windows(embedder: Embedder, text: str) -> Vectors:
 
 
 def _halves(text: str) -> tuple[str, str]:
+    """A text cut in two: after the last space in its second quarter, or else in the middle."""
     middle = len(text) // 2
-    cut = text.rfind(" ", middle // 2, middle) + 1 or middle
+    space = text.rfind(" ", middle // 2, middle)
+    cut = space + 1 if space >= 0 else middle
     return text[:cut], text[cut:]
 
 
 def _load(name: str, *, download: bool) -> Any:
+    """fastembed's model of this name, or from the folder of this path."""
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
     import onnxruntime
     from fastembed import TextEmbedding
@@ -201,12 +214,7 @@ def _load(name: str, *, download: bool) -> Any:
     if name == DEFAULT_EMBEDDING_MODEL:
         _register(name, _DEFAULT_MODEL_FILE, "MEAN")
     elif folder:
-        file = next((file for file in _MODEL_FILES if (folder / file).is_file()), None)
-        if file is None:
-            raise FileNotFoundError(f"the folder holds none of {', '.join(_MODEL_FILES)}")
-        pooling = folder / "1_Pooling" / "config.json"
-        by_first_token = pooling.is_file() and '"pooling_mode_cls_token": true' in pooling.read_text(encoding="utf-8")
-        _register(name, file, "CLS" if by_first_token else "MEAN")
+        _register(name, _model_file_in(folder), _pooling_of(folder))
     cache = os.environ.get("ONTOVAULT_MODEL_CACHE") or user_cache_path("ontovault", appauthor=False) / "models"
     if download and name == DEFAULT_EMBEDDING_MODEL:
         # Without a network this fails at once, where fastembed would sleep for 39 seconds first.
@@ -216,16 +224,34 @@ def _load(name: str, *, download: bool) -> Any:
     )
 
 
+def _model_file_in(folder: Path) -> str:
+    for file in _MODEL_FILES:
+        if (folder / file).is_file():
+            return file
+    raise FileNotFoundError(f"the folder holds none of {', '.join(_MODEL_FILES)}")
+
+
+def _pooling_of(folder: Path) -> str:
+    """How a model makes one vector of its tokens', as fastembed names it: the first token's, or their mean."""
+    config = folder / "1_Pooling" / "config.json"
+    by_first_token = config.is_file() and '"pooling_mode_cls_token": true' in config.read_text(encoding="utf-8")
+    return "CLS" if by_first_token else "MEAN"
+
+
 @lru_cache
 def _register(name: str, file: str, pooling: str) -> None:
+    """Tells fastembed of a model that it does not list. It would refuse a second time, hence the cache."""
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
 
     # fastembed asks for a dimension and does not use it; the table takes its own from the vectors.
-    TextEmbedding.add_custom_model(name, PoolingType(pooling), True, ModelSource(hf=name), dim=384, model_file=file)
+    TextEmbedding.add_custom_model(
+        name, PoolingType(pooling), normalization=True, sources=ModelSource(hf=name), dim=384, model_file=file
+    )
 
 
 def _unit(rows: Sequence[Any]) -> Vectors:
+    """The rows as vectors of length 1, so that their dot product is their cosine."""
     vectors = np.asarray(rows, dtype=np.float32)
-    unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    unit: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), _SMALLEST_LENGTH)
     return unit

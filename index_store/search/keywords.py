@@ -33,9 +33,11 @@ _UNFOLDED_LETTER = re.compile(f"[{''.join(_UNFOLDED)}]")
 
 
 def without_accents(text: str) -> str:
-    """Without those that SQLite would leave."""
-    text = _GREEK.sub(lambda word: unicodedata.normalize("NFD", word[0]), unicodedata.normalize("NFKC", text))
-    text = _POINTS.sub("", _INVISIBLE.sub("", text))
+    """The text without the accents and invisible characters that SQLite's own folding would leave."""
+    text = unicodedata.normalize("NFKC", text)
+    text = _GREEK.sub(lambda word: unicodedata.normalize("NFD", word[0]), text)
+    text = _INVISIBLE.sub("", text)
+    text = _POINTS.sub("", text)
     return _UNFOLDED_LETTER.sub(lambda letter: _UNFOLDED[letter[0]], text)
 
 
@@ -45,13 +47,19 @@ def parted_words(text: str) -> list[str]:
 
 
 def searchable(text: str) -> str:
-    """Signs that matter are spelled as words, since SQLite drops every sign."""
+    """A text or a query as the keyword index takes it.
+
+    Since SQLite drops every sign, those that matter are spelled as words: the signs of C++ and C#, and emoji.
+    """
+    # Looking for these strings is quicker than the regex.
     if "++" in text or ("#" in text and any(name in text for name in ("C#", "c#", "F#", "f#"))):
         text = _SIGNED_NAME.sub(lambda name: name[0].replace("+", "plus").replace("#", "sharp") + " ", text)
     if text.isascii():
         return text
-    text = EMOJI.sub(lambda emoji: f" u{ord(emoji[0]):x} ", without_accents(text))
-    return UNSPACED_CHARACTER.sub(r" \g<0> ", _BETWEEN_UNSPACED.sub(_BREAK, text))
+    text = without_accents(text)
+    text = EMOJI.sub(lambda emoji: f" u{ord(emoji[0]):x} ", text)
+    text = _BETWEEN_UNSPACED.sub(_BREAK, text)
+    return UNSPACED_CHARACTER.sub(r" \g<0> ", text)
 
 
 def searchable_apart(texts: Iterable[str]) -> str:
@@ -66,7 +74,7 @@ def as_read(markdown: str) -> str:
     def link(found: re.Match[str]) -> str:
         label = readable(found[0])
         if found[0] != f"[[{label}]]":
-            hidden.append(found[0].rpartition("](")[2].partition("|")[0])
+            hidden.append(_target_of(found[0]))
         if ending := _ENDING.match(found.string, found.end()):
             hidden.append(f"{label} {ending[0]}")
             return f" {label}"
@@ -76,11 +84,20 @@ def as_read(markdown: str) -> str:
         hidden.append(found[0])  # it may be code, such as a*b
         return _STYLE.sub("", found[0])
 
-    def mark(found: re.Match[str]) -> str:
+    def tag_or_footnote(found: re.Match[str]) -> str:
         hidden.append(found[0])
         return " "
 
-    text = LINK_WITH_URL.sub(link, WIKILINK.sub(link, markdown))
+    text = WIKILINK.sub(link, markdown)
+    text = LINK_WITH_URL.sub(link, text)
     if _STYLE_AFTER_LETTER.search(text):
         text = _STYLED_WORD.sub(styled_word, text)
-    return "\0".join([_TAG_OR_FOOTNOTE.sub(mark, text), *hidden])
+    text = _TAG_OR_FOOTNOTE.sub(tag_or_footnote, text)
+    return "\0".join([text, *hidden])
+
+
+def _target_of(link: str) -> str:
+    """The target of `[label](target)` or of `[[target|label]]`. Brackets may remain, which the index drops."""
+    _, _, after_label = link.rpartition("](")
+    target, _, _ = after_label.partition("|")
+    return target

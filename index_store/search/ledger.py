@@ -15,7 +15,7 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS embedded (key INTEGER PRIMARY KEY);
 """
-PENDING = "FROM published.chunks WHERE key NOT IN embedded"
+PENDING = "FROM published.chunks WHERE key NOT IN embedded"  # the chunks that have no vector
 
 
 class Model(NamedTuple):
@@ -24,7 +24,7 @@ class Model(NamedTuple):
 
     @property
     def table(self) -> str:
-        """Each model has its own table, so that vectors of two models never mix."""
+        """The name of its table of vectors. Each model has its own, so that vectors of two models never mix."""
         return f"chunks-{digest(self.name, self.url or '')}"
 
 
@@ -33,6 +33,7 @@ class Ledger:
         self.connection = connection
 
     def get(self, key: str) -> Any:
+        """A value that `update` stored as state, or None."""
         row = self.connection.execute("SELECT value FROM state WHERE key = ?", [key]).fetchone()
         return json.loads(row[0]) if row else None
 
@@ -44,6 +45,7 @@ class Ledger:
     def update(
         self, *, added: Iterable[int] = (), removed: Iterable[int] = (), clear: bool = False, **state: Any
     ) -> None:
+        """In one transaction, notes which keys have gained or lost a vector, and stores the values in `state`."""
         with transaction(self.connection):
             if clear:
                 self.connection.execute("DELETE FROM embedded")
@@ -56,7 +58,7 @@ class Ledger:
         return int(self.connection.execute(f"SELECT count(*) {PENDING}").fetchone()[0])
 
     def pending_keys(self) -> list[int]:
-        """Shortest first: a batch costs as much as if all its texts were its longest."""
+        """The keys that lack a vector, shortest text first: a batch costs as if all its texts were its longest."""
         sql = f"SELECT key {PENDING} GROUP BY key ORDER BY length(heading) + length(text), key"
         return [key for (key,) in self.connection.execute(sql)]
 
@@ -65,21 +67,24 @@ class Ledger:
         return self.connection.execute(f"SELECT path, min(line), count(*) {PENDING} GROUP BY path").fetchall()
 
     def chunks(self, keys: Iterable[int]) -> list[tuple[int, str, str]]:
+        """The key, the heading and the text of each of these chunks."""
         sql = f"SELECT key, heading, text FROM published.chunks WHERE key {IN_LIST} GROUP BY key"
         return self.connection.execute(sql, [json_list(keys)]).fetchall()
 
     def summary(self) -> tuple[int, int]:
         """How many chunks have a vector, and a checksum of which."""
+        # The shift keeps the sum within 64 bits.
         count, checksum = self.connection.execute("SELECT count(*), sum(key >> 24) FROM embedded").fetchone()
         return count, checksum or 0
 
     def orphans(self) -> list[int]:
+        """The keys that have a vector, and no published chunk any more."""
         sql = "SELECT key FROM embedded e WHERE NOT EXISTS (SELECT 1 FROM published.chunks WHERE key = e.key)"
         return [key for (key,) in self.connection.execute(sql)]
 
 
 def ledger_stamp(locations: Locations) -> tuple[int, ...] | None:
-    """Changes with each commit. None while nothing was ever embedded."""
+    """The ledger file's inode, time and size, which change with each commit. None before the first."""
     try:
         status = os.stat(locations.vectors / "ledger.db")
     except FileNotFoundError:
@@ -89,7 +94,7 @@ def ledger_stamp(locations: Locations) -> tuple[int, ...] | None:
 
 @contextmanager
 def open_ledger(locations: Locations, *, create: bool = False) -> Iterator[Ledger]:
-    """Without `create`, a ledger that does not exist reads as an empty one."""
+    """Opens the ledger, with the index attached as `published`. Without `create`, a missing one reads as empty."""
     file = locations.vectors / "ledger.db"
     if create:
         locations.vectors.mkdir(parents=True, exist_ok=True)

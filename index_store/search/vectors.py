@@ -21,6 +21,7 @@ from ontology_packs.errors import IndexUnavailable, shorten
 ANN_FROM_ROWS = 200_000  # where a flat search passes about 0.4 s
 _KEEP_VERSIONS = timedelta(minutes=10)  # far longer than any search that may still read one
 _DELETE_BATCH = 50_000
+_PROBED_PARTITIONS = 64  # of the approximate index, in one search
 
 
 class VectorsUnavailable(IndexUnavailable):
@@ -29,7 +30,8 @@ class VectorsUnavailable(IndexUnavailable):
 
 class VectorTable:
     def __init__(self, locations: Locations, model: Model) -> None:
-        self._folder, self._name = locations.vectors, model.table
+        self._folder = locations.vectors
+        self._name = model.table
         self._model = model
         self._table: Any = None
         with self._errors():
@@ -47,11 +49,12 @@ class VectorTable:
         return self._table is None or vectors.shape[1] == self._dimension
 
     def keys(self, *, verify: bool = False) -> list[int]:
-        """With `verify`, every vector is read too, which finds a damaged file."""
+        """The key of each vector. With `verify`, the vectors are read too, which finds a damaged file."""
         if self._table is None:
             return []
         with self._errors():
-            batches = self._table.search().select(["key", "vector"] if verify else ["key"]).limit(None).to_batches()
+            columns = ["key", "vector"] if verify else ["key"]
+            batches = self._table.search().select(columns).limit(None).to_batches()
             return [key for batch in batches for key in batch["key"].to_pylist()]
 
     def add(self, keys: Sequence[int], vectors: Vectors) -> None:
@@ -65,8 +68,10 @@ class VectorTable:
                 self._table.add(rows)
 
     def delete(self, keys: Sequence[int]) -> None:
+        if self._table is None:
+            return
         with self._errors():
-            for start in range(0, len(keys) if self._table is not None else 0, _DELETE_BATCH):
+            for start in range(0, len(keys), _DELETE_BATCH):
                 self._table.delete(_among(keys[start : start + _DELETE_BATCH]))
 
     def tidy(self, ann_from_rows: int = ANN_FROM_ROWS) -> None:
@@ -88,9 +93,14 @@ class VectorTable:
         self._require_fit(vector)
         with self._errors():
             search = self._table.search(vector[0]).distance_type("dot").select(["key", "_distance"]).limit(limit)
-            search = search.nprobes(64) if among is None else search.where(_among(among)).bypass_vector_index()
+            if among is None:
+                search = search.nprobes(_PROBED_PARTITIONS)
+            else:
+                search = search.where(_among(among)).bypass_vector_index()
             found = search.to_arrow()
-        return [(key, 1 - d) for key, d in zip(found["key"].to_pylist(), found["_distance"].to_pylist(), strict=True)]
+        keys = found["key"].to_pylist()
+        distances = found["_distance"].to_pylist()
+        return [(key, 1 - distance) for key, distance in zip(keys, distances, strict=True)]
 
     @property
     def _dimension(self) -> int:
@@ -106,6 +116,7 @@ class VectorTable:
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
+        """Turns LanceDB's errors into one that says what to do."""
         try:
             yield
         except (RuntimeError, ValueError, OSError, pa.ArrowException) as error:

@@ -17,7 +17,7 @@ from pipelines.publish.spot_checks.tallies import tallies_of
 
 
 def publish_spot_checks(snapshot: Snapshot, writer: Writer, settings: Settings, log: DecisionLog) -> None:
-    """Call it once the entities are written."""
+    """Writes the figures of each field that has a verdict. Call it once the entities are written."""
     checks, unreadable = read_spot_checks(snapshot.locations, settings)
     findings = [FindingRow("unreadable_decision", path, line, None, message) for path, line, message in unreadable]
     writer.insert("findings", findings)
@@ -30,10 +30,16 @@ def publish_spot_checks(snapshot: Snapshot, writer: Writer, settings: Settings, 
 
 
 def _row(snapshot: Snapshot, samples: list[JudgedSample], known: dict[str, str]) -> SpotCheckRow:
-    """`known` has the last generation's figures by their input, which spares most updates the import of SciPy."""
+    """One field's figures, from its samples and its strata as they are today.
+
+    `known` has the last generation's figures by their input, which spares most updates the import of SciPy.
+    """
     newest = samples[-1]
     strata = strata_of(snapshot, newest.owner, newest.field)
-    tallies = tallies_of(samples, {stratum: {member.mark for member in found} for stratum, found in strata.items()})
+    marks_today = {}
+    for stratum, members in strata.items():
+        marks_today[stratum] = {member.mark for member in members}
+    tallies = tallies_of(samples, marks_today)
     methods = list(snapshot.publication.methods)
     key = digest(msgspec.json.encode([tallies, methods, newest.at]))
     if key not in known:

@@ -15,31 +15,37 @@ _CHECKED_FOR_EACH_SKIPPED = 4  # under which the verdicts are too select for an 
 
 
 def field_figures(tallies: Sequence[Tally], methods: Sequence[str], drawn_at: str) -> FieldFigures:
-    """`methods` are all that there are, strongest first."""
+    """A field's figures, from the tally of each stratum. `methods` are all that there are, strongest first."""
     errors: dict[Kind, Errors] = {}
     for tally in tallies:
         _add_errors(errors.setdefault(tally.stratum.kind, Errors()), tally)
     checked_methods = {tally.stratum.method for tally in tallies if tally.checked}
+    method_figures = []
+    for rank, method in enumerate(methods):
+        if method in checked_methods:
+            method_figures.append(_method_figures(method, methods[:rank], tallies))
     return FieldFigures(
         drawn_at=drawn_at,
         checked=sum(tally.checked for tally in tallies),
         skipped=sum(tally.skipped for tally in tallies),
-        methods=[
-            _method_figures(name, methods[:at], tallies) for at, name in enumerate(methods) if name in checked_methods
-        ],
+        methods=method_figures,
         errors=errors,
     )
 
 
 def _add_errors(errors: Errors, tally: Tally) -> None:
-    """The errors that the spot check found are mended. Those that were decided or changed since may have been any."""
+    """Adds to `errors` how many of one stratum's entities may have a wrong answer today.
+
+    The errors that the spot check found are mended. Those that were decided or changed since may have been any.
+    """
     drawn = tally.checked + tally.skipped
-    fewest = _count_interval(tally.wrong, drawn, tally.population)[0]
-    most = _count_interval(tally.wrong + tally.skipped, drawn, tally.population)[1]
+    fewest, _ = _count_interval(tally.wrong, drawn, tally.population)
+    _, most = _count_interval(tally.wrong + tally.skipped, drawn, tally.population)
     gone = max(tally.population - tally.checked - tally.unchanged, 0)
     high = min(most - tally.wrong, tally.unchanged)
+    low = max(fewest - tally.wrong - gone, 0)
     errors.size += tally.unchanged + tally.newer
-    errors.low += min(max(fewest - tally.wrong - gone, 0), high)
+    errors.low += min(low, high)
     errors.high += high + tally.newer
     errors.unmeasured += tally.newer
     if _has_estimate(tally):
@@ -49,15 +55,15 @@ def _add_errors(errors: Errors, tally: Tally) -> None:
 
 
 def _method_figures(method: str, stronger: Sequence[str], tallies: Sequence[Tally]) -> MethodFigures:
-    """Its recall is among the entities that stronger methods left to it."""
+    """One method's precision and recall. Its recall is among the entities that stronger methods left to it."""
     own = [tally for tally in tallies if tally.stratum.method == method]
     left = [tally for tally in tallies if tally.stratum.method not in stronger and tally.population]
     served = next((tally for tally in own if tally.stratum.kind == "value" and tally.population), None)
     found = _scaled(served, served.right) if served else StoredShare(0, 0, 0)
-    missed = [
-        _scaled(tally, tally.stated - tally.right if tally is served else tally.stated, tally.maybe_stated)
-        for tally in left
-    ]
+    missed = []
+    for tally in left:
+        found_here = tally.right if tally is served else 0
+        missed.append(_scaled(tally, tally.stated - found_here, tally.maybe_stated))
     return MethodFigures(
         method=method,
         checked=sum(tally.checked for tally in own),
@@ -70,6 +76,10 @@ def _method_figures(method: str, stronger: Sequence[str], tallies: Sequence[Tall
 
 
 def _recall(found: StoredShare, missed: list[StoredShare]) -> StoredShare | None:
+    """The share of stated values that a method found, from how many it found and how many each stratum missed.
+
+    None where no value may be stated. It has an estimate only where every part has one.
+    """
     most_missed = sum(part.high for part in missed)
     fewest_missed = sum(part.low for part in missed)
     if not found.high + most_missed:
@@ -84,19 +94,19 @@ def _recall(found: StoredShare, missed: list[StoredShare]) -> StoredShare | None
 
 
 def _scaled(tally: Tally, count: int, maybe: int = 0) -> StoredShare:
-    """So many of the sample, as a number of the population."""
+    """As `_share`, but as a number of the population's entities."""
     share = _share(tally, count, maybe)
     estimate = None if share.estimate is None else share.estimate * tally.population
     return StoredShare(estimate, share.low * tally.population, share.high * tally.population)
 
 
 def _share(tally: Tally, count: int, maybe: int = 0) -> StoredShare:
+    """The share of a population that `count` of its sample stand for. The upper end adds `maybe` and the skipped."""
     drawn = tally.checked + tally.skipped
-    return StoredShare(
-        estimate=count / tally.checked if _has_estimate(tally) else None,
-        low=_share_interval(count, drawn)[0],
-        high=_share_interval(count + maybe + tally.skipped, drawn)[1],
-    )
+    low, _ = _share_interval(count, drawn)
+    _, high = _share_interval(count + maybe + tally.skipped, drawn)
+    estimate = count / tally.checked if _has_estimate(tally) else None
+    return StoredShare(estimate, low, high)
 
 
 def _has_estimate(tally: Tally) -> bool:
@@ -105,7 +115,7 @@ def _has_estimate(tally: Tally) -> bool:
 
 @lru_cache(maxsize=4096)
 def _share_interval(count: int, drawn: int) -> tuple[float, float]:
-    """Clopper and Pearson's, which never covers less often than it claims."""
+    """The interval for a share of `count` in `drawn`: Clopper and Pearson's, which covers as often as it claims."""
     if not drawn:
         return 0.0, 1.0
     low, high = binomtest(count, drawn).proportion_ci(LEVEL, method="exact")
@@ -117,7 +127,16 @@ def _count_interval(count: int, drawn: int, population: int) -> tuple[int, int]:
     """The fewest and the most in a population that would not make `count` in a sample of it a surprise."""
     if not drawn:
         return 0, population
+
+    def is_enough(total: int) -> bool:
+        """Whether so many in the population could well give the sample `count` or more."""
+        return bool(hypergeom.sf(count - 1, population, total, drawn) > _TAIL)
+
+    def is_too_many(total: int) -> bool:
+        """Whether so many would hardly give it `count` or fewer."""
+        return bool(hypergeom.cdf(count, population, total, drawn) <= _TAIL)
+
     possible = range(count, population - (drawn - count) + 1)
-    first = bisect_left(possible, True, key=lambda total: hypergeom.sf(count - 1, population, total, drawn) > _TAIL)
-    end = bisect_left(possible, True, key=lambda total: hypergeom.cdf(count, population, total, drawn) <= _TAIL)
+    first = bisect_left(possible, True, key=is_enough)
+    end = bisect_left(possible, True, key=is_too_many)
     return possible[first], possible[end - 1]

@@ -11,6 +11,8 @@ _SHARED_TO_POOL = 0.9  # of a newer frame that an older one must hold, for the t
 
 
 class Tally(msgspec.Struct):
+    """The verdicts on one stratum, and how its entities have changed since they were drawn from."""
+
     stratum: Stratum
     population: int = 0  # that was drawn from
     right: int = 0
@@ -46,13 +48,14 @@ def reached(verdicts: Sequence[Verdict | None]) -> int:
 
 
 def tallies_of(samples: Sequence[JudgedSample], today: Mapping[Stratum, set[int]]) -> list[Tally]:
-    """`samples` are one field's, oldest first, and `today` has the marks of each stratum as it is now."""
+    """A tally for each stratum of a field. `samples` are oldest first, and `today` has each stratum's marks now."""
     strata = {frame.stratum for frame in samples[-1].sample.frames}
     strata |= {drawn.stratum for judged in samples for drawn in judged.sample.drawn}
     return [_tally(stratum, samples, today.get(stratum, set())) for stratum in sorted(strata | today.keys())]
 
 
 def _tally(stratum: Stratum, samples: Sequence[JudgedSample], today: set[int]) -> Tally:
+    """One stratum's tally. It pools the samples from the newest back, while they were drawn from much the same."""
     tally = Tally(stratum)
     population: set[int] = set()
     for judged in reversed(samples):
@@ -64,7 +67,8 @@ def _tally(stratum: Stratum, samples: Sequence[JudgedSample], today: set[int]) -
         elif len(population & marks) < _SHARED_TO_POOL * len(population):
             break
         population |= marks
-        for drawn, verdict in zip(judged.sample.drawn, judged.verdicts[: reached(judged.verdicts)], strict=False):
+        counted = judged.verdicts[: reached(judged.verdicts)]
+        for drawn, verdict in zip(judged.sample.drawn, counted, strict=False):
             if drawn.stratum == stratum:
                 tally.add(verdict)
     tally.population = max(len(population), tally.checked + tally.skipped)
