@@ -28,13 +28,15 @@ from pipelines.runtime.sandbox import guarded_map
 from pipelines.runtime.workers import Workers
 
 DRAFT_NAME = "vault"
-_MIN_DOCUMENTS = 2
+_MIN_DOCUMENTS = 2  # in a folder, for it to give a type
 _SAMPLED_DOCUMENTS = 30  # of a folder
 _MAX_FOLDERS = 8
 
 
 @dataclass
 class DraftedType:
+    """A type of a draft, and the files that would belong to it."""
+
     owner: EntityType
     paths: list[str] = field(default_factory=list)
     stated: Counter[str] = field(default_factory=Counter)  # by field, the notes that give it a value
@@ -48,6 +50,7 @@ class DraftPreview(NamedTuple):
 
 
 def draft_pack(locations: Locations) -> str:
+    """The text of a pack that is drafted from the vault's notes and documents."""
     listing = list_vault(locations, load_settings(locations))
     return _draft(locations, listing, list(_samples(locations, listing)), _document_types(locations, listing))
 
@@ -60,19 +63,29 @@ def preview_draft(locations: Locations) -> DraftPreview:
     text = _draft(locations, listing, samples, documents)
     catalog = load_catalog(with_bases([PackSource(f"{DRAFT_NAME}.yaml", text)]))
     types = {owner.name: DraftedType(owner) for owner in catalog}
-    for sample in (sample for sample in samples if not sample.is_template):
-        if found := types.get(classify(sample.path, sample.note, catalog, listing.template_folders).type_name or ""):
-            found.paths.append(sample.path)
-            fields = (found.owner.field_for_key(key) for key, value in sample.values() if texts_of(value))
-            found.stated.update({stated.name for stated in fields if stated})
-    for drafted in documents:
-        rule = MemberRule(folder=drafted.folder.name)
-        found = next(
-            found for found in types.values() if found.owner.spec.attachments and rule in found.owner.spec.members
-        )
-        found.paths += drafted.folder.paths
-    by_size = sorted(types.values(), key=lambda found: -len(found.paths))
+    for sample in samples:
+        if sample.is_template:
+            continue
+        membership = classify(sample.path, sample.note, catalog, listing.template_folders)
+        if membership.type_name in types:
+            _add_note(types[membership.type_name], sample)
+    for document_type in documents:
+        folder = document_type.folder
+        drafted = next(drafted for drafted in types.values() if _takes_documents_of(drafted.owner, folder))
+        drafted.paths += folder.paths
+    by_size = sorted(types.values(), key=lambda drafted: -len(drafted.paths))
     return DraftPreview(text, by_size, len(samples) + len(listing.attachments))
+
+
+def _add_note(drafted: DraftedType, sample: Sample) -> None:
+    """Counts a note for its type, and once for each field that it gives a value."""
+    drafted.paths.append(sample.path)
+    fields = [drafted.owner.field_for_key(key) for key, value in sample.values() if texts_of(value)]
+    drafted.stated.update({stated.name for stated in fields if stated})
+
+
+def _takes_documents_of(owner: EntityType, folder: Folder) -> bool:
+    return owner.spec.attachments and MemberRule(folder=folder.name) in owner.spec.members
 
 
 def _samples(locations: Locations, listing: Listing) -> Iterator[Sample]:
@@ -82,27 +95,43 @@ def _samples(locations: Locations, listing: Listing) -> Iterator[Sample]:
 
 
 def _document_types(locations: Locations, listing: Listing) -> list[DocumentType]:
-    """From a sample of each of the largest top folders of documents."""
+    """The types that the documents suggest, from a sample of each of their largest top folders."""
+    by_folder = _largest_folders(listing)
+    if not by_folder:
+        return []
+    sampled = {name: _spread(paths) for name, paths in by_folder.items()}
+    to_read = [path for paths in sampled.values() for path in paths]
+    outcomes = guarded_map(partial(_read_document, locations.vault), to_read, processes=Workers().processes)
+    notes = {path: outcome for path, outcome in outcomes if isinstance(outcome, Note) and outcome.text}
+    folders = []
+    for name, paths in by_folder.items():
+        folders.append(Folder(name, paths, [notes[path] for path in sampled[name] if path in notes]))
+    return document_types(folders, _built_in_document_types())
+
+
+def _largest_folders(listing: Listing) -> dict[str, list[str]]:
+    """The paths of the documents in each of the top folders that have the most, by folder."""
     by_folder = defaultdict(list)
     for path in sorted(listing.attachments):
         if not path.lower().endswith(".canvas"):
-            by_folder[path.partition("/")[0] if "/" in path else ROOT].append(path)
+            top_folder = path.partition("/")[0] if "/" in path else ROOT
+            by_folder[top_folder].append(path)
     largest = sorted(by_folder, key=lambda name: -len(by_folder[name]))[:_MAX_FOLDERS]
-    chosen = {name: _spread(by_folder[name]) for name in largest if len(by_folder[name]) >= _MIN_DOCUMENTS}
-    if not chosen:
-        return []
-    paths = [path for sampled in chosen.values() for path in sampled]
-    read = dict(guarded_map(partial(_read_document, locations.vault), paths, processes=Workers().processes))
-    folders = [
-        Folder(name, by_folder[name], [note for path in sampled if isinstance(note := read[path], Note) and note.text])
-        for name, sampled in chosen.items()
-    ]
-    built_in = [owner for name in builtin_names() for owner in load_catalog(with_bases([read_pack(name)]))]
-    return document_types(folders, [owner for owner in built_in if owner.spec.attachments])
+    return {name: by_folder[name] for name in largest if len(by_folder[name]) >= _MIN_DOCUMENTS}
+
+
+def _built_in_document_types() -> list[EntityType]:
+    types = []
+    for name in builtin_names():
+        catalog = load_catalog(with_bases([read_pack(name)]))
+        types += [owner for owner in catalog if owner.spec.attachments]
+    return types
 
 
 def _spread(paths: list[str]) -> list[str]:
-    return paths[:: math.ceil(len(paths) / _SAMPLED_DOCUMENTS)]
+    """A sample of the paths, at even steps."""
+    step = math.ceil(len(paths) / _SAMPLED_DOCUMENTS)
+    return paths[::step]
 
 
 def _read_document(vault: Path, path: str) -> Note:

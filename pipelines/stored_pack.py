@@ -20,32 +20,40 @@ from ontology_packs.names import fold_key
 from ontology_packs.sources import PackSource, base_of, with_bases
 
 _ADDED = "-fields"  # ends the name of the pack that holds the fields added to another
+_MAX_BASE_NAME = 50  # characters of that other's name, so that both fit in a pack's name
 
 
 def store_pack(
     locations: Locations, name: str, text: str | None, *, suffix: str = ".json", alone: bool = False
 ) -> None:
-    """Adds the pack to the active ones, in place of any of its name, or of all if `alone`. None takes it away."""
+    """Saves a pack and makes it active, in place of any of its name, or of all others if `alone`.
+
+    A `text` of None takes the pack away.
+    """
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
         raise BadUserInput("name: a pack's name has 1 to 64 letters, digits, hyphens and underscores.")
     file = locations.packs / f"{name}{suffix}"
     with storage_errors(locations.index), locked(locations, Lock.INDEXING):
         settings = load_settings(locations)
-        kept = [source for source in settings.chosen_packs() if source.name != name and not alone]
-        added = [] if text is None else [PackSource(str(file), text)]
-        if settings.packs is None and added and kept and _declared_types(added[0]) & _declared_types(kept[0]):
-            kept = []  # nobody chose the default pack, so it gives way
-        chosen = settings.with_packs((*kept, *added))
-        if any(location == str(file) for location in chosen.base_packs):
+        packs = [] if alone else [source for source in settings.chosen_packs() if source.name != name]
+        if text is not None:
+            added = PackSource(str(file), text)
+            if settings.packs is None and packs and _declared_types(added) & _declared_types(packs[0]):
+                packs = []  # nobody chose the default pack, so it gives way
+            packs.append(added)
+        chosen = settings.with_packs(tuple(packs))
+        if str(file) in chosen.base_packs:
             raise BadUserInput(f"Another pack extends {name}. Take that one away first.")
-        load_catalog(with_bases((*kept, *added), copies=chosen.base_packs))
+        load_catalog(with_bases(tuple(packs), copies=chosen.base_packs))  # it raises if they do not go together
         if text is None:
             file.unlink(missing_ok=True)
+            default_packs = list(replace(settings, packs=None).pack_sources())
+            if packs == default_packs:  # which is then as if none was ever chosen
+                chosen = settings.with_packs(())
         else:
             locations.packs.mkdir(exist_ok=True)
             write_atomically(file, text.encode())
-        only_default = not added and kept == list(replace(settings, packs=None).pack_sources())
-        save_settings(locations, settings.with_packs(()) if only_default else chosen)
+        save_settings(locations, chosen)
 
 
 def add_field(
@@ -59,11 +67,8 @@ def add_field(
         settings = load_settings(locations)
         catalog = load_catalog(settings.pack_sources())
         owner = catalog.type_for_schema(schema)
-        *_, last = (pack for pack in settings.chosen_packs() if owner.name in catalog.packs[pack.name].object_types)
-        if _holds_added_fields(locations, last):
-            pack_name, document = last.name, json.loads(last.text)
-        else:
-            pack_name, document = re.sub(r"[^A-Za-z0-9_-]", "-", last.name)[:50] + _ADDED, {"extends": last.name}
+        declaring = [pack for pack in settings.chosen_packs() if owner.name in catalog.packs[pack.name].object_types]
+        pack_name, document = _pack_for_added_fields(locations, declaring[-1])
         added = document.setdefault("objectTypes", {}).setdefault(owner.name, {}).setdefault("fields", {})
         is_reworded = may_reword and name in added and _but_for_wording(added[name]) == _but_for_wording(spec)
         if (taken := owner.field_for_key(name)) and not is_reworded:
@@ -73,21 +78,40 @@ def add_field(
         return owner
 
 
+def _pack_for_added_fields(locations: Locations, pack: PackSource) -> tuple[str, dict[str, Any]]:
+    """The name and the content of the pack that takes the fields added to this one: itself, or a new one."""
+    if _holds_added_fields(locations, pack):
+        return pack.name, json.loads(pack.text)
+    base_name = re.sub(r"[^A-Za-z0-9_-]", "-", pack.name)[:_MAX_BASE_NAME]
+    return base_name + _ADDED, {"extends": pack.name}
+
+
 def _but_for_wording(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """A field's declaration without the keys that a rewording may change."""
     return {key: value for key, value in spec.items() if key not in ("description", "learn")}
 
 
 def with_added_fields(locations: Locations, packs: Sequence[str]) -> list[str]:
     """The packs, and the active ones that add fields to them, so that naming a pack again loses no field."""
     names = {Path(pack).stem for pack in packs}
-    stored = (PackSource(*entry) for entry in (load_settings(locations).packs or {}).items())
-    added = [pack for pack in stored if _holds_added_fields(locations, pack) and os.path.exists(pack.location)]
-    return [*packs, *(pack.location for pack in added if base_of(pack) in names and pack.name not in names)]
+    active = load_settings(locations).packs or {}
+    added = []
+    for location, text in active.items():
+        pack = PackSource(location, text)
+        is_stored = _holds_added_fields(locations, pack) and os.path.exists(location)
+        if is_stored and base_of(pack) in names and pack.name not in names:
+            added.append(location)
+    return [*packs, *added]
 
 
 def _holds_added_fields(locations: Locations, pack: PackSource) -> bool:
+    """Whether it is a pack that `add_field` made."""
     return pack.name.endswith(_ADDED) and Path(pack.location) == locations.packs / f"{pack.name}.json"
 
 
 def _declared_types(source: PackSource) -> set[str]:
-    return set() if base_of(source) else set(map(fold_key, merged_packs((source,))[source.name].object_types))
+    """The folded names of a pack's types. One that extends another declares none."""
+    if base_of(source):
+        return set()
+    pack = merged_packs((source,))[source.name]
+    return {fold_key(name) for name in pack.object_types}

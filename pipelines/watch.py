@@ -22,7 +22,7 @@ _LANES = (jobs.SLOW_FACTS, jobs.VECTORS, jobs.SMALL_UPDATE)
 
 
 class Watcher:
-    """Quick facts are published in the calling thread. Each slower job has a thread of its own, its lane."""
+    """Publishes quick facts in the calling thread. Each slower job has a thread of its own, its lane."""
 
     def __init__(
         self,
@@ -36,7 +36,7 @@ class Watcher:
         self._on_run = on_run
         self._options = dict(options or {})
         self._asked = 1  # the last ticket given out
-        self._answered = 0
+        self._answered = 0  # the last ticket given out before a run that has since ended
         self._turn = Condition()
         self._attempts = {job: Attempt() for job in _LANES}
         self._wakers = {job: Event() for job in _LANES}
@@ -44,17 +44,19 @@ class Watcher:
         self.failure: str | None = None  # of the last run
 
     def run(self) -> None:
-        """Until `stop` is called or the process is interrupted."""
+        """Watches the vault until `stop` is called or the process is interrupted."""
         # A lane may outlive the main thread, and hold a log handler's lock that the exit would wait for.
         atexit.unregister(logging.shutdown)
         lanes = [Thread(target=self._keep_up, args=[job], daemon=True) for job in _LANES]
         for lane in lanes:
             lane.start()
+        is_first = True
         due_at = 0.0
         try:
             for changed in file_events(self._run.locations, self._stop):
                 if changed or self._asked > self._answered or time.monotonic() >= due_at:
-                    self._update_facts(is_first=not due_at)
+                    self._update_facts(is_first=is_first)
+                    is_first = False
                     due_at = time.monotonic() + (RETRY_SECONDS if self.failure else _RECHECK_SECONDS)
         finally:
             self.stop()
@@ -72,11 +74,11 @@ class Watcher:
 
     @property
     def is_working(self) -> bool:
-        """On facts or vectors."""
+        """Whether work on facts or vectors is under way. Telling Dagster of small updates does not count."""
         return bool(set(self._working) - {jobs.SMALL_UPDATE})
 
     def ask(self) -> int:
-        """Has what has changed published soon, and gives a ticket for `has_answered`."""
+        """Asks for what has changed to be published soon, and returns a ticket for `has_answered`."""
         with self._turn:
             self._asked += 1
             return self._asked
@@ -88,6 +90,7 @@ class Watcher:
             return self._turn.wait_for(lambda: self._answered >= wanted, seconds)
 
     def _update_facts(self, *, is_first: bool) -> None:
+        """Publishes the quick facts, and wakes the lanes. A failure is told once, and ends nothing."""
         ticket = self._asked
         try:
             self._do(jobs.FACTS, lambda run: update_facts(replace(run, retry=is_first), **self._options))
@@ -107,6 +110,7 @@ class Watcher:
             self._wake()  # even if nothing was due: another process may have published, and left slow work
 
     def _keep_up(self, job: str) -> None:
+        """A lane's loop: each time that it is woken, it does what is due of its job."""
         while self._wakers[job].wait() and not self._stop.is_set():
             self._wakers[job].clear()
             try:
@@ -116,7 +120,7 @@ class Watcher:
                 self._run.runner.progress.say(f"{error} Still watching.")
 
     def _do(self, job: str, work: Callable[[Run], list[Done]]) -> bool:
-        """Says whether it changed the index."""
+        """Does a job's work, and reports it if it changed the index. Returns whether it did."""
         runner = replace(self._run.runner, progress=self._run.runner.progress.for_next_run())
         self._working.append(job)
         try:

@@ -32,13 +32,15 @@ def vault_sensor(locations: Locations, interval_seconds: int, targets: list[Any]
         busy = busy_jobs(context.instance, locations)
         attempts = _attempts_in(context.cursor)
         requests = []
-        for due in (due for due in found if due and due.job not in busy):
+        for due in found:
+            if not due or due.job in busy:
+                continue
             attempt = attempts[due.job]
             attempt.was_cut_short = not _has_succeeded_since(context.instance, due.job, attempt.at)
             if attempt.allows(due):
                 attempt.begin(due)
                 requests.append(dg.RunRequest(job_name=due.job))
-        context.update_cursor(json.dumps({"attempts": {job: asdict(attempt) for job, attempt in attempts.items()}}))
+        context.update_cursor(_cursor_of(attempts))
         if requests:
             return requests
         if busy & set(_JOBS):
@@ -49,9 +51,13 @@ def vault_sensor(locations: Locations, interval_seconds: int, targets: list[Any]
 
 
 def _attempts_in(cursor: str | None) -> dict[str, Attempt]:
-    """By job. An earlier release's cursor has none."""
+    """The last attempt at each job, as the sensor's cursor keeps them. An earlier release's cursor has none."""
     stored = json.loads(cursor).get("attempts", {}) if cursor and cursor.startswith("{") else {}
     return {job: Attempt(**stored.get(job, {})) for job in _JOBS}
+
+
+def _cursor_of(attempts: dict[str, Attempt]) -> str:
+    return json.dumps({"attempts": {job: asdict(attempt) for job, attempt in attempts.items()}})
 
 
 def _has_succeeded_since(instance: dg.DagsterInstance, job: str, moment: float) -> bool:
@@ -63,8 +69,7 @@ def verify_schedule(cron: str, job: Any) -> dg.ScheduleDefinition:
     @dg.schedule(job=job, cron_schedule=cron, default_status=dg.DefaultScheduleStatus.RUNNING)
     def verify_vault() -> dg.RunRequest:
         """Hashes every note, whatever its size and times say, and takes up all unfinished work."""
-        return dg.RunRequest(
-            run_config={"ops": {stage.name: {"config": {"verify_hashes": True}} for stage in (NOTES, ATTACHMENTS)}}
-        )
+        ops = {stage.name: {"config": {"verify_hashes": True}} for stage in (NOTES, ATTACHMENTS)}
+        return dg.RunRequest(run_config={"ops": ops})
 
     return verify_vault

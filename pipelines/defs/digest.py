@@ -21,13 +21,16 @@ def check_digest_file(file: Path) -> None:
 
 
 def digest_definitions(locations: Locations, file: Path, cron: str, run_tags: dict[str, str]) -> dg.Definitions:
+    """The job that writes the digest to a file, and its schedule."""
+
     @dg.op
     def write_digest_file(context: dg.OpExecutionContext) -> None:
-        """It covers the time since the last digest, or else a week."""
+        """Writes a digest of the time since the last one, or else of a week."""
         check_digest_file(file)
         succeeded = dg.RunsFilter(job_name=context.job_name, statuses=[dg.DagsterRunStatus.SUCCESS], tags=run_tags)
-        starts = [record.start_time for record in context.instance.get_run_records(succeeded, limit=1)]
-        since = datetime.fromtimestamp(starts[0], UTC).isoformat() if starts and starts[0] else None
+        last_runs = context.instance.get_run_records(succeeded, limit=1)
+        last_start = last_runs[0].start_time if last_runs else None
+        since = datetime.fromtimestamp(last_start, UTC).isoformat() if last_start else None
         with Recall.open(locations.vault, index=locations.index) as memory:
             write_atomically(file, memory.digest(since=since).encode())
 

@@ -36,7 +36,10 @@ def run_lock(locations: Locations, run_id: str) -> Iterator[dict[str, str]]:
 
 @contextmanager
 def marked_alive(instance: dg.DagsterInstance, run: dg.DagsterRun, locations: Locations) -> Iterator[None]:
-    """For a run that Dagster launched. Where each step has a process, the end of one says nothing of the run."""
+    """Holds the lock of a run that Dagster launched, if that run has one process.
+
+    Where each step has a process, the end of one says nothing of the run.
+    """
     if not _is_in_one_process(instance, run):
         yield
         return
@@ -54,7 +57,7 @@ def busy_jobs(instance: dg.DagsterInstance, locations: Locations) -> set[str]:
 
 
 def fail_dead_runs(instance: dg.DagsterInstance, locations: Locations) -> int:
-    """A killed run would hold its lane for ever. Returns how many there were."""
+    """Marks each killed run as failed, or it would hold its lane for ever. Returns how many there were."""
     dead = [record for record in instance.get_run_records(UNFINISHED) if _has_died(instance, record, locations)]
     for record in dead:
         instance.report_run_failed(record.dagster_run, "The run's process is gone. The next run takes up its work.")
@@ -67,17 +70,21 @@ def _lock_file(locations: Locations, run_id: str) -> Path:
 
 
 def _is_in_one_process(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
-    plan = run.execution_plan_snapshot_id and instance.get_execution_plan_snapshot(run.execution_plan_snapshot_id)
+    if not run.execution_plan_snapshot_id:
+        return False
+    plan = instance.get_execution_plan_snapshot(run.execution_plan_snapshot_id)
     return bool(plan and plan.executor_name in _IN_ONE_PROCESS)
 
 
 def _is_ours(instance: dg.DagsterInstance, run: dg.DagsterRun, locations: Locations) -> bool:
+    """Whether a run has this index's tags, or else is in the index's own instance and has one process."""
     if index_tags(locations).items() <= run.tags.items():
         return True
     return is_own_instance(instance, locations) and _is_in_one_process(instance, run)
 
 
 def _has_died(instance: dg.DagsterInstance, record: dg.RunRecord, locations: Locations) -> bool:
+    """Whether an unfinished run's process is gone: by its lock, or without one by its pid or its long silence."""
     run = record.dagster_run
     file = _lock_file(locations, run.run_id)
     if file.exists():
@@ -98,6 +105,7 @@ def _has_died(instance: dg.DagsterInstance, record: dg.RunRecord, locations: Loc
 
 
 def _silent_seconds(instance: dg.DagsterInstance, record: dg.RunRecord) -> float:
+    """The time since a run's last event."""
     last_events = instance.get_records_for_run(record.dagster_run.run_id, limit=1, ascending=False).records
     return time.time() - (last_events[0].timestamp if last_events else record.create_timestamp.timestamp())
 

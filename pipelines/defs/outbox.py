@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
@@ -36,28 +36,41 @@ def small_update() -> None:
 
 
 def drain_outbox(instance: dg.DagsterInstance, locations: Locations) -> None:
-    """A record goes only once Dagster has it, so this can be killed at any point. It never waits for indexing."""
+    """Tells Dagster of each record in the outbox, and removes it. It never waits for indexing.
+
+    A record goes only once Dagster has it, so this can be killed at any point.
+    """
     with locked(locations, Lock.RECORDING):
-        if not (waiting := waiting_records(locations)):
+        waiting = waiting_records(locations)
+        if not waiting:
             return
         heard = {entry.number: entry for entry in waiting if _was_told_by_its_run(instance, entry)}
         columns = _column_metadata(locations)
         for entry in waiting:
-            if entry.number in heard or not (run_id := _replay_id(instance, entry)):
+            if entry.number in heard:
+                continue
+            run_id = _replay_id(instance, entry)
+            if not run_id:
                 continue
             replay = instance.get_run_by_id(run_id)
-            if not (replay and _is_whole(replay, entry.record)):
-                if replay:
-                    instance.delete_run(run_id)
-                later = [other.record for other in heard.values() if other.number > entry.number]
-                is_outdated = any(record["checks"].keys() & entry.record["checks"].keys() for record in later)
-                _replay(instance, locations, run_id, entry.record, _results(entry.record, columns, is_outdated))
+            if replay and not _is_whole(replay, entry.record):
+                instance.delete_run(run_id)
+                replay = None
+            if not replay:
+                results = _results(entry.record, columns, _is_outdated(entry, heard.values()))
+                _replay(instance, locations, run_id, entry.record, results)
             heard[entry.number] = entry
         remove_records(locations, list(heard.values()))
 
 
+def _is_outdated(entry: WaitingRecord, heard: Iterable[WaitingRecord]) -> bool:
+    """Whether Dagster has already heard of a later record that has one of the same checks."""
+    checks = entry.record["checks"].keys()
+    return any(other.number > entry.number and other.record["checks"].keys() & checks for other in heard)
+
+
 def _was_told_by_its_run(instance: dg.DagsterInstance, entry: WaitingRecord) -> bool:
-    """A step tells of its checks last."""
+    """Whether the Dagster run that made a record has told all of it. A step tells of its checks last."""
     run = instance.get_run_by_id(entry.run_id)
     if not run or run.job_name == SMALL_UPDATE:
         return False
@@ -67,7 +80,7 @@ def _was_told_by_its_run(instance: dg.DagsterInstance, entry: WaitingRecord) -> 
 
 
 def _replay_id(instance: dg.DagsterInstance, entry: WaitingRecord) -> str | None:
-    """Of the run that stands for the record. None while its own run may yet tell of it."""
+    """The id for the run that stands for a record. None while the record's own run may yet tell of it."""
     run = instance.get_run_by_id(entry.run_id)
     if not run or run.job_name == SMALL_UPDATE:
         return entry.run_id
@@ -77,10 +90,12 @@ def _replay_id(instance: dg.DagsterInstance, entry: WaitingRecord) -> str | None
 
 
 def _is_whole(replay: dg.DagsterRun, record: Record) -> bool:
+    """Whether a record's replay got to its end, and was not killed midway."""
     return replay.is_failure if record.get("failure") else replay.is_success
 
 
 def _column_metadata(locations: Locations) -> dict[str, Mapping[str, Any]]:
+    """Each table's columns and their lineage, by the name of its asset."""
     publication = last_publication(locations)
     return {spec.key.path[0]: spec.metadata for spec in table_specs(publication.catalog)} if publication else {}
 
@@ -88,7 +103,10 @@ def _column_metadata(locations: Locations) -> dict[str, Mapping[str, Any]]:
 def _results(
     record: Record, columns: Mapping[str, Mapping[str, Any]], is_outdated: bool
 ) -> Iterator[tuple[_Type, Any]]:
-    """Dagster shows as current what it heard last, so a record that is outdated only adds its figures to the plots."""
+    """The type and the data of an event for each of a record's assets and checks.
+
+    Dagster shows as current what it heard last, so a record that is outdated only adds its figures to the plots.
+    """
     for asset, (version, metadata) in record["assets"].items():
         if is_outdated or record.get("failure"):
             yield _Type.ASSET_OBSERVATION, AssetObservationData(dg.AssetObservation(asset, metadata=metadata))
@@ -127,12 +145,11 @@ def _replay(
 
 
 def _add_run(instance: dg.DagsterInstance, locations: Locations, run_id: str, at: float) -> None:
-    """With the job and its plan, which the run's page draws."""
+    """Stores a run of that time, with the job and its plan, which the run's page draws."""
     storage = instance.run_storage
     job_id = storage.add_job_snapshot(small_update.get_job_snapshot())
-    plan_id = storage.add_execution_plan_snapshot(
-        snapshot_from_execution_plan(create_execution_plan(small_update), job_id)
-    )
+    plan = snapshot_from_execution_plan(create_execution_plan(small_update), job_id)
+    plan_id = storage.add_execution_plan_snapshot(plan)
     run = dg.DagsterRun(
         SMALL_UPDATE, run_id, tags=index_tags(locations), job_snapshot_id=job_id, execution_plan_snapshot_id=plan_id
     )

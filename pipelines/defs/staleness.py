@@ -29,14 +29,19 @@ def left_out(context: dg.AssetExecutionContext) -> list[str]:
 
 
 def refuse_unread_changes(locations: Locations, settings: Settings, missing: Collection[str]) -> None:
-    """What this run did read may have changed again since. That is no failure: the next run takes it up."""
+    """Fails the run if the notes or the decisions have changed, and it left out the asset that reads them.
+
+    What this run did read may have changed again since. That is no failure: the next run takes it up.
+    """
     with open_cache(locations) as cache:
         notes = cache.state(NOTES.name)
         decisions = staged_decisions(cache) if DECISIONS.name in missing else None
     if NOTES.name in missing and notes and notes["listing"] != list_vault(locations, settings).version:
         raise _failure(f"the vault has changed since `{NOTES.name}` read it")
-    if decisions and decisions[0] != decisions_version(locations, settings):
-        raise _failure(f"the decisions have changed since `{DECISIONS.name}` read them")
+    if decisions:
+        version_read, _ = decisions
+        if version_read != decisions_version(locations, settings):
+            raise _failure(f"the decisions have changed since `{DECISIONS.name}` read them")
 
 
 def not_up_to_date(missing: Collection[str]) -> dg.Failure:

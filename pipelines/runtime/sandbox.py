@@ -22,7 +22,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SECONDS = 120.0
-MEMORY_BYTES = 3 * 2**30
+_GIB = 2**30
+MEMORY_BYTES = 3 * _GIB
+_PYTHON_FAILED = 1  # the exit code after an uncaught error, and also after a timeout
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,10 @@ def guarded_map(
     seconds: float = SECONDS,
     memory_bytes: int = MEMORY_BYTES,
 ) -> Generator[tuple[Item, Result | WorkerFailure], None, None]:
-    """Results as they come, with one item in each process. Closing the iterator ends the processes at once."""
+    """Calls a function on each item in a worker process, and yields the items with their results as they come.
+
+    Each process has one item at a time. Closing the iterator ends the processes at once.
+    """
     waiting = iter(items)
     workers: list[Worker[Item]] = []
     try:
@@ -48,13 +53,16 @@ def guarded_map(
         while workers:
             ready = wait([worker.pipe for worker in workers])
             worker = next(worker for worker in workers if worker.pipe in ready)
-            done = worker.item, worker.result()
-            workers.append(workers.pop(workers.index(worker)))  # so that none is starved
-            for item in islice(waiting, 1):
-                worker.begin(item)
-                break
+            done = (worker.item, worker.result())
+            workers.remove(worker)
+            workers.append(worker)  # at the back, so that none is starved
+            try:
+                item = next(waiting)
+            except StopIteration:
+                workers.remove(worker)
+                worker.end()
             else:
-                workers.pop().end()
+                worker.begin(item)
             yield done
     finally:
         for worker in workers:
@@ -62,35 +70,29 @@ def guarded_map(
 
 
 class Worker(Generic[Item]):
+    """A process that works on one item at a time. After a failure, the next item gets a new process."""
+
     def __init__(self, function: Callable[[Item], Any], seconds: float, memory_bytes: int) -> None:
-        self._arguments, self._seconds = (function, seconds, memory_bytes), seconds
+        self._function = function
+        self._seconds = seconds
+        self._memory_bytes = memory_bytes
         self._process: Any = None
 
     def begin(self, item: Item) -> None:
         if not (self._process and self._process.is_alive()):
             self.end()
-            context = get_context("spawn")
-            self.pipe, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, *self._arguments), daemon=True)
-            with theirs:
-                process.start()
-            self._process = process
-        self.item, self._begun = item, time.monotonic()
+            self._start()
+        self.item = item
+        self._begun = time.monotonic()
         with suppress(OSError):  # `result` finds that it has died
             self.pipe.send(item)
 
     def result(self) -> Any:
+        """Waits for what the function gives for the item, or for a `WorkerFailure`."""
         try:
             result = self.pipe.recv()
         except (EOFError, OSError):
-            self._process.join(1)
-            code = self._process.exitcode
-            if code == 1 and time.monotonic() - self._begun >= self._seconds:
-                result = WorkerFailure(f"Reading it took over the limit of {self._seconds:g} seconds. Split it.")
-            elif code == 1:  # no item is to blame, and none should be remembered as unreadable
-                raise OntovaultError("A worker process could not start. Its error is printed above.") from None
-            else:
-                result = WorkerFailure("Its reader crashed, or ran out of memory. It may be damaged: export it again.")
+            result = self._cause_of_death()
         if isinstance(result, WorkerFailure):
             self.end()  # what went wrong may have left it in any state
         return result
@@ -102,8 +104,27 @@ class Worker(Generic[Item]):
             self.pipe.close()
             self._process = None
 
+    def _start(self) -> None:
+        context = get_context("spawn")
+        self.pipe, its_end = context.Pipe()
+        arguments = (its_end, self._function, self._seconds, self._memory_bytes)
+        process = context.Process(target=_serve, args=arguments, daemon=True)
+        with its_end:
+            process.start()
+        self._process = process
+
+    def _cause_of_death(self) -> WorkerFailure:
+        self._process.join(timeout=1)
+        if self._process.exitcode != _PYTHON_FAILED:
+            return WorkerFailure("Its reader crashed, or ran out of memory. It may be damaged: export it again.")
+        if time.monotonic() - self._begun >= self._seconds:
+            return WorkerFailure(f"Reading it took over the limit of {self._seconds:g} seconds. Split it.")
+        # No item is to blame, and none should be remembered as unreadable.
+        raise OntovaultError("A worker process could not start. Its error is printed above.") from None
+
 
 def _serve(pipe: Any, function: Callable[[Any], Any], seconds: float, memory_bytes: int) -> None:
+    """A worker's loop: within the limits, it sends back the result for each item that it is sent."""
     serve_parent()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # each thread's buffers would count against the limit
     if sys.platform == "linux":
@@ -126,6 +147,6 @@ def _attempt(function: Callable[[Any], Any], item: Any, memory_bytes: int) -> An
     try:
         return function(item)
     except MemoryError:
-        return WorkerFailure(f"Reading it needs over the limit of {memory_bytes / 2**30:g} GiB of memory. Split it.")
+        return WorkerFailure(f"Reading it needs over the limit of {memory_bytes / _GIB:g} GiB of memory. Split it.")
     except Exception as error:
         return WorkerFailure(f"Its reader failed ({type(error).__name__}: {shorten(str(error))}). Export it again.")

@@ -25,6 +25,8 @@ DIGEST_CRON_VARIABLE = "ONTOVAULT_DIGEST_CRON"
 CRON_VARIABLE = "ONTOVAULT_CRON"
 SENSOR_VARIABLE = "ONTOVAULT_SENSOR_SECONDS"
 _STOP_SECONDS = 15
+_RUNNING_POLL_SECONDS = 0.3
+_STOPPING_POLL_SECONDS = 0.1
 
 
 class Automation(NamedTuple):
@@ -37,12 +39,31 @@ class Automation(NamedTuple):
 
 
 def serve_ui(locations: Locations, port: int, automation: Automation, say: Callable[[str], None]) -> None:
-    """Runs until interrupted, and leaves no process behind. Dagster's home is there already."""
+    """Runs the web server and the daemon until interrupted, and leaves no process behind. Dagster's home must exist."""
     if _is_listening(port):
         raise BadUserInput(f"Port {port} is in use. Pass another with --port.")
-    home = locations.dagster_home
-    environment = os.environ | {
-        "DAGSTER_HOME": str(home),
+    environment = _environment(locations, automation)
+    # Dagster imports from its working folder, so that must not be the vault.
+    processes = [
+        subprocess.Popen(command, cwd=locations.dagster_home, env=environment, stdout=sys.stderr)
+        for command in _commands(port)
+    ]
+    try:
+        is_announced = False
+        while all(process.poll() is None for process in processes):
+            if not is_announced and _is_listening(port):
+                say(f"Dagster is at http://{HOST}:{port} for {locations.vault}. Ctrl-C stops it.")
+                is_announced = True
+            time.sleep(_RUNNING_POLL_SECONDS)
+        raise OntovaultError("Dagster's web server or daemon stopped by itself. Its own message is above.")
+    finally:
+        _stop(processes)
+
+
+def _environment(locations: Locations, automation: Automation) -> dict[str, str]:
+    """Ours, with the variables that `pipelines.definitions` reads."""
+    return os.environ | {
+        "DAGSTER_HOME": str(locations.dagster_home),
         "ONTOVAULT_VAULT": str(locations.vault),
         "ONTOVAULT_INDEX": str(locations.index),
         CRON_VARIABLE: automation.cron,
@@ -50,33 +71,18 @@ def serve_ui(locations: Locations, port: int, automation: Automation, say: Calla
         DIGEST_VARIABLE: str(automation.digest or ""),
         DIGEST_CRON_VARIABLE: automation.digest_cron,
     }
-    common = ["-m", "pipelines.definitions", "--log-level", "warning", "--code-server-log-level", "warning"]
+
+
+def _commands(port: int) -> list[list[str]]:
+    """The web server's command line, and the daemon's."""
     scripts = sysconfig.get_path("scripts")
-    commands = (
-        [
-            os.path.join(scripts, "dagster-webserver"),
-            "--host",
-            HOST,
-            "--port",
-            str(port),
-            "--dagster-log-level",
-            "warning",
-        ],
-        [os.path.join(scripts, "dagster-daemon"), "run"],
-    )
-    # Dagster imports from its working folder, so that must not be the vault.
-    processes = [
-        subprocess.Popen([*command, *common], cwd=home, env=environment, stdout=sys.stderr) for command in commands
+    web_server = os.path.join(scripts, "dagster-webserver")
+    daemon = os.path.join(scripts, "dagster-daemon")
+    common = ["-m", "pipelines.definitions", "--log-level", "warning", "--code-server-log-level", "warning"]
+    return [
+        [web_server, "--host", HOST, "--port", str(port), "--dagster-log-level", "warning", *common],
+        [daemon, "run", *common],
     ]
-    try:
-        announced = False
-        while all(process.poll() is None for process in processes):
-            if not announced and (announced := _is_listening(port)):
-                say(f"Dagster is at http://{HOST}:{port} for {locations.vault}. Ctrl-C stops it.")
-            time.sleep(0.3)
-        raise OntovaultError("Dagster's web server or daemon stopped by itself. Its own message is above.")
-    finally:
-        _stop(processes)
 
 
 def is_alive(process: psutil.Process) -> bool:
@@ -92,6 +98,7 @@ def _is_listening(port: int) -> bool:
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
+    """Ends the processes and all that they started. Those that do not end when asked are killed."""
     family = []
     for process in processes:
         with suppress(psutil.NoSuchProcess):
@@ -101,8 +108,16 @@ def _stop(processes: list[subprocess.Popen[bytes]]) -> None:
         for member in family:
             with suppress(psutil.NoSuchProcess):
                 stop(member)
-        deadline = time.monotonic() + _STOP_SECONDS
-        while (family := list(filter(is_alive, family))) and time.monotonic() < deadline:
-            time.sleep(0.1)
+        family = _survivors(family)
     for process in processes:
         process.wait()
+
+
+def _survivors(processes: list[psutil.Process]) -> list[psutil.Process]:
+    """Waits a while for the processes to end, and returns those that have not."""
+    deadline = time.monotonic() + _STOP_SECONDS
+    while True:
+        processes = [process for process in processes if is_alive(process)]
+        if not processes or time.monotonic() >= deadline:
+            return processes
+        time.sleep(_STOPPING_POLL_SECONDS)

@@ -1,7 +1,7 @@
 """An endpoint's answers about one document, each kept for its own field."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -24,15 +24,16 @@ class ModelAnswer(NamedTuple):
 
 
 class Answers:
-    """The key covers the prose, the field's description and the model, but not which passages were ranked best.
+    """The cached answers on one file, by field and by the portion of the text that was shown.
 
+    The key covers the prose, the field's description and the model, but not which passages were ranked best.
     So new vectors, examples and other fields cost no second reading.
     """
 
     def __init__(self, cache: LlmCache, model: str, unfilled: UnfilledEntity, entry: EntityFile, prose: str) -> None:
         self._cache = cache
         self._model = model
-        self._gap = unfilled
+        self._unfilled = unfilled
         self._entry = entry
         self._document = digest(model, unfilled.entity_type.name, " ".join(prose.split()))
 
@@ -44,28 +45,36 @@ class Answers:
         self._cache.put(self._key(field, portion), self._model, json.dumps(answer))
 
     def adopt_earlier(self, fields: Sequence[Field]) -> None:
-        """Keeps for each field what an earlier release was told about them all, in one answer."""
+        """Stores under each field's own key what an earlier release was told about them all, in one answer."""
         if all(self.get(field, RANKED) for field in fields) or not self._cache.has_keys_without(FIELD_KEY_PREFIX):
             return
-        note, entity_type = self._entry.note, self._gap.entity_type
+        note = self._entry.note
+        entity_type = self._unfilled.entity_type
         for asked in self._earlier_questions(fields):
             stored = self._cache.get(first_question_key(self._model, note, entity_type, asked))
-            if stored:
-                answer = json.loads(stored)
-                # An empty object was once kept as an answer. It shows no reading, so a whole reading asks again.
-                share = first_question_share(note, entity_type, asked) if answer else 0.0
-                for field in (field for field in asked if not self.get(field, RANKED)):
+            if not stored:
+                continue
+            answer = json.loads(stored)
+            # An empty object was once kept as an answer. It shows no reading, so a whole reading asks again.
+            share = first_question_share(note, entity_type, asked) if answer else 0.0
+            for field in asked:
+                if not self.get(field, RANKED):
                     self.put(field, RANKED, ModelAnswer(answer.get(field.name), share))
-                return
+            return
 
-    def _earlier_questions(self, fields: Sequence[Field]) -> list[list[Field]]:
-        """The fields that it may have asked for: also some that are filled now, or not the ones added since."""
-        found = [item for entry in self._gap.files for item in entry.evidence]
-        inferred = {item.field for item in found} - {item.field for item in found if item.method == DECLARED}
-        filled = [more for count in range(_FILLED_SINCE + 1) for more in combinations(sorted(inferred), count)]
-        everything = askable(self._gap.entity_type)
-        wider = [[field for field in everything if field in fields or field.name in more] for more in filled]
-        return wider + [list(fields[:count]) for count in reversed(range(1, len(fields)))]
+    def _earlier_questions(self, fields: Sequence[Field]) -> Iterator[list[Field]]:
+        """Each list of fields that an earlier release may have asked for, where these are wanted now."""
+        evidence = [item for entry in self._unfilled.files for item in entry.evidence]
+        declared = {item.field for item in evidence if item.method == DECLARED}
+        inferred = sorted({item.field for item in evidence} - declared)
+        everything = askable(self._unfilled.entity_type)
+        # These, and some that have been filled since.
+        for count in range(_FILLED_SINCE + 1):
+            for filled in combinations(inferred, count):
+                yield [field for field in everything if field in fields or field.name in filled]
+        # These without the last ones, which may have been added since.
+        for count in reversed(range(1, len(fields))):
+            yield list(fields[:count])
 
     def _key(self, field: Field, portion: str) -> str:
         return FIELD_KEY_PREFIX + digest(self._document, described(field), portion)

@@ -4,6 +4,7 @@ import json
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from functools import cached_property
 from threading import Event, Thread
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,11 +30,15 @@ if TYPE_CHECKING:
 CALL_CHARACTERS = 32_000  # of passages, which is about 7,000 tokens
 PART_CHARACTERS = 12_000  # of a whole reading
 _GIVE_UP_AFTER = 3  # failures of the endpoint itself, in a row
+_CAUSES_SHOWN = 3
+_STOP_CHECK_SECONDS = 0.5
 
 Quotes = Mapping[tuple[str, str], Sequence[str]]  # of the examples, by type and field
 
 
 class _Call(NamedTuple):
+    """One question to the endpoint: some passages of a file, and the fields that they are shown for."""
+
     reading: "FileReading"
     portion: str
     shown: dict[Field, set[int]]  # the positions of each field's passages
@@ -41,6 +46,7 @@ class _Call(NamedTuple):
 
     @property
     def positions(self) -> set[int]:
+        """The positions of all the passages that it shows."""
         return set().union(*self.shown.values())
 
     def question(self) -> ModelQuestion:
@@ -52,12 +58,14 @@ class _Call(NamedTuple):
         return question_for(self.reading.unfilled.entity_type, list(self.shown), texts)
 
     def answer_for(self, field: Field, reply: dict[str, Any]) -> Any:
+        """The part of the endpoint's reply that is about one field."""
         if self.is_simple:
             [position] = self.positions
             return with_quote(reply, field, self.reading.passages, position)
         return reply.get(field.name)
 
     def halves(self) -> list["_Call"]:
+        """Two calls, each for half of its fields."""
         items = list(self.shown.items())
         middle = len(items) // 2
         return [self._replace(shown=dict(items[:middle])), self._replace(shown=dict(items[middle:]))]
@@ -73,8 +81,8 @@ class FileReading:
         self.entry = entry
         self.passages = Passages(entry.note, prose_to_read(entry.note), nearness)
         # The two questions keep their answers apart, or one's "not found" would stand for the other's.
-        asked = f"{options.model} (simple)" if options.simple else options.model
-        self.answers = Answers(cache, asked, unfilled, entry, self.passages.prose)
+        model = f"{options.model} (simple)" if options.simple else options.model
+        self.answers = Answers(cache, model, unfilled, entry, self.passages.prose)
         self.open_calls = 0
         self.failure: str | None = None
         self._is_whole = options.whole
@@ -85,54 +93,72 @@ class FileReading:
         self.fields = own if entry.role != "mention" and self.passages.size else []
 
     def calls(self, quotes: Quotes) -> Iterator[_Call]:
-        """For what the cache lacks. A whole reading leaves out the fields that the best passages have answered."""
+        """The calls for the answers that the cache lacks."""
         self.answers.adopt_earlier(self.fields)
         if self._parts:
-            unfound = [field for field in self.fields if not self._is_settled(field)]
-            for portion, positions in self._parts.items():
-                if lacking := [field for field in unfound if not self.answers.get(field, portion)]:
-                    yield _Call(self, portion, {field: set(positions) for field in lacking})
+            yield from self._whole_calls()
             return
         simple = [field for field in self.fields if self._is_simple and can_be_asked_simply(field)]
         yield from self._simple_calls(simple, quotes)
-        call = _Call(self, RANKED, {})
-        for field in (field for field in self.fields if field not in simple and not self.answers.get(field, RANKED)):
-            chosen = self.passages.chosen_for(field, quotes.get((self.unfilled.entity_type.name, field.name), ()))
-            if call.shown and self.passages.share_of(call.positions | chosen) * self.passages.size > CALL_CHARACTERS:
-                yield call
-                call = _Call(self, RANKED, {})
-            call.shown[field] = chosen
-        if call.shown:
-            yield call
+        yield from self._ranked_calls([field for field in self.fields if field not in simple], quotes)
 
     def extraction(self) -> tuple[Extraction, int]:
         """What the answers give, and how many values they claimed that the text does not bear out."""
         extraction = Extraction()
         rejected = 0
         for field in self.fields:
-            rejected += self._add(extraction, field, [RANKED] if self._is_settled(field) else [RANKED, *self._parts])
+            portions = [RANKED] if self._is_settled(field) else [RANKED, *self._parts]
+            rejected += self._add(extraction, field, portions)
         if self.failure:
             message = f"The LLM has not read this note: {self.failure}. The next run tries again."
             extraction.problems.append(Problem("llm_failed", 1, message))
         return extraction, rejected
 
+    def _whole_calls(self) -> Iterator[_Call]:
+        """A call for each part of the file. It leaves out the fields that the best passages have answered."""
+        unfound = [field for field in self.fields if not self._is_settled(field)]
+        for portion, positions in self._parts.items():
+            if lacking := [field for field in unfound if not self.answers.get(field, portion)]:
+                yield _Call(self, portion, {field: set(positions) for field in lacking})
+
+    def _ranked_calls(self, fields: list[Field], quotes: Quotes) -> Iterator[_Call]:
+        """Calls that show each field's best passages, with as many fields in each as fit."""
+        call = _Call(self, RANKED, {})
+        for field in fields:
+            if self.answers.get(field, RANKED):
+                continue
+            chosen = self.passages.chosen_for(field, self._examples(field, quotes))
+            characters = self.passages.share_of(call.positions | chosen) * self.passages.size
+            if call.shown and characters > CALL_CHARACTERS:
+                yield call
+                call = _Call(self, RANKED, {})
+            call.shown[field] = chosen
+        if call.shown:
+            yield call
+
     def _simple_calls(self, fields: list[Field], quotes: Quotes) -> Iterator[_Call]:
+        """A call for each field, with its one best passage. A field without any is stored as not found."""
         for field in fields:
             answer = self.answers.get(field, RANKED)
             if answer and answer.share:  # where nothing was shown, a new alias may find a passage
                 continue
-            position = passage_for(field, self.passages, quotes.get((self.unfilled.entity_type.name, field.name), ()))
+            position = passage_for(field, self.passages, self._examples(field, quotes))
             if position is not None:
                 yield _Call(self, RANKED, {field: {position}}, is_simple=True)
             elif not answer:
-                self.answers.put(field, RANKED, ModelAnswer(None, 0.0))
+                self.answers.put(field, RANKED, ModelAnswer(given=None, share=0.0))
+
+    def _examples(self, field: Field, quotes: Quotes) -> Sequence[str]:
+        return quotes.get((self.unfilled.entity_type.name, field.name), ())
 
     @cached_property
     def _parts(self) -> dict[str, list[int]]:
-        """Those of a whole reading, by name. A small document is shown whole anyway."""
-        ranked = (self.answers.get(field, RANKED) for field in self.fields)
-        if not self._is_whole or (self.passages.is_small and all(not found or found.share >= 1 for found in ranked)):
+        """The positions of the passages in each part of a whole reading, by the part's name. Empty for any other."""
+        if not self._is_whole:
             return {}
+        ranked = (self.answers.get(field, RANKED) for field in self.fields)
+        if self.passages.is_small and all(not answer or answer.share >= 1 for answer in ranked):
+            return {}  # a small document is shown whole anyway
         return {f"part {number}": part for number, part in enumerate(self.passages.in_parts(PART_CHARACTERS))}
 
     def _is_settled(self, field: Field) -> bool:
@@ -142,27 +168,32 @@ class FileReading:
         return not field.spec.is_list and any(item.quote for item in found.evidence)
 
     def _add(self, extraction: Extraction, field: Field, portions: list[str]) -> int:
-        """Adds what these answers give for a field, and returns how many values it rejected."""
+        """Adds what the answers on these portions give for a field, and returns how many values it rejected."""
         answers = {portion: answer for portion in portions if (answer := self.answers.get(field, portion))}
         claims = [claim for answer in answers.values() for claim in claims_in(answer.given)]
         evidence = []
         for claim in filter(None, claims):
-            try:
+            with suppress(Ungrounded):
                 evidence.append(evidence_for(field, claim, self.entry.note, self.passages.prose, ENDPOINT))
-            except Ungrounded:
-                continue
+        rejected = len(claims) - len(evidence)
+        quoted = []
+        for item in evidence:
+            if item.quote and item not in quoted:
+                quoted.append(item)
         is_complete = all(portion in answers for portion in portions if portion != RANKED)
-        has_failed_claim = len(evidence) < len(claims)
-        if quoted := [item for item in evidence if item.quote]:
-            extraction.evidence += [item for at, item in enumerate(quoted) if item not in quoted[:at]]
+        if quoted:
+            extraction.evidence += quoted
         elif answers and is_complete:
-            extraction.evidence += [] if has_failed_claim else evidence[:1]  # a "no", unless a "yes" may have failed
-            share = 1.0 if len(portions) > 1 else answers[RANKED].share
+            if evidence and not rejected:  # it is a "no", which counts unless a "yes" may have been rejected
+                extraction.evidence.append(evidence[0])
+            was_read_whole = len(portions) > 1
+            share = 1.0 if was_read_whole else answers[RANKED].share
             extraction.passed_over.append(not_found(field, ENDPOINT, share))
-        return len(claims) - len(evidence)
+        return rejected
 
 
 def ask_llm(filling: Filling, unfilled_entities: Iterable[UnfilledEntity], save: Save) -> dict[str, int]:
+    """Asks the endpoint about each file of these entities, saves what it gives, and returns the run's counts."""
     options = filling.recipe.llm
     assert options
     nearness = VectorNearness(filling.locations, filling.recipe.settings, embeds_missing=True)
@@ -175,7 +206,7 @@ def ask_llm(filling: Filling, unfilled_entities: Iterable[UnfilledEntity], save:
     counts = session.counts
     warn = filling.runner.progress.warn
     if counts["failed"]:
-        causes = "; ".join(f"{cause}: {number}" for cause, number in session.causes.most_common(3))
+        causes = "; ".join(f"{cause}: {number}" for cause, number in session.causes.most_common(_CAUSES_SHOWN))
         warn(f"The LLM gave no answer for {counts['failed']} notes ({causes}). The next run tries again.")
     if counts["deferred"]:
         cause = "the endpoint kept failing" if session.gave_up else f"--llm-max-calls is {options.max_calls}"
@@ -184,7 +215,7 @@ def ask_llm(filling: Filling, unfilled_entities: Iterable[UnfilledEntity], save:
 
 
 def _in_background(endpoint: "Endpoint", question: ModelQuestion) -> Future[str]:
-    """In a daemon thread: a pool's threads would hold up Ctrl-C until the endpoint answers."""
+    """Asks a question in a daemon thread. A pool's threads would hold up Ctrl-C until the endpoint answers."""
     answer = Future[str]()
 
     def ask() -> None:
@@ -213,25 +244,28 @@ class _Session:
         self._running: dict[Future[str], _Call] = {}
 
     def read(self, reading: FileReading) -> None:
-        """Returns when its calls have started."""
+        """Starts a file's calls, and returns when the last has started. A file that needs none is saved at once."""
         calls = list(reading.calls(self._quotes))
         reading.open_calls = len(calls)
         if not calls:
-            self.counts["cached"] += bool(reading.fields)
+            if reading.fields:
+                self.counts["cached"] += 1
             self._conclude(reading)
         self._waiting += calls
         while self._waiting and not self._stop.is_set():
             self._step()
 
     def finish(self) -> None:
+        """Waits for all calls, unless the run is stopped."""
         while (self._waiting or self._running) and not self._stop.is_set():
             self._step()
 
     def _step(self) -> None:
+        """Starts a waiting call if there is room for it, or else takes the answers that have come."""
         if self._waiting and len(self._running) < self._options.concurrency:
             self._start(self._waiting.popleft())
             return
-        for future in wait(self._running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+        for future in wait(self._running, timeout=_STOP_CHECK_SECONDS, return_when=FIRST_COMPLETED).done:
             self._take(self._running.pop(future), future)
 
     def _start(self, call: _Call) -> None:
@@ -249,6 +283,7 @@ class _Session:
         return Endpoint(options.url, options.model, options.key, options.timeout, options.max_tokens)
 
     def _take(self, call: _Call, future: Future[str]) -> None:
+        """Stores the answers of a call that has ended."""
         from extractors.llm.endpoint import NoAnswer
 
         try:
@@ -263,16 +298,23 @@ class _Session:
         self._end(call)
 
     def _take_failure(self, call: _Call, failure: "NoAnswer") -> None:
-        if failure.too_long and all(half.shown and half.positions < call.positions for half in call.halves()):
-            call.reading.open_calls += 1
-            self._waiting += call.halves()
+        """Splits a call that was too long, if each half would show less. Any other has failed."""
+        halves = call.halves()
+        if failure.too_long and all(half.shown and half.positions < call.positions for half in halves):
+            call.reading.open_calls += 1  # two take the place of one
+            self._waiting += halves
             return
         self.causes[str(failure)] += 1
-        self._failures_in_a_row = self._failures_in_a_row + 1 if failure.endpoint_down else 0
-        self.gave_up |= self._failures_in_a_row >= _GIVE_UP_AFTER
+        if failure.endpoint_down:
+            self._failures_in_a_row += 1
+        else:
+            self._failures_in_a_row = 0
+        if self._failures_in_a_row >= _GIVE_UP_AFTER:
+            self.gave_up = True
         self._end(call, "failed", str(failure))
 
     def _end(self, call: _Call, count: str | None = None, failure: str | None = None) -> None:
+        """Closes a call, and saves its file after the last. A file's first `failure` is counted under `count`."""
         reading = call.reading
         if count and not reading.failure:
             self.counts[count] += 1
@@ -282,6 +324,7 @@ class _Session:
             self._conclude(reading)
 
     def _conclude(self, reading: FileReading) -> None:
+        """Saves what a file's answers give."""
         extraction, rejected = reading.extraction()
         self.counts["accepted"] += len(extraction.evidence)
         self.counts["rejected"] += rejected

@@ -15,6 +15,7 @@ from pipelines.stages.reading.parsed import parsed_of
 
 
 def file_hashes_of(files: Iterable[StagedFile]) -> str:
+    """The files' hashes as one string, which is the same whatever the files are called."""
     return " ".join(sorted(file.hash or "" for file in files))
 
 
@@ -34,14 +35,16 @@ class EntityText:
 
     @cached_property
     def prose_hash(self) -> str:
-        return digest(*sorted(filter(None, (" ".join(prose.split()) for prose in self.prose.values()))))
+        """A hash of the files' prose, whatever their order and spacing."""
+        texts = [" ".join(prose.split()) for prose in self.prose.values()]
+        return digest(*sorted(text for text in texts if text))
 
     def paths_for(self, field: Field) -> list[str]:
-        """Only the primary file gives the keys that any note might use for itself."""
+        """The files that may give a field. Only the primary one gives the keys that any note might use for itself."""
         return list(self.notes)[:1] if field.name in NOTE_KEYS else list(self.notes)
 
     def evidence_for(self, field: Field, claim: Claim) -> tuple[str, Evidence]:
-        """With the path of the first file that has the quote. Raises `Ungrounded`."""
+        """The path of the first file that has a claim's quote, and the claim as evidence. Raises `Ungrounded`."""
         *others, last = self.paths_for(field)
         for path in others:
             try:

@@ -1,8 +1,8 @@
 """How near a document's chunks are to a question in meaning, by the index's own vectors."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from extractors.note import Chunk
 from index_store.disk.locations import Locations
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 _WINDOWS_PER_CHUNK = 4  # a chunk past the model's token limit has several vectors
 
 
+class _EmbeddedDocument(NamedTuple):
+    chunk_keys: list[int]
+    vector_keys: list[int]  # the chunk's key for each vector
+    vectors: "Vectors"
+
+
 class VectorNearness:
     """A `Nearness`. It gives None while embedding is off or fails, and passages are then ranked by words alone."""
 
@@ -28,9 +34,10 @@ class VectorNearness:
         self._is_on = settings.embed
         self._embeds_missing = embeds_missing
         self._questions: dict[str, Vectors] = {}
-        self._embedded: tuple[list[int], list[int], Vectors] | None = None  # the last such document
+        self._embedded: _EmbeddedDocument | None = None  # the last such document
 
     def __call__(self, question: str, chunks: Sequence[Chunk]) -> list[float] | None:
+        """How near each chunk is to the question, or None if any of them has no vector."""
         if not (self._is_on and (self._embeds_missing or self._table)):
             return None
         keys = [chunk_key(chunk.heading, chunk.text) for chunk in chunks]
@@ -45,6 +52,7 @@ class VectorNearness:
 
     @cached_property
     def _table(self) -> "VectorTable | None":
+        """The index's vectors, if they are of the model that the settings name."""
         with open_ledger(self._locations) as ledger:
             if ledger.model != self._model:
                 return None
@@ -60,16 +68,27 @@ class VectorNearness:
         return self._questions[question]
 
     def _stored(self, question: str, keys: list[int]) -> dict[int, float]:
+        """The score of each of these chunks that has a vector in the index, by key."""
         if self._table is None:
             return {}
-        return dict(reversed(self._table.nearest(self._vector_of(question), _WINDOWS_PER_CHUNK * len(keys), keys)))
+        return _best_by_key(self._table.nearest(self._vector_of(question), _WINDOWS_PER_CHUNK * len(keys), keys))
 
     def _fresh(self, question: str, keys: list[int], chunks: Sequence[Chunk]) -> dict[int, float]:
+        """The score of each chunk, by key, from vectors that are made now and kept for the next question."""
         from index_store.search.embedder import embed_chunks
 
-        if not (self._embedded and self._embedded[0] == keys):
+        if not (self._embedded and self._embedded.chunk_keys == keys):
             texts = [(key, embedding_text(chunk.heading, chunk.text)) for key, chunk in zip(keys, chunks, strict=True)]
-            self._embedded = (keys, *embed_chunks(self._model, sorted(texts, key=lambda entry: len(entry[1]))))
-        _, row_keys, vectors = self._embedded
-        scores = (vectors @ self._vector_of(question)[0]).tolist()
-        return dict(sorted(zip(row_keys, scores, strict=True), key=lambda entry: entry[1]))
+            texts.sort(key=lambda entry: len(entry[1]))  # a batch costs as if all its texts were its longest
+            vector_keys, vectors = embed_chunks(self._model, texts)
+            self._embedded = _EmbeddedDocument(keys, vector_keys, vectors)
+        scores = (self._embedded.vectors @ self._vector_of(question)[0]).tolist()
+        return _best_by_key(zip(self._embedded.vector_keys, scores, strict=True))
+
+
+def _best_by_key(scores: Iterable[tuple[int, float]]) -> dict[int, float]:
+    """Each chunk's highest score, from those of its vectors."""
+    best: dict[int, float] = {}
+    for key, score in scores:
+        best[key] = max(score, best.get(key, score))
+    return best

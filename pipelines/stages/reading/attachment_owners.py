@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from os.path import splitext
 
@@ -11,7 +11,7 @@ from extractors.templates import is_declared_template
 from index_store.reads.links import LinkResolver
 from index_store.stores.cache import Attached, Cache, StagedFile
 from index_store.vault.listing import Listing, content_hash, is_attachment, size_of
-from ontology_packs.catalog import Catalog
+from ontology_packs.catalog import Catalog, EntityType
 from ontology_packs.names import WIKILINK, digest, fold, folder_key, in_folder, link_target, name_key, wikilink_target
 from pipelines.stages.reading.encoding import decode_membership
 from pipelines.stages.reading.parsed import ATTACHMENTS, ReadFile
@@ -23,28 +23,32 @@ def attached_targets(note: Note) -> list[str]:
     """The files that a note embeds, or links in a property. A plain link in its body is only a mention."""
     targets = [link.target for link in note.links if link.is_embed]
     for text in texts_of([entry.value for entry in note.properties if entry.source != "fenced_key_line"]):
-        targets += [wikilink_target(inside) for inside in WIKILINK.findall(text)] or [
-            link_target(text, any_file=True) or ""
-        ]
+        if wikilinks := WIKILINK.findall(text):
+            targets += [wikilink_target(inside) for inside in wikilinks]
+        elif target := link_target(text, any_file=True):
+            targets.append(target)
     return sorted({target for target in targets if is_attachment(target)})
 
 
 def changed_attachments(cache: Cache, listing: Listing, read_file: ReadFile) -> Iterator[StagedFile]:
-    """The rows to save. A file that was moved, copied or touched keeps what was read of it, if its bytes say so."""
+    """A row for each attachment that is new or has changed.
+
+    A file that was moved, copied or touched keeps what was read of it, if its bytes say so.
+    """
     known = {file.path: file for file in cache.attachments()}
-    read = {file.hash: file for file in known.values() if file.parsed and file.rules == ATTACHMENTS.version}
-    sizes = {size_of(file.stamp) for file in read.values() if file.stamp}
+    read_by_hash = {file.hash: file for file in known.values() if file.parsed and file.rules == ATTACHMENTS.version}
+    read_sizes = {size_of(file.stamp) for file in read_by_hash.values() if file.stamp}
     bytes_left = _RECOGNISED_BYTES
     for path, stamp in listing.attachments.items():
         old = known.get(path)
-        is_current = old and (old.stamp, old.rules) == (stamp, ATTACHMENTS.version)
-        if old and is_current and not could_not_be_opened(old):
+        if old and old.stamp == stamp and old.rules == ATTACHMENTS.version and not could_not_be_opened(old):
             continue
         same = None
-        if size_of(stamp) in sizes and size_of(stamp) <= bytes_left:
-            bytes_left -= size_of(stamp)
+        size = size_of(stamp)
+        if size in read_sizes and size <= bytes_left:
+            bytes_left -= size
             with suppress(OSError):  # the slow stage reports it
-                same = read.get(content_hash(path, read_file(path)))
+                same = read_by_hash.get(content_hash(path, read_file(path)))
         if same:
             yield same._replace(path=path, stamp=stamp)
         else:
@@ -61,29 +65,13 @@ def could_not_be_opened(file: StagedFile) -> bool:
 
 
 def owners(cache: Cache, listing: Listing, catalog: Catalog) -> set[Attached]:
-    types = {found.name: found for found in catalog if found.spec.attachments}
+    """Each attachment with each entity that it belongs to. One that no note attaches may be an entity itself."""
+    types = {entity_type.name: entity_type for entity_type in catalog if entity_type.spec.attachments}
     paths = [*listing.attachments, *listing.unreadable_attachments]
     if not (types and paths):
         return set()
-    by_name, by_stem = defaultdict(list), defaultdict(list)
-    for path in (*paths, *listing.others):
-        by_name[name_key(path)].append(path)
-    for path in paths:
-        by_stem[fold(splitext(path)[0])].append(path)
-    links, found = LinkResolver(by_name.__getitem__), set[Attached]()
-    for (type_name, entity_id), notes in cache.notes_by_entity(types).items():
-        for path, targets in _pooled(notes):
-            linked = [links.resolve(target, path) for target in json.loads(targets or "[]")]
-            for file in (*linked, *by_stem.get(fold(path[:-3]), ())):
-                if file in listing.attachments or file in listing.unreadable_attachments:
-                    found.add(Attached(file, type_name, entity_id, types[type_name].version))
-    folders = [
-        (rule.folder, entity_type)
-        for entity_type in types.values()
-        for rule in entity_type.spec.members
-        if rule.folder and not (rule.tag or rule.property or rule.properties)
-    ]
-    folders.sort(key=lambda entry: not folder_key(entry[0]))  # the vault itself comes last
+    found = set(_attached_by_notes(cache, types, paths, listing))
+    folders = _member_folders(types.values())
     for path in set(paths) - {row.path for row in found}:
         owner = next((entity_type for folder, entity_type in folders if _holds(folder, path)), None)
         if owner and not is_declared_template(path, catalog, listing.template_folders):
@@ -91,12 +79,55 @@ def owners(cache: Cache, listing: Listing, catalog: Catalog) -> set[Attached]:
     return found
 
 
+def _attached_by_notes(
+    cache: Cache, types: Mapping[str, EntityType], paths: list[str], listing: Listing
+) -> Iterator[Attached]:
+    """Those of the attachments at `paths` that an entity's note links, or that have its path but for the suffix."""
+    by_name = defaultdict(list)
+    for path in (*paths, *listing.others):
+        by_name[name_key(path)].append(path)
+    by_stem = defaultdict(list)
+    for path in paths:
+        stem, _ = splitext(path)
+        by_stem[fold(stem)].append(path)
+    links = LinkResolver(by_name.__getitem__)
+    for (type_name, entity_id), notes in cache.notes_by_entity(types).items():
+        for path, targets in _attaching_notes(notes):
+            linked = [links.resolve(target, path) for target in json.loads(targets or "[]")]
+            beside = by_stem.get(fold(path[: -len(".md")]), ())
+            for file in (*linked, *beside):
+                if file in listing.attachments or file in listing.unreadable_attachments:
+                    yield Attached(file, type_name, entity_id, types[type_name].version)
+
+
+def _member_folders(types: Iterable[EntityType]) -> list[tuple[str, EntityType]]:
+    """Each folder that alone makes its files members of a type, with that type. The vault itself comes last."""
+    folders = []
+    for entity_type in types:
+        for rule in entity_type.spec.members:
+            if rule.folder and not (rule.tag or rule.property or rule.properties):
+                folders.append((rule.folder, entity_type))
+    return sorted(folders, key=lambda entry: _is_the_vault(entry[0]))
+
+
+def _is_the_vault(folder: str) -> bool:
+    """Whether it is `.`, however that is spelled."""
+    return not folder_key(folder)
+
+
 def _holds(folder: str, path: str) -> bool:
-    """The folder `.` is the vault itself."""
-    return not folder_key(folder) or in_folder(path, folder)
+    return _is_the_vault(folder) or in_folder(path, folder)
 
 
-def _pooled(notes: list[tuple[str, bytes, str | None]]) -> list[tuple[str, str | None]]:
-    """A note that only mentions an entity which others declare attaches nothing to it."""
-    certain = [note for note in notes if len(notes) == 1 or not decode_membership(note[1]).inferred]
-    return [(path, targets) for path, _, targets in certain or notes]
+def _attaching_notes(notes: list[tuple[str, bytes, str | None]]) -> list[tuple[str, str | None]]:
+    """The path and the link targets of each of an entity's notes that can attach files to it.
+
+    A note that only mentions an entity which others declare attaches nothing to it.
+    """
+    if len(notes) > 1:
+        declaring = [
+            (path, targets) for path, membership, targets in notes if not decode_membership(membership).inferred
+        ]
+        if declaring:
+            return declaring
+    return [(path, targets) for path, _, targets in notes]

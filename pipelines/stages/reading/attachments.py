@@ -20,26 +20,31 @@ from pipelines.stages.reading.parsed import ATTACHMENTS, ReadFile
 from pipelines.stages.versions import ocr_is_installed
 
 OCR_SECONDS = 1800  # for one file, where scans are read
-_CLUSTER_BATCH_MB = 5
+_CLUSTER_BATCH_FACTOR = 5  # a batch for the cluster holds so many times the bytes of a batch of notes
 
-_Item = tuple[StagedFile, bytes]
+_Item = tuple[StagedFile, bytes]  # a file to read, and its content
+_Outcome = CachedResult | str  # the parsed file, or why there is none
 
 
 def read_attachments(
     locations: Locations, cache: Cache, read_file: ReadFile, runner: Runner, *, verify: bool
 ) -> Metadata:
-    """The text of each PDF, Word file, e-mail, Canvas and text file. One that was read before is not read again."""
+    """Reads the text of each PDF, Word file, e-mail, Canvas and text file into the cache, the smallest first.
+
+    A file whose bytes were read before is not read again.
+    """
     due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
     due.sort(key=lambda file: size_of(file.stamp or ""))
 
-    def settle(file: StagedFile, result: CachedResult | str) -> None:
+    def settle(file: StagedFile, result: _Outcome) -> None:
         _save(locations, cache, file, result)
         advance(1)
 
     read = 0
     with runner.progress.track("Reading attachments", len(due)) as advance:
         wanted = (file for file in due if not runner.stop.is_set())
-        with closing(_read(runner.workers, _not_cached(cache, read_file, wanted, settle))) as results:
+        items = _not_cached(cache, read_file, wanted, settle)
+        with closing(_read(runner.workers, items)) as results:
             for file, result in results:
                 if runner.stop.is_set():
                     break
@@ -53,7 +58,7 @@ def _not_cached(
     cache: Cache,
     read_file: ReadFile,
     files: Iterable[StagedFile],
-    settle: Callable[[StagedFile, CachedResult | str], None],
+    settle: Callable[[StagedFile, _Outcome], None],
 ) -> Iterator[_Item]:
     """The files that need a reader, with their bytes. It settles the others on the way."""
     for file in files:
@@ -71,40 +76,41 @@ def _not_cached(
             yield file._replace(hash=file_hash), data
 
 
-def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, CachedResult | str], None, None]:
-    if (first := next(items, None)) is None:
+def _read(workers: Workers, items: Iterator[_Item]) -> Generator[tuple[StagedFile, _Outcome], None, None]:
+    """Each file with its outcome, from the cluster if there is one, or else from local sandboxes."""
+    first = next(items, None)
+    if first is None:  # so nothing is imported or started
         return
     items = chain([first], items)
     ocr = ocr_is_installed()
     if workers.scheduler:
-        batches = batched(items, lambda item: len(item[1]) // _CLUSTER_BATCH_MB)
+        batches = batched(items, lambda item: len(item[1]) // _CLUSTER_BATCH_FACTOR)
         yield from chain.from_iterable(workers.map(partial(_read_on_cluster, ocr), batches, heavy=True))
     else:
         yield from _guarded(items, ocr, workers.processes)
 
 
-def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, CachedResult | str]]:
+def _read_on_cluster(ocr: bool, batch: list[_Item]) -> list[tuple[StagedFile, _Outcome]]:
     from multiprocessing import current_process
 
     current_process().daemon = False  # Dask's nanny marks its worker so, and such a process may start no other
     return list(_guarded(batch, ocr, 1))
 
 
-def _guarded(items: Iterable[_Item], ocr: bool, processes: int) -> Iterator[tuple[StagedFile, CachedResult | str]]:
+def _guarded(items: Iterable[_Item], ocr: bool, processes: int) -> Iterator[tuple[StagedFile, _Outcome]]:
+    """Reads each file in a sandbox, where a crash or a hang costs that file alone."""
     from pipelines.runtime.sandbox import SECONDS, WorkerFailure, guarded_map
 
     seconds = OCR_SECONDS if ocr else SECONDS
     with closing(guarded_map(partial(_read_file, ocr), items, processes=processes, seconds=seconds)) as results:
         for (file, _), result in results:
-            yield (
-                file,
-                f"{result.cause} `ontovault index --verify` tries it again."
-                if isinstance(result, WorkerFailure)
-                else result,
-            )
+            if isinstance(result, WorkerFailure):
+                yield file, f"{result.cause} `ontovault index --verify` tries it again."
+            else:
+                yield file, result
 
 
-def _read_file(ocr: bool, item: _Item) -> CachedResult | str:
+def _read_file(ocr: bool, item: _Item) -> _Outcome:
     """Runs in the sandbox. Gives the parsed file, or why there is none."""
     file, data = item
     try:
@@ -113,13 +119,16 @@ def _read_file(ocr: bool, item: _Item) -> CachedResult | str:
         return str(cause)
 
 
-def _save(locations: Locations, cache: Cache, file: StagedFile, result: CachedResult | str) -> None:
+def _save(locations: Locations, cache: Cache, file: StagedFile, result: _Outcome) -> None:
+    """Stores what came of reading a file, unless the file has changed or gone meanwhile."""
     if isinstance(result, str):
+        results = []
         done = file._replace(signature=digest(result), skipped=result, parsed=None)
     else:
+        results = [result]
         parsed = digest(result.encoded)
         done = file._replace(signature=digest(parsed, result.input), hash=result.input, skipped=None, parsed=parsed)
     with locked(locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
         now = next(iter(cache.files([file.path])), None)
         if now and now.stamp == file.stamp and now != done:
-            cache.save(ATTACHMENTS, [] if isinstance(result, str) else [result], [done])
+            cache.save(ATTACHMENTS, results, [done])
