@@ -8,12 +8,12 @@ import pytest
 from ontology_packs.expressions import limits, regexes
 from ontovault.cli.tables import show_table
 from recall import BadUserInput, IndexUnavailable
-from tests.release.test_released_formats import released
 from tests.support.agents import call, in_graphql, server_of
 from tests.support.examples import EXAMPLES
 from tests.support.made_files import lines, pdf
 from tests.support.notes import matter, note
 from tests.support.processes import imported_by
+from tests.support.released_indexes import released
 from tests.support.vaults import Vault
 from vault_views import remarks, run_view
 

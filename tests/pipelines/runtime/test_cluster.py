@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from benchmarks.faults import check_vectors
 from ontology_packs.errors import OntovaultError
 from pipelines.runtime.progress import Progress
 from pipelines.runtime.runner import Runner
@@ -14,6 +13,7 @@ from pipelines.runtime.workers import Workers
 from pipelines.stages.run import Run
 from pipelines.update import index_vault, update_facts
 from tests.support.generated_firm import write_firm
+from tests.support.kills.checks import check_vectors
 from tests.support.made_files import lines, pdf
 from tests.support.pottery import PACK, pot, studio
 from tests.support.processes import eventually, free_port
