@@ -9,7 +9,6 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.support.kills.checks import check_vectors as check_vectors
 from tests.support.kills.rounds import SCENARIOS, kill_rounds
 
 _KILLS_PER_SCENARIO = 12
