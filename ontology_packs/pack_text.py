@@ -7,7 +7,7 @@ import yaml
 
 from ontology_packs.errors import invalid_pack
 from ontology_packs.plain_yaml import AsTypedLoader, YamlProblem
-from ontology_packs.validation import without_repeats
+from ontology_packs.repeated_keys import without_repeats
 
 
 class _PackLoader(AsTypedLoader):

@@ -1,6 +1,6 @@
 """Pydantic's findings as messages that give the place and the nearest valid name."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -24,16 +24,6 @@ class Document(BaseModel):
         frozen=True,
         defer_build=True,
     )
-
-
-def without_repeats(pairs: Sequence[tuple[str, Any]]) -> dict[str, Any]:
-    """The pairs as a mapping. It refuses a key that is there twice, of which `json.loads` would keep the last."""
-    mapping = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise ValueError(f"the key {shorten(key)!r} is written twice")
-        mapping[key] = value
-    return mapping
 
 
 def validated(model: type[Model], given: Mapping[str, Any]) -> Model:

@@ -50,7 +50,7 @@ class FileRow(NamedTuple):
     name_key: str
     stamp: str | None
     hash: str | None
-    signature: str
+    signature: str  # the cache's `publish_key`
 
 
 @table("notes", _BY_PATH, asset=True)

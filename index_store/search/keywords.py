@@ -28,6 +28,7 @@ _STYLE = re.compile(rf"\*|==|~~|{_TAG}")
 _STYLED_WORD = re.compile(rf"(?<!\w)\w++(?:(?<={_LETTER})(?:{_STYLE.pattern})++(?={_LETTER})\w++)+")
 _STYLE_AFTER_LETTER = re.compile(rf"[*=~<](?<={_LETTER}.)(?:[*=~/]*+{_LETTER})")  # much quicker to look for
 _TAG_OR_FOOTNOTE = re.compile(rf"{_TAG}|\[\^\w+\]")
+_MAY_HOLD_MARKUP = re.compile(r"[\[<*=~]")
 _UNFOLDED = {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ё": "е", "Ё": "Е"}
 _UNFOLDED_LETTER = re.compile(f"[{''.join(_UNFOLDED)}]")
 
@@ -69,6 +70,8 @@ def searchable_apart(texts: Iterable[str]) -> str:
 
 def as_read(markdown: str) -> str:
     """The words as a reader sees them. What that hides, such as a link's target, follows, each after a NUL."""
+    if markdown.isascii() and not _MAY_HOLD_MARKUP.search(markdown):
+        return markdown
     hidden = parted_words(markdown)
 
     def link(found: re.Match[str]) -> str:
@@ -89,7 +92,8 @@ def as_read(markdown: str) -> str:
         return " "
 
     text = WIKILINK.sub(link, markdown)
-    text = LINK_WITH_URL.sub(link, text)
+    if "](" in text:
+        text = LINK_WITH_URL.sub(link, text)
     if _STYLE_AFTER_LETTER.search(text):
         text = _STYLED_WORD.sub(styled_word, text)
     text = _TAG_OR_FOOTNOTE.sub(tag_or_footnote, text)

@@ -13,17 +13,18 @@ from index_store.disk.locks import Lock, locked
 from index_store.disk.sql import IN_LIST, NO_LIMIT, connect, json_list, storage_errors, transaction
 from ontology_packs.names import digest
 
-_FORMAT_VERSION = 5  # a cache of any other format is discarded
+_FORMAT_VERSION = 6  # a cache of any other format is discarded
 _TABLES = f"""
 BEGIN;
 CREATE TABLE results (
-    stage TEXT, version TEXT, input TEXT, is_final INTEGER NOT NULL, result BLOB NOT NULL,
-    UNIQUE (stage, version, input)
+    stage TEXT, version TEXT, input_key TEXT, is_final INTEGER NOT NULL, result BLOB NOT NULL,
+    UNIQUE (stage, version, input_key)
 );
-CREATE INDEX "results to try again" ON results (stage, input) WHERE NOT is_final;
+CREATE INDEX "results to try again" ON results (stage, input_key) WHERE NOT is_final;
 CREATE TABLE files (
-    path TEXT PRIMARY KEY, signature TEXT NOT NULL, stamp TEXT, hash TEXT, skipped TEXT, rules TEXT, membership BLOB,
-    type_name TEXT, entity_id TEXT, text_hash TEXT, attaches TEXT, is_attachment INTEGER NOT NULL, parsed TEXT,
+    path TEXT PRIMARY KEY, publish_key TEXT NOT NULL, stamp TEXT, hash TEXT, skipped TEXT, reader_version TEXT,
+    membership BLOB, type_name TEXT, entity_id TEXT, text_hash TEXT, attaches TEXT,
+    is_attachment INTEGER NOT NULL, parsed_hash TEXT,
     revision INTEGER NOT NULL,  -- of the row's last change
     content_revision INTEGER NOT NULL,  -- of its last change that was more than a new stamp
     slow_revision INTEGER NOT NULL  -- of the last change to a slow method's result, which affects only its entities
@@ -36,8 +37,10 @@ CREATE TABLE attached (
 ) WITHOUT ROWID;
 CREATE INDEX "attachments by entity" ON attached (type_name, entity_id);
 -- An attachment is staged once, and extracted for each entity that it belongs to.
-CREATE VIEW attached_files AS SELECT path, signature, stamp, hash, skipped, rules, membership, a.type_name, a.entity_id,
-    parsed AS text_hash, attaches, is_attachment, parsed, type_version FROM attached a CROSS JOIN files USING (path);
+CREATE VIEW attached_files AS
+    SELECT path, publish_key, stamp, hash, skipped, reader_version, membership, a.type_name, a.entity_id,
+           parsed_hash AS text_hash, attaches, is_attachment, parsed_hash, type_version
+    FROM attached a CROSS JOIN files USING (path);
 -- A slow method reads an entity's files together, so its results go when any of them changes.
 CREATE TABLE slow_results (
     stage TEXT, type_name TEXT, entity_id TEXT, path TEXT, version TEXT, variant TEXT, is_final INTEGER, result BLOB,
@@ -50,16 +53,17 @@ COMMIT;
 """
 
 
+_GROWTH_BEFORE_PRUNING = 1.1
 _HASH_LENGTH = len(digest(""))
 _LACKS_RESULT = """text_hash NOTNULL
-    AND NOT EXISTS (SELECT 1 FROM results WHERE stage = ? AND version = ? AND input = f.text_hash || ?)"""
+    AND NOT EXISTS (SELECT 1 FROM results WHERE stage = ? AND version = ? AND input_key = f.text_hash || ?)"""
 _READ_MEMBERS = """SELECT entity_id, path FROM files WHERE type_name = ?1 AND text_hash NOTNULL
     UNION ALL SELECT entity_id, path FROM attached_files WHERE type_name = ?1 AND text_hash NOTNULL"""
 # The plus and the cross join keep SQLite to the index of revisions.
 _UNFILLED = """SELECT entity_id FROM (
         SELECT entity_id, path FROM files WHERE revision > ?5 AND +type_name = ?1 AND text_hash NOTNULL
         UNION ALL SELECT a.entity_id, path FROM files CROSS JOIN attached a USING (path)
-        WHERE revision > ?5 AND a.type_name = ?1 AND parsed NOTNULL
+        WHERE revision > ?5 AND a.type_name = ?1 AND parsed_hash NOTNULL
     ) m WHERE NOT EXISTS (
         SELECT 1 FROM slow_results WHERE type_name = ?1 AND entity_id = m.entity_id AND path = m.path
         AND stage = ?2 AND version = ?3 AND variant = ?4 AND is_final
@@ -76,19 +80,31 @@ class StageKey(NamedTuple):
 
 
 class StagedFile(NamedTuple):
+    """A file of the vault, as the cache knows it. It is of one of four kinds:
+
+    - a note that was parsed, which has a `membership`;
+    - an attachment, which has a `parsed_hash` once it is read;
+    - a file that was `skipped`, which may be an attachment too;
+    - any other file, such as a picture, of which only the path matters.
+    """
+
     path: str
-    signature: str = ""  # changes with all that publishing takes from the file
+    publish_key: str = ""  # changes with all that publishing takes from the file
     stamp: str | None = None  # its size and times
     hash: str | None = None  # of its bytes: the parser's input
     skipped: str | None = None  # the reason
-    rules: str | None = None  # the version of the code and packs that gave the membership
+    reader_version: str | None = None  # of the code that read it, and for a note of the packs that gave its membership
     membership: bytes | None = None
     type_name: str | None = None
     entity_id: str | None = None
     text_hash: str | None = None  # of the parsed file, where it belongs to an entity: an extractor's input
     attaches: str | None = None  # the targets of a note's links that attach a file, as JSON
     is_attachment: bool = False
-    parsed: str | None = None  # the hash of an attachment's text, once it is read
+    parsed_hash: str | None = None  # of an attachment's text, whether or not it belongs to an entity
+
+    @property
+    def is_parsed_note(self) -> bool:
+        return self.membership is not None
 
     @property
     def member(self) -> Member:
@@ -96,6 +112,8 @@ class StagedFile(NamedTuple):
 
 
 class Attached(NamedTuple):
+    """An attachment, and one entity that it belongs to."""
+
     path: str
     type_name: str
     entity_id: str
@@ -106,12 +124,16 @@ _COLUMNS = ", ".join(StagedFile._fields)
 
 
 class CachedResult(NamedTuple):
-    input: str
+    """What a stage made of one input."""
+
+    input_key: str  # a hash of the input
     is_final: bool  # else it is to be tried again
     encoded: bytes
 
 
 class Cache:
+    """An open `stages.db`: the vault's files, each stage's results, and what the stages note for their next run."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
 
@@ -119,7 +141,9 @@ class Cache:
         return self._connection.execute(sql, parameters).fetchall()
 
     def state(self, key: str) -> Any:
-        return next((json.loads(text) for (text,) in self.rows("SELECT value FROM state WHERE key = ?", [key])), None)
+        """What `set_state` last kept under a key, or None."""
+        row = self._connection.execute("SELECT value FROM state WHERE key = ?", [key]).fetchone()
+        return json.loads(row[0]) if row else None
 
     def set_state(self, key: str, value: Any) -> None:
         self.rows("INSERT OR REPLACE INTO state VALUES (?, ?)", [key, json.dumps(value)])
@@ -132,12 +156,12 @@ class Cache:
         self.set_state(f"{stage.name} content", version)
 
     def transaction(self) -> AbstractContextManager[None]:
-        """Within another, it is a part of that one."""
+        """A transaction, or a part of the one that is open."""
         return nullcontext() if self._connection.in_transaction else transaction(self._connection)
 
     @property
     def revision(self) -> int:
-        """Each change to a file's row raises it, so that a stage looks only at what came after its last run."""
+        """A number that each change to a file's row raises, so that a stage looks only at what is new to it."""
         return int(self.state("revision") or 0)
 
     def files(self, paths: Iterable[str]) -> list[StagedFile]:
@@ -153,6 +177,7 @@ class Cache:
         return sorted(notes + self._files(f"attached_files WHERE path {IN_LIST}", listed), key=lambda file: file.path)
 
     def notes_by_entity(self, type_names: Iterable[str]) -> dict[tuple[str, str], list[Any]]:
+        """By type and id, the path, membership and `attaches` of each of an entity's notes."""
         sql = f"SELECT type_name, entity_id, path, membership, attaches FROM files WHERE type_name {IN_LIST}"
         found: dict[tuple[str, str], list[Any]] = {}
         for row in self.rows(sql, [json_list(type_names)]):
@@ -168,14 +193,14 @@ class Cache:
                 rows = [row for row in owners if row.path in changed]
                 self._connection.executemany("INSERT INTO attached VALUES (?, ?, ?, ?)", rows)
                 self._forget_slow_results(changed)
-                self._touch(f"path {IN_LIST}", json_list(changed))
+                self._touch(changed)
 
     def results(self, stage: StageKey, inputs: Iterable[str | None]) -> dict[str, bytes]:
-        sql = f"SELECT input, result FROM results WHERE stage = ? AND version = ? AND input {IN_LIST}"
+        sql = f"SELECT input_key, result FROM results WHERE stage = ? AND version = ? AND input_key {IN_LIST}"
         return dict(self.rows(sql, [*stage, json_list(inputs)]))
 
     def inputs_with_result(self, stage: StageKey, inputs: Iterable[str]) -> set[str]:
-        sql = f"SELECT input FROM results WHERE stage = ? AND version = ? AND input {IN_LIST}"
+        sql = f"SELECT input_key FROM results WHERE stage = ? AND version = ? AND input_key {IN_LIST}"
         return {found for (found,) in self.rows(sql, [*stage, json_list(inputs)])}
 
     def notes_without_result(self, stage: StageKey, type_name: str, part: str, since: int) -> dict[str, str]:
@@ -195,13 +220,13 @@ class Cache:
         files: Sequence[StagedFile] = (),
         touched: Sequence[str] = (),
     ) -> None:
-        """`touched` are the files that these results change what is published of."""
+        """Saves results and files' rows together. `touched` are files that the results make due for publishing."""
         with self.transaction():
             rows = ((*stage, *result) for result in results)
             self._connection.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", rows)
             if touched:
                 self._forget_slow_results(touched)
-                self._touch(f"path {IN_LIST}", json_list(touched))
+                self._touch(touched)
             if files:
                 self._save_files(files)
 
@@ -210,11 +235,14 @@ class Cache:
         return {row[:3]: row[3] for row in self.rows(f"{sql} AND path {IN_LIST}", [*stage, json_list(paths)])}
 
     def save_slow(self, stage: StageKey, member: Member, result: CachedResult) -> None:
-        """The result's input is the method's variant. Call it in a `transaction` that found the entity unchanged."""
+        """Saves a slow method's result, whose key is the method's variant.
+
+        Call it in a `transaction` that found the entity unchanged.
+        """
         path, type_name, entity_id = member
         row = (stage.name, type_name, entity_id, path, stage.version, *result)
         self.rows("INSERT OR REPLACE INTO slow_results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
-        self._touch("path = ?", path, "slow_revision")
+        self._touch([path], "slow_revision")
 
     def unfilled(self, stage: StageKey, variant: str | None, type_name: str, limit: int = NO_LIMIT) -> list[str]:
         """An entity's id for each file of a type that has no final result of this variant of a slow method.
@@ -237,13 +265,14 @@ class Cache:
         return [found for (found,) in self.rows(f"SELECT DISTINCT entity_id FROM ({_READ_MEMBERS})", [type_name])]
 
     def forget_unfinished(self, stage: StageKey) -> None:
+        """Deletes a stage's results that are not final, and makes their files due again."""
         unfinished = "FROM results WHERE stage = ?1 AND NOT is_final"
-        due = f"text_hash IN (SELECT substr(input, 1, {_HASH_LENGTH}) {unfinished})"
+        due = f"text_hash IN (SELECT substr(input_key, 1, {_HASH_LENGTH}) {unfinished})"
         sql = f"SELECT path FROM files WHERE {due} UNION SELECT path FROM attached_files WHERE {due}"
         with self.transaction():
             paths = [path for (path,) in self.rows(sql, [stage.name])]
             self._forget_slow_results(paths)
-            self._touch(f"path {IN_LIST}", json_list(paths))
+            self._touch(paths)
             self.rows(f"DELETE {unfinished}", [stage.name])
 
     def has_unfinished(self, stage: StageKey) -> bool:
@@ -256,7 +285,7 @@ class Cache:
                 self.rows(f"DELETE FROM {table} WHERE path {IN_LIST}", [json_list(paths)])
 
     def keep_only(self, stage: StageKey, inputs: Iterable[str]) -> None:
-        sql = f"DELETE FROM results WHERE stage = ? AND NOT (version = ? AND input {IN_LIST})"
+        sql = f"DELETE FROM results WHERE stage = ? AND NOT (version = ? AND input_key {IN_LIST})"
         self.rows(sql, [*stage, json_list(inputs)])
 
     def prune(self, stages: Iterable[StageKey], parts: Iterable[str]) -> None:
@@ -265,12 +294,12 @@ class Cache:
         The stages are those whose input is a file's hash, and after it the version of one of `parts`, if any.
         """
         ratio = "SELECT (SELECT count(*) FROM results) / (1.0 + (SELECT count(*) FROM files))"
-        if self.rows(ratio)[0][0] > 1.1 * (self.state("results per file") or 0):
+        if self.rows(ratio)[0][0] > _GROWTH_BEFORE_PRUNING * (self.state("results per file") or 0):
             hashes = "SELECT hash FROM files UNION ALL SELECT coalesce(text_hash, parsed) FROM files"
             self.rows(
                 f"""DELETE FROM results WHERE rowid IN (SELECT r.rowid FROM json_each(?) s CROSS JOIN results r
-                    ON stage = s.key WHERE version != s.value OR substr(input, {_HASH_LENGTH + 1}) NOT {IN_LIST}
-                    OR substr(input, 1, {_HASH_LENGTH}) NOT IN (SELECT * FROM ({hashes}) WHERE hash NOTNULL))""",
+                    ON stage = s.key WHERE version != s.value OR substr(input_key, {_HASH_LENGTH + 1}) NOT {IN_LIST}
+                    OR substr(input_key, 1, {_HASH_LENGTH}) NOT IN (SELECT * FROM ({hashes}) WHERE hash NOTNULL))""",
                 [json.dumps(dict(stages)), json_list(["", *parts])],
             )
             self.set_state("results per file", self.rows(ratio)[0][0])
@@ -280,34 +309,35 @@ class Cache:
 
     def _save_files(self, files: Sequence[StagedFile]) -> None:
         listed = json_list(file.path for file in files)
-        signatures = dict(self.rows(f"SELECT path, signature FROM files WHERE path {IN_LIST}", [listed]))
-        changed = [file.path for file in files if signatures.get(file.path) != file.signature]
+        publish_keys = dict(self.rows(f"SELECT path, publish_key FROM files WHERE path {IN_LIST}", [listed]))
+        changed = [file.path for file in files if publish_keys.get(file.path) != file.publish_key]
         self._forget_slow_results(changed)  # of the entities that they leave
         now = self._next_revision()
-        before = "FROM files WHERE path = ?1 AND signature = ?2"
+        before = "FROM files WHERE path = ?1 AND publish_key = ?2"
         kept = f"coalesce((SELECT content_revision {before}), {now}), coalesce((SELECT slow_revision {before}), 0)"
         marks = ", ".join("?" * len(StagedFile._fields))
         self._connection.executemany(f"INSERT OR REPLACE INTO files VALUES ({marks}, {now}, {kept})", files)
         self._forget_slow_results(changed)  # and of those that they join
 
     def _forget_slow_results(self, paths: Collection[str]) -> None:
-        """Of every entity that one of these files now belongs to."""
+        """Deletes the slow methods' results for every entity that one of these files now belongs to."""
         if not (paths and self.rows("SELECT 1 FROM slow_results LIMIT 1")):
             return
-        owners = " UNION ".join(
-            f"SELECT type_name, entity_id FROM {t} WHERE path {IN_LIST}" for t in ("files", "attached")
-        )
+        owners = f"""SELECT type_name, entity_id FROM files WHERE path {IN_LIST}
+                     UNION SELECT type_name, entity_id FROM attached WHERE path {IN_LIST}"""
         sql = f"DELETE FROM slow_results WHERE (type_name, entity_id) IN (SELECT * FROM ({owners})) RETURNING path"
         if forgotten := self.rows(sql, [json_list(paths)] * 2):
-            self._touch(f"path {IN_LIST}", json_list(path for (path,) in forgotten), "slow_revision")
+            self._touch([path for (path,) in forgotten], "slow_revision")
 
-    def _touch(self, condition: str, parameter: str, kind: str = "content_revision") -> None:
+    def _touch(self, paths: Iterable[str], column: str = "content_revision") -> None:
+        """Gives these files a new revision, so that they are published again."""
         now = self._next_revision()
-        self.rows(f"UPDATE files SET revision = {now}, {kind} = {now} WHERE {condition}", [parameter])
+        self.rows(f"UPDATE files SET revision = {now}, {column} = {now} WHERE path {IN_LIST}", [json_list(paths)])
 
     def _next_revision(self) -> int:
         # By the clock, so that a cache that was lost or rolled back never uses a published number again.
-        self.set_state("revision", revision := max(self.revision + 1, time.time_ns()))
+        revision = max(self.revision + 1, time.time_ns())
+        self.set_state("revision", revision)
         return revision
 
 

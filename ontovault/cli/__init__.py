@@ -35,6 +35,7 @@ def main() -> None:
     """Runs the command, and exits with 0 when done, 1 on a failure, and 2 on bad input."""
     gc.set_threshold(100_000)  # importing and indexing make many objects and few cycles
     sys.setswitchinterval(0.001)  # or the threads that feed the workers would wait on each import
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is a twentieth of a query
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

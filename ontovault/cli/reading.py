@@ -208,7 +208,7 @@ def write_workbook(file: Path, data: bytes) -> None:
 
 def _given_request(given: str | None) -> dict[str, Any]:
     """The request that `--request` gives as JSON, in a file or on standard input."""
-    from ontology_packs.validation import without_repeats
+    from ontology_packs.repeated_keys import without_repeats
     from recall.request import MAX_REQUEST_LENGTH
 
     if given is None:

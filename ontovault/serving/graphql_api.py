@@ -12,7 +12,8 @@ import graphql
 from graphql import GraphQLError
 
 from ontology_packs.errors import BadUserInput, OntovaultError
-from ontology_packs.validation import validated, without_repeats
+from ontology_packs.repeated_keys import without_repeats
+from ontology_packs.validation import validated
 from ontovault.serving.graphql_schema import schema
 from ontovault.serving.operations import OPERATIONS, Operation
 from ontovault.serving.service import Service

@@ -21,7 +21,7 @@ class ChangedFile(NamedTuple):
     path: str
     stamp: str | None
     hash: str | None
-    signature: str
+    publish_key: str
     is_note: bool
     is_read: bool  # of an attachment
     has_new_content: bool  # and not just a new stamp
@@ -38,7 +38,7 @@ class ChangedFiles:
 
     @classmethod
     def since(cls, revision: int, cache: Cache, writer: Writer, pending: set[str]) -> "ChangedFiles":
-        sql = """SELECT path, stamp, hash, signature, membership NOTNULL, parsed NOTNULL, content_revision > ?1,
+        sql = """SELECT path, stamp, hash, publish_key, membership NOTNULL, parsed_hash NOTNULL, content_revision > ?1,
                  slow_revision > ?1 FROM files WHERE revision > ?1"""
         changed = sorted(map(ChangedFile._make, cache.rows(sql, [revision])))
         return cls(changed, _removed(cache, writer, changed), pending)
@@ -93,7 +93,9 @@ class ChangedFiles:
     def _write_listing(self, writer: Writer) -> set[str]:
         """Writes the table `files`, and returns those of the paths that were in it before."""
         replaced = writer.rows(f"DELETE FROM files WHERE path {IN_LIST} RETURNING path", [json_list(self.paths)])
-        rows = [FileRow(file.path, name_key(file.path), file.stamp, file.hash, file.signature) for file in self.changed]
+        rows = [
+            FileRow(file.path, name_key(file.path), file.stamp, file.hash, file.publish_key) for file in self.changed
+        ]
         writer.insert("files", rows)
         writer.connection.executemany(
             "UPDATE notes SET modified_ns = ? WHERE path = ?",

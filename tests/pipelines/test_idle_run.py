@@ -15,6 +15,6 @@ print(*sorted({"dagster", "lancedb", "numpy", "pydantic", "spacy"} & sys.modules
 
 
 def test_an_idle_run_loads_no_large_library(vault):
-    vault.publish({"Deal.md": "matter_id:: MAT-1000"})
+    vault.publish({"Deal.md": "matter_id:: MAT-1000"}, packs=[vault.pack({"extends": "legal"})])
     command = [sys.executable, "-c", IDLE_RUN, vault.root, vault.locations.index]
     assert subprocess.check_output(command, text=True).split() == []

@@ -6,7 +6,8 @@ import sys
 from pathlib import Path
 
 from ontology_packs.errors import BadUserInput, shorten
-from ontology_packs.validation import validated, without_repeats
+from ontology_packs.repeated_keys import without_repeats
+from ontology_packs.validation import validated
 from ontovault.actions.decisions.entity_names import EntityNames
 from ontovault.actions.decisions.request import DecisionRequest
 from ontovault.actions.decisions.sheets.cells import (

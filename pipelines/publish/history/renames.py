@@ -121,7 +121,7 @@ def _published_lines(writer: Writer, paths: list[str]) -> dict[str, set[str]]:
 
 def _staged_lines(cache: Cache, files: list[StagedFile]) -> dict[str, set[str]]:
     """Each note's lines as they are now. Attachments are left out."""
-    notes = [file for file in files if file.membership]
+    notes = [file for file in files if file.is_parsed_note]
     return {
         file.path: _lines(decode_note(parsed).text)
         for file, parsed in zip(notes, parsed_of(cache, notes), strict=True)

@@ -15,8 +15,8 @@ from pipelines.stages.reading.parsed import parsed_of
 
 _OF_ENTITIES = f"text_hash NOTNULL AND type_name = ? AND entity_id {IN_LIST}"
 _FILES_OF_ENTITIES = f"""
-SELECT entity_id, path, text_hash, membership, signature FROM files WHERE {_OF_ENTITIES} UNION ALL
-SELECT entity_id, path, text_hash, x'', signature || type_version FROM attached_files WHERE {_OF_ENTITIES}
+SELECT entity_id, path, text_hash, membership, publish_key FROM files WHERE {_OF_ENTITIES} UNION ALL
+SELECT entity_id, path, text_hash, x'', publish_key || type_version FROM attached_files WHERE {_OF_ENTITIES}
 ORDER BY 1, 2"""
 
 
@@ -26,7 +26,7 @@ def staged_entities(cache: Cache, type_name: str, ids: Collection[str]) -> Itera
     for entity_id, group in groupby(rows, lambda row: row[0]):
         files = list(group)
         text_key = digest(*(part for _, path, text, membership, _ in files for part in (path, text, membership)))
-        state_key = digest(text_key, *(signature for *_, signature in files))
+        state_key = digest(text_key, *(publish_key for *_, publish_key in files))
         yield StagedEntity(type_name, entity_id, [path for _, path, *_ in files], text_key, state_key)
 
 

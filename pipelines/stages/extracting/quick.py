@@ -87,7 +87,7 @@ def notes_are_extracted(cache: Cache, catalog: Catalog, methods: Sequence[QuickM
 
 def pending_attachments(cache: Cache, catalog: Catalog, methods: Sequence[QuickMethod]) -> set[str]:
     """Those that a reader or a quick method has yet to do."""
-    unread = cache.rows("SELECT path FROM files WHERE is_attachment AND parsed ISNULL AND skipped ISNULL")
+    unread = cache.rows("SELECT path FROM files WHERE is_attachment AND parsed_hash ISNULL AND skipped ISNULL")
     return {path for (path,) in unread}.union(*(lacking_attachments(cache, catalog, method) for method in methods))
 
 

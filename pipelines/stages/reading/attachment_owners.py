@@ -36,12 +36,14 @@ def changed_attachments(cache: Cache, listing: Listing, read_file: ReadFile) -> 
     A file that was moved, copied or touched keeps what was read of it, if its bytes say so.
     """
     known = {file.path: file for file in cache.attachments()}
-    read_by_hash = {file.hash: file for file in known.values() if file.parsed and file.rules == ATTACHMENTS.version}
+    read_by_hash = {
+        file.hash: file for file in known.values() if file.parsed_hash and file.reader_version == ATTACHMENTS.version
+    }
     read_sizes = {size_of(file.stamp) for file in read_by_hash.values() if file.stamp}
     bytes_left = _RECOGNISED_BYTES
     for path, stamp in listing.attachments.items():
         old = known.get(path)
-        if old and old.stamp == stamp and old.rules == ATTACHMENTS.version and not could_not_be_opened(old):
+        if old and old.stamp == stamp and old.reader_version == ATTACHMENTS.version and not could_not_be_opened(old):
             continue
         same = None
         size = size_of(stamp)
@@ -52,10 +54,10 @@ def changed_attachments(cache: Cache, listing: Listing, read_file: ReadFile) -> 
         if same:
             yield same._replace(path=path, stamp=stamp)
         else:
-            signature = digest(stamp, ATTACHMENTS.version)
-            yield StagedFile(path, signature, stamp, rules=ATTACHMENTS.version, is_attachment=True)
+            publish_key = digest(stamp, ATTACHMENTS.version)
+            yield StagedFile(path, publish_key, stamp, reader_version=ATTACHMENTS.version, is_attachment=True)
     for path, reason in listing.unreadable_attachments.items():
-        if path not in known or known[path].signature != digest(reason):
+        if path not in known or known[path].publish_key != digest(reason):
             yield StagedFile(path, digest(reason), skipped=reason, is_attachment=True)
 
 

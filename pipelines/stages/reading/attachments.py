@@ -33,7 +33,7 @@ def read_attachments(
 
     A file whose bytes were read before is not read again.
     """
-    due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed or file.skipped))]
+    due = [file for file in cache.attachments() if file.stamp and (verify or not (file.parsed_hash or file.skipped))]
     due.sort(key=lambda file: size_of(file.stamp or ""))
 
     def settle(file: StagedFile, result: _Outcome) -> None:
@@ -50,7 +50,7 @@ def read_attachments(
                     break
                 settle(file, result)
                 read += 1
-    cache.set_data_version(ATTACHMENTS, digest(*(file.path + file.signature for file in cache.attachments())))
+    cache.set_data_version(ATTACHMENTS, digest(*(file.path + file.publish_key for file in cache.attachments())))
     return {"attachments read": read}
 
 
@@ -123,11 +123,16 @@ def _save(locations: Locations, cache: Cache, file: StagedFile, result: _Outcome
     """Stores what came of reading a file, unless the file has changed or gone meanwhile."""
     if isinstance(result, str):
         results = []
-        done = file._replace(signature=digest(result), skipped=result, parsed=None)
+        done = file._replace(publish_key=digest(result), skipped=result, parsed_hash=None)
     else:
         results = [result]
-        parsed = digest(result.encoded)
-        done = file._replace(signature=digest(parsed, result.input), hash=result.input, skipped=None, parsed=parsed)
+        parsed_hash = digest(result.encoded)
+        done = file._replace(
+            publish_key=digest(parsed_hash, result.input_key),
+            hash=result.input_key,
+            skipped=None,
+            parsed_hash=parsed_hash,
+        )
     with locked(locations, Lock.INDEXING):  # briefly, so that no publish or listing sees the row change under it
         now = next(iter(cache.files([file.path])), None)
         if now and now.stamp == file.stamp and now != done:

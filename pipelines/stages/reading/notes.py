@@ -20,6 +20,10 @@ from pipelines.stages.reading.attachment_owners import attached_targets, changed
 from pipelines.stages.reading.encoding import decode_note, encode, our_fault
 from pipelines.stages.reading.parsed import NOTES, ReadFile
 
+# A note with a stamp and no hash failed for a cause that may pass.
+_CONTENT_AND_FAILURES = """
+SELECT group_concat(path || publish_key), sum(stamp NOTNULL AND hash ISNULL) FROM files WHERE NOT is_attachment"""
+
 
 class _ToRead(NamedTuple):
     """One note, for a worker."""
@@ -33,22 +37,22 @@ def read_notes(
     cache: Cache, listing: Listing, read_file: ReadFile, catalog: Catalog, runner: Runner, *, verify: bool
 ) -> Metadata:
     """Each note parsed and given its type. Only notes that changed are read. Attachments are only listed here."""
-    rules = digest(_version(catalog), *listing.template_folders)
+    reader_version = digest(_version(catalog), *listing.template_folders)
     cache.set_state(NOTES.name, None)  # until it ends, the cache holds no whole vault
     cache.save(NOTES, (), list(changed_attachments(cache, listing, read_file)))
-    due = _due_notes(cache, listing, rules, verify=verify)
+    due = _due_notes(cache, listing, reader_version, verify=verify)
     work = partial(_read_batch, catalog.document, listing.template_folders)
     heavy = sum(size_of(listing.notes[path]) for path in due) > HEAVY_BYTES
     parsed = 0
     with runner.progress.track("Reading notes", len(due)) as advance:
-        for files, notes in runner.workers.map(work, _batches(read_file, cache, listing, due, rules), heavy=heavy):
+        for files, notes in runner.workers.map(
+            work, _batches(read_file, cache, listing, due, reader_version), heavy=heavy
+        ):
             cache.save(NOTES, notes, files)
             parsed += len(notes)
             advance(len(files))
     cache.attach(owners(cache, listing, catalog))
-    [(content, failed)] = cache.rows(
-        "SELECT group_concat(path || signature), sum(stamp NOTNULL AND hash ISNULL) FROM files WHERE NOT is_attachment"
-    )
+    [(content, failed)] = cache.rows(_CONTENT_AND_FAILURES)
     cache.set_data_version(NOTES, digest(content or ""))
     cache.set_state(NOTES.name, {"version": _version(catalog), "listing": listing.version, "retry": bool(failed)})
     return {"notes parsed": parsed}
@@ -63,13 +67,13 @@ def _version(catalog: Catalog) -> str:
     return digest(NOTES.version, versions.MEMBERSHIP.version, catalog.document)
 
 
-def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> list[str]:
+def _due_notes(cache: Cache, listing: Listing, reader_version: str, *, verify: bool) -> list[str]:
     """The paths of the notes to read. It also stages the files that are gone, skipped, or not notes."""
-    sql = "SELECT path, CASE WHEN stamp IS NULL THEN signature WHEN rules = ? THEN stamp END FROM files"
-    known = dict(cache.rows(sql, [rules]))
+    sql = "SELECT path, CASE WHEN stamp IS NULL THEN publish_key WHEN reader_version = ? THEN stamp END FROM files"
+    known = dict(cache.rows(sql, [reader_version]))
     not_notes = [StagedFile(path, "other") for path in listing.others]
     not_notes += [_skipped(StagedFile(path), reason) for path, reason in listing.skipped.items()]
-    changed = [file for file in not_notes if known.pop(file.path, None) != file.signature]
+    changed = [file for file in not_notes if known.pop(file.path, None) != file.publish_key]
     cache.save(NOTES, (), changed)
     due = sorted(path for path, stamp in listing.notes.items() if known.pop(path, None) != stamp or verify)
     cache.remove_files(known.keys() - listing.attachments.keys() - listing.unreadable_attachments.keys())
@@ -77,7 +81,7 @@ def _due_notes(cache: Cache, listing: Listing, rules: str, *, verify: bool) -> l
 
 
 def _batches(
-    read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], rules: str
+    read_file: ReadFile, cache: Cache, listing: Listing, due: list[str], reader_version: str
 ) -> Iterator[list[_ToRead]]:
     """Reads the notes' bytes. Those that cannot be read, or that are as before, are staged here and not passed on."""
     for paths in batched(due, lambda path: size_of(listing.notes[path])):
@@ -92,8 +96,8 @@ def _batches(
             except OSError as error:
                 settled.append(_skipped(StagedFile(path, stamp=stamp), unreadable(error)))
                 continue
-            file = StagedFile(path, stamp=stamp, hash=digest(data), rules=rules)
-            if old and (old.hash, old.rules) == (file.hash, rules):
+            file = StagedFile(path, stamp=stamp, hash=digest(data), reader_version=reader_version)
+            if old and (old.hash, old.reader_version) == (file.hash, reader_version):
                 settled.append(old._replace(stamp=stamp))
             else:
                 contents[file] = data
@@ -140,7 +144,7 @@ def _classified(file: StagedFile, note: Note, parsed: bytes, membership: Members
     type_names = list(catalog.types) if membership.undeclared_line else ()  # its finding lists them
     targets = attached_targets(note) if name and catalog.types[name].spec.attachments else None
     return file._replace(
-        signature=digest(text_hash, type_version, encoded, *catalog.key_prefixes, "", *type_names),
+        publish_key=digest(text_hash, type_version, encoded, *catalog.key_prefixes, "", *type_names),
         membership=encoded,
         type_name=name,
         entity_id=membership.entity_id,
@@ -150,4 +154,4 @@ def _classified(file: StagedFile, note: Note, parsed: bytes, membership: Members
 
 
 def _skipped(file: StagedFile, reason: str) -> StagedFile:
-    return file._replace(signature=digest(reason, file.hash or ""), skipped=reason)
+    return file._replace(publish_key=digest(reason, file.hash or ""), skipped=reason)

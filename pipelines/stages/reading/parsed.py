@@ -13,6 +13,6 @@ ReadFile = Callable[[str], bytes]  # from a path in the vault. It raises `OSErro
 
 def parsed_of(cache: Cache, files: Sequence[StagedFile]) -> list[bytes | None]:
     """The encoded `Note` of each file, if it has been read."""
-    notes = cache.results(NOTES, (file.hash for file in files if file.membership))
-    attachments = cache.results(ATTACHMENTS, (file.hash for file in files if file.parsed))
+    notes = cache.results(NOTES, (file.hash for file in files if file.is_parsed_note))
+    attachments = cache.results(ATTACHMENTS, (file.hash for file in files if file.parsed_hash))
     return [(attachments if file.is_attachment else notes).get(file.hash or "") for file in files]
