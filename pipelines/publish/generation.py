@@ -27,6 +27,7 @@ from ontology_packs.catalog import Catalog
 from ontology_packs.confidence import STEWARD
 from ontology_packs.names import digest
 from pipelines.publish.changed_files import ChangedFiles
+from pipelines.publish.decisions.old_renames import carry_documents, last_documents
 from pipelines.publish.entities import EntityPublisher
 from pipelines.publish.history.files import FileHistory
 from pipelines.publish.history.renames import find_renames
@@ -130,6 +131,8 @@ class _Generation:
         renames = find_renames(cache, writer, files.removed, files.changed_paths)
         file_history = FileHistory(past, writer)
 
+        is_upgrade = self._last is not None and not self._last.day  # the formats before 3 record no day
+        decided_documents = last_documents(self._log, writer) if is_upgrade else {}
         if self._last and not self._base:
             writer.clear()
         writer.fit_tables(self._recipe.catalog)
@@ -137,6 +140,8 @@ class _Generation:
         identity = self._identity(has_changes=bool(files.paths or outdated))
         history = History(past, self._last, identity.indexed_at, self._other_cause(), outdated)
         history.rename(renames)
+        if decided_documents:
+            carry_documents(self._log, decided_documents, history)
 
         notes = files.write(self._recipe, self._asked.runner, cache, writer)
         file_history.record(identity.indexed_at, files.paths if self._base and history.is_in_step else None, renames)

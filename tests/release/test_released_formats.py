@@ -128,6 +128,22 @@ def test_decisions_that_a_released_history_followed_through_renames_hold(tmp_pat
     assert vault.changes() == past
 
 
+@pytest.mark.parametrize("is_upgraded_first", [False, True])
+def test_released_decisions_follow_further_renames(tmp_path, is_upgraded_first):
+    vault = unpacked(tmp_path, "renamed-in-format-2")
+    if is_upgraded_first:
+        vault.publish()
+    (vault.root / "Pots/Sold").mkdir()
+    moved = {path: path.replace("Pots/", "Pots/Sold/") for path in DECIDED_CONES}
+    for old, new in moved.items():
+        (vault.root / old).rename(vault.root / new)
+    expected = {moved[path]: cone for path, cone in DECIDED_CONES.items()}
+    assert cones(vault.publish()) == expected
+    vault.decide("Mug", "cone", 5)  # which gives the old lines their fingerprints, for every other index
+    elsewhere = Vault(tmp_path / "elsewhere", vault.root).publish(packs=[str(tmp_path / "studio.json")])
+    assert cones(elsewhere) == expected
+
+
 def test_a_migration_that_is_killed_midway_is_made_again(tmp_path):
     vault = released(tmp_path, 1)
     assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, vault.root, vault.index], cwd=ROOT).returncode == 9

@@ -1,6 +1,7 @@
 """Handing over to the decisions what only an earlier release's history knew: where their files have gone."""
 
 from collections import defaultdict
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -13,17 +14,43 @@ from pipelines.publish.history.values import History
 _TO_THE_MILLISECOND = len("2030-01-30T12:00:00.000")
 
 
+def last_documents(log: DecisionLog, writer: Writer) -> dict[str, Fingerprint]:
+    """By decision, a fingerprint of the file on which an earlier release's last generation has placed it.
+
+    That release followed a file through edits and renames by its history. Call this before its rows are cleared.
+    """
+    bare = {
+        entry.decision.id
+        for entry in log.recorded
+        if entry.decision.entity_id == entry.decision.path and not has_fingerprints(entry.decision)
+    }
+    sql = """SELECT d.id, d.entity_type, d.entity_id FROM _decisions d
+             JOIN entity_notes n ON n.path = d.entity_id AND n.entity_id = d.entity_id"""
+    fingerprint = cache(Documents(writer.connection).fingerprint)
+    return {name: fingerprint(type_name, path) for name, type_name, path in writer.rows(sql) if name in bare}
+
+
+def carry_documents(log: DecisionLog, documents: dict[str, Fingerprint], history: History) -> None:
+    """Keeps what `last_documents` found. A decision that the history carries already stays as it is."""
+    decisions = {entry.decision.id: entry.decision for entry in log.recorded}
+    carried = {name: replace(decisions[name], document=document) for name, document in documents.items()}
+    carried |= {decision.id: decision for decision in history.carried()}
+    history.carry(list(carried.values()))
+
+
 def with_old_renames(log: DecisionLog, history: History, writer: Writer) -> DecisionLog:
     """The log, with a fingerprint for each decision whose file an earlier release saw renamed.
 
     Indexing never writes in the vault, so the history keeps these until the next `decide` adds them to the decisions.
     """
+    carried = {decision.id: decision for decision in history.carried()}
     if renames := history.old_renames():
         moves = _Moves(renames, writer)
         bare = [entry.decision for entry in log.recorded if not has_fingerprints(entry.decision)]
-        followed = [moves.with_fingerprints(decision) for decision in bare]
-        history.carry([decision for decision in followed if has_fingerprints(decision)])
-    carried = {decision.id: decision for decision in history.carried()}
+        followed = [moves.with_fingerprints(carried.get(decision.id, decision)) for decision in bare]
+        carried |= {decision.id: decision for decision in followed if has_fingerprints(decision)}
+        history.carry(list(carried.values()))
+        history.forget_old_renames()
     if not carried:
         return log
     recorded = [entry._replace(decision=carried.get(entry.decision.id, entry.decision)) for entry in log.recorded]
@@ -42,7 +69,9 @@ class _Moves:
 
     def with_fingerprints(self, decision: Decision) -> Decision:
         """The decision, with a fingerprint of its own file and of each that it names, where those have moved."""
-        document = self._moved(decision.path, decision.at) if decision.entity_id == decision.path else None
+        document = decision.document
+        if not document and decision.entity_id == decision.path:
+            document = self._moved(decision.path, decision.at)
         values = decision.value if isinstance(decision.value, list) else [decision.value]
         targets = {}
         for value in (*values, *decision.candidates):

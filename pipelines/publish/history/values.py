@@ -111,8 +111,11 @@ class History:
         return carried_decisions(self._connection)
 
     def carry(self, decisions: list[Decision]) -> None:
-        """Stores decisions that were given fingerprints by the old renames, and drops those renames."""
-        self._connection.execute("INSERT INTO meta VALUES (?, ?)", [CARRIED, json_encode(decisions).decode()])
+        """Stores decisions of an earlier release that were given fingerprints, in place of any stored before."""
+        encoded = json_encode(decisions).decode()
+        self._connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [CARRIED, encoded])
+
+    def forget_old_renames(self) -> None:
         self._connection.execute("DELETE FROM renames")
 
     def record(self, type_name: str, ids: Collection[str], states: Mapping[str, EntityState]) -> None:
