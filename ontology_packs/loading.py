@@ -107,7 +107,11 @@ class _PackFamilies:
         first_base = self._lineages[source.name][0]
         before = self._merged_packs.get(first_base)
         document = laid_over(self._merged_documents.get(first_base), self._own_documents[source.name])
-        self._merged_packs[first_base] = _validated(source, document, list(before.object_types) if before else [])
+        pack = _validated(source, document, list(before.object_types) if before else [])
+        if before and (stranded := _stranded_formulas(before, pack)):
+            document = laid_over(document, {"objectTypes": stranded})
+            pack = _validated(source, document, list(before.object_types))
+        self._merged_packs[first_base] = pack
         self._merged_documents[first_base] = document
 
     def _claim_types(self, name: str) -> None:
@@ -123,6 +127,27 @@ class _PackFamilies:
                     f"The packs {owner} and {name} both declare the type {type_name!r}. "
                     "Rename one type, or activate one of the packs."
                 )
+
+
+def _stranded_formulas(base: Pack, pack: Pack) -> dict[str, Any]:
+    """The types of a pack that would take away each inherited formula whose input `pack` has taken away.
+
+    A base may gain a formula after a pack was written to extend it, and that pack must still load.
+    """
+    changes: dict[str, Any] = {}
+    for type_name in base.object_types.keys() & pack.object_types.keys():
+        inherited = base.object_types[type_name].fields
+        fields = pack.object_types[type_name].fields
+        gone = inherited.keys() - fields.keys()
+        if not gone:
+            continue
+        from ontology_packs.formulas.trees import inputs_of  # which other packs need not wait for
+
+        for name in inherited.keys() & fields.keys():
+            formula = fields[name].formula
+            if formula and formula == inherited[name].formula and gone.intersection(inputs_of(fields[name])):
+                changes.setdefault(type_name, {"fields": {}})["fields"][name] = {"formula": None}
+    return changes
 
 
 def _validated(source: PackSource, document: Any, inherited_types: list[str]) -> Pack:
