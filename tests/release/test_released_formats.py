@@ -3,7 +3,6 @@
 import sqlite3
 import subprocess
 import sys
-import tarfile
 from datetime import date
 
 import pytest
@@ -12,6 +11,7 @@ from index_store.disk.settings import load_settings
 from pipelines.stages.run import Run
 from pipelines.update import index_vault
 from tests.support.paths import ROOT
+from tests.support.released_indexes import released, unpacked
 from tests.support.vaults import Vault
 
 RELEASED = range(1, len(list((ROOT / "tests" / "fixtures").glob("format-*.tar.xz"))) + 1)
@@ -34,16 +34,6 @@ Recall.open(sys.argv[1], index=sys.argv[2])
 # What 0.2.0 served from `renamed-in-format-2`, where each of these is a decision. After deciding, Cup was renamed to
 # Mug and edited, Jug was renamed to Ewer and edited at once, Loose was renamed to Sheet, and Vase was only edited.
 DECIDED_CONES = {"Pots/Mug.md": 5, "Pots/Ewer.md": 6, "Pots/Sheet.txt": 7, "Pots/Vase.md": 8}
-
-
-def unpacked(folder, name):
-    with tarfile.open(ROOT / "tests" / "fixtures" / f"{name}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
-    return Vault(folder)
-
-
-def released(folder, version):
-    return unpacked(folder, f"format-{version}")
 
 
 def cones(vault):

@@ -63,7 +63,7 @@ def test_an_edit_reads_only_its_own_entity(vault, examples_read):
     studio(vault)
     examples_read.clear()
     vault.publish({"Pots/0.md": pot(9)})
-    assert examples_read == [{"Pots/0.md"}, {"Pots/0.md"}]  # its facts, and then its guesses
+    assert examples_read == [{"Pots/0.md"}]
 
 
 def test_an_answer_reads_only_its_own_entity(vault, examples_read):
@@ -85,12 +85,32 @@ def steps_to_find_unfilled(vault):
     return len(steps)
 
 
-def test_finding_what_to_guess_takes_no_longer_in_a_larger_vault(tmp_path):
+def test_finding_what_to_guess_takes_no_longer_in_a_larger_vault(tmp_path, monkeypatch):
+    monkeypatch.setattr("pipelines.stages.extracting.slow._FEW_FILES", 0)  # so that the edit leaves its guess undone
     small = studio(Vault(tmp_path / "small"), others=3)
     large = studio(Vault(tmp_path / "large"), others=30)
     for vault in (small, large):
         publish_quick_facts(vault.write({"Pots/0.md": pot(9)}))
     assert steps_to_find_unfilled(large) == steps_to_find_unfilled(small)
+
+
+def test_an_edit_has_its_learned_value_in_one_generation(vault):
+    before = last_publication(studio(vault, examples=24).locations)
+    publish_quick_facts(vault.write({"Pots/0.md": pot(9)}))
+    after = last_publication(vault.locations)
+    assert after.generation == before.generation + 1
+    assert after.pending == {}
+    assert str(vault.explain("Pots/0.md", "fired").value) == "2021-03-09"
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [{f"Pots/new {day}.md": pot(day) for day in range(1, 26)}, {"Pots/0.md": pot(9) + "The glaze ran. " * 8000}],
+    ids=["many", "long"],
+)
+def test_a_large_change_is_published_before_its_guesses(vault, notes):
+    publish_quick_facts(studio(vault).write(notes))
+    assert last_publication(vault.locations).pending == {"learned": len(notes)}
 
 
 def test_a_deleted_example_puts_its_model_behind(vault):
