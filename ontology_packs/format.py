@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, StringConstraints, field_validator, mode
 from ontology_packs.coercion.conventions import DateOrder, DecimalMark
 from ontology_packs.coercion.quantities import DurationUnit
 from ontology_packs.rules import ProseRules
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 
 FORMAT_VERSION = 1
 DEFAULT_PRECISION = 0.9  # of a learned field
@@ -47,11 +47,11 @@ _TYPES_WITH_KEY = {
 _KEY_NEEDED_BY = {"enum": "values", "reference": "to", "duration": "unit"}
 
 
-class Learning(Document):
+class Learning(UserInput):
     precision: Annotated[float, Field(ge=0.5, lt=1)] = DEFAULT_PRECISION
 
 
-class FieldSpec(Document):
+class FieldSpec(UserInput):
     type: FieldType
     required: StrictBool = False
     description: str | None = None
@@ -105,7 +105,7 @@ class FieldSpec(Document):
         return self
 
 
-class Identity(Document):
+class Identity(UserInput):
     """The field that holds a type's id, and how an id makes a note a member."""
 
     field: str = "id"
@@ -115,7 +115,7 @@ class Identity(Document):
     prose_folders: tuple[str, ...] = ()
 
 
-class MemberRule(Document):
+class MemberRule(UserInput):
     """A note belongs to the type if all that the rule names holds."""
 
     folder: str | None = None
@@ -131,7 +131,7 @@ class MemberRule(Document):
         return self
 
 
-class Amendments(Document):
+class Amendments(UserInput):
     """How one entity of a type amends another."""
 
     of: str  # the reference that names what it amends
@@ -147,7 +147,7 @@ class Amendments(Document):
     section: str | None = None  # a regex around the `{value}` by which it cites a section of its original
 
 
-class TypeSpec(Document):
+class TypeSpec(UserInput):
     description: str | None = None
     strict: StrictBool = False
     attachments: StrictBool = False
@@ -159,7 +159,7 @@ class TypeSpec(Document):
     fields: Annotated[dict[Name, FieldSpec], Field(min_length=1, max_length=MAX_ITEMS)]
 
 
-class Pack(Document):
+class Pack(UserInput):
     format_version: int = FORMAT_VERSION
     extends: str | None = None
     description: str | None = None

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StrictBool, StringConstraints
 
 from ontology_packs.errors import suggestion
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 
 VALUE_MARK = "{value}"
 TYPES_WITH_OWN_SPELLING = ("number", "integer", "percent", "money", "duration", "date", "datetime", "enum", "boolean")
@@ -24,12 +24,12 @@ def _joined(source: Any) -> Any:
     return "".join(source) if isinstance(source, list) and all(isinstance(part, str) for part in source) else source
 
 
-class WordSet(Document):
+class WordSet(UserInput):
     among: tuple[str, ...] | None = Field(None, alias="IN")
     not_among: tuple[str, ...] | None = Field(None, alias="NOT_IN")
 
 
-class TokenSpec(Document):
+class TokenSpec(UserInput):
     """One token of a spaCy Matcher pattern. `VALUE` stands for the field's value, however many words spell it."""
 
     value: StrictBool = Field(False, alias="VALUE")
@@ -60,7 +60,7 @@ class TokenSpec(Document):
         return (words,) if isinstance(words, str) else words.among or ()
 
 
-class TokenRule(Document):
+class TokenRule(UserInput):
     name: RuleName
     tokens: Annotated[tuple[TokenSpec, ...], Field(max_length=20)]
 
@@ -72,7 +72,7 @@ class TokenRule(Document):
         return ()
 
 
-class RegexRule(Document):
+class RegexRule(UserInput):
     name: RuleName
     regex: Annotated[str, BeforeValidator(_joined)]
     within: Annotated[int, Field(gt=0)] | None = None  # characters from the start of the prose
@@ -82,13 +82,13 @@ class RegexRule(Document):
     fallback: StrictBool = False  # tried only while the field has no value
 
 
-class DerivedRule(Document):
+class DerivedRule(UserInput):
     name: RuleName
     start: str = Field(alias="from")  # a date field of the same type
     plus: str | None = None  # a duration field
 
 
-class ProseRules(Document):
+class ProseRules(UserInput):
     anchors: tuple[Phrase, ...] = ()
     bare_anchors: tuple[Phrase, ...] = ()  # anchors only where no unknown word qualifies them
     forbids: tuple[Phrase, ...] = ()  # a duration is how long a promise not to do one of these lasts

@@ -13,7 +13,7 @@ Model = TypeVar("Model", bound=BaseModel)
 MAX_PROBLEMS = 100
 
 
-class Document(BaseModel):
+class UserInput(BaseModel):
     """Something a user writes: camelCase keys, none of them ignored."""
 
     model_config = ConfigDict(

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StrictBool, StrictInt
 from ontology_packs.confidence import Confidence
 from ontology_packs.errors import BadUserInput
 from ontology_packs.fields import Cast
-from ontology_packs.validation import Document, validated
+from ontology_packs.validation import UserInput, validated
 
 MAX_LIMIT = 10_000
 MAX_QUERY_LENGTH = 10_000
@@ -46,12 +46,12 @@ Names = Annotated[list[str], BeforeValidator(_as_names, str | list[str])]
 warnings.filterwarnings("ignore", 'Field name "schema" in "(Request|Result|TypeDescription|FieldScore)" shadows')
 
 
-class Order(Document):
+class Order(UserInput):
     field: str
     direction: Direction = "asc"
 
 
-class Address(Document):
+class Address(UserInput):
     """A place in a note's own properties, or in an entity's resolved fields."""
 
     path: Annotated[list[str], Field(min_length=1, max_length=MAX_PATH_SEGMENTS)]
@@ -63,17 +63,17 @@ class SortProperty(Address):
     direction: Direction = "asc"
 
 
-class Metric(Document):
+class Metric(UserInput):
     op: Annotated[Operation, BeforeValidator(_full_operation)]
     field: str | None = None
 
 
-class Aggregate(Document):
+class Aggregate(UserInput):
     group_by: Names = Field([], max_length=MAX_KEYS)
     metrics: list[Metric] = Field([], max_length=MAX_KEYS)
 
 
-class Request(Document):
+class Request(UserInput):
     query: str = Field("", max_length=MAX_QUERY_LENGTH, description="Words to search for. Leave empty to list exactly.")
     schema: str | None = Field(None, description="The entity type, as pack.Type.")  # type: ignore[assignment]
     object_type: str | None = Field(None, description="A type by its bare name, declared or not.")

@@ -14,7 +14,7 @@ class FileName(NamedTuple):
     path: str
 
 
-class RowGroup(NamedTuple):
+class ComputedGroup(NamedTuple):
     key: Any
     size: int
     summaries: list[tuple[str, str, Any]]
@@ -30,6 +30,6 @@ class ComputedView:
     name: str | None = None
     dropped: list[tuple[str, str]] = field(default_factory=list)  # the row, and what failed
     grouped_by: str | None = None
-    groups: list[RowGroup] = field(default_factory=list)
+    groups: list[ComputedGroup] = field(default_factory=list)
     summaries: list[tuple[str, str, Any]] = field(default_factory=list)  # column, name and value
     notes: list[str] = field(default_factory=list)

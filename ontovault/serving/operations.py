@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, StrictBool, StrictInt
 
 from index_store.reads.findings import KINDS
 from ontology_packs.confidence import Confidence
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 from ontovault.actions.editing.editor import NewNote, NoteChange, Written
 from ontovault.actions.reading import shapes
 from ontovault.serving.service import Service
@@ -27,11 +27,11 @@ class Operation(NamedTuple):
     tool: str | None  # its name in MCP, if agents may call it
     field: str  # its name in GraphQL
     description: str
-    arguments: type[Document]
+    arguments: type[UserInput]
     answer: type[BaseModel]
     call: Callable[[Service, Any], BaseModel]
     effect: Literal["reads", "prepares", "proposes", "creates", "changes"] = "reads"
-    agent_arguments: type[Document] | None = None  # with the defaults and limits that suit an agent's context
+    agent_arguments: type[UserInput] | None = None  # with the defaults and limits that suit an agent's context
 
     @property
     def is_read_only(self) -> bool:
@@ -43,16 +43,16 @@ class Operation(NamedTuple):
         return self.effect == "reads" or service.allow_writes
 
 
-class DescribeArguments(Document):
+class DescribeArguments(UserInput):
     schema_name: str | None = Field(None, alias="schema", description="Only this type.")
 
 
-class ExplainArguments(Document):
+class ExplainArguments(UserInput):
     entity_id: str = Field(description="An entity's id, or the path of its note.")
     field: str | None = Field(None, description="Only this field.")
 
 
-class ReadArguments(Document):
+class ReadArguments(UserInput):
     note: str = Field(alias="path", description="A note's path, a [[link]] to it, or the id of its entity.")
     section: str | None = Field(None, description="Only the text under this heading.")
     start_line: StrictInt | None = Field(None, ge=1)
@@ -62,7 +62,7 @@ class ReadArguments(Document):
     run_views: StrictBool = Field(False, description="Replace Dataview queries and embedded bases by their results.")
 
 
-class ViewArguments(Document):
+class ViewArguments(UserInput):
     file: str | None = Field(None, alias="path", description="A .base file, or a note that holds queries.")
     view: str | None = Field(None, description="One of the base's views. By default the first.")
     dql: str | None = Field(None, description="A Dataview query to run, in place of a path.")
@@ -77,7 +77,7 @@ class ViewAnswer(ViewResult, Answer):
     """A view's result as an `Answer`, by which it has a type of its own in GraphQL."""
 
 
-class AuditArguments(Document):
+class AuditArguments(UserInput):
     kinds: Names = Field([], description=f"Only these kinds: {', '.join(KINDS)}.")
     limit: StrictInt | None = None
     offset: StrictInt = Field(0, ge=0)
@@ -88,7 +88,7 @@ class BriefAuditArguments(AuditArguments):
     brief: StrictBool = Field(True, description="Only count the links to notes not yet written, if they are many.")
 
 
-class ChangesArguments(Document):
+class ChangesArguments(UserInput):
     entity_id: str | None = Field(None, description="Only this entity.")
     since: str | None = Field(None, description="A span such as 12h or 7d, today, or a date.")
     schema_name: str | None = Field(None, alias="schema", description="Only this type.")
@@ -97,7 +97,7 @@ class ChangesArguments(Document):
     offset: StrictInt = Field(0, ge=0, description="Newer ones to pass over.")
 
 
-class PackChange(Document):
+class PackChange(UserInput):
     document: Any = Field(None, alias="schema")
     name: str = "memory"
 
@@ -242,7 +242,9 @@ OPERATIONS = (
         lambda service, given: service.reader.propose(given),
         "proposes",
     ),
-    Operation(None, "memory", "The active types, and their packs' documents by name.", Document, Memory, _active_packs),
+    Operation(
+        None, "memory", "The active types, and their packs' documents by name.", UserInput, Memory, _active_packs
+    ),
     Operation(
         "create_note",
         "createNode",

@@ -27,7 +27,7 @@ from pipelines.publish.entity_lookup import EntityLookup
 from pipelines.publish.history.values import EntityState, History
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.resolving.amending import Amending
-from pipelines.publish.resolving.entity_rows import Entity, EntityRows, Setting, entity_rows
+from pipelines.publish.resolving.entity_rows import EntityRows, LookedUpEntity, Setting, entity_rows
 from pipelines.runtime.runner import Runner
 from pipelines.runtime.workers import batched
 from pipelines.stages.extracting.declaration import Method
@@ -165,7 +165,7 @@ class EntityPublisher:
                         names.update(json.loads(note.names))
         return names
 
-    def _look_up(self, entity_type: EntityType, ids: list[str]) -> list[Entity]:
+    def _look_up(self, entity_type: EntityType, ids: list[str]) -> list[LookedUpEntity]:
         """All that a worker needs of those of the entities that still exist."""
         entities = self._lookup.entities(entity_type, ids, self._decided)
         for entity in entities:

@@ -18,7 +18,7 @@ from ontology_packs.catalog import Catalog, EntityType
 from pipelines.publish.notes import EntityKey
 from pipelines.publish.proposed import proposed_for
 from pipelines.publish.references import References
-from pipelines.publish.resolving.entity_rows import Entity, FollowedReference
+from pipelines.publish.resolving.entity_rows import FollowedReference, LookedUpEntity
 from pipelines.publish.resolving.rulings import depends_on_text, values_of
 from pipelines.stages.extracting.declaration import Method
 from pipelines.stages.extracting.quick import awaiting_slow_work, extractions
@@ -53,7 +53,9 @@ class EntityLookup:
         self._proposals = proposals
         self._references = References(writer.connection, links)
 
-    def entities(self, entity_type: EntityType, ids: list[str], decided: Mapping[EntityKey, ByField]) -> list[Entity]:
+    def entities(
+        self, entity_type: EntityType, ids: list[str], decided: Mapping[EntityKey, ByField]
+    ) -> list[LookedUpEntity]:
         """Those of them that still exist."""
         paths_of = self._notes_of(entity_type, ids)
         attached = attachments_of(self._connection, entity_type.name, paths_of)
@@ -112,7 +114,7 @@ class EntityLookup:
         attached: dict[str, str],
         decisions: ByField,
         staged: _Staged,
-    ) -> Entity:
+    ) -> LookedUpEntity:
         """`attached` says how much of each of its attachments is read."""
         files = {}
         is_pending = "pending" in attached.values()
@@ -121,7 +123,7 @@ class EntityLookup:
             # An attachment that is an entity is listed before it is read, and gives nothing until then.
             files[path] = Extraction() if attached.get(path) == "pending" else staged.extractions[member]
             is_pending = is_pending or member in staged.awaiting_slow_work
-        return Entity(
+        return LookedUpEntity(
             id=entity_id,
             files=files,
             attached=attached,

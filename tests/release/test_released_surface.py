@@ -35,4 +35,5 @@ def test_released_commands_exports_tools_routes_and_assets_are_kept(today, name)
 @pytest.mark.parametrize("name", recorded("schema-*.graphql"))
 def test_a_released_graphql_schema_is_kept(name):
     released = build_schema((FIXTURES / name).read_text(encoding="utf-8"))
-    assert find_breaking_changes(released, graphql_schema.schema()) == []
+    changes = {change.description for change in find_breaking_changes(released, graphql_schema.schema())}
+    assert changes <= {"NodeFilter.folder changed type from String to [String!]."}  # one folder is still taken

@@ -13,7 +13,7 @@ from vault_views.bases.definition import Base, Ordering, View
 from vault_views.files import Vault
 from vault_views.mistakes import NAME_THIS, empty_folders, misspelt_keys
 from vault_views.sizes import ITEM_BYTES
-from vault_views.table import ComputedView, FileName, RowGroup
+from vault_views.table import ComputedGroup, ComputedView, FileName
 
 _FILE_NAME = Node("index", None, (Node("name", "file"), constant("name")))
 _SUMMARIES = {
@@ -58,7 +58,7 @@ class _BaseRun:
             groups = self._groups(rows, view.group_by, table)
             rows = [row for _, members in groups for row in members]
             table.grouped_by = self._title(view.group_by.property)
-            table.groups = [RowGroup(key, len(members), self._summaries(members)) for key, members in groups]
+            table.groups = [ComputedGroup(key, len(members), self._summaries(members)) for key, members in groups]
         nodes = list(map(_property, columns))
         table.rows = [[self._shown(node, row) for node in nodes] for row in rows]
         if not rows and self._asks_for_this and self._this not in self._vault.notes:

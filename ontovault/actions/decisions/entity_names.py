@@ -11,7 +11,7 @@ from recall.inspect.explain import find_entity, notes_linked
 from recall.request import checked_text
 
 
-class Entity(NamedTuple):
+class NamedEntity(NamedTuple):
     owner: EntityType
     id: str
 
@@ -32,9 +32,9 @@ class EntityNames:
         self.only = self.catalog.type_for_schema(schema) if schema else None
         self._snapshot = snapshot
         self._misses = 0
-        self._found: dict[tuple[str, EntityType | None], Entity | str] = {}
+        self._found: dict[tuple[str, EntityType | None], NamedEntity | str] = {}
 
-    def find(self, name: str, owner: EntityType | None = None) -> Entity | str:
+    def find(self, name: str, owner: EntityType | None = None) -> NamedEntity | str:
         """The entity of that name, or a message that says why there is none."""
         key = name, self.only or owner
         if key not in self._found:
@@ -45,14 +45,14 @@ class EntityNames:
                 self._found[key] = str(error).strip()
         return self._found[key]
 
-    def _look_up(self, name: str, owner: EntityType | None) -> Entity:
+    def _look_up(self, name: str, owner: EntityType | None) -> NamedEntity:
         prefix, _, rest = checked_text(name).partition(":")
         if rest and (stated := self.catalog.named(prefix)):
             name = rest.strip()
             owner = stated
         if self._misses >= _HINTED_MISSES and not self._is_known(name):
             raise BadUserInput(f"No entity has the id or name {shorten(name)!r}.")
-        found = Entity(*find_entity(self._snapshot, f"{owner.name}:{name}" if owner else name))
+        found = NamedEntity(*find_entity(self._snapshot, f"{owner.name}:{name}" if owner else name))
         if self.only and found.owner is not self.only:
             raise BadUserInput(f"{shorten(name)!r} is of the type {found.owner.schema}, and not {self.only.schema}.")
         return found

@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import Field, StrictBool
 
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 
 
-class DecisionRequest(Document):
+class DecisionRequest(UserInput):
     """What a steward asks to have recorded on one field: exactly one of `value`, `reject`, `none` and `undo`."""
 
     entity_id: str = Field(description="An entity's id, path or name.")

@@ -25,7 +25,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, OntovaultError, shorten
 from ontology_packs.loading import load_catalog
 from ontology_packs.names import digest, fold_key
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 from ontovault.actions.editing.paths import note_path
 from ontovault.actions.editing.schema_check import Version, WriteCheck
 from ontovault.actions.editing.yaml_edit import NoteText, SameKey
@@ -37,7 +37,7 @@ _MAX_WARNINGS = 5
 _MEGABYTE = 2**20
 
 
-class NewNote(Document):
+class NewNote(UserInput):
     path: str = Field(max_length=1000, description="From the vault's root, such as Folder/Name.md.")
     object_type: str | None = Field(None, description="The note's type. In an update, an empty text removes it.")
     properties: dict[str, Any] = Field({}, max_length=MAX_KEYS, description="Keys to set. null removes a key.")

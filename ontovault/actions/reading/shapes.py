@@ -6,7 +6,7 @@ from pydantic import Field, StrictBool, StrictInt
 
 from ontology_packs.coercion.quantities import DurationUnit
 from ontology_packs.format import FieldType, Name
-from ontology_packs.validation import Document
+from ontology_packs.validation import UserInput
 from recall.request import Names
 from recall.result import Answer, Passage
 
@@ -15,7 +15,7 @@ MAX_PROPOSALS = 1000
 MAX_DESCRIPTION = 2000
 
 
-class NewField(Document):
+class NewField(UserInput):
     schema_name: str = Field(alias="schema")
     name: Name
     type: FieldType
@@ -41,7 +41,7 @@ class AddedField(Answer):
     notes: list[str]
 
 
-class ReadingRequest(Document):
+class ReadingRequest(UserInput):
     schema_name: str = Field(alias="schema")
     fields: Names = Field([], description="By default all that are empty.")
     filters: dict[str, Any] | None = Field(None, description="Only entities that match, as in memory_recall.")
@@ -63,14 +63,14 @@ class Reading(Answer):
     notes: list[str]
 
 
-class ProposedValue(Document):
+class ProposedValue(UserInput):
     entity_id: str
     field: str
     value: Any = Field(description="If you found none: false for a boolean, else null.")
     quote: str | None = None
 
 
-class ProposalRequest(Document):
+class ProposalRequest(UserInput):
     schema_name: str = Field(alias="schema")
     proposals: list[ProposedValue] = Field(max_length=MAX_PROPOSALS)
     reader: Name | None = Field(None, description="A name of your own. Under it, you can correct what you proposed.")

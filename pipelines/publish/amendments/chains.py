@@ -26,7 +26,7 @@ from pipelines.publish.resolving.amending import (
     passed_on,
     unsettling,
 )
-from pipelines.publish.resolving.entity_rows import Entity, Setting, fields_of
+from pipelines.publish.resolving.entity_rows import LookedUpEntity, Setting, fields_of
 from pipelines.publish.resolving.mentions import (
     GIVES_NO_VALUE,
     NO_VALUE,
@@ -73,7 +73,7 @@ class Chains:
         self,
         setting: Setting,
         entity_type: EntityType,
-        entities: Mapping[str, Entity],
+        entities: Mapping[str, LookedUpEntity],
         text_of: Callable[[str], str],
     ) -> None:
         assert entity_type.amendments
@@ -101,7 +101,7 @@ class Chains:
             amending.statements = in_order(amending.statements)
         return dict(self._told)
 
-    def _link(self, entity: Entity, ties: Ties) -> None:
+    def _link(self, entity: LookedUpEntity, ties: Ties) -> None:
         """Resolves an amendment's fields with the originals that its words name, and notes what it amends."""
         best = best_of(ties.matches)
         by_words = Amending(

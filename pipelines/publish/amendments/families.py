@@ -16,7 +16,7 @@ from ontology_packs.names import link_target, note_name
 from pipelines.publish.amendments.chains import Chains, Ties
 from pipelines.publish.amendments.originals import Identification, Profile, lookup_keys, match, profile_of
 from pipelines.publish.resolving.amending import Amending
-from pipelines.publish.resolving.entity_rows import Entity, Setting, fields_of
+from pipelines.publish.resolving.entity_rows import LookedUpEntity, Setting, fields_of
 from pipelines.runtime.workers import batched
 
 _TABLES = ("_profiles", "_match_keys", "_ties")
@@ -36,7 +36,11 @@ class Families:
     """Keeps the ties between one type's entities. A family is those that are tied, surely or possibly."""
 
     def __init__(
-        self, writer: Writer, setting: Setting, entity_type: EntityType, look_up: Callable[[list[str]], list[Entity]]
+        self,
+        writer: Writer,
+        setting: Setting,
+        entity_type: EntityType,
+        look_up: Callable[[list[str]], list[LookedUpEntity]],
     ) -> None:
         self._writer = writer
         self._setting = setting
@@ -83,7 +87,7 @@ class Families:
             self._rows(f"DELETE FROM {table} WHERE {_OWN}", ids)
         self._rows(f"DELETE FROM _ties WHERE {_OF_ORIGINALS} AND NOT is_named", ids)
 
-    def _add(self, entity: Entity) -> Profile:
+    def _add(self, entity: LookedUpEntity) -> Profile:
         """Stores an entity's profile, its keys and its ties to the originals that it names. Returns the profile."""
         name = self._type.name
         profile = profile_of(self._type, fields_of(self._setting, self._type, entity))
@@ -95,7 +99,7 @@ class Families:
         self._writer.insert("_ties", ties)
         return profile
 
-    def _named(self, entity: Entity) -> set[str]:
+    def _named(self, entity: LookedUpEntity) -> set[str]:
         """The ids that an entity's link to its original leads to. A name that several entities have gives them all."""
         assert self._type.amendments
         named = set()

@@ -41,7 +41,7 @@ class FollowedReference(NamedTuple):
     target: Target
 
 
-class Entity(msgspec.Struct, array_like=True, gc=False):
+class LookedUpEntity(msgspec.Struct, array_like=True, gc=False):
     """All that publishing has looked up for one entity."""
 
     id: str
@@ -86,7 +86,7 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     rows = Rows()
     own: dict[tuple[str, ...], list[Any]] = {}
     states = {}
-    for entity in msgspec.msgpack.decode(encoded, type=list[Entity]):
+    for entity in msgspec.msgpack.decode(encoded, type=list[LookedUpEntity]):
         changes_on: dict[str, str] = {}  # by field, the first day on which its value may be another, or `days.NEVER`
         rulings: dict[str, Ruling] = {}
         amended = _amended(setting, entity_type, entity, changes_on)
@@ -104,7 +104,7 @@ def entity_rows(setting: Setting, batch: tuple[str, bytes]) -> bytes:
     return encode((rows, list(own.items()), states))
 
 
-def fields_of(setting: Setting, entity_type: EntityType, entity: Entity) -> dict[str, Resolved]:
+def fields_of(setting: Setting, entity_type: EntityType, entity: LookedUpEntity) -> dict[str, Resolved]:
     """An entity's fields as `entity_rows` has them, without any rows."""
     rulings: dict[str, Ruling] = {}
     amended = _amended(setting, entity_type, entity, {})
@@ -112,14 +112,16 @@ def fields_of(setting: Setting, entity_type: EntityType, entity: Entity) -> dict
     return _apply_formulas(setting, entity_type, entity, fields, rulings, {}).fields
 
 
-def _amended(setting: Setting, entity_type: EntityType, entity: Entity, changes_on: dict[str, str]) -> Amended | None:
+def _amended(
+    setting: Setting, entity_type: EntityType, entity: LookedUpEntity, changes_on: dict[str, str]
+) -> Amended | None:
     return Amended(entity_type, entity.id, entity.amending, setting.day, changes_on) if entity.amending else None
 
 
 def _resolved(
     setting: Setting,
     entity_type: EntityType,
-    entity: Entity,
+    entity: LookedUpEntity,
     amended: Amended | None,
     rulings: dict[str, Ruling],
     rows: Rows,
@@ -150,7 +152,7 @@ def _resolved(
 
 
 def _findings(
-    entity_type: EntityType, entity: Entity, amended: Amended | None, workings: Workings
+    entity_type: EntityType, entity: LookedUpEntity, amended: Amended | None, workings: Workings
 ) -> Iterator[FindingRow]:
     """Where the entity does not conform to its type, and which of its formulas fail."""
     key = (entity_type.name, entity.id)
@@ -168,7 +170,7 @@ def _findings(
             yield FindingRow("formula_failed", notes[0], 1, name, message, *key)
 
 
-def _grounds(setting: Setting, entity: Entity) -> Grounds:
+def _grounds(setting: Setting, entity: LookedUpEntity) -> Grounds:
     """What is known of the entity today, by which its decisions hold or lapse."""
     is_whole = all(state in ("whole", "partly") for state in entity.attached.values())
     decided_references = [reference for reference in entity.targets if not reference.path]
@@ -180,7 +182,7 @@ def _grounds(setting: Setting, entity: Entity) -> Grounds:
 def _apply_decisions(
     setting: Setting,
     entity_type: EntityType,
-    entity: Entity,
+    entity: LookedUpEntity,
     fields: dict[str, Resolved],
     amended: Amended | None,
     rulings: dict[str, Ruling],
@@ -201,7 +203,7 @@ def _apply_decisions(
 def _apply_formulas(
     setting: Setting,
     entity_type: EntityType,
-    entity: Entity,
+    entity: LookedUpEntity,
     fields: dict[str, Resolved],
     rulings: dict[str, Ruling],
     changes_on: dict[str, str],
@@ -238,7 +240,7 @@ def _apply_formulas(
     return workings
 
 
-def _add_decisions(rows: Rows, entity_type: EntityType, entity: Entity, rulings: dict[str, Ruling]) -> None:
+def _add_decisions(rows: Rows, entity_type: EntityType, entity: LookedUpEntity, rulings: dict[str, Ruling]) -> None:
     positions = count()
     for name, recorded in entity.decisions.items():
         ruling = rulings[name]
@@ -261,7 +263,9 @@ def _add_decisions(rows: Rows, entity_type: EntityType, entity: Entity, rulings:
             rows.add(FindingRow("stale_decision", entity.primary_path, 1, name, message, entity_type.name, entity.id))
 
 
-def _own_row(setting: Setting, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved]) -> dict[str, Any]:
+def _own_row(
+    setting: Setting, entity_type: EntityType, entity: LookedUpEntity, fields: dict[str, Resolved]
+) -> dict[str, Any]:
     """The entity's row in its type's table, with only the columns that have a value."""
     row: dict[str, Any] = {}
     if entity.attached and unread_cause(entity.attached):  # so what prose could fill is not known to be missing
@@ -289,7 +293,7 @@ def _values(resolved: Resolved) -> Sequence[Any]:
     return [candidate.value for candidate in resolved.candidates]
 
 
-def _add_values(rows: Rows, entity_type: EntityType, entity: Entity, fields: dict[str, Resolved]) -> None:
+def _add_values(rows: Rows, entity_type: EntityType, entity: LookedUpEntity, fields: dict[str, Resolved]) -> None:
     """Adds each field's confidence and evidence, and its candidates where one column cannot hold them."""
     type_name = entity_type.name
     confidences = []
@@ -332,7 +336,7 @@ def _evidence_row(
     )
 
 
-def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
+def _add_unused(rows: Rows, entity_type: EntityType, entity: LookedUpEntity) -> None:
     """Adds what the methods passed over, and what a slow one failed on. A quick method's problems are its note's."""
     positions = count()
     for path, extraction in entity.files.items():
@@ -361,7 +365,7 @@ def _add_unused(rows: Rows, entity_type: EntityType, entity: Entity) -> None:
                 )
 
 
-def _state(setting: Setting, entity_type: EntityType, entity: Entity, workings: Workings) -> EntityState:
+def _state(setting: Setting, entity_type: EntityType, entity: LookedUpEntity, workings: Workings) -> EntityState:
     """What the history keeps of the entity, to compare the next generation with."""
     served = {}
     for name, resolved in workings.fields.items():
@@ -379,7 +383,7 @@ def _state(setting: Setting, entity_type: EntityType, entity: Entity, workings: 
     return EntityState(served, decisions, entity.content, entity_type.version, entity.is_pending)
 
 
-def _comes_from_slow_work(setting: Setting, entity: Entity, method: str, path: str) -> bool:
+def _comes_from_slow_work(setting: Setting, entity: LookedUpEntity, method: str, path: str) -> bool:
     """Whether a value was guessed by a model, or read from an attachment."""
     if method in setting.guessing:
         return True

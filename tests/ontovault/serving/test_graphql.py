@@ -1,12 +1,9 @@
 """The GraphQL schema, its filters and its errors."""
 
 import pytest
-from graphql import build_schema, find_breaking_changes
 
-from ontovault.serving import graphql_schema
 from tests.support.agents import in_graphql
 from tests.support.notes import matter
-from tests.support.paths import ROOT
 from tests.support.servers import graphql
 
 
@@ -19,12 +16,6 @@ def test_every_note_of_an_entity_counts_and_is_cited(vault):
     answer = in_graphql(vault, query, one="B")
     assert answer["found"] == {"nodes": [{"path": "A/a.md", "snippetPath": "B/b.md"}]}
     assert answer["either"] == {"filteredEntities": 2}
-
-
-def test_the_graphql_schema_keeps_all_that_was_released():
-    released = build_schema((ROOT / "tests/released_schema.graphql").read_text(encoding="utf-8"))
-    changes = [change.description for change in find_breaking_changes(released, graphql_schema.schema())]
-    assert changes == ["NodeFilter.folder changed type from String to [String!]."]  # one folder is still taken
 
 
 @pytest.mark.parametrize(

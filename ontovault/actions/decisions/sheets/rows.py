@@ -10,7 +10,7 @@ from ontology_packs.catalog import EntityType
 from ontology_packs.errors import BadUserInput, InvalidValue, shorten, suggestion
 from ontology_packs.fields import Field
 from ontology_packs.validation import validated
-from ontovault.actions.decisions.entity_names import Entity, EntityNames
+from ontovault.actions.decisions.entity_names import EntityNames, NamedEntity
 from ontovault.actions.decisions.request import DecisionRequest, ExportedRequest
 from ontovault.actions.decisions.sheets.cells import (
     BLANK,
@@ -105,7 +105,7 @@ def read_sheet(sheet: Sheet, entities: EntityNames, found: FileRequests) -> bool
 def _holds_entities(entities: EntityNames, rows: list[list[SheetCell]], at: int) -> bool:
     """Whether any of the rows names an entity at this position."""
     texts = (row[at].text for row in rows if at < len(row))
-    return any(isinstance(entities.find(text), Entity) for text in texts if text)
+    return any(isinstance(entities.find(text), NamedEntity) for text in texts if text)
 
 
 class _SheetReader:
@@ -149,7 +149,7 @@ class _SheetReader:
                 self._problem(row, header.mark, f"it is not the mark of this row's id. {advice}")
             else:
                 entity = self._entity(row)
-                yield row._replace(owner=entity.owner if isinstance(entity, Entity) else header.named_type)
+                yield row._replace(owner=entity.owner if isinstance(entity, NamedEntity) else header.named_type)
 
     def _own_mark(self, row: _Row, marks: dict[str, RowMark]) -> RowMark | None:
         """The mark that was exported for this row's entity, in whichever row it stands now."""
@@ -158,13 +158,13 @@ class _SheetReader:
         if mark := marks.get(id_digest(row.cell(self._header.entity[0]).text)):
             return mark
         entity = self._entity(row)  # a spreadsheet turns the id 0042 into 42, but leaves the path
-        return marks.get(id_digest(entity.id)) if isinstance(entity, Entity) else None
+        return marks.get(id_digest(entity.id)) if isinstance(entity, NamedEntity) else None
 
-    def _entity(self, row: _Row) -> Entity | str:
+    def _entity(self, row: _Row) -> NamedEntity | str:
         """The row's entity, or a message that says why it has none."""
         names = [unguarded(text) for at in self._header.entity if (text := row.cell(at).text)]
         found = [self._entities.find(name, row.owner or self._header.named_type) for name in names]
-        known = list(dict.fromkeys(entity for entity in found if isinstance(entity, Entity)))
+        known = list(dict.fromkeys(entity for entity in found if isinstance(entity, NamedEntity)))
         if len(known) > 1:
             return f"{shorten(names[0])!r} and {shorten(names[1])!r} name different entities."
         if known:
@@ -212,7 +212,7 @@ class _SheetReader:
         for at in changed:
             self._read_changed_cell(row, at, entity)
 
-    def _read_changed_cell(self, row: _Row, at: int, entity: Entity) -> None:
+    def _read_changed_cell(self, row: _Row, at: int, entity: NamedEntity) -> None:
         owner = entity.owner
         name = self._header.names[at]
         text = row.cell(at).text
@@ -254,7 +254,7 @@ class _SheetReader:
             )
 
     def _add_request(
-        self, row: _Row, entity: Entity, field: Field, actions: dict[str, int], remarks: dict[str, int]
+        self, row: _Row, entity: NamedEntity, field: Field, actions: dict[str, int], remarks: dict[str, int]
     ) -> None:
         """Adds a request, or its problem. `actions` and the field's own `remarks` give a position for each role."""
         given: dict[str, Any] = {"entityId": entity.typed_id, "field": field.name}
