@@ -295,7 +295,7 @@ class Cache:
         """
         ratio = "SELECT (SELECT count(*) FROM results) / (1.0 + (SELECT count(*) FROM files))"
         if self.rows(ratio)[0][0] > _GROWTH_BEFORE_PRUNING * (self.state("results per file") or 0):
-            hashes = "SELECT hash FROM files UNION ALL SELECT coalesce(text_hash, parsed) FROM files"
+            hashes = "SELECT hash FROM files UNION ALL SELECT coalesce(text_hash, parsed_hash) FROM files"
             self.rows(
                 f"""DELETE FROM results WHERE rowid IN (SELECT r.rowid FROM json_each(?) s CROSS JOIN results r
                     ON stage = s.key WHERE version != s.value OR substr(input_key, {_HASH_LENGTH + 1}) NOT {IN_LIST}

@@ -2,7 +2,6 @@
 
 import signal
 import socket
-import sqlite3
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -44,7 +43,7 @@ def open_instance(locations: Locations) -> Iterator[dg.DagsterInstance]:
             yield instance
     except dg.DagsterExecutionInterruptedError:
         raise KeyboardInterrupt from None
-    except (SQLAlchemyError, sqlite3.Error) as error:
+    except SQLAlchemyError as error:
         raise OntovaultError(
             f"Dagster cannot record the run in {locations.dagster_home}: {getattr(error, 'orig', error)}. "
             "If the disk is full, free some space. Otherwise delete that folder; it holds only the history of runs."
