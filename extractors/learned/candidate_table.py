@@ -30,6 +30,7 @@ class CandidateTable:
     def __init__(self, features: bytes, date_order: DateOrder | None = None) -> None:
         nothing = StoredDocument(zlib.compress(b""), b"", [], [], b"", b"", b"")
         stored = msgpack.decode(features, type=list[StoredDocument]) or [nothing]
+        # Whether the day or the month comes first, as each document's unmistakable dates show it.
         self.shown_orders = {document.shown_order for document in stored if document.shown_order}
         self.has_two_way_dates = any(document.by_order for document in stored)
         documents = [document.read_in(date_order) for document in stored]

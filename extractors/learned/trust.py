@@ -48,6 +48,7 @@ class Trials:
     def __init__(
         self, field: Field, lessons: Sequence[Lesson], shares: Floats, scores: Sequence[Floats], absence: float
     ) -> None:
+        """`shares` say how much each lesson counts, and `absence` how much it counts again without its value."""
         self._field = field
         self._asked = field.spec.asked_precision or DEFAULT_PRECISION
         self._examples = 0.0

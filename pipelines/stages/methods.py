@@ -1,4 +1,4 @@
-"""The extraction methods. Adding one here is all that it takes."""
+"""The extraction methods. Each one's asset, cache, lineage and place in resolution follow from its entry here."""
 
 from extractors import learned
 from extractors.llm import claims

@@ -121,7 +121,8 @@ class _Search:
     def _total_by_meaning(self, scope: SearchScope, passing_filters: int, ranked: int) -> int:
         """How many there were to rank, which for vectors is the whole scope. Remarks on those that have no vector."""
         total = passing_filters
-        if scope is not self._filtered:
+        is_narrowed_by_query = scope is not self._filtered  # as a phrase or an exclusion does
+        if is_narrowed_by_query:
             total = len({subject for subjects in (scope.subjects or {}).values() for subject in subjects})
         if ranked < min(self._plan.limit, total):
             self._plan.notes.append(

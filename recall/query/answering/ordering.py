@@ -80,7 +80,8 @@ def _sortable(plan: Plan, address: _Address, value: str, part_of_money: Callable
             value = f"coalesce({shown}, {value})"
     if _keeps_currency(address):
         return part_of_money(value)
-    if cast not in ("text", "declared", "natural"):
+    may_be_text = cast in ("text", "declared", "natural")  # casts.py explains the last two
+    if not may_be_text:
         return value
     return f"party_key({value})" if holds_names(plan.snapshot.catalog, address) else f"fold({value})"
 

@@ -127,15 +127,17 @@ class Operands:
         }[operator]
 
     def _between(self, ends: Any, place: str) -> Interval:
+        """The interval of a `between`, from the start of its low end to the close of its high one."""
         if not isinstance(ends, list) or len(ends) != 2:
             raise BadUserInput(f"{place}: expected [low, high], not {shown(ends)}.")
         low, _ = self._extent(ends[0], place)
         _, high = self._extent(ends[1], place)
         if clock := _clock(ends):  # a fixed end is then read on the same clock as the values
+            counts_in_days = clock == "day"  # as `today` does, and not by the instant, as `now` does
             if not is_relative(ends[0]):
-                low = local_instant(low, ends[0], times_too=clock == "day")
+                low = local_instant(low, ends[0], times_too=counts_in_days)
             if not is_relative(ends[1]):
-                high = local_instant(high, ends[1], times_too=clock == "day")
+                high = local_instant(high, ends[1], times_too=counts_in_days)
         # Times are compared without their Z, which would sort after the point of a fraction.
         is_reversed = low[:-1] > high[:-1] if self.cast == "datetime" else low > high
         if is_reversed:

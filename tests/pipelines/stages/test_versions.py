@@ -23,6 +23,7 @@ from tests.support.notes import note
 from tests.support.paths import ROOT
 
 CODES = {name: code for name, code in vars(versions).items() if isinstance(code, versions.Code) and name[0] != "_"}
+NOT_OF_EXTRACTORS = {"DECISION_LOG", "PUBLISHER", "EMBEDDER"}
 DECIDE_NO_RESULT = {"openai", "threadpoolctl"}
 
 
@@ -36,7 +37,7 @@ def distributions():
     return packages_distributions()
 
 
-@pytest.mark.parametrize("name", ["PARSER", "READERS", "MEMBERSHIP", "MACHINE_READABLE", "PATTERNS", "LEARNER", "LLM"])
+@pytest.mark.parametrize("name", sorted(CODES.keys() - NOT_OF_EXTRACTORS))
 def test_a_list_holds_all_that_its_extractors_import(graph, distributions, name):
     code = CODES[name]
 
