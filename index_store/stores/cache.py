@@ -244,6 +244,13 @@ class Cache:
         self.rows("INSERT OR REPLACE INTO slow_results VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row)
         self._touch([path], "slow_revision")
 
+    def count_saved_since(self, stage: StageKey, revision: int) -> int:
+        """How many of a slow method's results are of files whose slow results have changed after a revision."""
+        sql = """SELECT count(*) FROM files CROSS JOIN slow_results USING (path)
+                 WHERE revision > ?1 AND slow_revision > ?1 AND stage = ?2"""
+        [(count,)] = self.rows(sql, [revision, stage.name])
+        return int(count)
+
     def unfilled(self, stage: StageKey, variant: str | None, type_name: str, limit: int = NO_LIMIT) -> list[str]:
         """An entity's id for each file of a type that has no final result of this variant of a slow method.
 

@@ -38,7 +38,7 @@ from pipelines.publish.spot_checks.figures import publish_spot_checks
 from pipelines.publish.summary import summarize
 from pipelines.runtime.runner import Runner
 from pipelines.stages import versions
-from pipelines.stages.extracting.declaration import slow_among
+from pipelines.stages.extracting.declaration import SlowMethod, slow_among
 from pipelines.stages.extracting.quick import notes_are_extracted, pending_attachments
 from pipelines.stages.extracting.slow import count_pending
 from pipelines.stages.learning.features import learned_types
@@ -199,21 +199,28 @@ class _Generation:
 
     def _finish(self, identity: _Identity) -> Snapshot:
         """Writes what needs the entities in place, and then what says that the generation is whole."""
-        slow = slow_among(self._methods)
-        waiting = {method.name: count_pending(method, self._recipe, self._cache, self._methods) for method in slow}
-        publication = self._publication(identity, waiting)
+        publication = self._publication(identity)
         snapshot = Snapshot(self._asked.locations, self._writer.connection, publication)
+        # Slow work goes on meanwhile. Each kind is counted before the kind that it leads to, so none slips between.
         untrained = _publish_models(snapshot, self._recipe, self._cache, self._writer)
-        for method in slow:
-            if waiting[method.name] or (untrained and MODELS.name in method.needs):
-                publication.pending_notes.append(method.pending_note.format(count=waiting[method.name]))
+        for method in slow_among(self._methods):
+            waiting = self._count_waiting(method)
+            if waiting:
+                publication.pending[method.name] = waiting
+            if waiting or (untrained and MODELS.name in method.needs):
+                publication.pending_notes.append(method.pending_note.format(count=waiting))
         publish_spot_checks(snapshot, self._writer, self._recipe.settings, self._log)
         _publish_name_answers(self._writer, self._log)
         self._writer.record(publication)
         return snapshot
 
-    def _publication(self, identity: _Identity, waiting: Mapping[str, int]) -> Publication:
-        """`waiting` counts the files that each slow method has yet to read."""
+    def _count_waiting(self, method: SlowMethod) -> int:
+        """The files that a slow method has yet to read, and those that it read too late for this generation."""
+        unread = count_pending(method, self._recipe, self._cache, self._methods)
+        return unread + self._cache.count_saved_since(method.stage, self._revision)
+
+    def _publication(self, identity: _Identity) -> Publication:
+        """What the generation says of itself. Of the slow work, it counts only the attachments so far."""
         recipe = self._recipe
         rows = self._writer.rows
         [(files, chunks, skipped, unreadable, changes_on)] = rows(
@@ -224,7 +231,6 @@ class _Generation:
             [json_list(UNREADABLE_KINDS)],
         )
         attachments = dict(rows("SELECT attachment, count(*) FROM notes WHERE attachment NOTNULL GROUP BY 1"))
-        pending = {"attachments": attachments.get("pending", 0), **waiting}
         reading = self._cache.state(NOTES.name)
         return Publication(
             generation=identity.generation,
@@ -246,7 +252,7 @@ class _Generation:
             revision=self._revision,
             methods=_with_amendments(method_phrases(), recipe.catalog),
             guessing=sorted(guessing_methods()),
-            pending={name: count for name, count in pending.items() if count},
+            pending={"attachments": attachments["pending"]} if "pending" in attachments else {},
             costly=[method.name for method in slow_among(self._methods) if method.is_costly],
             pack_hashes={source.location: digest(source.text) for source in recipe.packs},
             attachments=attachments,

@@ -11,7 +11,7 @@ from pipelines.stages import versions
 from pipelines.stages.extracting.declaration import Method, QuickMethod, SlowMethod, quick_among
 from pipelines.stages.learning.features import learned_fields, learned_types
 from pipelines.stages.learning.guessing import guess_values
-from pipelines.stages.learning.models import MODELS, models_version
+from pipelines.stages.learning.models import MODELS, are_no_examples, models_version
 from pipelines.stages.llm.endpoint import ask_llm
 from pipelines.stages.reading.decisions import DECISIONS
 from pipelines.stages.recipe import Recipe
@@ -81,9 +81,9 @@ METHODS: list[Method] = [
         reads=lambda entity_type, field: field in learned_fields(entity_type),
         needs=(MODELS.name,),
         fill=guess_values,
-        is_quick_on_few=True,
+        can_fill_early=are_no_examples,
         is_on=lambda recipe: bool(learned_types(recipe.catalog)),
-        variant=lambda recipe, cache: models_version(recipe.catalog, cache),
+        variant=lambda recipe, cache: models_version(recipe.catalog, cache, quick_methods()),
     ),
     LLM,
 ]

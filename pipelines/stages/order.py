@@ -106,7 +106,7 @@ def _slow_stage(method: SlowMethod) -> Stage:
         return {}
 
     steps = [Step(fill, Lock.FILLING, is_slow=True)]
-    if method.is_quick_on_few:
+    if method.can_fill_early:
         steps.append(Step(fill_if_little))
     upstream = [other.stage.name for other in stronger_than(method, ranked_methods()) if other is not DECIDED]
     return _stage_of(method, steps, [*upstream, *method.needs])

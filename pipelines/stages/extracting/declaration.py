@@ -133,7 +133,8 @@ class SlowMethod(Method):
     fill: Callable[[Filling, Iterable[UnfilledEntity], Save], Metadata]  # saves a result for each file
     pending_note: str  # tells a reader of the work that is left; it may have a place for `{count}` files
     needs: tuple[str, ...] = ()  # the assets that it reads beside those of the stronger methods
-    is_quick_on_few: bool = False  # it reads a few short files in a moment, so an edit is published with its values
+    # Whether it can read these few short entities in a moment, so that an edit is published with its values.
+    can_fill_early: Callable[[Cache, list[StagedEntity]], bool] | None = None
     is_costly: bool = False  # what it leaves undone waits for the next change, and is not tried again by itself
     # Such as its model, and None while it has none. Results of another variant serve until they are replaced.
     variant: Callable[[Recipe, Cache], str | None] = lambda recipe, cache: "1"

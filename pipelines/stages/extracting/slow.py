@@ -25,7 +25,7 @@ from pipelines.stages.reading.encoding import as_result
 from pipelines.stages.reading.parsed import parsed_of
 from pipelines.stages.recipe import Recipe
 
-# Up to these, a method that is quick on a few files runs before publishing.
+# Up to these, a method that can fill early runs before publishing.
 _FEW_FILES = 20
 _FEW_BYTES = 100_000  # of the parsed files, which hold their text about twice
 
@@ -53,21 +53,22 @@ def fill_empty_fields(method: SlowMethod, filling: Filling) -> Metadata:
 
 
 def has_little_to_fill(method: SlowMethod, filling: Filling) -> bool:
-    """Whether there is something for the method to read, and it is only a few short files."""
+    """Whether all that the method has to read is a few short files, which it can do before they are published."""
     cache = filling.cache
-    if not method.is_on(filling.recipe):
+    if not (method.can_fill_early and method.is_on(filling.recipe)):
         return False
     variant = _variant(method, filling.recipe, cache, filling.stronger)
     if variant is None:
         return False
-    paths: list[str] = []
+    entities: list[StagedEntity] = []
     for entity_type in filter(method.reads_type, filling.recipe.catalog):
         ids = cache.unfilled(method.stage, variant, entity_type.name, limit=_FEW_FILES + 1)
-        for entity in staged_entities(cache, entity_type.name, ids):
-            paths += entity.paths
+        entities += staged_entities(cache, entity_type.name, ids)
+    paths = [path for entity in entities for path in entity.paths]
     if not 0 < len(paths) <= _FEW_FILES:
         return False
-    return sum(len(parsed or b"") for parsed in parsed_of(cache, cache.files(paths))) <= _FEW_BYTES
+    size = sum(len(parsed or b"") for parsed in parsed_of(cache, cache.files(paths)))
+    return size <= _FEW_BYTES and method.can_fill_early(cache, entities)
 
 
 def count_pending(method: SlowMethod, recipe: Recipe, cache: Cache, methods: Sequence[Method]) -> int:

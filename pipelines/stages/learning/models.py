@@ -20,7 +20,7 @@ from ontology_packs.names import digest
 from ontology_packs.quoting import quote_span
 from pipelines.runtime.runner import Runner
 from pipelines.stages import versions
-from pipelines.stages.extracting.declaration import EntityFile, QuickMethod, UnfilledEntity
+from pipelines.stages.extracting.declaration import EntityFile, QuickMethod, StagedEntity, UnfilledEntity
 from pipelines.stages.extracting.entity_files import files_of
 from pipelines.stages.extracting.quick import notes_are_extracted, pending_attachments
 from pipelines.stages.learning.example_hashes import forget_other_hashes, hash_examples, hash_of
@@ -70,7 +70,7 @@ def train_models(
         return metadata
     features = Features(cache, catalog, quick)
     if _is_ready(locations, cache, catalog, quick):
-        if training_sets := _training_sets(locations, cache, catalog, features):
+        if training_sets := _training_sets(locations, cache, catalog, quick):
             metadata["models trained"] = _Trainer(cache, catalog, quick, features, runner).train(training_sets)
         features.forget_unneeded()
     for label, found in stored_models(cache).items():
@@ -86,8 +86,16 @@ def stored_models(cache: Cache) -> dict[str, Trained]:
     return {label: msgspec.msgpack.decode(found[key], type=Trained) for label, key in keys.items() if key in found}
 
 
-def models_version(catalog: Catalog, cache: Cache) -> str | None:
-    """A hash of the models in use. None until each learned field has one."""
+def are_no_examples(cache: Cache, entities: list[StagedEntity]) -> bool:
+    """Whether no model in use was trained on any of them. An example that changes has to wait for a new model."""
+    example_ids = {entity_id for found in stored_models(cache).values() for entity_id in found.example_ids}
+    return example_ids.isdisjoint(entity.entity_id for entity in entities)
+
+
+def models_version(catalog: Catalog, cache: Cache, quick: Sequence[QuickMethod]) -> str | None:
+    """A hash of the models in use. None until each learned field has one that was made for the field as it is now."""
+    if cache.state(_TRAINED_ON) != Features(cache, catalog, quick).version:
+        return None
     keys = _keys_in_use(cache)
     labels = [label_of(owner.name, field) for owner in catalog for field in learned_fields(owner)]
     stored = cache.inputs_with_result(MODELS, keys.values())
@@ -130,13 +138,15 @@ def _is_ready(locations: Locations, cache: Cache, catalog: Catalog, quick: Seque
     return notes_are_extracted(cache, catalog, quick) and not pending_attachments(cache, catalog, quick)
 
 
-def _training_sets(locations: Locations, cache: Cache, catalog: Catalog, features: Features) -> list[_TrainingSet]:
+def _training_sets(
+    locations: Locations, cache: Cache, catalog: Catalog, quick: Sequence[QuickMethod]
+) -> list[_TrainingSet]:
     """One for each learned field. There are none while no model is behind, or until these packs are published."""
     with closing(Reader(locations)) as reader, reader.snapshot() as snapshot:
-        is_behind = "models" in snapshot.publication.pending or models_version(catalog, cache) is None
-        is_behind = is_behind or cache.state(_TRAINED_ON) != features.version
+        is_behind = "models" in snapshot.publication.pending or models_version(catalog, cache, quick) is None
         if not is_behind or snapshot.publication.packs != catalog.document:
             return []
+        features = Features(cache, catalog, quick)
         return [
             _TrainingSet(owner.name, field, examples, _model_key(features, field, hash_of(examples)))
             for owner in learned_types(catalog)

@@ -1,5 +1,6 @@
 """With a learned field, an update reads what changed, and still knows when a model is behind."""
 
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -10,11 +11,13 @@ from index_store.generation.writer import Writer
 from index_store.stores.cache import open_cache
 from pipelines import update
 from pipelines.due import Attempt
+from pipelines.publish.generation import _Generation
 from pipelines.stages import jobs
 from pipelines.stages.extracting.slow import count_pending
 from pipelines.stages.learning import example_hashes
 from pipelines.stages.learning.examples import read_examples
 from pipelines.stages.methods import active_methods
+from pipelines.stages.order import stages
 from pipelines.stages.run import Run
 from tests.support.notes import note
 from tests.support.vaults import Vault
@@ -111,6 +114,38 @@ def test_an_edit_has_its_learned_value_in_one_generation(vault):
 def test_a_large_change_is_published_before_its_guesses(vault, notes):
     publish_quick_facts(studio(vault).write(notes))
     assert last_publication(vault.locations).pending == {"learned": len(notes)}
+
+
+def test_a_model_of_the_field_as_it_was_reads_nothing(vault):
+    studio(vault, examples=15)
+    changed = FIELDS | {"kiln": {"type": "boolean", "learn": True}}
+    vault.pack({"objectTypes": PACK["objectTypes"] | {"pot": {"members": [{"folder": "Pots"}], "fields": changed}}})
+    publish_quick_facts(vault)
+    assert vault.findings("model_failed") == []
+    assert last_publication(vault.locations).pending["learned"] == 18
+
+
+def test_the_guess_for_a_former_example_is_put_down_to_its_note(vault):
+    studio(vault, examples=25).publish({"Pots/taught 1.md": pot(1)})
+    causes = {cause for *_, cause in vault.changes("Pots/taught 1.md")}
+    assert causes == {"note"}
+
+
+def test_guesses_that_are_saved_too_late_for_a_generation_are_still_pending(vault, monkeypatch):
+    publish_quick_facts(studio(vault, examples=24).write({f"Pots/new {day}.md": pot(day) for day in range(1, 26)}))
+    [guessing] = [stage for stage in stages() if stage.key.name == "learned_values"]
+    finish = _Generation._finish
+
+    def finish_after_the_guesses(*arguments):
+        with ThreadPoolExecutor() as other_run:
+            other_run.submit(guessing.run, Run(vault.locations, job=jobs.SLOW_FACTS)).result()
+        return finish(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(_Generation, "_finish", finish_after_the_guesses)
+        publish_quick_facts(vault.write({"Plain.md": "No pot."}))
+    assert last_publication(vault.locations).pending == {"learned": 25}
+    assert str(vault.publish().explain("Pots/new 9.md", "fired").value) == "2021-03-09"
 
 
 def test_a_deleted_example_puts_its_model_behind(vault):
