@@ -63,6 +63,11 @@ class _FlatText:
         return re.sub(r"\s+", " ", _SENTENCE_END.split(self.source[start : end - 1])[-1])
 
 
+@lru_cache(maxsize=2)  # a note with and without its denied questions, which each part of its type reads in turn
+def _flat_text(prose: str) -> _FlatText:
+    return _FlatText(prose)
+
+
 class _TimedRule:
     """A compiled regex rule, and how often it has run out of time in this process."""
 
@@ -185,7 +190,7 @@ def regex_sightings(
 def _in_one_file(prose: str, grammar: Grammar, filled: set[str]) -> tuple[list[Sighting], list[Problem]]:
     sightings: list[Sighting] = []
     problems: list[Problem] = []
-    flat = _FlatText(prose)
+    flat = _flat_text(prose)
     closed = set(filled)  # to fallbacks
     for timed in _timed_rules(grammar):
         if timed.rule.fallback and timed.field.name in closed:

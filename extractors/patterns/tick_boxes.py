@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
 from extractors.note import Span, blanked
@@ -63,6 +64,11 @@ def without_unticked(prose: str, *, keeps_denied: bool) -> str:
     """
     if not _MAY_HOLD_A_BOX.search(prose):
         return prose
+    return _as_ticked(prose, keeps_denied=keeps_denied)
+
+
+@lru_cache(maxsize=2)  # each part of a type reads the same note in turn, with and without its denied questions
+def _as_ticked(prose: str, *, keeps_denied: bool) -> str:
     if _TICKED_RULE.search(prose):  # a typed form, with "_X_" and "___" for boxes
         prose = _EMPTY_RULE.sub(lambda rule: rule[1] + "☐".ljust(len(rule[2])), prose)
     return _Form(prose, keeps_denied=keeps_denied).stated()
