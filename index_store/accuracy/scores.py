@@ -9,7 +9,7 @@ import msgspec
 
 from index_store.accuracy.spot_strata import values_in_cell
 from index_store.accuracy.spot_verdicts import comparable
-from index_store.disk.sql import IN_LIST, json_list, quoted
+from index_store.disk.sql import IN_LIST, NO_LIMIT, json_list, quoted
 from index_store.generation.snapshot import Snapshot
 from index_store.schema.entity_tables import state_column
 from ontology_packs.catalog import EntityType
@@ -69,7 +69,7 @@ class Said(NamedTuple):
 
 
 def known_values(
-    snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1, among: Collection[str] | None = None
+    snapshot: Snapshot, owner: EntityType, field: Field, limit: int = NO_LIMIT, among: Collection[str] | None = None
 ) -> dict[str, KnownValue]:
     """A field's values that are declared or decided, by entity. With `among`, it reads only those entities."""
     is_among, listed = _is_among("id", among)
@@ -184,7 +184,7 @@ def as_shown(field: Field, values: Sequence[Any]) -> Any:
     return values[0]
 
 
-def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = -1) -> list[StoredScore]:
+def published_scores(snapshot: Snapshot, owner: EntityType, field: Field, limit: int = NO_LIMIT) -> list[StoredScore]:
     """A field's scores: that of its rules, from their evidence, and that of its model, as cross-validated."""
     scores = []
     if field.spec.prose:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple
 
 from index_store.disk.settings import load_settings
-from index_store.disk.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, NO_LIMIT, json_list
 from index_store.generation.snapshot import Snapshot
 from index_store.reads.freshness import DECISIONS_PATH, changed_notes
 from index_store.schema.tables import FindingRow
@@ -49,7 +49,6 @@ KINDS = {
     "stale_note": Kind("warning", "Notes changed since indexing"),
     "missing_vectors": Kind("warning", "Notes that lack vectors"),
 }
-_NO_LIMIT = -1  # to SQLite
 SLOW_METHOD_KINDS = ("model_failed", "llm_failed")
 ATTACHMENT_KINDS = ("unread_attachment", "unsearchable_attachment")
 UNREADABLE_KINDS = (
@@ -82,8 +81,8 @@ def _of_kind(snapshot: Snapshot, kind: str, limit: int | None) -> list[FindingRo
     if kind in _LIVE:
         return list(_LIVE[kind](snapshot))[:limit]
     if kind == "broken_link":
-        return _broken_links(snapshot, limit or _NO_LIMIT)
-    return _stored(snapshot, kind, limit or _NO_LIMIT)
+        return _broken_links(snapshot, limit or NO_LIMIT)
+    return _stored(snapshot, kind, limit or NO_LIMIT)
 
 
 def _broken_links(snapshot: Snapshot, limit: int) -> list[FindingRow]:

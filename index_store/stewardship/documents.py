@@ -9,7 +9,7 @@ from zlib import crc32
 
 from msgspec.structs import replace
 
-from index_store.disk.sql import IN_LIST, json_list
+from index_store.disk.sql import IN_LIST, NO_LIMIT, json_list
 from index_store.stewardship.fingerprints import Company, Fingerprint, Text, clue_query, share
 from index_store.vault.listing import is_attachment
 from ontology_packs.names import digest
@@ -74,7 +74,7 @@ class Documents:
         """A fingerprint that records no text, filled in from `copy`, a file that has its bytes."""
         return replace(self.fingerprint(type_name, copy), path=fingerprint.path, twins=fingerprint.twins)
 
-    def matching(self, clues: tuple[str, ...], limit: int = -1) -> list[str]:
+    def matching(self, clues: tuple[str, ...], limit: int = NO_LIMIT) -> list[str]:
         """The paths of the files that a search for these clues finds. A limit of -1 is none."""
         sql = """SELECT path FROM keyword_index k CROSS JOIN notes n ON n.id = k.rowid
                  WHERE keyword_index MATCH ? LIMIT ?"""
